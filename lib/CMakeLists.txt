@@ -1,0 +1,8 @@
+add_subdirectory(Dialect/RNNExport)
+add_subdirectory(Dialect/RNNX)
+add_subdirectory(Conversion/RNNExportToSCF)
+add_subdirectory(Conversion/RNNXToLinalg)
+add_subdirectory(Codegen)
+add_subdirectory(Pipelines)
+add_subdirectory(Runtime)
+add_subdirectory(Target)

@@ -1,0 +1,2 @@
+add_subdirectory(rnnexport-opt)
+add_subdirectory(rnnexport-compile)
