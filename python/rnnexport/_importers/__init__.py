@@ -1,0 +1,1 @@
+"""Front ends. Each offers `import_source(source, request, findings)`."""

@@ -1,0 +1,54 @@
+"""What an importer learns about a model: its obstacles and the axes it pins."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """One reason why a model does not compile."""
+
+    location: str
+    """`file:line` in the user's source, or the name of a node or an input."""
+    reason: str
+    source_line: str = ""
+
+    def __str__(self) -> str:
+        heading = f"{self.location}: {self.reason}" if self.location else self.reason
+        return f"{heading}\n    {self.source_line}" if self.source_line else heading
+
+
+@dataclass(frozen=True)
+class PinnedAxis:
+    """An axis that could have been dynamic, but that the model fixes."""
+
+    input: str
+    axis: int
+    size: int
+    reason: str
+
+    def __str__(self) -> str:
+        return f"axis {self.axis} of '{self.input}' is pinned to {self.size}: {self.reason}"
+
+
+@dataclass
+class Findings:
+    """Importers record an obstacle here and carry on, so that all are reported at once."""
+
+    obstacles: list[Obstacle] = field(default_factory=list)
+    pinned: list[PinnedAxis] = field(default_factory=list)
+
+    def refuse(self, location: str, reason: str, source_line: str = "") -> None:
+        obstacle = Obstacle(location, reason, source_line)
+        if obstacle not in self.obstacles:
+            self.obstacles.append(obstacle)
+
+    def pin(self, name: str, axis: int, size: int, reason: str, *, required: bool = False) -> None:
+        """Note a pinned axis. It is an obstacle if the user `required` it to be dynamic."""
+        self.pinned.append(PinnedAxis(name, axis, size, reason))
+        if required:
+            self.refuse(
+                f"input '{name}'",
+                f"axis {axis} was asked to be dynamic, but is pinned to {size}: {reason}",
+            )
