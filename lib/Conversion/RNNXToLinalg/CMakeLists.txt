@@ -1,0 +1,9 @@
+rnnexport_library(RNNXToLinalg
+  Decompositions.cpp
+  Indexing.cpp
+  Lowering.cpp
+  Products.cpp
+  RNNXToLinalg.cpp
+  Reductions.cpp
+  Shapes.cpp
+  LINK RNNXDialect)

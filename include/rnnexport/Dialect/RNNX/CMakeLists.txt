@@ -1,0 +1,8 @@
+rnnexport_tablegen(IR/RNNXOps.td IR/RNNXDialect.h.inc -gen-dialect-decls -dialect=rnnx)
+rnnexport_tablegen(IR/RNNXOps.td IR/RNNXDialect.cpp.inc -gen-dialect-defs -dialect=rnnx)
+rnnexport_tablegen(IR/RNNXOps.td IR/RNNXEnums.h.inc -gen-enum-decls)
+rnnexport_tablegen(IR/RNNXOps.td IR/RNNXEnums.cpp.inc -gen-enum-defs)
+rnnexport_tablegen(IR/RNNXOps.td IR/RNNXAttrs.h.inc -gen-attrdef-decls -attrdefs-dialect=rnnx)
+rnnexport_tablegen(IR/RNNXOps.td IR/RNNXAttrs.cpp.inc -gen-attrdef-defs -attrdefs-dialect=rnnx)
+rnnexport_tablegen(IR/RNNXOps.td IR/RNNXOps.h.inc -gen-op-decls)
+rnnexport_tablegen(IR/RNNXOps.td IR/RNNXOps.cpp.inc -gen-op-defs)

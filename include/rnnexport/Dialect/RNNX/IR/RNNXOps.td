@@ -3,6 +3,7 @@
 
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def RNNX_Dialect : Dialect {
@@ -15,6 +16,10 @@ def RNNX_Dialect : Dialect {
     depends on run-time values, such as agreeing sizes and indices in range, is
     a precondition: the importer checks it first with `rnnexport.assert`.
   }];
+  let dependentDialects = ["::mlir::affine::AffineDialect",
+                           "::mlir::arith::ArithDialect",
+                           "::mlir::tensor::TensorDialect"];
+  let hasConstantMaterializer = 1;
   let useDefaultAttributePrinterParser = 1;
 }
 
@@ -39,7 +44,7 @@ def RNNX_PadModeAttr : EnumAttr<RNNX_Dialect, RNNX_PadMode, "pad_mode"> {
 }
 
 // Not speculatable: an op must stay behind the assertions that guard it.
-class RNNX_Op<string mnemonic, list<Trait> traits = []>
+class RNNX_BaseOp<string mnemonic, list<Trait> traits = []>
     : Op<RNNX_Dialect, mnemonic, traits # [NoMemoryEffect]> {
   let results = (outs AnyRankedTensor:$result);
   let assemblyFormat =
@@ -47,10 +52,37 @@ class RNNX_Op<string mnemonic, list<Trait> traits = []>
   let hasVerifier = 1;
 }
 
+// An op whose result sizes do not depend on the elements of its operands.
+class RNNX_Op<string mnemonic, list<Trait> traits = []>
+    : RNNX_BaseOp<mnemonic, traits # [
+          DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface,
+                                    ["reifyResultShapes"]>]> {
+  let extraClassDeclaration = [{
+    /// The sizes that the operands imply for each result.
+    ::llvm::SmallVector<::mlir::OpFoldResult>
+    inferSizes(const detail::SizeReader &reader);
+  }];
+  let extraClassDefinition = [{
+    ::llvm::LogicalResult $cppClass::reifyResultShapes(
+        ::mlir::OpBuilder &builder, ::mlir::ReifiedRankedShapedTypeDims &shapes) {
+      detail::SizeReader reader(getOperation(), &builder);
+      shapes.assign((*this)->getNumResults(), reader.conform(inferSizes(reader)));
+      return ::mlir::success();
+    }
+  }];
+}
+
 def RNNX_ReshapeOp : RNNX_Op<"reshape"> {
   let summary = "The same elements, in row-major order, in another shape";
-  let description = "`sizes` has one entry per dynamic axis of the result.";
-  let arguments = (ins AnyRankedTensor:$input, Variadic<Index>:$sizes);
+  let description = [{
+    `sizes` has one entry per dynamic axis of the result. `same_size_as` may
+    name, for each axis of the result, an input axis known to have its size, or
+    -1. Such axes then need not be merged and split again.
+  }];
+  let arguments = (ins AnyRankedTensor:$input, Variadic<Index>:$sizes,
+                       OptionalAttr<DenseI64ArrayAttr>:$same_size_as);
+  let hasFolder = 1;
+  let hasCanonicalizeMethod = 1;
 }
 
 def RNNX_BroadcastOp : RNNX_Op<"broadcast"> {
@@ -60,16 +92,20 @@ def RNNX_BroadcastOp : RNNX_Op<"broadcast"> {
     input is never repeated.
   }];
   let arguments = (ins AnyRankedTensor:$input, Variadic<Index>:$sizes);
+  let hasFolder = 1;
 }
 
 def RNNX_TransposeOp : RNNX_Op<"transpose"> {
   let summary = "Axis k of the result is axis `permutation[k]` of the input";
   let arguments = (ins AnyRankedTensor:$input, DenseI64ArrayAttr:$permutation);
+  let hasFolder = 1;
+  let hasCanonicalizeMethod = 1;
 }
 
 def RNNX_ReverseOp : RNNX_Op<"reverse"> {
   let summary = "Reverses the order of elements along some axes";
   let arguments = (ins AnyRankedTensor:$input, DenseI64ArrayAttr:$axes);
+  let hasFolder = 1;
 }
 
 def RNNX_PadOp : RNNX_Op<"pad", [AttrSizedOperandSegments]> {
@@ -85,6 +121,7 @@ def RNNX_PadOp : RNNX_Op<"pad", [AttrSizedOperandSegments]> {
     $input `low` `[` $low `]` `high` `[` $high `]` (`value` $value^)? attr-dict
     `:` functional-type(operands, results)
   }];
+  let hasFolder = 1;
 }
 
 def RNNX_IotaOp : RNNX_Op<"iota"> {
@@ -102,6 +139,7 @@ def RNNX_MatmulOp : RNNX_Op<"matmul"> {
   let arguments = (ins AnyRankedTensor:$lhs, AnyRankedTensor:$rhs,
                        Optional<AnyRankedTensor>:$bias,
                        UnitAttr:$transpose_rhs);
+  let hasCanonicalizeMethod = 1;
 }
 
 defvar ConvArguments = (ins
@@ -152,6 +190,7 @@ def RNNX_ReduceOp : RNNX_Op<"reduce"> {
   }];
   let arguments = (ins AnyRankedTensor:$input, RNNX_CombinerAttr:$combiner,
                        DenseI64ArrayAttr:$axes, UnitAttr:$is_unsigned);
+  let hasFolder = 1;
 }
 
 def RNNX_ArgReduceOp : RNNX_Op<"arg_reduce"> {
@@ -202,7 +241,7 @@ def RNNX_ScatterOp : RNNX_Op<"scatter"> {
                        UnitAttr:$is_unsigned);
 }
 
-def RNNX_NonzeroOp : RNNX_Op<"nonzero"> {
+def RNNX_NonzeroOp : RNNX_BaseOp<"nonzero"> {
   let summary = "The positions of the true elements of a vector, in order";
   let arguments = (ins 1DTensorOf<[I1]>:$mask);
 }

@@ -1,0 +1,56 @@
+// The internal dialect of the tensor operators around the recurrence.
+
+#ifndef RNNEXPORT_DIALECT_RNNX_IR_RNNX_H
+#define RNNEXPORT_DIALECT_RNNX_IR_RNNX_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpDefinition.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/IR/PatternMatch.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+namespace mlir::rnnx {
+
+/// Adds the patterns that, with the ops' own folders, reduce whatever is
+/// computed from weights alone to one constant: slices, concatenations, and
+/// arithmetic with a broadcast constant.
+void populateConstantFoldingPatterns(RewritePatternSet &patterns);
+
+namespace detail {
+
+/// Reads the sizes of an op's operands, so that one rule per op serves both
+/// the verifier and the lowering. With no builder, a dynamic size is null.
+class SizeReader {
+public:
+  SizeReader(Operation *op, OpBuilder *builder) : op(op), builder(builder) {}
+
+  OpFoldResult constant(int64_t size) const;
+  OpFoldResult index(Value size) const;
+  OpFoldResult axis(Value tensor, int64_t axis) const;
+  SmallVector<OpFoldResult> shape(Value tensor) const;
+  /// The result's declared shape, given its dynamic sizes.
+  SmallVector<OpFoldResult> declared(ValueRange dynamicSizes) const;
+  OpFoldResult apply(AffineExpr expr, ArrayRef<OpFoldResult> dims) const;
+  /// Makes each size static or dynamic as the result's type has it.
+  SmallVector<OpFoldResult> conform(SmallVector<OpFoldResult> sizes) const;
+
+private:
+  Operation *op;
+  OpBuilder *builder;
+};
+
+} // namespace detail
+} // namespace mlir::rnnx
+
+#include "rnnexport/Dialect/RNNX/IR/RNNXDialect.h.inc"
+#include "rnnexport/Dialect/RNNX/IR/RNNXEnums.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "rnnexport/Dialect/RNNX/IR/RNNXAttrs.h.inc"
+
+#define GET_OP_CLASSES
+#include "rnnexport/Dialect/RNNX/IR/RNNXOps.h.inc"
+
+#endif // RNNEXPORT_DIALECT_RNNX_IR_RNNX_H

@@ -1,0 +1,57 @@
+#include "rnnexport/Conversion/RNNXToLinalg.h"
+
+#include "Lowering.h"
+#include "rnnexport/Conversion/Passes.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/Transforms/Transforms.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace mlir::rnnexport {
+#define GEN_PASS_DEF_CONVERTRNNXTOLINALG
+#include "rnnexport/Conversion/Passes.h.inc"
+} // namespace mlir::rnnexport
+
+using namespace mlir;
+
+void rnnexport::populateRNNXSimplificationPatterns(
+    RewritePatternSet &patterns) {
+  MLIRContext *context = patterns.getContext();
+  rnnx::ReshapeOp::getCanonicalizationPatterns(patterns, context);
+  rnnx::TransposeOp::getCanonicalizationPatterns(patterns, context);
+  rnnx::MatmulOp::getCanonicalizationPatterns(patterns, context);
+  rnnx::populateConstantFoldingPatterns(patterns);
+  rnnx::populateDecompositions(patterns);
+}
+
+void rnnexport::populateRNNXToLinalgPatterns(RewritePatternSet &patterns) {
+  rnnx::populateDecompositions(patterns);
+  rnnx::populateShapeLowerings(patterns);
+  rnnx::populateProductLowerings(patterns);
+  rnnx::populateReductionLowerings(patterns);
+  rnnx::populateIndexingLowerings(patterns);
+  linalg::populateElementwiseToLinalgConversionPatterns(patterns);
+  tensor::populateDecomposeTensorConcatPatterns(patterns);
+}
+
+namespace {
+struct ConvertRNNXToLinalg
+    : rnnexport::impl::ConvertRNNXToLinalgBase<ConvertRNNXToLinalg> {
+  void runOnOperation() override {
+    for (auto *populate : {rnnexport::populateRNNXSimplificationPatterns,
+                           rnnexport::populateRNNXToLinalgPatterns}) {
+      RewritePatternSet patterns(&getContext());
+      populate(patterns);
+      if (failed(applyPatternsGreedily(
+              getOperation(), std::move(patterns),
+              GreedyRewriteConfig().setUseTopDownTraversal()))) {
+        getOperation()->emitError("the lowering of rnnx ops did not converge");
+        return signalPassFailure();
+      }
+    }
+  }
+};
+} // namespace
