@@ -35,7 +35,8 @@ static ArrayRef<char> unpack(DenseElementsAttr source,
 
 static DenseElementsAttr pack(RankedTensorType type, ArrayRef<char> bytes) {
   if (type.getElementType().isInteger(1))
-    return DenseElementsAttr::get(type, llvm::to_vector_of<bool>(bytes));
+    return DenseElementsAttr::get(
+        type, SmallVector<bool>(bytes.begin(), bytes.end()));
   return DenseElementsAttr::getFromRawBuffer(type, bytes);
 }
 
