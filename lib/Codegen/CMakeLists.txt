@@ -1,0 +1,23 @@
+rnnexport_library(RNNExportCodegen
+  Buffers/ExpandReshapes.cpp
+  Buffers/PlaceLoopState.cpp
+  Buffers/PlaceResults.cpp
+  CpuTarget.cpp
+  IR/BufferizableOpInterfaceImpl.cpp
+  IR/RNNCpu.cpp
+  Kernels/ApproximateMath.cpp
+  Kernels/BodyVectorizer.cpp
+  Kernels/LoopNest.cpp
+  Kernels/LowerProducts.cpp
+  Kernels/ProductKernels.cpp
+  Kernels/RegisterTile.cpp
+  Kernels/Vectorize.cpp
+  LLVM/LowerToModelAbi.cpp
+  LLVM/RuntimeCalls.cpp
+  Support.cpp
+  Tensors/StepBlocks.cpp
+  Tensors/Contraction.cpp
+  Tensors/FuseElementwise.cpp
+  Tensors/OutlineEntryPoints.cpp
+  Tensors/PackWeights.cpp
+  LINK RNNExportDialect)

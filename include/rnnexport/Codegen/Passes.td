@@ -1,0 +1,82 @@
+#ifndef RNNEXPORT_CODEGEN_PASSES_TD
+#define RNNEXPORT_CODEGEN_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class CpuPass<string name> : Pass<"rnncpu-" # name, "::mlir::ModuleOp">;
+
+class TargetedPass<string name> : CpuPass<name> {
+  let options = [Option<"target", "target", "std::string", "\"cpu\"",
+                        "The processor to generate code for">];
+}
+
+def OutlineEntryPoints : CpuPass<"outline-entry-points"> {
+  let summary = "Give the entry function the runtime's calling convention";
+  let description = [{
+    Also derives a second function, which computes the results' shapes and
+    checks the assertions that follow from the arguments' shapes alone.
+  }];
+  let dependentDialects = ["::mlir::rnncpu::RNNCpuDialect",
+      "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
+      "::mlir::bufferization::BufferizationDialect", "::mlir::LLVM::LLVMDialect",
+      "::mlir::tensor::TensorDialect"];
+}
+
+def PackWeights : TargetedPass<"pack-weights"> {
+  let summary = "Turn contractions with constant weights into packed products";
+  let description = [{
+    A product with the steps of a sequence, whether taken before a loop or
+    inside it, becomes a product over a block of steps, which the loop refills
+    as it goes.
+  }];
+  let dependentDialects = ["::mlir::rnncpu::RNNCpuDialect",
+      "::mlir::affine::AffineDialect", "::mlir::tensor::TensorDialect"];
+}
+
+def FuseElementwise : CpuPass<"fuse-elementwise"> {
+  let summary = "Fuse elementwise ops, also those with several users";
+  let dependentDialects = ["::mlir::affine::AffineDialect"];
+}
+
+def PlaceLoopState : CpuPass<"place-loop-state"> {
+  let summary = "Write each carried tensor's next value over its current one";
+  let dependentDialects = ["::mlir::linalg::LinalgDialect"];
+}
+
+def PlaceResults : CpuPass<"place-results"> {
+  let summary = "Compute results directly in the caller's memory";
+  let dependentDialects = ["::mlir::memref::MemRefDialect"];
+}
+
+def ExpandReshapes : CpuPass<"expand-reshapes"> {
+  let summary = "Spell out the strides of reshapes with several dynamic sizes";
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def LowerProducts : TargetedPass<"lower-products"> {
+  let summary = "Generate register-tiled kernels for packed products";
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect",
+      "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
+      "::mlir::vector::VectorDialect"];
+}
+
+def Vectorize : TargetedPass<"vectorize"> {
+  let summary = "Turn linalg ops and copies on buffers into vector loops";
+  let dependentDialects = ["::mlir::affine::AffineDialect",
+      "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
+      "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
+}
+
+def ApproximateMath : TargetedPass<"approximate-math"> {
+  let summary = "Expand float32 exp, tanh, log and erf into vector arithmetic";
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
+def LowerToModelAbi : CpuPass<"lower-to-model-abi"> {
+  let summary = "Convert to the LLVM dialect, calling the model runtime";
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect",
+      "::mlir::vector::VectorDialect", "::mlir::ub::UBDialect"];
+}
+
+#endif // RNNEXPORT_CODEGEN_PASSES_TD

@@ -1,0 +1,71 @@
+#ifndef RNNCPU_OPS_TD
+#define RNNCPU_OPS_TD
+
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/DestinationStyleOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def RNNCpu_Dialect : Dialect {
+  let name = "rnncpu";
+  let cppNamespace = "::mlir::rnncpu";
+  let summary = "What the CPU pipeline needs between linalg and LLVM (internal)";
+}
+
+class RNNCpu_Op<string mnemonic, list<Trait> traits = []>
+    : Op<RNNCpu_Dialect, mnemonic, traits>;
+
+def RNNCpu_Matrix
+    : AnyTypeOf<[RankedTensorOf<[F32, F64]>, MemRefOf<[F32, F64]>]>;
+
+def RNNCpu_ProductOp : RNNCpu_Op<"product", [DestinationStyleOpInterface,
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Rows times packed weights, plus a bias";
+  let description = [{
+    `rows` is [M, K] and `out` is [M, P * W], which is overwritten.
+    `panels` is [P, 1 + K, W]: each panel holds W columns, first their biases
+    and then their weights, in the order that a kernel reads them.
+  }];
+  let arguments = (ins RNNCpu_Matrix:$rows, RNNCpu_Matrix:$panels,
+                       RNNCpu_Matrix:$out);
+  let results = (outs Optional<AnyRankedTensor>:$result);
+  let assemblyFormat = [{
+    $rows `,` $panels `into` $out attr-dict `:`
+    functional-type(operands, results)
+  }];
+  let extraClassDeclaration = [{
+    ::mlir::MutableOperandRange getDpsInitsMutable() { return getOutMutable(); }
+  }];
+  let hasVerifier = 1;
+}
+
+def RNNCpu_ArgumentOp : RNNCpu_Op<"argument", [Pure]> {
+  let summary = "The caller's tensor at a position, to be read only";
+  let arguments = (ins I64Attr:$position);
+  let results = (outs AnyMemRef:$result);
+  let assemblyFormat = "$position attr-dict `:` type($result)";
+}
+
+def RNNCpu_PublishOp
+    : RNNCpu_Op<"publish", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Makes a buffer's contents the result at a position";
+  let arguments = (ins I64Attr:$position, AnyMemRef:$contents);
+  let assemblyFormat = "$position `,` $contents attr-dict `:` type($contents)";
+}
+
+def RNNCpu_ResultBufferOp
+    : RNNCpu_Op<"result_buffer", [MemoryEffects<[MemWrite]>]> {
+  let summary = "The memory that the runtime provides for a result";
+  let arguments = (ins I64Attr:$position, Variadic<Index>:$dynamic_sizes);
+  let results = (outs AnyMemRef:$result);
+  let assemblyFormat =
+      "$position `(` $dynamic_sizes `)` attr-dict `:` type($result)";
+}
+
+def RNNCpu_ResultShapeOp
+    : RNNCpu_Op<"result_shape", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Reports the shape of the result at a position";
+  let arguments = (ins I64Attr:$position, Variadic<Index>:$sizes);
+  let assemblyFormat = "$position `[` $sizes `]` attr-dict";
+}
+
+#endif // RNNCPU_OPS_TD

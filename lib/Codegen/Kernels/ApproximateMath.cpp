@@ -1,0 +1,159 @@
+// exp and tanh are most of a cell's time outside its products, so they get
+// shorter sequences than upstream's. The coefficients are minimax fits of the
+// relative error. Both functions keep NaN and saturate at the infinities.
+
+#include "../Support.h"
+#include "rnnexport/Codegen/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace mlir::rnnexport {
+#define GEN_PASS_DEF_APPROXIMATEMATH
+#include "rnnexport/Codegen/Passes.h.inc"
+} // namespace mlir::rnnexport
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+
+namespace {
+/// Builds arithmetic on float32 scalars or vectors of one type.
+struct Arithmetic {
+  Value tanh(Value x);
+  Value exp(Value x);
+
+  Value splat(TypedAttr scalar);
+  Value constant(float value) { return splat(builder.getF32FloatAttr(value)); }
+  Value multiplyAdd(Value a, Value b, Value c) {
+    return buildMultiplyAdd(builder, target, a, b, c);
+  }
+  Value clamp(Value x, float lowest, float highest);
+  Value polynomial(Value x, ArrayRef<float> highestFirst);
+
+  ImplicitLocOpBuilder builder;
+  const CpuTarget &target;
+  Type type;
+};
+} // namespace
+
+Value Arithmetic::splat(TypedAttr scalar) {
+  if (auto vector = dyn_cast<VectorType>(type))
+    scalar = DenseElementsAttr::get(vector.clone(scalar.getType()),
+                                    Attribute(scalar));
+  return arith::ConstantOp::create(builder, scalar);
+}
+
+/// In this form each bound is one x86 instruction, and NaN passes through.
+Value Arithmetic::clamp(Value x, float lowest, float highest) {
+  auto bound = [&](arith::CmpFPredicate beyond, Value limit) {
+    x = arith::SelectOp::create(
+        builder, arith::CmpFOp::create(builder, beyond, limit, x), limit, x);
+  };
+  bound(arith::CmpFPredicate::OGT, constant(lowest));
+  bound(arith::CmpFPredicate::OLT, constant(highest));
+  return x;
+}
+
+Value Arithmetic::polynomial(Value x, ArrayRef<float> highestFirst) {
+  Value sum = constant(highestFirst.front());
+  for (float coefficient : highestFirst.drop_front())
+    sum = multiplyAdd(sum, x, constant(coefficient));
+  return sum;
+}
+
+/// A rational function, within 4e-7. At the limit it gives exactly 1, with or
+/// without fused multiply-adds, and below it never more.
+Value Arithmetic::tanh(Value x) {
+  constexpr float kLimit = 8.06301594F;
+  x = clamp(x, -kLimit, kLimit);
+  Value square = arith::MulFOp::create(builder, x, x);
+  Value odd = polynomial(square, {1.34198279e-08F, 2.06612676e-05F,
+                                  3.49899638e-03F, 0.133839801F, 1});
+  Value even = polynomial(square, {7.80473215e-07F, 3.29103874e-04F,
+                                   2.58902069e-02F, 0.46717301F, 1});
+  return arith::DivFOp::create(builder, arith::MulFOp::create(builder, x, odd),
+                               even);
+}
+
+/// 2 exp(r) * 2^(n - 1), where x = n ln 2 + r, within 4e-7 relative. The bounds
+/// are where that power's exponent field runs into zero and into infinity.
+Value Arithmetic::exp(Value x) {
+  x = clamp(x, -87.3F, 89.3F);
+  // Adding 1.5 * 2^23 rounds to an integer, left in the lowest bits. 126 more
+  // makes that integer the exponent field.
+  Value shifter = constant(0x1.8p23F + 126);
+  Value shifted = multiplyAdd(x, constant(llvm::numbers::log2ef), shifter);
+  Value n = arith::SubFOp::create(builder, shifted, shifter);
+  Value r;
+  if (target.hasFma) {
+    r = multiplyAdd(n, constant(-llvm::numbers::ln2f), x);
+  } else {
+    // The first factor is short enough that its product with n is exact.
+    r = multiplyAdd(n, constant(-0.693359375F), x);
+    r = multiplyAdd(n, constant(2.12194440e-4F), r);
+  }
+  Value doubled =
+      polynomial(r, {2 * 0.00829028357F, 2 * 0.0418980983F, 2 * 0.166676376F,
+                     2 * 0.499991483F, 2 * 0.999999707F, 2});
+  Value mantissaBits = splat(builder.getI32IntegerAttr(23));
+  Value bits =
+      arith::BitcastOp::create(builder, mantissaBits.getType(), shifted);
+  Value power = arith::BitcastOp::create(
+      builder, type, arith::ShLIOp::create(builder, bits, mantissaBits));
+  return arith::MulFOp::create(builder, doubled, power,
+                               arith::FastMathFlags::contract);
+}
+
+/// Lets a product and the sum that it feeds become one multiply-add, in a
+/// reduction or after an approximation. Elsewhere each op rounds as written.
+static void allowContraction(arith::AddFOp sum) {
+  bool accumulates = llvm::any_of(sum->getOperands(), [](Value operand) {
+    return isa<BlockArgument>(operand);
+  });
+  for (Value operand : sum->getOperands()) {
+    auto product = operand.getDefiningOp<arith::MulFOp>();
+    if (product && (accumulates ||
+                    product.getFastmath() == arith::FastMathFlags::contract)) {
+      product.setFastmath(arith::FastMathFlags::contract);
+      sum.setFastmath(arith::FastMathFlags::contract);
+    }
+  }
+}
+
+namespace {
+struct ApproximateMath : rnnexport::impl::ApproximateMathBase<ApproximateMath> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    CpuTarget cpu;
+    if (failed(resolveTarget(getOperation(), target, cpu)))
+      return signalPassFailure();
+
+    // Upstream's sine and cosine lose accuracy on large arguments.
+    RewritePatternSet patterns(&getContext());
+    if (cpu.hasFma)
+      populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
+        return name == math::LogOp::getOperationName() ||
+               name == math::Log1pOp::getOperationName() ||
+               name == math::ErfOp::getOperationName();
+      });
+    (void)applyPatternsGreedily(getOperation(), std::move(patterns));
+
+    getOperation().walk([&](Operation *op) {
+      if (!isa<math::ExpOp, math::TanhOp>(op) ||
+          !getElementTypeOrSelf(op->getResult(0)).isF32())
+        return;
+      Value x = op->getOperand(0);
+      Arithmetic arithmetic{{op->getLoc(), op}, cpu, x.getType()};
+      op->getResult(0).replaceAllUsesWith(
+          isa<math::ExpOp>(op) ? arithmetic.exp(x) : arithmetic.tanh(x));
+      op->erase();
+    });
+    getOperation().walk(allowContraction);
+  }
+};
+} // namespace

@@ -1,0 +1,171 @@
+#include "BodyVectorizer.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+using Kind = Lanes::Kind;
+
+FlatBuffer FlatBuffer::of(ImplicitLocOpBuilder &builder, Value buffer) {
+  auto layout = memref::ExtractStridedMetadataOp::create(builder, buffer);
+  auto type =
+      MemRefType::get(ShapedType::kDynamic, getElementTypeOrSelf(buffer));
+  // Nothing reads the size: the loops stay within the original's bounds.
+  OpFoldResult unbounded =
+      Value(Index(builder, std::numeric_limits<int64_t>::max()));
+  Value elements = memref::ReinterpretCastOp::create(
+      builder, type, layout.getBaseBuffer(), builder.getIndexAttr(0), unbounded,
+      OpFoldResult(builder.getIndexAttr(1)));
+  return {elements, Index(builder, layout.getConstifiedMixedOffset()),
+          llvm::map_to_vector(
+              layout.getConstifiedMixedStrides(),
+              [&](OpFoldResult stride) { return Index(builder, stride); })};
+}
+
+bool BodyVectorizer::canVectorize(Block &body) {
+  return llvm::all_of(body.without_terminator(), [](Operation &op) {
+    return op.getNumResults() == 1 &&
+           (op.hasTrait<OpTrait::Vectorizable>() ||
+            isa<linalg::IndexOp, memref::LoadOp, memref::DimOp,
+                arith::ConstantOp>(op));
+  });
+}
+
+/// LLVM packs a vector of booleans into bits, but a buffer gives each a byte.
+static bool isContiguous(Value elements, Index stride) {
+  return isOneInteger(stride.folded()) &&
+         !getElementTypeOrSelf(elements).isInteger(1);
+}
+
+Value BodyVectorizer::assemble(Type element,
+                               function_ref<Value(int64_t)> lane) {
+  return vector::FromElementsOp::create(
+      builder, VectorType::get(width, element),
+      llvm::map_to_vector(llvm::seq(width), lane));
+}
+
+Lanes BodyVectorizer::load(Value elements, Index offset, Index stride) {
+  auto loadLane = [&](int64_t lane) -> Value {
+    return memref::LoadOp::create(builder, elements,
+                                  Value(offset + stride * lane));
+  };
+  if (width == 1 || isZeroInteger(stride.folded()))
+    return {loadLane(0), Kind::Uniform};
+  Type element = getElementTypeOrSelf(elements);
+  if (!isContiguous(elements, stride))
+    return {assemble(element, loadLane), Kind::Varying};
+  return {vector::LoadOp::create(builder, VectorType::get(width, element),
+                                 elements, Value(offset)),
+          Kind::Varying};
+}
+
+void BodyVectorizer::store(Value value, Value elements, Index offset,
+                           Index stride) {
+  if (width > 1 && isContiguous(elements, stride)) {
+    vector::StoreOp::create(builder, value, elements, Value(offset));
+    return;
+  }
+  for (int64_t lane : llvm::seq(width))
+    memref::StoreOp::create(
+        builder,
+        width == 1 ? value : vector::ExtractOp::create(builder, value, lane),
+        elements, Value(offset + stride * lane));
+}
+
+Value BodyVectorizer::expand(Lanes lanes) {
+  if (width == 1 || lanes.kind == Kind::Varying)
+    return lanes.value;
+  Type element = lanes.value.getType();
+  auto type = VectorType::get(width, element);
+  Value repeated = vector::BroadcastOp::create(builder, type, lanes.value);
+  if (lanes.kind == Kind::Uniform)
+    return repeated;
+  auto counts = llvm::map_to_vector(llvm::seq(width), [&](int64_t lane) {
+    return Attribute(builder.getIntegerAttr(element, lane));
+  });
+  return arith::AddIOp::create(
+      builder, repeated,
+      arith::ConstantOp::create(builder, DenseElementsAttr::get(type, counts)));
+}
+
+Lanes BodyVectorizer::lookup(Value value) const {
+  return known.lookup_or(value, Lanes{value, Kind::Uniform});
+}
+
+Lanes BodyVectorizer::gather(Operation *op) {
+  auto read = cast<memref::LoadOp>(op);
+  FlatBuffer buffer = FlatBuffer::of(builder, read.getMemRef());
+  Index offset = buffer.offset, stride(builder, 0);
+  SmallVector<std::pair<Value, Index>> scattered;
+  for (auto [index, axisStride] :
+       llvm::zip(read.getIndices(), buffer.strides)) {
+    Lanes position = lookup(index);
+    if (position.kind == Kind::Varying)
+      scattered.emplace_back(position.value, axisStride);
+    else
+      offset = offset + axisStride * position.value;
+    if (position.kind == Kind::Counting)
+      stride = stride + axisStride;
+  }
+  if (scattered.empty())
+    return load(buffer.elements, offset, stride);
+  auto loadLane = [&](int64_t lane) -> Value {
+    Index own = offset + stride * lane;
+    for (auto [positions, axisStride] : scattered)
+      own = own +
+            axisStride * vector::ExtractOp::create(builder, positions, lane);
+    return memref::LoadOp::create(builder, buffer.elements, Value(own));
+  };
+  return {assemble(read.getType(), loadLane), Kind::Varying};
+}
+
+/// The kind of an op's result, if the op can stay scalar.
+static Kind scalarKind(Operation *op, ArrayRef<Kind> operands) {
+  auto count = [&](Kind kind) { return llvm::count(operands, kind); };
+  if (count(Kind::Varying) > 0 || count(Kind::Counting) > 1)
+    return Kind::Varying;
+  if (count(Kind::Counting) == 0)
+    return Kind::Uniform;
+  Type type = op->getResult(0).getType();
+  bool keepsCounting =
+      isa<arith::AddIOp>(op) ||
+      (isa<arith::SubIOp>(op) && operands[0] == Kind::Counting) ||
+      (isa<arith::IndexCastOp>(op) && (type.isIndex() || type.isInteger(64)));
+  return keepsCounting ? Kind::Counting : Kind::Varying;
+}
+
+Lanes BodyVectorizer::widen(Operation *op) {
+  Kind kind =
+      scalarKind(op, llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+                   return lookup(operand).kind;
+                 }));
+  IRMapping operands;
+  for (Value operand : op->getOperands())
+    operands.map(operand, kind == Kind::Varying ? expand(lookup(operand))
+                                                : lookup(operand).value);
+  Value result = builder.clone(*op, operands)->getResult(0);
+  if (kind == Kind::Varying)
+    result.setType(VectorType::get(width, result.getType()));
+  return {result, kind};
+}
+
+SmallVector<Value> BodyVectorizer::run(Block &body, ArrayRef<Lanes> arguments,
+                                       ArrayRef<Lanes> positions) {
+  for (auto [argument, lanes] : llvm::zip(body.getArguments(), arguments))
+    known[argument] = lanes;
+  for (Operation &op : body.without_terminator()) {
+    Lanes result;
+    if (auto index = dyn_cast<linalg::IndexOp>(op))
+      result = positions[index.getDim()];
+    else
+      result = isa<memref::LoadOp>(op) ? gather(&op) : widen(&op);
+    known[op.getResult(0)] = result;
+  }
+  return llvm::map_to_vector(
+      body.getTerminator()->getOperands(),
+      [&](Value yielded) { return expand(lookup(yielded)); });
+}

@@ -1,0 +1,200 @@
+#include "LoopNest.h"
+
+#include "BodyVectorizer.h"
+
+#include "mlir/Analysis/SliceAnalysis.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+
+/// Adds `scale * expr` to `terms`: one coefficient per loop, then a constant.
+static bool addLinearTerms(AffineExpr expr, int64_t scale,
+                           MutableArrayRef<int64_t> terms) {
+  if (auto loop = dyn_cast<AffineDimExpr>(expr)) {
+    terms[loop.getPosition()] += scale;
+    return true;
+  }
+  if (auto constant = dyn_cast<AffineConstantExpr>(expr)) {
+    terms.back() += scale * constant.getValue();
+    return true;
+  }
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+  if (expr.getKind() == AffineExprKind::Add)
+    return addLinearTerms(binary.getLHS(), scale, terms) &&
+           addLinearTerms(binary.getRHS(), scale, terms);
+  if (expr.getKind() != AffineExprKind::Mul)
+    return false;
+  auto factor = dyn_cast<AffineConstantExpr>(binary.getRHS());
+  return factor &&
+         addLinearTerms(binary.getLHS(), scale * factor.getValue(), terms);
+}
+
+bool LoopNest::canDescribe(linalg::LinalgOp op) {
+  SmallVector<int64_t> terms(op.getNumLoops() + 1);
+  for (AffineMap map : op.getIndexingMapsArray())
+    for (AffineExpr expr : map.getResults())
+      if (!addLinearTerms(expr, 1, terms))
+        return false;
+  SmallVector<utils::IteratorType> kinds = op.getIteratorTypesArray();
+  for (OpOperand &output : op.getDpsInitsMutable()) {
+    AffineMap map = op.getMatchingIndexingMap(&output);
+    if (!map.isProjectedPermutation(/*allowZeroInResults=*/true))
+      return false;
+    for (auto [loop, kind] : llvm::enumerate(kinds))
+      if (map.isFunctionOfDim(loop) != linalg::isParallelIterator(kind))
+        return false;
+  }
+  return BodyVectorizer::canVectorize(*op.getBlock());
+}
+
+static Access describeAccess(ImplicitLocOpBuilder &builder, linalg::LinalgOp op,
+                             OpOperand &operand) {
+  Index zero(builder, 0);
+  Access access{operand.get(), zero, SmallVector<Index>(op.getNumLoops(), zero),
+                op.payloadUsesValueFromOperand(&operand)};
+  if (access.isScalar())
+    return access;
+  FlatBuffer buffer = FlatBuffer::of(builder, operand.get());
+  access.elements = buffer.elements;
+  access.offset = buffer.offset;
+  for (auto [expr, stride] : llvm::zip(
+           op.getMatchingIndexingMap(&operand).getResults(), buffer.strides)) {
+    SmallVector<int64_t> terms(op.getNumLoops() + 1);
+    addLinearTerms(expr, 1, terms);
+    access.offset = access.offset + stride * terms.back();
+    for (auto [total, coefficient] : llvm::zip(access.strides, terms))
+      total = total + stride * coefficient;
+  }
+  return access;
+}
+
+/// Whether all operands are dense and are walked alike, or not at all, so that
+/// one loop can stand for all.
+static bool walksInStep(linalg::LinalgOp op) {
+  return op.getNumLoops() > 1 && !op.hasIndexSemantics() &&
+         llvm::all_of(op->getOpOperands(), [&](OpOperand &operand) {
+           AffineMap map = op.getMatchingIndexingMap(&operand);
+           if (map.isConstant())
+             return op.isDpsInput(&operand);
+           return map.isIdentity() && cast<MemRefType>(operand.get().getType())
+                                          .getLayout()
+                                          .isIdentity();
+         });
+}
+
+static void mergeLoops(LoopNest &nest) {
+  Index total = nest.sizes.front();
+  for (Index size : llvm::drop_begin(nest.sizes))
+    total = total * size;
+  nest.sizes = {total};
+  nest.parallelLoops = {0};
+  for (Access &access : nest.accesses)
+    access.strides = {access.strides.back()};
+}
+
+LoopNest LoopNest::describe(ImplicitLocOpBuilder &builder,
+                            linalg::LinalgOp op) {
+  LoopNest nest;
+  nest.body = op.getBlock();
+  SmallVector<OpFoldResult> dims =
+      op.createFlatListOfOperandDims(builder, op.getLoc());
+  for (auto [size, source] : llvm::zip(op.getStaticLoopRanges(),
+                                       op.getShapesToLoopsMap().getResults()))
+    nest.sizes.push_back(
+        ShapedType::isStatic(size)
+            ? Index(builder, size)
+            : Index(builder, dims[cast<AffineDimExpr>(source).getPosition()]));
+  op.getParallelDims(nest.parallelLoops);
+  op.getReductionDims(nest.reductionLoops);
+  for (OpOperand &operand : op->getOpOperands())
+    nest.accesses.push_back(describeAccess(builder, op, operand));
+  nest.outputCount = op.getNumDpsInits();
+
+  // Rows that fill whole registers are better left apart: they need no tail.
+  constexpr int64_t kWidestRegister = 16;
+  if (walksInStep(op) &&
+      getConstantIntValue(nest.sizes.back().folded()).value_or(1) %
+              kWidestRegister !=
+          0)
+    mergeLoops(nest);
+  return nest;
+}
+
+Operation *rnnexport::findCombiner(const LoopNest &nest) {
+  SmallVector<Operation *> ops;
+  if (nest.outputCount != 1 ||
+      !matchReduction(nest.body->getArguments().take_back(), 0, ops) ||
+      ops.size() != 1 || !ops.front()->hasTrait<OpTrait::IsCommutative>() ||
+      !arith::getNeutralElement(ops.front()))
+    return nullptr;
+  return ops.front();
+}
+
+/// Roughly, the instructions that the body takes, scalar or vector alike.
+static double bodyCost(Block &body) {
+  double cost = 0;
+  for (Operation &op : body.without_terminator())
+    cost += isa<math::MathDialect>(op.getDialect()) ? 12 : 1;
+  return cost;
+}
+
+/// The cost per element of running `loop` in `lanes` lanes.
+static double vectorCost(const LoopNest &nest, unsigned loop, int64_t lanes) {
+  // An unknown size may be a short batch, and its tail is scalar.
+  std::optional<int64_t> size = getConstantIntValue(nest.sizes[loop].folded());
+  double used = size ? static_cast<double>(*size) /
+                           static_cast<double>(llvm::divideCeil(*size, lanes))
+                     : 0.7 * static_cast<double>(lanes);
+  double cost = bodyCost(*nest.body);
+  bool anyContiguous = false;
+  for (const Access &access : nest.accesses) {
+    OpFoldResult stride = access.strides[loop].folded();
+    anyContiguous |= isOneInteger(stride);
+    cost += isZeroInteger(stride) || isOneInteger(stride) ? 1 : 1.5 * used;
+  }
+  if (llvm::is_contained(nest.reductionLoops, loop))
+    cost += size && *size < 4 * lanes ? used : 1;
+  return anyContiguous ? cost / used : std::numeric_limits<double>::infinity();
+}
+
+/// The width in bits of the numbers that the op computes with.
+static int64_t arithmeticBits(const LoopNest &nest) {
+  int64_t bits = 32;
+  for (Type type : nest.body->getArgumentTypes())
+    if (type.isF64() || type.isInteger(64))
+      bits = 64;
+  return bits;
+}
+
+VectorPlan rnnexport::planVectors(const LoopNest &nest,
+                                  const CpuTarget &target) {
+  int64_t lanes = target.vectorBits / arithmeticBits(nest);
+  auto candidates = llvm::to_vector(llvm::reverse(nest.parallelLoops));
+  if (findCombiner(nest))
+    llvm::append_range(candidates, nest.reductionLoops);
+
+  VectorPlan plan;
+  double best =
+      bodyCost(*nest.body) + static_cast<double>(nest.accesses.size());
+  for (unsigned loop : candidates) {
+    if (getConstantIntValue(nest.sizes[loop].folded()).value_or(2) < 2)
+      continue;
+    if (double cost = vectorCost(nest, loop, lanes); cost < best) {
+      best = cost;
+      plan = {loop, lanes, lanes};
+    }
+  }
+
+  // Lane-by-lane accesses leave nothing to overlap, and multiply the code.
+  bool isDense = llvm::all_of(nest.accesses, [&](const Access &access) {
+    if (plan.lanes == 1)
+      return false;
+    OpFoldResult stride = access.strides[plan.loop].folded();
+    return isZeroInteger(stride) || isOneInteger(stride);
+  });
+  if (isDense)
+    plan.width *= nest.reductionLoops.empty() ? 2 : 4;
+  return plan;
+}

@@ -1,0 +1,321 @@
+// Each shape of weights gets two functions. `product` decides whether threads
+// pay. `task` computes one thread's share: a single row with code made for that
+// shape, or several rows by calling `tiles`, which all shapes share.
+
+#include "ProductKernels.h"
+
+#include "../LLVM/RuntimeCalls.h"
+#include "RegisterTile.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+using arith::CmpIPredicate;
+
+/// The fewest vector multiply-adds worth handing to another thread: a few times
+/// what a hand-over between cores costs.
+static constexpr int64_t kLeastWorkPerThread = 7000;
+
+SmallVector<Type> ProductOperands::types(MLIRContext *context) {
+  Type pointer = LLVM::LLVMPointerType::get(context);
+  Type index = IndexType::get(context);
+  return {pointer, index,   index,
+          pointer, pointer, IntegerType::get(context, 1)};
+}
+
+namespace {
+struct Span {
+  Index begin, end;
+
+  Span share(Index part, Index parts) const {
+    return {begin + (end - begin) * part / parts,
+            begin + (end - begin) * (part + 1) / parts};
+  }
+};
+
+class KernelBuilder {
+public:
+  KernelBuilder(ModuleOp module, const CpuTarget &target, ShapedType panels)
+      : builder(UnknownLoc::get(module.getContext()), module.getContext()),
+        module(module), target(target), element(panels.getElementType()),
+        panelCount(panels.getDimSize(0)), depth(panels.getDimSize(1) - 1) {}
+
+  func::FuncOp getProduct();
+
+private:
+  func::FuncOp getFunction(StringRef name, TypeRange parameters,
+                           function_ref<void(ValueRange)> body);
+  std::string nameForShape(StringRef role);
+  func::FuncOp getTask();
+  func::FuncOp getTiles();
+
+  Value compare(CmpIPredicate predicate, Value a, Value b);
+  Index select(Value condition, Value a, Value b);
+  void forEachGroup(Span panels, int64_t size, Value backward,
+                    function_ref<void(Span)> body);
+  void buildOneRow(const Product &product, Index part, Index parts);
+  void buildManyRows(const Product &product, Index part, Index parts);
+  void buildTileRow(const Product &product, Index firstRow, int64_t rows,
+                    Span panels);
+  void buildTiles(const Product &product, Span rows, Span panels);
+
+  LLVM::LLVMStructType closureType();
+  Value packClosure(ValueRange operands);
+  ProductOperands unpackClosure(Value closure);
+
+  ImplicitLocOpBuilder builder;
+  ModuleOp module;
+  const CpuTarget &target;
+  Type element;
+  int64_t panelCount, depth;
+};
+} // namespace
+
+func::FuncOp KernelBuilder::getFunction(StringRef name, TypeRange parameters,
+                                        function_ref<void(ValueRange)> body) {
+  if (auto existing = module.lookupSymbol<func::FuncOp>(name))
+    return existing;
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToEnd(module.getBody());
+  auto function = func::FuncOp::create(builder, name,
+                                       builder.getFunctionType(parameters, {}));
+  function.setPrivate();
+  builder.setInsertionPointToStart(function.addEntryBlock());
+  body(function.getArguments());
+  func::ReturnOp::create(builder);
+  return function;
+}
+
+std::string KernelBuilder::nameForShape(StringRef role) {
+  return llvm::formatv("{0}_{1}x{2}x{3}", role, depth,
+                       panelCount * panelWidth(target, element), element);
+}
+
+Value KernelBuilder::compare(CmpIPredicate predicate, Value a, Value b) {
+  return builder.createOrFold<arith::CmpIOp>(predicate, a, b);
+}
+
+Index KernelBuilder::select(Value condition, Value a, Value b) {
+  return {builder, builder.createOrFold<arith::SelectOp>(condition, a, b)};
+}
+
+void KernelBuilder::forEachGroup(Span panels, int64_t size, Value backward,
+                                 function_ref<void(Span)> body) {
+  Index groups = (panels.end - panels.begin).ceilDiv(Index(builder, size));
+  buildLoop(builder, Index(builder, 0), groups, 1, [&](Index turn) {
+    Index first =
+        panels.begin + select(backward, groups - 1 - turn, turn) * size;
+    body({first, (first + size).min(panels.end)});
+  });
+}
+
+/// The tile width that wastes the least. A tile of fewer than four panels has
+/// too few sums to hide the latency of a multiply-add, so it costs as much.
+static int64_t panelsPerRowTile(const CpuTarget &target, int64_t panelCount) {
+  constexpr int64_t kNarrowest = 4;
+  auto cost = [&](int64_t size) {
+    int64_t rest = panelCount % size;
+    return panelCount - rest + (rest == 0 ? 0 : std::max(rest, kNarrowest));
+  };
+  int64_t best = kNarrowest;
+  for (int64_t size = best; size <= panelsPerTile(target, 1); ++size)
+    if (cost(size) < cost(best))
+      best = size;
+  return std::min(best, panelCount);
+}
+
+void KernelBuilder::buildOneRow(const Product &product, Index part,
+                                Index parts) {
+  int64_t size = panelsPerRowTile(target, panelCount);
+  Index zero(builder, 0), groups = product.panelCount.ceilDiv(zero + size);
+  Span own = Span{zero, groups}.share(part, parts);
+  auto tile = [&](Index first, int64_t panels) {
+    buildRegisterTile(builder, product, zero, 1, first, panels);
+  };
+  auto buildGroup = [&](Span group) {
+    if (panelCount % size == 0)
+      return tile(group.begin, size);
+    buildIf(
+        builder, compare(CmpIPredicate::sle, group.end, product.panelCount),
+        [&] { tile(group.begin, size); },
+        [&] { tile(group.begin, panelCount % size); });
+  };
+  forEachGroup({own.begin * size, own.end * size}, size,
+               product.operands.backward, buildGroup);
+}
+
+void KernelBuilder::buildTileRow(const Product &product, Index firstRow,
+                                 int64_t rows, Span panels) {
+  auto sweep = [&](Index begin, Index end, int64_t size) {
+    buildLoop(builder, begin, end, size, [&](Index first) {
+      buildRegisterTile(builder, product, firstRow, rows, first, size);
+    });
+  };
+  int64_t size = llvm::bit_floor<uint64_t>(panelsPerTile(target, rows));
+  Index split = panels.begin + (panels.end - panels.begin) / size * size;
+  sweep(panels.begin, split, size);
+  if (size > 1)
+    sweep(split, panels.end, 1);
+}
+
+/// A block of rows stays in the second-level cache while the weights stream
+/// past it, a few panels at a time.
+void KernelBuilder::buildTiles(const Product &product, Span rows, Span panels) {
+  int64_t tileBytes = kTallestTile * element.getIntOrFloatBitWidth() / 8;
+  Index tilesPerBlock =
+      Index(builder, target.cacheBytes / 2 / tileBytes).ceilDiv(product.depth);
+  Index tiles = (rows.end - rows.begin).ceilDiv(Index(builder, kTallestTile));
+  Index blocks = tiles.ceilDiv(tilesPerBlock);
+  auto heights = llvm::to_vector(llvm::seq<int64_t>(1, kTallestTile));
+
+  auto buildColumn = [&](Span block, Span group) {
+    buildLoop(builder, block.begin, block.end, 1, [&](Index tile) {
+      Index first = rows.begin + tile * kTallestTile;
+      auto choice = scf::IndexSwitchOp::create(
+          builder, TypeRange(), rows.end - first, heights, heights.size());
+      OpBuilder::InsertionGuard guard(builder);
+      for (Region *region : choice.getRegions()) {
+        builder.createBlock(region);
+        int64_t height = region == &choice.getDefaultRegion()
+                             ? kTallestTile
+                             : region->getRegionNumber();
+        buildTileRow(product, first, height, group);
+        scf::YieldOp::create(builder);
+      }
+    });
+  };
+  Index zero(builder, 0);
+  buildLoop(builder, zero, blocks, 1, [&](Index number) {
+    Span block = Span{zero, tiles}.share(number, blocks);
+    forEachGroup(panels, panelsPerTile(target, 2), product.operands.backward,
+                 [&](Span group) { buildColumn(block, group); });
+  });
+}
+
+func::FuncOp KernelBuilder::getTiles() {
+  SmallVector<Type> parameters = ProductOperands::types(builder.getContext());
+  size_t firstSize = parameters.size();
+  parameters.append(6, builder.getIndexType());
+  func::FuncOp tiles = getFunction(
+      llvm::formatv("tiles_{0}", element).str(), parameters,
+      [&](ValueRange arguments) {
+        auto size = [&](size_t position) {
+          return Index(builder, arguments[firstSize + position]);
+        };
+        buildTiles({target, element, ProductOperands::from(arguments), size(0),
+                    size(1)},
+                   {size(2), size(3)}, {size(4), size(5)});
+      });
+  tiles.setNoInline(true);
+  return tiles;
+}
+
+/// Threads split the panels, so that each keeps its own weights cached. Weights
+/// that are small anyway are shared, and the rows are split instead.
+void KernelBuilder::buildManyRows(const Product &product, Index part,
+                                  Index parts) {
+  Index zero(builder, 0);
+  Span rows{zero, Index(builder, product.operands.rowCount)};
+  Span panels{zero, product.panelCount};
+  Value byRows = compare(CmpIPredicate::sge, rows.end,
+                         product.panelCount * panelWidth(target, element));
+  auto choose = [&](Span ifByRows, Span otherwise) {
+    return SmallVector<Value>{select(byRows, ifByRows.begin, otherwise.begin),
+                              select(byRows, ifByRows.end, otherwise.end)};
+  };
+  SmallVector<Value> arguments = product.operands.list();
+  arguments.append({product.depth, product.panelCount});
+  arguments.append(choose(rows.share(part, parts), rows));
+  arguments.append(choose(panels, panels.share(part, parts)));
+  func::CallOp::create(builder, getTiles(), arguments);
+}
+
+LLVM::LLVMStructType KernelBuilder::closureType() {
+  SmallVector<Type> fields = ProductOperands::types(builder.getContext());
+  llvm::replace(fields, Type(builder.getIndexType()),
+                Type(builder.getI64Type()));
+  return LLVM::LLVMStructType::getLiteral(builder.getContext(), fields);
+}
+
+Value KernelBuilder::packClosure(ValueRange operands) {
+  Value closure = LLVM::AllocaOp::create(
+      builder, LLVM::LLVMPointerType::get(builder.getContext()), closureType(),
+      arith::ConstantIntOp::create(builder, 1, 64));
+  Value fields = LLVM::PoisonOp::create(builder, closureType());
+  for (auto [position, operand] : llvm::enumerate(operands)) {
+    Value field = operand;
+    if (field.getType().isIndex())
+      field = arith::IndexCastOp::create(builder, builder.getI64Type(), field);
+    fields = LLVM::InsertValueOp::create(builder, fields, field,
+                                         static_cast<int64_t>(position));
+  }
+  LLVM::StoreOp::create(builder, fields, closure);
+  return closure;
+}
+
+ProductOperands KernelBuilder::unpackClosure(Value closure) {
+  Value fields = LLVM::LoadOp::create(builder, closureType(), closure);
+  SmallVector<Value> operands;
+  for (Type type : ProductOperands::types(builder.getContext())) {
+    Value field = LLVM::ExtractValueOp::create(
+        builder, fields, static_cast<int64_t>(operands.size()));
+    operands.push_back(type.isIndex()
+                           ? arith::IndexCastOp::create(builder, type, field)
+                           : field);
+  }
+  return ProductOperands::from(operands);
+}
+
+func::FuncOp KernelBuilder::getTask() {
+  Type index = builder.getIndexType();
+  Type pointer = LLVM::LLVMPointerType::get(builder.getContext());
+  return getFunction(
+      nameForShape("task"), {pointer, index, index}, [&](ValueRange arguments) {
+        Product product{target, element, unpackClosure(arguments[0]),
+                        Index(builder, depth), Index(builder, panelCount)};
+        Index part(builder, arguments[1]), parts(builder, arguments[2]);
+        buildIf(
+            builder,
+            compare(CmpIPredicate::eq, product.operands.rowCount,
+                    Index(builder, 1)),
+            [&] { buildOneRow(product, part, parts); },
+            [&] { buildManyRows(product, part, parts); });
+      });
+}
+
+func::FuncOp KernelBuilder::getProduct() {
+  SmallVector<Type> parameters = ProductOperands::types(builder.getContext());
+  parameters.insert(parameters.begin(),
+                    LLVM::LLVMPointerType::get(builder.getContext()));
+  return getFunction(
+      nameForShape("product"), parameters, [&](ValueRange arguments) {
+        Value closure = packClosure(arguments.drop_front());
+        Index rows(builder,
+                   ProductOperands::from(arguments.drop_front()).rowCount);
+        Index one(builder, 1);
+        // One row waits for its weights as long as two rows take to compute.
+        Index parts = rows.max(one + 1) *
+                      (depth * panelCount * kVectorsPerPanel) /
+                      kLeastWorkPerThread;
+        func::FuncOp task = getTask();
+        buildIf(
+            builder, compare(CmpIPredicate::sle, parts, one),
+            [&] {
+              func::CallOp::create(builder, task,
+                                   ValueRange{closure, one - 1, one});
+            },
+            [&] {
+              buildParallelCall(builder, arguments[0], task, closure, parts);
+            });
+      });
+}
+
+func::FuncOp rnnexport::getProductKernel(ModuleOp module,
+                                         const CpuTarget &target,
+                                         ShapedType panels) {
+  return KernelBuilder(module, target, panels).getProduct();
+}

@@ -1,0 +1,228 @@
+#include "BodyVectorizer.h"
+#include "LoopNest.h"
+#include "rnnexport/Codegen/Passes.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Linalg/Utils/Utils.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::rnnexport {
+#define GEN_PASS_DEF_VECTORIZE
+#include "rnnexport/Codegen/Passes.h.inc"
+} // namespace mlir::rnnexport
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+
+namespace {
+/// Builds the loops of one op: parallel ones outside, reductions inside, and
+/// the vector loop as the innermost of its kind.
+class NestBuilder {
+public:
+  NestBuilder(ImplicitLocOpBuilder &builder, LoopNest nest, VectorPlan plan);
+
+  void build();
+
+private:
+  using Values = SmallVector<Value>;
+  using Strip = function_ref<Values(int64_t width, ValueRange carried)>;
+
+  bool isVectorLoop(unsigned loop) const {
+    return plan.lanes > 1 && loop == plan.loop;
+  }
+  Values buildLoops(ArrayRef<unsigned> loops, int64_t width, ValueRange carried,
+                    Strip inner);
+  Values sweep(unsigned loop, Index begin, Index end, int64_t step,
+               ValueRange carried, function_ref<Values(ValueRange)> inner);
+  Values splitIntoStrips(ValueRange carried, Strip inner);
+  Values reduceInLanes(int64_t width, Index begin, Index end, Value total);
+  void buildOutputs(int64_t width);
+  Values buildBody(int64_t width, ValueRange accumulators);
+
+  Index offsetOf(const Access &access) const;
+  Index laneStride(const Access &access, int64_t width) const;
+
+  ImplicitLocOpBuilder &builder;
+  LoopNest nest;
+  VectorPlan plan;
+  SmallVector<Index> positions;
+};
+} // namespace
+
+NestBuilder::NestBuilder(ImplicitLocOpBuilder &builder, LoopNest nest,
+                         VectorPlan plan)
+    : builder(builder), nest(std::move(nest)), plan(plan),
+      positions(this->nest.sizes.size(), Index(builder, 0)) {
+  for (auto *loops : {&this->nest.parallelLoops, &this->nest.reductionLoops})
+    if (plan.lanes > 1 && llvm::is_contained(*loops, plan.loop)) {
+      llvm::erase(*loops, plan.loop);
+      loops->push_back(plan.loop);
+    }
+}
+
+Index NestBuilder::offsetOf(const Access &access) const {
+  Index offset = access.offset;
+  for (auto [stride, position] : llvm::zip(access.strides, positions))
+    offset = offset + stride * position;
+  return offset;
+}
+
+Index NestBuilder::laneStride(const Access &access, int64_t width) const {
+  return width == 1 ? Index(builder, 0) : access.strides[plan.loop];
+}
+
+NestBuilder::Values NestBuilder::sweep(unsigned loop, Index begin, Index end,
+                                       int64_t step, ValueRange carried,
+                                       function_ref<Values(ValueRange)> inner) {
+  if (isEqualConstantIntOrValue(begin.folded(), end.folded()))
+    return carried;
+  Index outside = positions[loop];
+  Values results = buildLoop(builder, begin, end, step, carried,
+                             [&](Index position, ValueRange values) {
+                               positions[loop] = position;
+                               return inner(values);
+                             });
+  positions[loop] = outside;
+  return results;
+}
+
+/// Each lane reduces its own share, and then the lanes join the total.
+NestBuilder::Values NestBuilder::reduceInLanes(int64_t width, Index begin,
+                                               Index end, Value total) {
+  if (isEqualConstantIntOrValue(begin.folded(), end.folded()))
+    return {total};
+  Operation *combiner = findCombiner(nest);
+  Value neutral = arith::ConstantOp::create(
+      builder, arith::getNeutralElement(combiner).value_or(TypedAttr()));
+  Value lanes = sweep(plan.loop, begin, end, width,
+                      BodyVectorizer(builder, width).expand({neutral}),
+                      [&](ValueRange sums) { return buildBody(width, sums); })
+                    .front();
+  vector::CombiningKind kind =
+      linalg::getCombinerOpKind(combiner).value_or(vector::CombiningKind());
+  return {vector::ReductionOp::create(builder, kind, lanes, total,
+                                      arith::FastMathFlags::reassoc)};
+}
+
+/// Covers the vector loop with wide strips, then narrower ones. The rest of a
+/// static size is one short vector, since masked accesses are slow.
+NestBuilder::Values NestBuilder::splitIntoStrips(ValueRange carried,
+                                                 Strip inner) {
+  bool reduces = llvm::is_contained(nest.reductionLoops, plan.loop);
+  Index size = nest.sizes[plan.loop], done(builder, 0);
+  SmallVector<int64_t> widths = {plan.width};
+  if (std::optional<int64_t> known = getConstantIntValue(size.folded());
+      known && !reduces)
+    widths.push_back(std::max<int64_t>(*known % plan.width, 1));
+  else
+    widths.append({plan.lanes, 1});
+
+  Values values = carried;
+  for (int64_t width :
+       llvm::SmallSetVector<int64_t, 4>(llvm::from_range, widths)) {
+    Index end = done + (size - done) / width * width;
+    values = reduces && width > 1
+                 ? reduceInLanes(width, done, end, values.front())
+                 : sweep(plan.loop, done, end, width, values,
+                         [&](ValueRange next) { return inner(width, next); });
+    done = end;
+  }
+  return values;
+}
+
+NestBuilder::Values NestBuilder::buildLoops(ArrayRef<unsigned> loops,
+                                            int64_t width, ValueRange carried,
+                                            Strip inner) {
+  if (loops.empty())
+    return inner(width, carried);
+  unsigned loop = loops.front();
+  if (isVectorLoop(loop))
+    return splitIntoStrips(carried, inner);
+  return sweep(loop, Index(builder, 0), nest.sizes[loop], 1, carried,
+               [&](ValueRange values) {
+                 return buildLoops(loops.drop_front(), width, values, inner);
+               });
+}
+
+NestBuilder::Values NestBuilder::buildBody(int64_t width,
+                                           ValueRange accumulators) {
+  BodyVectorizer vectorizer(builder, width);
+  SmallVector<Lanes> arguments, indices;
+  for (const Access &input : nest.inputs())
+    arguments.push_back(input.isScalar() || !input.isRead
+                            ? Lanes{input.elements}
+                            : vectorizer.load(input.elements, offsetOf(input),
+                                              laneStride(input, width)));
+  for (Value accumulator : accumulators)
+    arguments.push_back({accumulator, width == 1 ? Lanes::Kind::Uniform
+                                                 : Lanes::Kind::Varying});
+  for (Index position : positions)
+    indices.push_back({position});
+  if (width > 1)
+    indices[plan.loop].kind = Lanes::Kind::Counting;
+  return vectorizer.run(*nest.body, arguments, indices);
+}
+
+/// Keeps the outputs in registers across all the reduction loops.
+void NestBuilder::buildOutputs(int64_t width) {
+  BodyVectorizer memory(builder, width);
+  Values values;
+  for (const Access &output : nest.outputs())
+    values.push_back(memory.expand(memory.load(
+        output.elements, offsetOf(output), laneStride(output, width))));
+  values = buildLoops(nest.reductionLoops, width, values,
+                      [&](int64_t strip, ValueRange accumulators) {
+                        return buildBody(strip, accumulators);
+                      });
+  for (auto [output, value] : llvm::zip(nest.outputs(), values))
+    memory.store(value, output.elements, offsetOf(output),
+                 laneStride(output, width));
+}
+
+void NestBuilder::build() {
+  buildLoops(nest.parallelLoops, 1, {}, [&](int64_t width, ValueRange) {
+    buildOutputs(width);
+    return Values();
+  });
+}
+
+static LogicalResult lowerToLoops(RewriterBase &rewriter, linalg::LinalgOp op,
+                                  const CpuTarget &target) {
+  rewriter.setInsertionPoint(op);
+  if (LoopNest::canDescribe(op)) {
+    ImplicitLocOpBuilder builder(op.getLoc(), op);
+    LoopNest nest = LoopNest::describe(builder, op);
+    VectorPlan plan = planVectors(nest, target);
+    NestBuilder(builder, std::move(nest), plan).build();
+  } else if (failed(linalg::linalgOpToLoops(rewriter, op))) {
+    return op.emitOpError("cannot be turned into loops");
+  }
+  rewriter.eraseOp(op);
+  return success();
+}
+
+namespace {
+struct Vectorize : rnnexport::impl::VectorizeBase<Vectorize> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    CpuTarget cpu;
+    if (failed(resolveTarget(getOperation(), target, cpu)))
+      return signalPassFailure();
+    IRRewriter rewriter(&getContext());
+    for (auto copy : collectOps<memref::CopyOp>(getOperation())) {
+      rewriter.setInsertionPoint(copy);
+      rewriter.replaceOp(copy, linalg::makeMemRefCopyOp(rewriter, copy.getLoc(),
+                                                        copy.getSource(),
+                                                        copy.getTarget()));
+    }
+    for (auto op : collectOps<linalg::LinalgOp>(getOperation()))
+      if (failed(lowerToLoops(rewriter, op, cpu)))
+        return signalPassFailure();
+  }
+};
+} // namespace

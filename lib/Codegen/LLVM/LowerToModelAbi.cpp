@@ -1,0 +1,113 @@
+#include "RuntimeCalls.h"
+#include "rnnexport/Codegen/Passes.h"
+#include "rnnexport/Runtime/ModelAbi.h"
+
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "mlir/Conversion/IndexToLLVM/IndexToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/Pattern.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/MathToLibm/MathToLibm.h"
+#include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::rnnexport {
+#define GEN_PASS_DEF_LOWERTOMODELABI
+#include "rnnexport/Codegen/Passes.h.inc"
+} // namespace mlir::rnnexport
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+
+/// The elements as they lie in a buffer.
+static std::string bytesOf(DenseElementsAttr elements) {
+  std::string bytes;
+  if (elements.getElementType().isInteger(1)) {
+    llvm::append_range(bytes, elements.getValues<bool>());
+    return bytes;
+  }
+  ArrayRef<char> raw = elements.getRawData();
+  for (int64_t n = elements.isSplat() ? elements.size() : 1; n > 0; --n)
+    bytes.append(raw.data(), raw.size());
+  return bytes;
+}
+
+namespace {
+/// LLVM writes an array of bytes at once, but numbers one by one.
+struct LowerConstantToBytes : ConvertOpToLLVMPattern<memref::GlobalOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(memref::GlobalOp op, OpAdaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    auto elements =
+        dyn_cast_or_null<DenseElementsAttr>(op.getConstantInitValue());
+    if (!elements)
+      return failure();
+    std::string bytes = bytesOf(elements);
+    rewriter.replaceOpWithNewOp<LLVM::GlobalOp>(
+        op, LLVM::LLVMArrayType::get(rewriter.getI8Type(), bytes.size()),
+        /*isConstant=*/true, LLVM::Linkage::Private, op.getSymName(),
+        rewriter.getStringAttr(bytes), ::rnnexport::abi::kAlignment);
+    return success();
+  }
+};
+} // namespace
+
+/// Calls libm for the functions that LLVM lacks, or would compute by a formula
+/// that cancels near zero.
+static LogicalResult callLibm(ModuleOp module) {
+  ConversionTarget target(*module.getContext());
+  target.addDynamicallyLegalDialect<math::MathDialect>([](Operation *op) {
+    return !isa<math::AcoshOp, math::AsinhOp, math::AtanhOp, math::CbrtOp,
+                math::ErfOp, math::ErfcOp, math::ExpM1Op, math::Log1pOp>(op);
+  });
+  target.addLegalDialect<arith::ArithDialect, func::FuncDialect,
+                         vector::VectorDialect>();
+  RewritePatternSet patterns(module.getContext());
+  populateMathToLibmConversionPatterns(patterns);
+  return applyPartialConversion(module, target, std::move(patterns));
+}
+
+static LogicalResult convertToLLVM(ModuleOp module) {
+  LLVMTypeConverter converter(module.getContext());
+  RewritePatternSet patterns(module.getContext());
+  patterns.add<LowerConstantToBytes>(converter, /*benefit=*/2);
+  populateRuntimeCallPatterns(converter, patterns);
+  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+  arith::populateArithToLLVMConversionPatterns(converter, patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
+  index::populateIndexToLLVMConversionPatterns(converter, patterns);
+  ub::populateUBToLLVMConversionPatterns(converter, patterns);
+  populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
+  populateFuncToLLVMConversionPatterns(converter, patterns);
+  populateMathToLLVMConversionPatterns(converter, patterns);
+  populateVectorToLLVMConversionPatterns(converter, patterns);
+
+  LLVMConversionTarget target(*module.getContext());
+  target.addLegalOp<ModuleOp>();
+  // Without rollback each rewrite is applied at once, which is much faster.
+  ConversionConfig config;
+  config.allowPatternRollback = false;
+  return applyFullConversion(module, target, std::move(patterns), config);
+}
+
+namespace {
+struct LowerToModelAbi
+    : mlir::rnnexport::impl::LowerToModelAbiBase<LowerToModelAbi> {
+  void runOnOperation() override {
+    if (failed(callLibm(getOperation())) ||
+        failed(convertToLLVM(getOperation())))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,26 @@
+// Calls from generated code to the runtime of `Runtime/ModelAbi.h`.
+
+#ifndef RNNEXPORT_LIB_CODEGEN_LLVM_RUNTIMECALLS_H
+#define RNNEXPORT_LIB_CODEGEN_LLVM_RUNTIMECALLS_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace mlir {
+class LLVMTypeConverter;
+class RewritePatternSet;
+} // namespace mlir
+
+namespace mlir::rnnexport {
+
+/// Has the runtime's threads run `task`, in at most `maxParts` parts.
+void buildParallelCall(ImplicitLocOpBuilder &builder, Value context,
+                       func::FuncOp task, Value closure, Value maxParts);
+
+/// Converts arguments, results, allocations and assertions. A failure returns
+/// from the function at once, so control flow must already be branches.
+void populateRuntimeCallPatterns(const LLVMTypeConverter &converter,
+                                 RewritePatternSet &patterns);
+
+} // namespace mlir::rnnexport
+
+#endif // RNNEXPORT_LIB_CODEGEN_LLVM_RUNTIMECALLS_H

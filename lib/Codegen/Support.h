@@ -1,0 +1,83 @@
+// Small helpers that the code generation passes share.
+
+#ifndef RNNEXPORT_LIB_CODEGEN_SUPPORT_H
+#define RNNEXPORT_LIB_CODEGEN_SUPPORT_H
+
+#include "rnnexport/Codegen/CpuTarget.h"
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/PatternMatch.h"
+
+namespace mlir::rnnexport {
+
+/// Sets `target` from its name, or reports an error on `op`.
+LogicalResult resolveTarget(Operation *op, StringRef name, CpuTarget &target);
+
+/// How many elements fill one vector register.
+int64_t lanesPerVector(const CpuTarget &target, Type element);
+
+/// The ops of one kind under `root`, so that they can be replaced in a loop.
+template <typename OpT>
+SmallVector<OpT> collectOps(Operation *root) {
+  SmallVector<OpT> ops;
+  root->walk([&](OpT op) { ops.push_back(op); });
+  return ops;
+}
+
+/// Adds canonicalization, and the patterns that trace a result's size back to
+/// the operands.
+void populateShapeCleanupPatterns(RewritePatternSet &patterns);
+
+/// An `index` value with arithmetic that folds as it is built.
+class Index {
+public:
+  Index(ImplicitLocOpBuilder &builder, OpFoldResult value);
+  Index(ImplicitLocOpBuilder &builder, int64_t value);
+
+  operator Value() const { return value; }
+  OpFoldResult folded() const;
+
+  Index operator+(Value other) const;
+  Index operator-(Value other) const;
+  Index operator*(Value other) const;
+  /// Division, of values that are not negative.
+  Index operator/(Value other) const;
+  Index ceilDiv(Value other) const;
+  Index min(Value other) const;
+  Index max(Value other) const;
+
+  Index operator+(int64_t other) const { return *this + constant(other); }
+  Index operator-(int64_t other) const { return *this - constant(other); }
+  Index operator*(int64_t other) const { return *this * constant(other); }
+  Index operator/(int64_t other) const { return *this / constant(other); }
+  Index constant(int64_t other) const { return {*builder, other}; }
+
+private:
+  template <typename OpT>
+  Index apply(Value other) const;
+
+  ImplicitLocOpBuilder *builder;
+  Value value;
+};
+
+using LoopBody = function_ref<SmallVector<Value>(Index, ValueRange)>;
+
+/// Builds an `scf.for`. `body` builds with `builder`, and returns what to
+/// carry.
+SmallVector<Value> buildLoop(ImplicitLocOpBuilder &builder, Value begin,
+                             Value end, int64_t step, ValueRange inits,
+                             LoopBody body);
+void buildLoop(ImplicitLocOpBuilder &builder, Value begin, Value end,
+               int64_t step, function_ref<void(Index)> body);
+
+/// Builds an `scf.if` with no results. `otherwise` may be null.
+void buildIf(ImplicitLocOpBuilder &builder, Value condition,
+             function_ref<void()> then, function_ref<void()> otherwise);
+
+/// a * b + c, in one instruction where the target has it.
+Value buildMultiplyAdd(ImplicitLocOpBuilder &builder, const CpuTarget &target,
+                       Value a, Value b, Value c);
+
+} // namespace mlir::rnnexport
+
+#endif // RNNEXPORT_LIB_CODEGEN_SUPPORT_H

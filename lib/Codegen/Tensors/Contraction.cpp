@@ -1,0 +1,207 @@
+#include "Contraction.h"
+
+#include "../Kernels/ProductKernels.h"
+#include "../Support.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/Matchers.h"
+
+#include <cstring>
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+
+static bool multipliesAndAdds(Block &body) {
+  auto sum = body.getTerminator()->getOperand(0).getDefiningOp<arith::AddFOp>();
+  if (!sum || !llvm::is_contained(sum->getOperands(), body.getArgument(2)))
+    return false;
+  auto product =
+      (sum.getLhs() == body.getArgument(2) ? sum.getRhs() : sum.getLhs())
+          .getDefiningOp<arith::MulFOp>();
+  return product &&
+         llvm::is_contained(product->getOperands(), body.getArgument(0)) &&
+         llvm::is_contained(product->getOperands(), body.getArgument(1));
+}
+
+static SmallVector<unsigned> loopsOf(AffineMap projectedPermutation) {
+  return llvm::map_to_vector(
+      projectedPermutation.getResults(),
+      [](AffineExpr loop) { return cast<AffineDimExpr>(loop).getPosition(); });
+}
+
+static AffineMap resultMap(linalg::LinalgOp op) {
+  return op.getMatchingIndexingMap(op.getDpsInitOperand(0));
+}
+
+/// The initial values, if they are constants that vary only by column.
+static DenseElementsAttr findBias(Contraction &contraction) {
+  auto init = contraction.op.getDpsInits()[0].getDefiningOp<linalg::LinalgOp>();
+  if (!init || init.getNumDpsInputs() != 1 || init.getNumDpsInits() != 1 ||
+      init.getNumReductionLoops() != 0 || !resultMap(init).isIdentity() ||
+      init.getBlock()->getTerminator()->getOperand(0) !=
+          init.getBlock()->getArgument(0))
+    return {};
+
+  OpOperand *source = init.getDpsInputOperand(0);
+  Attribute value;
+  if (!matchPattern(source->get(), m_Constant(&value)))
+    return {};
+  auto type = RankedTensorType::get({contraction.columns()},
+                                    contraction.weightValues.getElementType());
+  auto elements = dyn_cast<DenseElementsAttr>(value);
+  if (elements && elements.isSplat())
+    return elements.resizeSplat(type);
+  if (auto scalar = dyn_cast<FloatAttr>(value))
+    return DenseElementsAttr::get(type, scalar.getValue());
+  AffineMap byLoop =
+      init.getMatchingIndexingMap(source).compose(resultMap(contraction.op));
+  AffineExpr column =
+      getAffineDimExpr(contraction.columnLoop, init->getContext());
+  return byLoop.getResults() == ArrayRef(column) ? elements : nullptr;
+}
+
+static bool classifyLoops(Contraction &contraction) {
+  linalg::LinalgOp op = contraction.op;
+  AffineMap dataMap = op.getMatchingIndexingMap(contraction.data);
+  AffineMap weightMap = op.getMatchingIndexingMap(contraction.weights);
+  if (!weightMap.isProjectedPermutation() ||
+      !resultMap(op).isProjectedPermutation() ||
+      resultMap(op).getNumResults() != op.getNumParallelLoops())
+    return false;
+
+  SmallVector<unsigned> columnLoops;
+  for (unsigned loop : loopsOf(resultMap(op)))
+    (weightMap.isFunctionOfDim(loop) ? columnLoops : contraction.rowLoops)
+        .push_back(loop);
+  op.getReductionDims(contraction.depthLoops);
+  if (columnLoops.size() != 1 || dataMap.isFunctionOfDim(columnLoops.front()) ||
+      contraction.rowLoops.empty() || contraction.depthLoops.empty() ||
+      weightMap.getNumResults() != contraction.depthLoops.size() + 1)
+    return false;
+  contraction.columnLoop = columnLoops.front();
+
+  // Windows get gathered, which goes fastest with the longest run innermost.
+  if (!contraction.hasPlainRows()) {
+    SmallVector<int64_t> sizes = op.getStaticLoopRanges();
+    llvm::sort(contraction.depthLoops, [&](unsigned a, unsigned b) {
+      return std::pair(sizes[a], a) < std::pair(sizes[b], b);
+    });
+  }
+  return true;
+}
+
+std::optional<Contraction> Contraction::match(linalg::LinalgOp op) {
+  if (!op.hasPureTensorSemantics() || op.getNumDpsInputs() != 2 ||
+      op.getNumDpsInits() != 1 || !multipliesAndAdds(*op.getBlock()))
+    return std::nullopt;
+  for (int64_t side : {1, 0}) {
+    Contraction found;
+    found.op = op;
+    found.weights = op.getDpsInputOperand(side);
+    found.data = op.getDpsInputOperand(1 - side);
+    if (!matchPattern(found.weights->get(), m_Constant(&found.weightValues)) ||
+        !isa<Float32Type, Float64Type>(found.weightValues.getElementType()) ||
+        found.weightValues.empty() || !classifyLoops(found))
+      continue;
+    found.bias = findBias(found);
+    return found;
+  }
+  return std::nullopt;
+}
+
+bool Contraction::hasPlainRows() {
+  AffineMap map = op.getMatchingIndexingMap(data);
+  return map.isProjectedPermutation() &&
+         llvm::equal(loopsOf(map),
+                     llvm::concat<unsigned>(rowLoops, depthLoops));
+}
+
+bool Contraction::hasPlainResult() {
+  return bias && loopsOf(resultMap(op)).back() == columnLoop;
+}
+
+int64_t Contraction::columns() {
+  SmallVector<unsigned> loops = loopsOf(op.getMatchingIndexingMap(weights));
+  return weightValues.getType().getDimSize(llvm::find(loops, columnLoop) -
+                                           loops.begin());
+}
+
+DenseElementsAttr Contraction::pack(const CpuTarget &target) {
+  ShapedType type = weightValues.getType();
+  SmallVector<int64_t> strideOf(op.getNumLoops()), sizeOf(op.getNumLoops());
+  for (auto [loop, stride, size] :
+       llvm::zip(loopsOf(op.getMatchingIndexingMap(weights)),
+                 computeStrides(type.getShape()), type.getShape())) {
+    strideOf[loop] = stride;
+    sizeOf[loop] = size;
+  }
+  SmallVector<int64_t> depthOffsets = {0};
+  for (unsigned loop : depthLoops) {
+    SmallVector<int64_t> refined;
+    for (int64_t offset : depthOffsets)
+      for (int64_t position : llvm::seq(sizeOf[loop]))
+        refined.push_back(offset + position * strideOf[loop]);
+    depthOffsets = std::move(refined);
+  }
+
+  int64_t width = panelWidth(target, type.getElementType());
+  int64_t height = 1 + static_cast<int64_t>(depthOffsets.size());
+  int64_t count = columns();
+  ShapedType packedType =
+      type.clone({llvm::divideCeilSigned(count, width), height, width});
+  int64_t bytes = type.getElementTypeBitWidth() / 8;
+  std::vector<char> packed(packedType.getNumElements() * bytes);
+  auto copyFrom = [&](DenseElementsAttr source) {
+    return [&, raw = source.getRawData().data(),
+            step = source.isSplat() ? 0 : bytes](int64_t from, int64_t to) {
+      std::memcpy(&packed[to * bytes], raw + from * step, bytes);
+    };
+  };
+  auto copyWeight = copyFrom(weightValues);
+  for (int64_t column = 0; column < count; ++column) {
+    int64_t slot = column / width * height * width + column % width;
+    if (bias)
+      copyFrom(bias)(column, slot);
+    int64_t start = column * strideOf[columnLoop];
+    for (int64_t offset : depthOffsets)
+      copyWeight(start + offset, slot += width);
+  }
+  return DenseElementsAttr::getFromRawBuffer(packedType, packed);
+}
+
+static SmallVector<ReassociationIndices> matrixGroups(int64_t rowRank,
+                                                      int64_t rank) {
+  return {llvm::to_vector<2>(llvm::seq(rowRank)),
+          llvm::to_vector<2>(llvm::seq(rowRank, rank))};
+}
+
+Value rnnexport::flattenToMatrix(ImplicitLocOpBuilder &builder, Value tensor,
+                                 int64_t rowRank) {
+  int64_t rank = cast<ShapedType>(tensor.getType()).getRank();
+  if (rank == 2)
+    return tensor;
+  return tensor::CollapseShapeOp::create(builder, tensor,
+                                         matrixGroups(rowRank, rank));
+}
+
+Value rnnexport::unflattenRows(ImplicitLocOpBuilder &builder, Value matrix,
+                               ArrayRef<OpFoldResult> sizes) {
+  if (sizes.size() == 1)
+    return matrix;
+  auto type = cast<RankedTensorType>(matrix.getType());
+  auto allSizes = llvm::to_vector(sizes);
+  allSizes.push_back(builder.getIndexAttr(type.getDimSize(1)));
+  RankedTensorType expanded = type.clone(decomposeMixedValues(allSizes).first);
+  auto groups = matrixGroups(expanded.getRank() - 1, expanded.getRank());
+  Value typed = builder.createOrFold<tensor::CastOp>(
+      tensor::CollapseShapeOp::inferCollapsedType(expanded, groups), matrix);
+  return tensor::ExpandShapeOp::create(builder, expanded, typed, groups,
+                                       allSizes);
+}
+
+int64_t rnnexport::paddedColumns(Value panels) {
+  auto type = cast<ShapedType>(panels.getType());
+  return type.getDimSize(0) * type.getDimSize(2);
+}

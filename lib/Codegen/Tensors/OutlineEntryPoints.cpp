@@ -1,0 +1,140 @@
+#include "../Support.h"
+#include "rnnexport/Codegen/Passes.h"
+#include "rnnexport/Codegen/RNNCpu.h"
+#include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
+#include "rnnexport/Runtime/ModelAbi.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace mlir::rnnexport {
+#define GEN_PASS_DEF_OUTLINEENTRYPOINTS
+#include "rnnexport/Codegen/Passes.h.inc"
+} // namespace mlir::rnnexport
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+
+static LogicalResult verifyEntry(func::FuncOp entry) {
+  if (!entry.getBody().hasOneBlock())
+    return entry.emitError("the entry function needs a body of one block");
+  for (Type type : llvm::concat<const Type>(entry.getArgumentTypes(),
+                                            entry.getResultTypes())) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    if (!tensor || tensor.getRank() > ::rnnexport::abi::kMaxRank)
+      return entry.emitError("arguments and results must be tensors of rank ")
+             << ::rnnexport::abi::kMaxRank << " or less, but one is " << type;
+  }
+  return success();
+}
+
+/// Adds a function that returns success, and leaves the builder at its start.
+static func::FuncOp createEntryPoint(ImplicitLocOpBuilder &builder,
+                                     ModuleOp module, StringRef name) {
+  Type pointer = LLVM::LLVMPointerType::get(builder.getContext());
+  builder.setInsertionPointToEnd(module.getBody());
+  auto function =
+      func::FuncOp::create(builder, name,
+                           builder.getFunctionType({pointer, pointer, pointer},
+                                                   builder.getI32Type()));
+  builder.setInsertionPointToStart(function.addEntryBlock());
+  Value success = arith::ConstantIntOp::create(builder, 0, 32);
+  func::ReturnOp::create(builder, success);
+  builder.setInsertionPointToStart(&function.front());
+  return function;
+}
+
+static void publishResult(ImplicitLocOpBuilder &builder, int64_t position,
+                          Value result) {
+  auto type = cast<RankedTensorType>(result.getType());
+  SmallVector<Value> sizes;
+  for (int64_t axis : llvm::seq(type.getRank()))
+    sizes.push_back(builder.createOrFold<tensor::DimOp>(result, axis));
+  rnncpu::ResultShapeOp::create(builder, position, sizes);
+  Value buffer = bufferization::ToBufferOp::create(
+      builder, bufferization::getMemRefTypeWithFullyDynamicLayout(type), result,
+      /*read_only=*/true);
+  rnncpu::PublishOp::create(builder, position, buffer);
+}
+
+static func::FuncOp outlineRun(ImplicitLocOpBuilder &builder, ModuleOp module,
+                               func::FuncOp entry) {
+  func::FuncOp run = createEntryPoint(builder, module, "rnnexport_model_run");
+  IRMapping values;
+  for (BlockArgument argument : entry.getArguments()) {
+    auto type = cast<RankedTensorType>(argument.getType());
+    Value buffer = rnncpu::ArgumentOp::create(
+        builder, MemRefType::get(type.getShape(), type.getElementType()),
+        argument.getArgNumber());
+    Value tensor = bufferization::ToTensorOp::create(
+        builder, type, buffer, /*restrict=*/true, /*writable=*/false);
+    values.map(argument, tensor);
+  }
+  for (Operation &op : entry.front().without_terminator())
+    builder.clone(op, values);
+  for (OpOperand &result : entry.front().getTerminator()->getOpOperands())
+    publishResult(builder, result.getOperandNumber(),
+                  values.lookup(result.get()));
+  entry.erase();
+  return run;
+}
+
+/// Whether the op runs without reading or computing the contents of a tensor.
+static bool needsOnlyShapes(Operation &op) {
+  if (isa<rnncpu::ArgumentOp, memref::DimOp, AssertOp>(op))
+    return true;
+  auto isShaped = llvm::IsaPred<ShapedType>;
+  return op.getNumRegions() == 0 && isMemoryEffectFree(&op) &&
+         llvm::none_of(op.getOperandTypes(), isShaped) &&
+         llvm::none_of(op.getResultTypes(), isShaped);
+}
+
+static void outlineShapes(ImplicitLocOpBuilder &builder, ModuleOp module,
+                          func::FuncOp run) {
+  createEntryPoint(builder, module, "rnnexport_model_shapes");
+  IRMapping known;
+  auto isKnown = [&](Value value) { return known.contains(value); };
+  Value dependsOnData = Index(builder, -1);
+  for (Operation &op : run.front().without_terminator()) {
+    if (auto shape = dyn_cast<rnncpu::ResultShapeOp>(op)) {
+      auto sizes = llvm::map_to_vector(shape.getSizes(), [&](Value size) {
+        return isKnown(size) ? known.lookup(size) : dependsOnData;
+      });
+      rnncpu::ResultShapeOp::create(builder, shape.getPosition(), sizes);
+    } else if (needsOnlyShapes(op) && llvm::all_of(op.getOperands(), isKnown)) {
+      builder.clone(op, known);
+    }
+  }
+}
+
+namespace {
+struct OutlineEntryPoints
+    : mlir::rnnexport::impl::OutlineEntryPointsBase<OutlineEntryPoints> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
+    if (functions.size() != 1) {
+      emitError(module.getLoc(), "expected one function to compile, found ")
+          << functions.size();
+      return signalPassFailure();
+    }
+    if (failed(verifyEntry(functions.front())))
+      return signalPassFailure();
+
+    ImplicitLocOpBuilder builder(functions.front().getLoc(), &getContext());
+    func::FuncOp run = outlineRun(builder, module, functions.front());
+    RewritePatternSet patterns(&getContext());
+    populateShapeCleanupPatterns(patterns);
+    (void)applyPatternsGreedily(run, std::move(patterns));
+    outlineShapes(builder, module, run);
+  }
+};
+} // namespace
