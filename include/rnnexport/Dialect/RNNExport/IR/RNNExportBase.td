@@ -9,7 +9,18 @@ def RNNExport_Dialect : Dialect {
   let name = "rnnexport";
   let cppNamespace = "::mlir::rnnexport";
   let summary = "Recurrent layers, control flow and named state on tensors";
+  let description = [{
+    This reference is generated from the op definitions by the build target
+    `update-op-docs`. [dialect.md](dialect.md) explains the design.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::tensor::TensorDialect"
+  ];
   let useDefaultAttributePrinterParser = 1;
+  let hasCanonicalizer = 1;
+  let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+  let hasRegionResultAttrVerify = 1;
 }
 
 class RNNExport_Op<string mnemonic, list<Trait> traits = []>
@@ -37,10 +48,21 @@ def RNNExport_ActivationAttr : AttrDef<RNNExport_Dialect, "Activation"> {
     A function lists exactly the coefficients it takes, alpha before beta:
     `#rnnexport.activation<tanh>`, `#rnnexport.activation<elu, 1.0>`,
     `#rnnexport.activation<hard_sigmoid, 0.2, 0.5>`.
+
+    | Function | Value |
+    |---|---|
+    | `sigmoid`, `tanh`, `relu` | 1 / (1 + exp(-x)), tanh(x), max(x, 0) |
+    | `softsign`, `softplus` | x / (1 + abs(x)), log(1 + exp(x)) |
+    | `leaky_relu` | alpha x if x < 0, else x |
+    | `thresholded_relu` | 0 if x <= alpha, else x |
+    | `elu` | alpha (exp(x) - 1) if x < 0, else x |
+    | `affine` | alpha x + beta |
+    | `hard_sigmoid` | alpha x + beta, clamped to [0, 1] |
+    | `scaled_tanh` | alpha tanh(beta x) |
   }];
   let parameters = (ins EnumParameter<RNNExport_ActivationKind>:$kind,
-                        OptionalArrayRefParameter<"double">:$coefficients);
-  let assemblyFormat = "`<` $kind (`,` $coefficients^)? `>`";
+                        ArrayRefParameter<"::mlir::FloatAttr">:$coefficients);
+  let hasCustomAssemblyFormat = 1;
   let genVerifyDecl = 1;
 }
 

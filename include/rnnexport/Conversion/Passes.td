@@ -1,0 +1,36 @@
+#ifndef RNNEXPORT_CONVERSION_PASSES_TD
+#define RNNEXPORT_CONVERSION_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def ConvertRNNExportToSCF : Pass<"convert-rnnexport-to-scf"> {
+  let summary = "Lower loops, conditionals and assertions to scf and cf";
+  let description = [{
+    Counted loops become `scf.for`. A carried tensor that keeps its size is
+    yielded through `bufferization.materialize_in_destination`. Concatenated
+    results are allocated before the loop where their size is known by then.
+    Otherwise they, and carried tensors that append to themselves, live in a
+    memref whose capacity doubles.
+  }];
+  let options = [
+    Option<"keepAsserts", "keep-asserts", "bool", "false",
+           "Keep rnnexport.assert, which reports values, instead of cf.assert">
+  ];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::bufferization::BufferizationDialect",
+    "::mlir::cf::ControlFlowDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect"
+  ];
+}
+
+def ConvertRNNXToLinalg : Pass<"convert-rnnx-to-linalg"> {
+  let summary = "Lower the rnnx operators to linalg, scf and tensor";
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect"
+  ];
+}
+
+#endif // RNNEXPORT_CONVERSION_PASSES_TD

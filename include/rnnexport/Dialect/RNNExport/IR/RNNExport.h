@@ -1,0 +1,31 @@
+// The rnnexport dialect and its ops. docs/dialect.md explains them.
+
+#ifndef RNNEXPORT_DIALECT_RNNEXPORT_IR_RNNEXPORT_H
+#define RNNEXPORT_DIALECT_RNNEXPORT_IR_RNNEXPORT_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpDefinition.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/IR/SymbolTable.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+namespace mlir::rnnexport::detail {
+LogicalResult verifyRecurrentOp(Operation *op);
+LogicalResult verifyTensorSymbol(Operation *op);
+} // namespace mlir::rnnexport::detail
+
+#include "rnnexport/Dialect/RNNExport/IR/Dialect.h.inc"
+#include "rnnexport/Dialect/RNNExport/IR/Enums.h.inc"
+#include "rnnexport/Dialect/RNNExport/IR/Interfaces.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "rnnexport/Dialect/RNNExport/IR/Attributes.h.inc"
+
+#define GET_OP_CLASSES
+#include "rnnexport/Dialect/RNNExport/IR/Ops.h.inc"
+
+#endif // RNNEXPORT_DIALECT_RNNEXPORT_IR_RNNEXPORT_H

@@ -1,0 +1,44 @@
+#ifndef RNNEXPORT_TRANSFORMS_PASSES_TD
+#define RNNEXPORT_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def DecomposeRNN : Pass<"rnnexport-decompose-rnn"> {
+  let summary = "Turn each layer into an input product and a loop over a cell";
+  let dependentDialects = ["::mlir::rnnx::RNNXDialect"];
+}
+
+def ExpandCells : Pass<"rnnexport-expand-cells"> {
+  let summary = "Turn each cell into matrix products and elementwise ops";
+  let dependentDialects = [
+    "::mlir::math::MathDialect", "::mlir::rnnx::RNNXDialect"
+  ];
+}
+
+def Lift : Pass<"rnnexport-lift", "::mlir::ModuleOp"> {
+  let summary = "Turn symbols into arguments, and mutations into results";
+  let options = [
+    Option<"onlyMutable", "only-mutable", "bool", "false",
+           "Leave alone the symbols that nothing sets">
+  ];
+  let dependentDialects = ["::mlir::rnnexport::RNNExportDialect"];
+}
+
+def Unlift : Pass<"rnnexport-unlift", "::mlir::ModuleOp"> {
+  let summary = "Turn lifted arguments and results back into reads and writes";
+  let dependentDialects = ["::mlir::rnnexport::RNNExportDialect"];
+}
+
+def InlineSymbols : Pass<"rnnexport-inline-symbols", "::mlir::ModuleOp"> {
+  let summary = "Replace the symbols with their data, once mutations are lifted";
+}
+
+def LoadWeights : Pass<"rnnexport-load-weights", "::mlir::ModuleOp"> {
+  let summary = "Read the symbols' data from the program's safetensors file";
+  let options = [
+    Option<"folder", "folder", "std::string", "",
+           "The folder that holds the file; by default the program's own">
+  ];
+}
+
+#endif // RNNEXPORT_TRANSFORMS_PASSES_TD
