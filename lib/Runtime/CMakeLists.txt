@@ -1,0 +1,24 @@
+# The runtime is built to LLVM bitcode for each architecture. The compiler holds
+# that bitcode and links it into every model.
+
+foreach(architecture x86_64 aarch64)
+  set(objects RNNExportRuntime_${architecture})
+  add_library(${objects} OBJECT Builtins.cpp Checks.cpp EntryPoints.cpp
+    Memory.cpp Message.cpp Processor.cpp State.cpp Stream.cpp ThreadPool.cpp)
+  target_include_directories(${objects} PRIVATE "${PROJECT_SOURCE_DIR}/include")
+  target_compile_options(${objects} PRIVATE
+    --target=${architecture}-unknown-linux-gnu -emit-llvm -O2 -g0 -Wall -Wextra
+    -ffreestanding -nostdlibinc -fno-exceptions -fno-rtti -fno-sanitize=all
+    -fno-stack-protector -fno-unroll-loops -fno-vectorize -fasynchronous-unwind-tables)
+
+  set(bitcode "${CMAKE_CURRENT_BINARY_DIR}/${architecture}.bc")
+  add_custom_command(OUTPUT "${bitcode}"
+    COMMAND llvm-link "$<TARGET_OBJECTS:${objects}>" -o "${bitcode}"
+    DEPENDS ${objects} "$<TARGET_OBJECTS:${objects}>"
+    COMMAND_EXPAND_LISTS VERBATIM)
+  add_custom_target(${objects}_bitcode DEPENDS "${bitcode}")
+endforeach()
+
+# The runtime must start on any processor, if only to refuse it.
+target_compile_options(RNNExportRuntime_x86_64 PRIVATE -march=x86-64)
+target_compile_options(RNNExportRuntime_aarch64 PRIVATE -march=armv8-a -mno-outline-atomics)

@@ -1,0 +1,2 @@
+rnnexport_tool(rnnexport-compile CommandLine.cpp rnnexport-compile.cpp
+  LINK RNNExportTarget)

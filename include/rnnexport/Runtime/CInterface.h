@@ -1,0 +1,139 @@
+/* The C interface of a model compiled by rnnexport. */
+
+#ifndef RNNEXPORT_HEADER_MODELNAME
+#define RNNEXPORT_HEADER_MODELNAME
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The headers of all models share these definitions. */
+#ifndef RNNEXPORT_ABI_VERSION
+#define RNNEXPORT_ABI_VERSION 1
+#define RNNEXPORT_MAX_RANK 8
+
+typedef enum rnnexport_status {
+  RNNEXPORT_OK = 0,
+  /* A wrong rank, type, size, capacity or pointer. */
+  RNNEXPORT_INVALID_ARGUMENT = 1,
+  /* A check in the model failed, such as an index being in range. */
+  RNNEXPORT_CHECK_FAILED = 2,
+  RNNEXPORT_OUT_OF_MEMORY = 3,
+  /* A saved state is damaged, too new, or from another model. */
+  RNNEXPORT_INVALID_STATE = 4,
+  RNNEXPORT_UNSUPPORTED_CPU = 5
+} rnnexport_status;
+
+enum rnnexport_dtype {
+  RNNEXPORT_BOOL = 1, /* one byte, 0 or 1 */
+  RNNEXPORT_INT8,
+  RNNEXPORT_INT16,
+  RNNEXPORT_INT32,
+  RNNEXPORT_INT64,
+  RNNEXPORT_UINT8,
+  RNNEXPORT_UINT16,
+  RNNEXPORT_UINT32,
+  RNNEXPORT_UINT64,
+  RNNEXPORT_FLOAT16,
+  RNNEXPORT_BFLOAT16,
+  RNNEXPORT_FLOAT32,
+  RNNEXPORT_FLOAT64
+};
+
+/* A dense row-major tensor, aligned to its element. */
+typedef struct rnnexport_tensor {
+  void *data;
+  size_t capacity; /* the bytes available at data */
+  int32_t dtype;   /* an rnnexport_dtype */
+  int32_t rank;
+  int64_t shape[RNNEXPORT_MAX_RANK];
+} rnnexport_tensor;
+#elif RNNEXPORT_ABI_VERSION != 1
+#error "these models were compiled by incompatible versions of rnnexport"
+#endif
+
+/* MODELTENSORS */
+
+/* One instance of the model's state and working memory. Streams share the
+ * weights and may run at the same time; each is for one thread at a time. */
+typedef struct MODELNAME_stream MODELNAME_stream;
+
+/* The RNNEXPORT_ABI_VERSION that the library was built with. */
+uint32_t MODELNAME_abi_version(void);
+
+/* The model's inputs, outputs and state, as JSON. */
+const char *MODELNAME_signature(void);
+
+/* Makes a stream in the initial state. On failure *stream is null. */
+rnnexport_status MODELNAME_create(MODELNAME_stream **stream);
+
+/* Makes a stream with a copy of another's state and thread limit. */
+rnnexport_status MODELNAME_clone(MODELNAME_stream *stream,
+                                 MODELNAME_stream **copy);
+
+/* Frees a stream. Null is allowed. */
+void MODELNAME_destroy(MODELNAME_stream *stream);
+
+/* Why the stream's last failed call failed; for null, why create did. */
+const char *MODELNAME_error(const MODELNAME_stream *stream);
+
+/* Limits the threads that a call uses. 0 allows every usable core, and 1
+ * starts none. */
+rnnexport_status MODELNAME_set_threads(MODELNAME_stream *stream,
+                                       int32_t threads);
+
+/* Fills in each output's dtype, rank and shape, with -1 for a size that depends
+ * on data. Reads no data or capacity, and changes none. */
+rnnexport_status MODELNAME_output_shapes(MODELNAME_stream *stream,
+                                         const rnnexport_tensor *inputs,
+                                         rnnexport_tensor *outputs);
+
+/* Runs the model, and fills in each output's dtype, rank and shape.
+ *
+ * The caller sets each output's data and capacity. With a capacity of 0 the
+ * stream holds the output instead and sets data, which stays valid until the
+ * stream's next run or reserve returns. An output or a mutated input must not
+ * overlap another tensor.
+ *
+ * A failed call leaves the state and the inputs as they were. */
+rnnexport_status MODELNAME_run(MODELNAME_stream *stream,
+                               const rnnexport_tensor *inputs,
+                               rnnexport_tensor *outputs);
+
+/* Sets memory aside for inputs up to these sizes, so that a run on one thread
+ * makes no allocation, lock or system call. It tries the model on the inputs,
+ * taking null data as zeros, and changes neither them nor the state. */
+rnnexport_status MODELNAME_reserve(MODELNAME_stream *stream,
+                                   const rnnexport_tensor *inputs);
+
+/* Returns to the initial state. Never allocates. */
+rnnexport_status MODELNAME_reset(MODELNAME_stream *stream);
+
+/* Describes each state tensor. Its data is read-only, and valid until the state
+ * next changes. */
+rnnexport_status MODELNAME_get_state(MODELNAME_stream *stream,
+                                     rnnexport_tensor *state);
+
+/* Copies in a value for every state tensor, or on failure for none. */
+rnnexport_status MODELNAME_set_state(MODELNAME_stream *stream,
+                                     const rnnexport_tensor *state);
+
+/* The bytes that save_state would write now. */
+size_t MODELNAME_state_size(const MODELNAME_stream *stream);
+
+/* Writes the state in a versioned format with a checksum. */
+rnnexport_status MODELNAME_save_state(MODELNAME_stream *stream, void *buffer,
+                                      size_t capacity);
+
+/* Reads what save_state wrote. On failure the state stays as it was. */
+rnnexport_status MODELNAME_restore_state(MODELNAME_stream *stream,
+                                         const void *buffer, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* RNNEXPORT_HEADER_MODELNAME */

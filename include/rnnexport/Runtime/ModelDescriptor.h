@@ -1,0 +1,65 @@
+// The tables through which the compiler describes a model to its runtime.
+
+#ifndef RNNEXPORT_RUNTIME_MODELDESCRIPTOR_H
+#define RNNEXPORT_RUNTIME_MODELDESCRIPTOR_H
+
+#include "rnnexport/Runtime/CInterface.h"
+#include "rnnexport/Runtime/ModelAbi.h"
+
+namespace rnnexport::abi {
+
+static_assert(kMaxRank == RNNEXPORT_MAX_RANK);
+
+struct ElementType {
+  const char *name;
+  int64_t bytes;
+};
+
+/// Indexed by `rnnexport_dtype`.
+inline constexpr ElementType kElementTypes[] = {
+    {"unset", 1},   {"bool", 1},   {"int8", 1},    {"int16", 2},
+    {"int32", 4},   {"int64", 8},  {"uint8", 1},   {"uint16", 2},
+    {"uint32", 4},  {"uint64", 8}, {"float16", 2}, {"bfloat16", 2},
+    {"float32", 4}, {"float64", 8}};
+
+/// A size that is not fixed.
+constexpr int64_t kDynamic = -1;
+/// The `partner` of a port that has none.
+constexpr int64_t kNoPartner = -1;
+
+// The compiler lays these out as pointers followed by 64-bit integers.
+
+/// An argument or result of the lifted entry function.
+struct Port {
+  const char *name;
+  /// A state argument's first value, whose shape is `initialShape`.
+  const void *initial;
+  int64_t dtype;
+  int64_t rank;
+  /// The result that updates this argument, or the argument that this updates.
+  int64_t partner;
+  int64_t shape[kMaxRank];
+  int64_t initialShape[kMaxRank];
+};
+
+struct Descriptor {
+  /// The state, then the inputs.
+  const Port *arguments;
+  /// The updates, then the outputs.
+  const Port *results;
+  const char *signature;
+  int64_t stateCount;
+  int64_t argumentCount;
+  int64_t updateCount;
+  int64_t resultCount;
+  /// N for code that needs x86-64-vN, and otherwise 1.
+  int64_t instructionLevel;
+  /// A new stream's thread limit.
+  int64_t threads;
+};
+
+} // namespace rnnexport::abi
+
+extern "C" const rnnexport::abi::Descriptor rnnexport_model_descriptor;
+
+#endif // RNNEXPORT_RUNTIME_MODELDESCRIPTOR_H

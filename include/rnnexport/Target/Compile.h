@@ -1,0 +1,46 @@
+// From a program to machine code.
+
+#ifndef RNNEXPORT_TARGET_COMPILE_H
+#define RNNEXPORT_TARGET_COMPILE_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/DialectRegistry.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace mlir::rnnexport {
+
+struct CompileOptions {
+  /// A name that `CpuTarget` knows.
+  std::string target = "cpu";
+  /// A new stream's thread limit; 0 allows every usable core.
+  int64_t threads = 0;
+  /// The folder that holds the file named by `rnnexport.weights`.
+  std::string weightsFolder = ".";
+  /// Where to print the model's optimised LLVM IR, and its assembly.
+  llvm::raw_ostream *llvmDump = nullptr;
+  llvm::raw_ostream *assemblyDump = nullptr;
+  /// Called on each pass manager before it runs, to add instrumentation.
+  std::function<void(PassManager &)> instrument;
+};
+
+/// Adds every dialect and translation that `compileToObject` needs.
+void registerCompilerDialects(DialectRegistry &registry);
+
+/// Parses MLIR text, with or without a byte order mark, or bytecode.
+OwningOpRef<ModuleOp> parseProgram(std::unique_ptr<llvm::MemoryBuffer> source,
+                                   MLIRContext &context);
+
+/// Lowers `program` in place, and returns an ELF object that holds the model
+/// and its runtime. Reports a failure as a diagnostic, and returns null.
+std::unique_ptr<llvm::MemoryBuffer>
+compileToObject(ModuleOp program, const CompileOptions &options);
+
+} // namespace mlir::rnnexport
+
+#endif // RNNEXPORT_TARGET_COMPILE_H

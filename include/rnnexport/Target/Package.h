@@ -1,0 +1,32 @@
+// From a compiled model's object to the files that a user ships.
+
+#ifndef RNNEXPORT_TARGET_PACKAGE_H
+#define RNNEXPORT_TARGET_PACKAGE_H
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBufferRef.h"
+
+#include <optional>
+#include <string>
+
+namespace mlir::rnnexport {
+
+enum class LibraryKind { Shared, Archive, Object };
+
+/// The kind that a path ending in `.so`, `.a` or `.o` asks for.
+std::optional<LibraryKind> libraryKindOf(llvm::StringRef path);
+
+/// The nearest thing to `text` that can safely prefix C identifiers.
+std::string toModelName(llvm::StringRef text);
+
+/// Writes the model in `object` to `path`, and its C header beside it, with
+/// `name` as the prefix of every symbol. The object is from `compileToObject`,
+/// or is one that this function wrote. Each file is replaced atomically, and
+/// neither before both are complete.
+llvm::Error writeLibrary(llvm::MemoryBufferRef object, llvm::StringRef name,
+                         llvm::StringRef path);
+
+} // namespace mlir::rnnexport
+
+#endif // RNNEXPORT_TARGET_PACKAGE_H

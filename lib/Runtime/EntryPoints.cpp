@@ -1,0 +1,156 @@
+// The functions that applications and generated code call. The compiler puts
+// the model's name in place of MODELNAME.
+
+#include "Libc.h"
+#include "Processor.h"
+#include "Stream.h"
+
+using namespace rnnexport;
+using namespace rnnexport::runtime;
+
+struct MODELNAME_stream : Stream {};
+
+/// A null stream has nowhere to keep a message.
+constexpr rnnexport_status kNoStream = RNNEXPORT_INVALID_ARGUMENT;
+
+static int64_t threadsWithin(int64_t limit) {
+  if (limit == 1)
+    return 1;
+  return limit == 0 ? usableCores() : min(limit, usableCores());
+}
+
+uint32_t MODELNAME_abi_version() { return RNNEXPORT_ABI_VERSION; }
+
+const char *MODELNAME_signature() { return model.signature; }
+
+rnnexport_status MODELNAME_create(MODELNAME_stream **stream) {
+  if (!stream)
+    return kNoStream;
+  *stream = nullptr;
+  if (missingInstructions(model.instructionLevel))
+    return RNNEXPORT_UNSUPPORTED_CPU;
+  *stream = static_cast<MODELNAME_stream *>(Stream::create());
+  if (!*stream)
+    return RNNEXPORT_OUT_OF_MEMORY;
+  (*stream)->threads = threadsWithin(model.threads);
+  return RNNEXPORT_OK;
+}
+
+rnnexport_status MODELNAME_clone(MODELNAME_stream *stream,
+                                 MODELNAME_stream **copy) {
+  if (copy)
+    *copy = nullptr;
+  if (!stream)
+    return kNoStream;
+  if (!copy) {
+    stream->fail(RNNEXPORT_INVALID_ARGUMENT) << "the place for a copy is null";
+    return stream->lastFailure();
+  }
+  Stream *fresh = Stream::create();
+  if (!fresh) {
+    stream->fail(RNNEXPORT_OUT_OF_MEMORY) << "cannot allocate a stream";
+    return stream->lastFailure();
+  }
+  fresh->threads = stream->threads;
+  rnnexport_status status = stream->copyStateTo(*fresh);
+  if (status == RNNEXPORT_OK)
+    *copy = static_cast<MODELNAME_stream *>(fresh);
+  else
+    fresh->destroy();
+  return status;
+}
+
+void MODELNAME_destroy(MODELNAME_stream *stream) {
+  if (stream)
+    stream->destroy();
+}
+
+const char *MODELNAME_error(const MODELNAME_stream *stream) {
+  if (stream)
+    return stream->error();
+  const char *missing = missingInstructions(model.instructionLevel);
+  return missing ? missing : "there is no stream, or no memory to create one";
+}
+
+rnnexport_status MODELNAME_set_threads(MODELNAME_stream *stream,
+                                       int32_t threads) {
+  if (!stream)
+    return kNoStream;
+  if (threads < 0) {
+    stream->fail(RNNEXPORT_INVALID_ARGUMENT)
+        << "the thread limit is " << threads << ", expected 0 or more";
+    return stream->lastFailure();
+  }
+  stream->threads = threadsWithin(threads);
+  return RNNEXPORT_OK;
+}
+
+rnnexport_status MODELNAME_output_shapes(MODELNAME_stream *stream,
+                                         const rnnexport_tensor *inputs,
+                                         rnnexport_tensor *outputs) {
+  return stream ? stream->outputShapes(inputs, outputs) : kNoStream;
+}
+
+rnnexport_status MODELNAME_run(MODELNAME_stream *stream,
+                               const rnnexport_tensor *inputs,
+                               rnnexport_tensor *outputs) {
+  return stream ? stream->run(inputs, outputs) : kNoStream;
+}
+
+rnnexport_status MODELNAME_reserve(MODELNAME_stream *stream,
+                                   const rnnexport_tensor *inputs) {
+  return stream ? stream->reserve(inputs) : kNoStream;
+}
+
+rnnexport_status MODELNAME_reset(MODELNAME_stream *stream) {
+  if (!stream)
+    return kNoStream;
+  stream->reset();
+  return RNNEXPORT_OK;
+}
+
+rnnexport_status MODELNAME_get_state(MODELNAME_stream *stream,
+                                     rnnexport_tensor *state) {
+  return stream ? stream->getState(state) : kNoStream;
+}
+
+rnnexport_status MODELNAME_set_state(MODELNAME_stream *stream,
+                                     const rnnexport_tensor *state) {
+  return stream ? stream->setState(state) : kNoStream;
+}
+
+size_t MODELNAME_state_size(const MODELNAME_stream *stream) {
+  return stream ? stream->savedStateSize() : 0;
+}
+
+rnnexport_status MODELNAME_save_state(MODELNAME_stream *stream, void *buffer,
+                                      size_t capacity) {
+  return stream ? stream->saveState(buffer, capacity) : kNoStream;
+}
+
+rnnexport_status MODELNAME_restore_state(MODELNAME_stream *stream,
+                                         const void *buffer, size_t size) {
+  return stream ? stream->restoreState(buffer, size) : kNoStream;
+}
+
+void *rnnexport_rt_alloc(abi::Context *context, int64_t bytes) {
+  return Stream::from(context)->allocate(bytes);
+}
+
+void rnnexport_rt_free(abi::Context *context, void *block) {
+  Stream::from(context)->deallocate(block);
+}
+
+void *rnnexport_rt_result(abi::Context *context, int64_t index, int64_t bytes) {
+  return Stream::from(context)->resultMemory(index, bytes);
+}
+
+void rnnexport_rt_fail(abi::Context *context, const char *message,
+                       const int64_t *values) {
+  Stream::from(context)->fail(RNNEXPORT_CHECK_FAILED).format(message, values);
+}
+
+void rnnexport_rt_parallel(abi::Context *context, abi::Task task, void *closure,
+                           int64_t maxParts) {
+  Stream::from(context)->parallel(task, closure, maxParts);
+}

@@ -1,0 +1,68 @@
+// All that the runtime takes from Linux's C library. Declaring it here lets the
+// runtime be built for any target with no headers from that target.
+
+#ifndef RNNEXPORT_LIB_RUNTIME_LIBC_H
+#define RNNEXPORT_LIB_RUNTIME_LIBC_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+namespace rnnexport::runtime {
+
+using ThreadHandle = unsigned long;
+/// The layout of both `cpu_set_t` and `sigset_t`.
+struct BitSet {
+  uint64_t words[16];
+};
+struct TimeSpec {
+  int64_t seconds;
+  int64_t nanoseconds;
+};
+
+constexpr int kClockMonotonic = 1;
+constexpr int kOpenReadOnlyCloseOnExec = 0x80000;
+constexpr int kSignalSetMask = 2;
+constexpr int kFutexWaitPrivate = 128;
+constexpr int kFutexWakePrivate = 129;
+#ifdef __x86_64__
+constexpr long kSyscallFutex = 202;
+#else
+constexpr long kSyscallFutex = 98;
+#endif
+
+extern "C" {
+void *aligned_alloc(size_t alignment, size_t bytes);
+void free(void *block);
+int clock_gettime(int clock, TimeSpec *time);
+int getpid();
+int open(const char *path, int flags, ...);
+long read(int file, void *buffer, size_t bytes);
+int close(int file);
+int sched_getaffinity(int process, size_t bytes, BitSet *cores);
+int sched_yield();
+long syscall(long number, ...);
+int pthread_create(ThreadHandle *thread, const void *attributes,
+                   void *(*start)(void *), void *argument);
+int pthread_join(ThreadHandle thread, void **result);
+int pthread_sigmask(int how, const BitSet *mask, BitSet *previous);
+}
+
+template <typename T>
+constexpr T min(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <typename T>
+constexpr T max(T a, T b) {
+  return a < b ? b : a;
+}
+
+/// Unlike memcpy, takes null pointers when there is nothing to copy.
+inline void copyBytes(void *to, const void *from, int64_t bytes) {
+  if (bytes > 0)
+    __builtin_memcpy(to, from, bytes);
+}
+
+} // namespace rnnexport::runtime
+
+#endif // RNNEXPORT_LIB_RUNTIME_LIBC_H

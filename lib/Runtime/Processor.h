@@ -1,0 +1,54 @@
+// What the runtime asks of the processor that it finds itself on.
+
+#ifndef RNNEXPORT_LIB_RUNTIME_PROCESSOR_H
+#define RNNEXPORT_LIB_RUNTIME_PROCESSOR_H
+
+#include <stdint.h>
+
+namespace rnnexport::runtime {
+
+/// Null if this processor can run code of the given instruction level, and
+/// otherwise a message that says why not.
+const char *missingInstructions(int64_t level);
+
+/// The cores that the calling thread's affinity and CPU quota allow.
+int64_t usableCores();
+
+/// While it lives, this thread flushes denormals to zero, rounds to nearest and
+/// traps nothing. A state that decays on silence would otherwise run at a
+/// crawl.
+class FloatingPointMode {
+public:
+  FloatingPointMode() : saved(get()) { set(kModelMode); }
+  ~FloatingPointMode() { set(saved); }
+  FloatingPointMode(const FloatingPointMode &) = delete;
+  FloatingPointMode &operator=(const FloatingPointMode &) = delete;
+
+private:
+#ifdef __x86_64__
+  /// Flush to zero, denormals are zero, and every exception masked.
+  static constexpr uint64_t kModelMode = 0x9fc0;
+  static uint64_t get() { return __builtin_ia32_stmxcsr(); }
+  static void set(uint64_t mode) { __builtin_ia32_ldmxcsr(uint32_t(mode)); }
+#else
+  /// Flush to zero.
+  static constexpr uint64_t kModelMode = uint64_t{1} << 24;
+  static uint64_t get() { return __builtin_arm_rsr64("fpcr"); }
+  static void set(uint64_t mode) { __builtin_arm_wsr64("fpcr", mode); }
+#endif
+
+  uint64_t saved;
+};
+
+/// Tells the core that this thread is in a spin loop.
+inline void relax() {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#else
+  __builtin_arm_yield();
+#endif
+}
+
+} // namespace rnnexport::runtime
+
+#endif // RNNEXPORT_LIB_RUNTIME_PROCESSOR_H

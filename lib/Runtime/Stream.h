@@ -1,0 +1,135 @@
+// One stream: the model's state, and all the memory that a call works in.
+
+#ifndef RNNEXPORT_LIB_RUNTIME_STREAM_H
+#define RNNEXPORT_LIB_RUNTIME_STREAM_H
+
+#include "Memory.h"
+#include "Message.h"
+#include "rnnexport/Runtime/ModelDescriptor.h"
+
+namespace rnnexport::runtime {
+
+inline constexpr const abi::Descriptor &model = rnnexport_model_descriptor;
+
+/// The size of a tensor of the port's type and rank, or -1 if it has none.
+int64_t byteSize(const abi::Port &port, const int64_t *shape);
+
+/// Fills in `tensor` but for its data and capacity.
+void describe(rnnexport_tensor &tensor, const abi::Port &port,
+              const int64_t *shape);
+
+/// A value that is replaced all at once. The new one is written to `pending`,
+/// and the two change places when the call can no longer fail.
+struct DoubleBuffer {
+  Buffer current;
+  Buffer pending;
+
+  void commit() {
+    Buffer old = current;
+    current = pending;
+    pending = old;
+  }
+};
+
+/// The memory that a tensor covers.
+struct Span {
+  const void *data;
+  int64_t bytes;
+
+  bool overlaps(const Span &other) const {
+    auto start = uintptr_t(data), otherStart = uintptr_t(other.data);
+    return bytes > 0 && other.bytes > 0 && start < otherStart + other.bytes &&
+           otherStart < start + bytes;
+  }
+};
+
+/// What a stream keeps for each argument and each result.
+struct Slot {
+  /// Where the tensor lies in the current call.
+  Span span;
+  /// For an argument, its state or its staged update. For an output, the value
+  /// that the stream holds for the caller.
+  DoubleBuffer storage;
+};
+
+class Stream {
+public:
+  /// Null if there is no memory.
+  static Stream *create();
+  void destroy();
+
+  static Stream *from(abi::Context *context) {
+    return reinterpret_cast<Stream *>(context);
+  }
+
+  rnnexport_status outputShapes(const rnnexport_tensor *inputs,
+                                rnnexport_tensor *outputs);
+  rnnexport_status run(const rnnexport_tensor *inputs,
+                       rnnexport_tensor *outputs);
+  rnnexport_status reserve(const rnnexport_tensor *inputs);
+
+  void reset();
+  rnnexport_status getState(rnnexport_tensor *state);
+  rnnexport_status setState(const rnnexport_tensor *state);
+  rnnexport_status copyStateTo(Stream &other);
+  int64_t savedStateSize() const;
+  rnnexport_status saveState(void *buffer, size_t capacity);
+  rnnexport_status restoreState(const void *buffer, size_t size);
+
+  // What generated code calls.
+  void *allocate(int64_t bytes);
+  void deallocate(void *block) { arena.deallocate(block); }
+  void *resultMemory(int64_t index, int64_t bytes);
+  void parallel(abi::Task task, void *closure, int64_t maxParts);
+
+  /// Starts a new message and records the status that goes with it.
+  Message &fail(rnnexport_status why) {
+    failure = why;
+    return message.clear();
+  }
+  rnnexport_status lastFailure() const { return failure; }
+  const char *error() const { return message.text(); }
+
+  int64_t threads;
+
+private:
+  abi::Context *context() { return reinterpret_cast<abi::Context *>(this); }
+  Message &refuse(const char *kind, const abi::Port &port);
+  void *outOfMemory(int64_t bytes);
+
+  bool checkArray(const rnnexport_tensor *array, int64_t count,
+                  const char *what);
+  bool checkShape(const char *kind, const abi::Port &port,
+                  const rnnexport_tensor &tensor);
+  bool checkMemory(const char *kind, const abi::Port &port,
+                   const rnnexport_tensor &tensor, int64_t bytes);
+  bool checkApart(const char *kind, const abi::Port &port, const Slot &slot);
+
+  bool bindShapes(const rnnexport_tensor *inputs);
+  bool bindData(const rnnexport_tensor *inputs, bool nullMeansZeros);
+  bool execute(rnnexport_tensor *outputs);
+  bool reserveResults();
+  void commit(rnnexport_tensor *outputs);
+  bool stageState(int64_t index, const void *data, const int64_t *shape);
+  void commitState(int64_t index, const int64_t *shape);
+
+  /// The first `stateCount` arguments are the state, also between calls.
+  abi::Tensor *arguments;
+  abi::Tensor *results;
+  /// The arguments' slots, followed by `resultSlots`.
+  Slot *slots;
+  Slot *resultSlots;
+  /// Room to describe a whole state.
+  rnnexport_tensor *stateViews;
+  /// The current call's outputs; null while reserving.
+  rnnexport_tensor *callerOutputs;
+
+  enum class PoolUse { Untried, Held, Busy } poolUse;
+  Arena arena;
+  rnnexport_status failure;
+  Message message;
+};
+
+} // namespace rnnexport::runtime
+
+#endif // RNNEXPORT_LIB_RUNTIME_STREAM_H

@@ -1,0 +1,20 @@
+// The worker threads that all of a library's streams share, one call at a time.
+
+#ifndef RNNEXPORT_LIB_RUNTIME_THREADPOOL_H
+#define RNNEXPORT_LIB_RUNTIME_THREADPOOL_H
+
+#include "rnnexport/Runtime/ModelAbi.h"
+
+namespace rnnexport::runtime::pool {
+
+/// Takes the pool for the calling thread, unless another call has it.
+bool tryAcquire();
+void release();
+
+/// Runs `task` in up to `maxParts` parts, the first on this thread, which must
+/// hold the pool. Starts workers as they are first needed.
+void run(abi::Task task, void *closure, int64_t maxParts);
+
+} // namespace rnnexport::runtime::pool
+
+#endif // RNNEXPORT_LIB_RUNTIME_THREADPOOL_H

@@ -1,0 +1,100 @@
+#include "Descriptor.h"
+
+#include "ObjectLayout.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/GlobalVariable.h"
+#include "llvm/IR/Module.h"
+
+namespace mlir::rnnexport {
+
+/// The elements as they lie in memory. An attribute packs bools and splats.
+static std::string elementBytes(DenseElementsAttr value) {
+  if (value.getElementType().isInteger(1)) {
+    auto flags = value.getValues<bool>();
+    return {flags.begin(), flags.end()};
+  }
+  StringRef raw(value.getRawData().data(), value.getRawData().size());
+  std::string bytes;
+  for (int64_t i = value.isSplat() ? value.getNumElements() : 1; i > 0; --i)
+    bytes += raw;
+  return bytes;
+}
+
+namespace {
+
+class TableBuilder {
+public:
+  explicit TableBuilder(llvm::Module &module)
+      : module(module), context(module.getContext()) {}
+
+  llvm::GlobalVariable *constant(llvm::Constant *value) {
+    return new llvm::GlobalVariable(module, value->getType(),
+                                    /*isConstant=*/true,
+                                    llvm::GlobalValue::PrivateLinkage, value);
+  }
+
+  llvm::GlobalVariable *string(StringRef text) {
+    return constant(llvm::ConstantDataArray::getString(context, text));
+  }
+
+  llvm::Constant *record(ArrayRef<llvm::Constant *> pointers,
+                         ArrayRef<int64_t> integers) {
+    SmallVector<llvm::Constant *> fields(pointers);
+    fields.push_back(llvm::ConstantDataArray::get(context, integers));
+    return llvm::ConstantStruct::getAnon(fields);
+  }
+
+  llvm::Constant *table(ArrayRef<Port> ports) {
+    SmallVector<llvm::Constant *> rows;
+    for (const Port &port : ports)
+      rows.push_back(row(port));
+    return constant(llvm::ConstantStruct::getAnon(context, rows));
+  }
+
+private:
+  llvm::Constant *row(const Port &port) {
+    llvm::Constant *initial =
+        llvm::ConstantPointerNull::get(llvm::PointerType::get(context, 0));
+    ArrayRef<int64_t> initialShape;
+    if (port.initial) {
+      llvm::GlobalVariable *data = string(elementBytes(port.initial));
+      data->setAlignment(llvm::Align(abi::kAlignment));
+      initial = data;
+      initialShape = port.initial.getType().getShape();
+    }
+    SmallVector<int64_t> integers = {port.dtype, int64_t(port.shape.size()),
+                                     port.partner};
+    for (ArrayRef<int64_t> shape : {ArrayRef(port.shape), initialShape}) {
+      llvm::append_range(integers, shape);
+      integers.append(abi::kMaxRank - shape.size(), 0);
+    }
+    return record({string(port.name), initial}, integers);
+  }
+
+  llvm::Module &module;
+  llvm::LLVMContext &context;
+};
+
+} // namespace
+
+void addDescriptor(llvm::Module &module, const Signature &signature,
+                   const CpuTarget &target, int64_t threads) {
+  StringRef cpu = target.cpu;
+  int64_t level = cpu.consume_front("x86-64-v") ? cpu.front() - '0' : 1;
+  bool isArm = module.getTargetTriple().isAArch64();
+
+  TableBuilder builder(module);
+  llvm::GlobalVariable *json =
+      builder.string(signature.toJson(isArm ? "aarch64" : target.cpu));
+  json->setSection(kSignatureSection);
+  llvm::GlobalVariable *descriptor = builder.constant(
+      builder.record({builder.table(signature.arguments),
+                      builder.table(signature.results), json},
+                     {signature.stateCount, int64_t(signature.arguments.size()),
+                      signature.updateCount, int64_t(signature.results.size()),
+                      level, threads}));
+  descriptor->setName("rnnexport_model_descriptor");
+  descriptor->setLinkage(llvm::GlobalValue::ExternalLinkage);
+}
+
+} // namespace mlir::rnnexport

@@ -1,0 +1,18 @@
+// What packaging relies on in a model's object.
+
+#ifndef RNNEXPORT_LIB_TARGET_OBJECTLAYOUT_H
+#define RNNEXPORT_LIB_TARGET_OBJECTLAYOUT_H
+
+#include "llvm/ADT/StringRef.h"
+
+namespace mlir::rnnexport {
+
+/// Stands for the model's name in the C interface and in a fresh object.
+constexpr llvm::StringLiteral kNamePlaceholder = "MODELNAME";
+
+/// Holds the signature's JSON, with a final null character.
+constexpr llvm::StringLiteral kSignatureSection = ".rodata.rnnexport.signature";
+
+} // namespace mlir::rnnexport
+
+#endif // RNNEXPORT_LIB_TARGET_OBJECTLAYOUT_H

@@ -1,0 +1,24 @@
+# The extension that calls compiled models. It links neither LLVM nor MLIR.
+
+if(NOT Python_EXECUTABLE AND EXISTS "${PROJECT_SOURCE_DIR}/.venv/bin/python")
+  set(Python_EXECUTABLE "${PROJECT_SOURCE_DIR}/.venv/bin/python")
+endif()
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+# CMake 3.25 does not know where NumPy 2 keeps its headers.
+execute_process(
+  COMMAND "${Python_EXECUTABLE}" -c "import numpy; print(numpy.get_include())"
+  OUTPUT_VARIABLE numpy_headers OUTPUT_STRIP_TRAILING_WHITESPACE
+  COMMAND_ERROR_IS_FATAL ANY)
+
+Python_add_library(RNNExportPythonNative MODULE WITH_SOABI
+  Module.cpp Plan.cpp Stream.cpp)
+target_include_directories(RNNExportPythonNative PRIVATE
+  "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(RNNExportPythonNative SYSTEM PRIVATE "${numpy_headers}")
+target_compile_options(RNNExportPythonNative PRIVATE -O2 -Wall -Wextra)
+# Loading the system's libstdc++ first would break a torch that needs a newer one.
+target_link_options(RNNExportPythonNative PRIVATE -static-libstdc++
+  LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+set_target_properties(RNNExportPythonNative PROPERTIES
+  OUTPUT_NAME _native CXX_VISIBILITY_PRESET hidden
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_SOURCE_DIR}/python/rnnexport/_runtime")

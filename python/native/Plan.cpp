@@ -1,0 +1,249 @@
+#include "Plan.h"
+
+#include "rnnexport/Runtime/ModelDescriptor.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace rnnexport::python {
+
+static_assert(sizeof(npy_intp) == sizeof(int64_t));
+
+static PyArray_Descr *asDescr(const Ref &object) {
+  return reinterpret_cast<PyArray_Descr *>(object.get());
+}
+
+static bool isDenseArrayOf(PyObject *value, PyArray_Descr *descr) {
+  if (!PyArray_CheckExact(value))
+    return false;
+  PyArray_Descr *actual = PyArray_DESCR(asArray(value));
+  return PyArray_CHKFLAGS(asArray(value), NPY_ARRAY_CARRAY_RO) &&
+         (actual == descr || PyArray_EquivTypes(actual, descr));
+}
+
+bool Port::view(PyObject *value, rnnexport_tensor &tensor) const {
+  PyArrayObject *array = asArray(value);
+  if (!isDenseArrayOf(value, asDescr(descr)) ||
+      (isMutated && !PyArray_ISWRITEABLE(array)))
+    return false;
+  tensor.data = PyArray_DATA(array);
+  tensor.capacity = PyArray_NBYTES(array);
+  tensor.dtype = dtype;
+  // The model refuses a higher rank before it reads any size.
+  tensor.rank = PyArray_NDIM(array);
+  std::copy_n(PyArray_DIMS(array), std::min(tensor.rank, RNNEXPORT_MAX_RANK),
+              tensor.shape);
+  return true;
+}
+
+Ref Port::allocate(const rnnexport_tensor &tensor) const {
+  Py_INCREF(descr.get());
+  return Ref(PyArray_NewFromDescr(&PyArray_Type, asDescr(descr), tensor.rank,
+                                  tensor.shape, nullptr, nullptr, 0, nullptr));
+}
+
+static bool readItem(PyObject *encoded, Port &port) {
+  PyObject *descr;
+  const char *name;
+  int isMutated;
+  if (!PyArg_ParseTuple(encoded, "O!sp", &PyArrayDescr_Type, &descr, &name,
+                        &isMutated))
+    return false;
+  const auto *type = std::find_if(
+      std::begin(abi::kElementTypes), std::end(abi::kElementTypes),
+      [&](const abi::ElementType &known) { return !strcmp(known.name, name); });
+  port = {share(descr), int32_t(type - abi::kElementTypes), isMutated != 0};
+  return true;
+}
+
+static bool readItem(PyObject *encoded, Node &node);
+static bool readItem(PyObject *encoded, Parameter &parameter);
+
+template <typename T>
+static bool readItems(PyObject *tuple, std::vector<T> &items) {
+  Py_ssize_t count = PyTuple_Size(tuple);
+  if (count < 0)
+    return false;
+  items.resize(count);
+  for (Py_ssize_t i = 0; i < count; ++i)
+    if (!readItem(PyTuple_GET_ITEM(tuple, i), items[i]))
+      return false;
+  return true;
+}
+
+static bool readItem(PyObject *encoded, Node &node) {
+  int kind;
+  Py_ssize_t index;
+  PyObject *value, *items;
+  if (!PyArg_ParseTuple(encoded, "inOO", &kind, &index, &value, &items))
+    return false;
+  node = {Node::Kind(kind), size_t(index), share(value), {}};
+  return readItems(items, node.items);
+}
+
+static bool readItem(PyObject *encoded, Parameter &parameter) {
+  PyObject *name, *node, *fallback = nullptr;
+  int byPosition, byKeyword;
+  if (!PyArg_ParseTuple(encoded, "UppO|O", &name, &byPosition, &byKeyword,
+                        &node, &fallback))
+    return false;
+  parameter = {share(name),
+               byPosition != 0,
+               byKeyword != 0,
+               Ref(Py_XNewRef(fallback)),
+               {}};
+  return readItem(node, parameter.node);
+}
+
+bool Plan::read(PyObject *encoded) {
+  PyObject *parts[5];
+  return PyArg_ParseTuple(encoded, "OOOOO", &parts[0], &parts[1], &parts[2],
+                          &parts[3], &parts[4]) &&
+         readItems(parts[0], inputs) && readItems(parts[1], outputs) &&
+         readItems(parts[2], state) && readItems(parts[3], parameters) &&
+         readItem(parts[4], result);
+}
+
+bool Plan::flattenTensor(size_t index, PyObject *value, Inputs &flat) const {
+  Ref &owner = flat.owners[index];
+  if (reinterpret_cast<PyObject *>(Py_TYPE(value)) != torchTensorType) {
+    owner = share(value);
+  } else if (!inputs[index].isMutated) {
+    static PyObject *const toNumPy = PyUnicode_InternFromString("numpy");
+    owner.reset(PyObject_CallMethodNoArgs(value, toNumPy));
+    flat.hasTorch = true;
+  }
+  return owner && inputs[index].view(owner.get(), flat.tensors[index]);
+}
+
+bool Plan::flattenScalar(size_t index, PyObject *value, Inputs &flat) const {
+  int32_t dtype = inputs[index].dtype;
+  int64_t &bits = flat.scalars[index];
+  flat.tensors[index] = {&bits, sizeof(bits), dtype, 0, {}};
+  if (dtype == RNNEXPORT_BOOL && PyBool_Check(value)) {
+    bits = value == Py_True;
+    return true;
+  }
+  if (dtype == RNNEXPORT_FLOAT64 && PyFloat_CheckExact(value)) {
+    double number = PyFloat_AS_DOUBLE(value);
+    std::memcpy(&bits, &number, sizeof(bits));
+    return true;
+  }
+  if (dtype != RNNEXPORT_INT64 || !PyLong_CheckExact(value))
+    return false;
+  int overflow;
+  bits = PyLong_AsLongLongAndOverflow(value, &overflow);
+  return !overflow;
+}
+
+static bool isSameArray(PyObject *value, PyArrayObject *fixed) {
+  return isDenseArrayOf(value, PyArray_DESCR(fixed)) &&
+         PyArray_SAMESHAPE(asArray(value), fixed) &&
+         !std::memcmp(PyArray_DATA(asArray(value)), PyArray_DATA(fixed),
+                      PyArray_NBYTES(fixed));
+}
+
+bool Plan::flatten(const Node &node, PyObject *value, Inputs &flat) const {
+  auto count = Py_ssize_t(node.items.size());
+  switch (node.kind) {
+  case Node::Tensor:
+    return flattenTensor(node.index, value, flat);
+  case Node::Scalar:
+    return flattenScalar(node.index, value, flat);
+  case Node::Constant:
+    return Py_TYPE(value) == Py_TYPE(node.value.get()) &&
+           PyObject_RichCompareBool(value, node.value.get(), Py_EQ) == 1;
+  case Node::FixedArray:
+    return isSameArray(value, asArray(node.value.get()));
+  case Node::Tuple:
+  case Node::List:
+    // Another thread may change a list whenever torch lets go of the GIL.
+    if (!PyTuple_Check(value) && !PyList_Check(value))
+      return false;
+    for (Py_ssize_t i = 0; PySequence_Fast_GET_SIZE(value) == count; ++i) {
+      if (i == count)
+        return true;
+      Ref item = share(PySequence_Fast_GET_ITEM(value, i));
+      if (!flatten(node.items[i], item.get(), flat))
+        return false;
+    }
+    return false;
+  case Node::Dict:
+    if (!PyDict_CheckExact(value) || PyDict_GET_SIZE(value) != count)
+      return false;
+    for (Py_ssize_t i = 0; i < count; ++i) {
+      PyObject *key = PyTuple_GET_ITEM(node.value.get(), i);
+      Ref item(Py_XNewRef(PyDict_GetItem(value, key)));
+      if (!item || !flatten(node.items[i], item.get(), flat))
+        return false;
+    }
+    return true;
+  }
+  return false;
+}
+
+bool Plan::flatten(PyObject *args, PyObject *kwargs, Inputs &flat) const {
+  Py_ssize_t position = 0, keywords = 0;
+  for (const Parameter &parameter : parameters) {
+    PyObject *value = nullptr;
+    if (parameter.byPosition && position < PyTuple_GET_SIZE(args))
+      value = PyTuple_GET_ITEM(args, position++);
+    else if (parameter.byKeyword && kwargs &&
+             (value = PyDict_GetItem(kwargs, parameter.name.get())))
+      ++keywords;
+    else
+      value = parameter.fallback.get();
+    if (!value || !flatten(parameter.node, value, flat)) {
+      PyErr_Clear();
+      return false;
+    }
+  }
+  return position == PyTuple_GET_SIZE(args) &&
+         keywords == (kwargs ? PyDict_GET_SIZE(kwargs) : 0);
+}
+
+static Ref zipIntoDict(PyObject *keys, PyObject *values) {
+  Ref dict(PyDict_New());
+  for (Py_ssize_t i = 0; dict && i < PyTuple_GET_SIZE(keys); ++i)
+    if (PyDict_SetItem(dict.get(), PyTuple_GET_ITEM(keys, i),
+                       PyTuple_GET_ITEM(values, i)) < 0)
+      return nullptr;
+  return dict;
+}
+
+static Ref wrapped(Ref array, PyObject *wrap) {
+  return array && wrap ? Ref(PyObject_CallOneArg(wrap, array.get()))
+                       : std::move(array);
+}
+
+Ref Plan::nest(const Node &node, Ref *arrays, PyObject *wrap) const {
+  PyObject *value = node.value.get();
+  if (node.kind == Node::Tensor)
+    return wrapped(share(arrays[node.index].get()), wrap);
+  if (node.kind == Node::FixedArray)
+    return wrapped(Ref(PyArray_NewCopy(asArray(value), NPY_CORDER)), wrap);
+  if (node.kind == Node::Constant)
+    return share(value);
+  if (node.kind == Node::Scalar) {
+    PyArrayObject *array = asArray(arrays[node.index].get());
+    return Ref(PyArray_GETITEM(array, PyArray_BYTES(array)));
+  }
+
+  Ref items(PyTuple_New(Py_ssize_t(node.items.size())));
+  for (size_t i = 0; items && i < node.items.size(); ++i) {
+    Ref item = nest(node.items[i], arrays, wrap);
+    if (!item)
+      return nullptr;
+    PyTuple_SET_ITEM(items.get(), i, item.release());
+  }
+  if (!items)
+    return nullptr;
+  if (node.kind == Node::List)
+    return Ref(PySequence_List(items.get()));
+  if (node.kind == Node::Dict)
+    return zipIntoDict(value, items.get());
+  return value == Py_None ? std::move(items)
+                          : Ref(PyObject_CallObject(value, items.get()));
+}
+
+} // namespace rnnexport::python

@@ -1,0 +1,57 @@
+// One stream of a loaded library, safe to use from several Python threads.
+
+#ifndef RNNEXPORT_PYTHON_NATIVE_STREAM_H
+#define RNNEXPORT_PYTHON_NATIVE_STREAM_H
+
+#include "Plan.h"
+
+#include <mutex>
+
+namespace rnnexport::python {
+
+/// Raises the class of that name from `rnnexport._errors`.
+void raise(const char *error, const char *message);
+
+/// Each method that can fail raises, and returns false or null.
+class Stream {
+public:
+  ~Stream();
+
+  /// Loads the library at `path`, whose symbols start with `name`. A thread
+  /// limit of 0 keeps the library's own.
+  bool open(const char *path, const char *name, int threads);
+  bool isOpen() const { return handle; }
+
+  /// Runs the model, and nests its outputs.
+  Ref run(Inputs &inputs, PyObject *wrap);
+  void reset();
+  /// A list of copies.
+  Ref getState();
+  bool setState(rnnexport_tensor *state);
+
+  Plan plan;
+
+private:
+  std::unique_lock<std::mutex> lock();
+  bool check(rnnexport_status status, std::unique_lock<std::mutex> &held);
+
+  struct {
+    decltype(&MODELNAME_abi_version) abiVersion;
+    decltype(&MODELNAME_create) create;
+    decltype(&MODELNAME_destroy) destroy;
+    decltype(&MODELNAME_error) error;
+    decltype(&MODELNAME_set_threads) setThreads;
+    decltype(&MODELNAME_output_shapes) outputShapes;
+    decltype(&MODELNAME_run) run;
+    decltype(&MODELNAME_reset) reset;
+    decltype(&MODELNAME_get_state) getState;
+    decltype(&MODELNAME_set_state) setState;
+  } api;
+  void *library = nullptr;
+  MODELNAME_stream *handle = nullptr;
+  std::mutex mutex;
+};
+
+} // namespace rnnexport::python
+
+#endif // RNNEXPORT_PYTHON_NATIVE_STREAM_H

@@ -1,0 +1,6 @@
+"""Loads and calls compiled models. Importing this needs neither torch nor the compiler."""
+
+from rnnexport._runtime.model import CompiledModel, load
+from rnnexport._runtime.signature import Signature, TensorSpec
+
+__all__ = ["CompiledModel", "Signature", "TensorSpec", "load"]

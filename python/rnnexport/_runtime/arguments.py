@@ -1,0 +1,184 @@
+"""The general form of a call: converts any valid arguments, and explains invalid ones."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rnnexport._errors import InputError
+from rnnexport._runtime.arrays import dense, describe_value, is_torch, mark_changed, view_of
+from rnnexport._runtime.plan import value_of
+from rnnexport._runtime.signature import TensorSpec
+from rnnexport._structure import (
+    Constant,
+    Container,
+    FixedArray,
+    Node,
+    Parameter,
+    Plain,
+    Scalar,
+    Tensor,
+)
+
+# The effort after which NumPy gives up deciding whether two arrays overlap.
+_OVERLAP_EFFORT: Any = 100_000
+
+
+class Arguments:
+    """One call's arguments as the dense arrays that the model takes."""
+
+    def __init__(
+        self,
+        parameters: Sequence[Parameter],
+        specs: Sequence[TensorSpec],
+        args: Sequence[object],
+        kwargs: Mapping[str, object],
+    ) -> None:
+        self.has_torch = False
+        self._specs = specs
+        self._given: dict[int, object] = {}
+        self._views: dict[int, NDArray[Any]] = {}
+        for parameter, value in zip(parameters, _bind(parameters, args, kwargs), strict=True):
+            self._flatten(parameter.node, value, parameter.name)
+        self.arrays = tuple(
+            dense(self._views[i], spec, f"input '{spec.name}'") for i, spec in enumerate(specs)
+        )
+        self._mutated = [i for i, spec in enumerate(specs) if spec.mutated]
+        for index in self._mutated:
+            self._check_writable(index)
+
+    def write_back(self) -> None:
+        """Passes on what the model wrote to copies of mutated inputs."""
+        for index in self._mutated:
+            if self.arrays[index] is not self._views[index]:
+                self._views[index][...] = self.arrays[index]
+            mark_changed(self._given[index])
+
+    def _flatten(self, node: Node, value: object, path: str) -> None:
+        self.has_torch |= is_torch(value)
+        match node:
+            case Tensor(index) | Scalar(index):
+                spec = self._specs[index]
+                if isinstance(value, np.generic) and isinstance(node, Scalar):
+                    value = value.item()
+                self._given[index] = value
+                if isinstance(value, int | float) and not spec.shape and not spec.mutated:
+                    self._views[index] = _number_as_array(value, spec.dtype, path)
+                else:
+                    self._views[index] = view_of(value, f"argument '{path}'")
+            case Constant(expected):
+                _check_constant(value, expected, path)
+            case FixedArray():
+                _check_fixed_array(value, node.array(), path)
+            case Container():
+                for item, (key, part) in zip(node.items, _parts(node, value, path), strict=True):
+                    self._flatten(item, part, f"{path}[{key!r}]")
+
+    def _check_writable(self, index: int) -> None:
+        view, label = self._views[index], f"mutated input '{self._specs[index].name}'"
+        if not view.flags.writeable or isinstance(self._given[index], np.generic):
+            raise InputError(f"{label} is read-only")
+        if _overlaps_itself(view):
+            raise InputError(f"{label} has elements that share memory")
+        for other, other_view in self._views.items():
+            if other != index and _overlap(view, other_view):
+                raise InputError(f"{label} overlaps input '{self._specs[other].name}'")
+
+
+def _bind(
+    parameters: Sequence[Parameter], args: Sequence[object], kwargs: Mapping[str, object]
+) -> list[object]:
+    names = ", ".join(parameter.name for parameter in parameters)
+    positional = [i for i, parameter in enumerate(parameters) if parameter.passing != "keyword"]
+    if len(args) > len(positional):
+        raise InputError(
+            f"got {len(args)} positional arguments, expected at most {len(positional)} ({names})"
+        )
+    values = dict(zip(positional, args, strict=False))
+    by_name = {p.name: i for i, p in enumerate(parameters) if p.passing != "positional"}
+    for name, value in kwargs.items():
+        if name not in by_name:
+            raise InputError(f"unexpected keyword argument '{name}'; the model takes ({names})")
+        if by_name[name] in values:
+            raise InputError(f"argument '{name}' is given twice")
+        values[by_name[name]] = value
+    for index, parameter in enumerate(parameters):
+        if index in values:
+            continue
+        if parameter.default is None:
+            raise InputError(f"argument '{parameter.name}' is missing; the model takes ({names})")
+        values[index] = value_of(parameter.default)
+    return [values[index] for index in range(len(parameters))]
+
+
+def _parts(node: Container, value: object, path: str) -> list[tuple[Plain, object]]:
+    """The items of `value`, with their keys, in the order of the node's."""
+    if node.kind != "dict":
+        if isinstance(value, tuple | list) and len(value) == len(node.items):
+            return list(enumerate(value))
+        found, expected = describe_value(value), f"a {node.kind} of {len(node.items)}"
+    elif not isinstance(value, Mapping):
+        found, expected = describe_value(value), f"a dict with keys {list(node.keys)}"
+    elif set(value) == set(node.keys):
+        return [(key, value[key]) for key in node.keys]
+    else:
+        found, expected = f"a dict with keys {list(value)}", f"keys {list(node.keys)}"
+    raise InputError(f"argument '{path}' is {found}, expected {expected}")
+
+
+def _number_as_array(number: float, dtype: np.dtype[Any], path: str) -> NDArray[Any]:
+    is_lossy = (dtype.kind == "b" and not isinstance(number, bool)) or (
+        dtype.kind in "iu" and isinstance(number, float)
+    )
+    if is_lossy:
+        raise InputError(f"argument '{path}' is {number!r}, expected a value of type {dtype}")
+    try:
+        return np.array(number, dtype)
+    except OverflowError as error:
+        raise InputError(f"argument '{path}' is {number}, which overflows {dtype}") from error
+
+
+def _check_constant(value: object, expected: Plain, path: str) -> None:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(expected, float):
+        is_same = isinstance(value, int | float) and (
+            value == expected or (math.isnan(expected) and value != value)
+        )
+    else:
+        is_same = isinstance(value, type(expected)) and value == expected
+    if not is_same or isinstance(value, bool) != isinstance(expected, bool):
+        raise InputError(
+            f"argument '{path}' is {describe_value(value)}, "
+            f"but the model was compiled for {expected!r}"
+        )
+
+
+def _check_fixed_array(value: object, expected: NDArray[Any], path: str) -> None:
+    is_number = isinstance(value, int | float)
+    array = np.asarray(value) if is_number else view_of(value, f"argument '{path}'")
+    if array.dtype.kind not in "biuf" or not np.array_equal(array, expected, equal_nan=True):
+        raise InputError(
+            f"argument '{path}' is {array!r}, but the model was compiled for {expected!r}"
+        )
+
+
+def _overlaps_itself(array: NDArray[Any]) -> bool:
+    """False if each axis steps over all that the finer ones cover, as in any slice."""
+    covered = array.itemsize
+    for stride, size in sorted(zip(map(abs, array.strides), array.shape, strict=True)):
+        if size > 1 and stride < covered and array.size > 0:
+            return True
+        covered += stride * (size - 1)
+    return False
+
+
+def _overlap(first: NDArray[Any], second: NDArray[Any]) -> bool:
+    try:
+        return np.shares_memory(first, second, max_work=_OVERLAP_EFFORT)
+    except np.exceptions.TooHardError:
+        return True

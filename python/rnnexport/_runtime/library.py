@@ -1,0 +1,90 @@
+"""A compiled model's code and weights, which its streams share."""
+
+from __future__ import annotations
+
+import os
+import platform
+import secrets
+import weakref
+from collections.abc import Mapping
+from pathlib import Path
+
+from rnnexport._errors import CompileError, LoadError
+from rnnexport._runtime.manifest import read_manifest
+from rnnexport._runtime.plan import encode_plan, structure_of
+from rnnexport._runtime.signature import read_signature
+
+
+class _AnonymousFile:
+    """A file in memory. Nothing can change it, and nothing is left of it afterwards."""
+
+    def __init__(self, contents: bytes) -> None:
+        try:
+            self.descriptor = os.memfd_create("rnnexport-model")
+            weakref.finalize(self, os.close, self.descriptor).atexit = False
+            self.path.write_bytes(contents)
+        except OSError as error:
+            raise LoadError(f"cannot keep a copy of the library: {error.strerror}") from error
+
+    @property
+    def path(self) -> Path:
+        return Path(f"/proc/self/fd/{self.descriptor}")
+
+
+class Library:
+    """A private copy of a library, so that its file can be replaced while it runs."""
+
+    def __init__(self, image: bytes, relocatable: bytes | None = None) -> None:
+        self.manifest = read_manifest(image)
+        self.signature = read_signature(self.manifest.signature)
+        self.structure = structure_of(self.signature, self.manifest.signature.get("structure"))
+        self.plan = encode_plan(self.signature, self.structure)
+        self._image = _AnonymousFile(image)
+        self._relocatable = None if relocatable is None else _AnonymousFile(relocatable)
+        # The loader knows a library by its path, and descriptors are reused. A path that
+        # spells out a random number keeps it from handing back an earlier library.
+        detour = "".join("./" if secrets.randbits(1) else "/" for _ in range(64))
+        self._loader_path = f"/proc/self/fd/{detour}{self._image.descriptor}"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Library, (self._image.path.read_bytes(),)
+
+    def loader_path(self) -> str:
+        if self.manifest.machine != platform.machine():
+            raise LoadError(
+                f"the model is compiled for {self.manifest.machine}, "
+                f"and this machine is {platform.machine()}"
+            )
+        return self._loader_path
+
+    def save(self, path: Path) -> None:
+        if path.suffix not in (".so", ".a", ".o"):
+            raise CompileError(f"cannot save {path}: the name must end in .so, .a or .o")
+        if self._relocatable is not None:
+            from rnnexport._tools import run_tool
+
+            run_tool(
+                "rnnexport-compile",
+                [self._relocatable.path, "-o", path],
+                pass_fds=[self._relocatable.descriptor],
+            )
+        elif path.suffix == ".so":
+            header = self.manifest.header.encode()
+            _replace({path: self._image.path.read_bytes(), path.with_suffix(".h"): header})
+        else:
+            raise CompileError(f"cannot save {path}: a loaded model can only be saved as a .so")
+
+
+def _replace(files: Mapping[Path, bytes]) -> None:
+    """Writes every file under a temporary name, and only then renames them."""
+    drafts = {path: path.with_name(f"{path.name}.tmp{secrets.token_hex(4)}") for path in files}
+    try:
+        for path, draft in drafts.items():
+            draft.write_bytes(files[path])
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        raise CompileError(f"cannot write {path}: {error.strerror}") from error
+    finally:
+        for draft in filter(Path.exists, drafts.values()):
+            draft.unlink()

@@ -1,0 +1,134 @@
+"""A compiled model, as Python sees it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NoReturn
+
+from numpy.typing import NDArray
+
+from rnnexport._errors import Error, InputError, LoadError
+from rnnexport._runtime import _native
+from rnnexport._runtime.arguments import Arguments
+from rnnexport._runtime.arrays import dense, view_of
+from rnnexport._runtime.library import Library
+from rnnexport._runtime.signature import Signature
+
+_MOST_THREADS = 2**31 - 1
+_OWN_LIMIT = 0
+
+
+class CompiledModel(_native.Stream):
+    """A model as native code, with one stream of state. Call it as you would its source.
+
+    Torch tensors in give torch tensors out, and NumPy arrays give NumPy arrays. Calls on one
+    model take turns; `clone` gives a stream that can run beside it. Get one from
+    `rnnexport.compile` or `rnnexport.load`.
+    """
+
+    def __init__(self, library: Library, threads: int | None) -> None:
+        self._library = library
+        self._threads = threads
+        # A model for another machine cannot run here, but can still be saved.
+        self._obstacle: str | None = None
+        limit = _OWN_LIMIT if threads is None else min(threads, _MOST_THREADS)
+        try:
+            self._open(library.loader_path(), library.manifest.name, limit, library.plan)
+        except LoadError as error:
+            self._obstacle = error.message
+
+    @property
+    def signature(self) -> Signature:
+        """The names, types and shapes of the model's inputs, outputs and state."""
+        return self._library.signature
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a `.so`, `.a` or `.o` and its C header, replacing each atomically.
+
+        The symbols' prefix comes from the file's name, except that a loaded or unpickled model
+        keeps the one it has. The library starts from the initial state, not the current one.
+        """
+        self._library.save(Path(path))
+
+    def reset(self) -> None:
+        """Returns to the state that the model was compiled with."""
+        self._reset()
+
+    def state_dict(self) -> dict[str, NDArray[Any]]:
+        """A copy of everything that calls change, by name."""
+        names = (spec.name for spec in self.signature.state)
+        return dict(zip(names, self._get_state(), strict=True))
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Copies in an array or tensor for each name in `state_dict`: all of them or none."""
+        names = [spec.name for spec in self.signature.state]
+        if not isinstance(state, Mapping):
+            raise InputError(f"the state is a {type(state).__name__}, expected a dict")
+        if set(state) != set(names):
+            raise InputError(f"the state has keys {list(state)}, expected {names}")
+        arrays = []
+        for spec in self.signature.state:
+            label = f"state '{spec.name}'"
+            arrays.append(dense(view_of(state[spec.name], label), spec, label))
+        self._set_state(tuple(arrays))
+
+    def clone(self) -> CompiledModel:
+        """A new stream with a copy of the state, sharing the code and weights."""
+        return _restore(self._library, self._threads, self._state_if_any())
+
+    def __deepcopy__(self, memo: object) -> CompiledModel:
+        return self.clone()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _restore, (self._library, self._threads, self._state_if_any())
+
+    def __repr__(self) -> str:
+        return f"<CompiledModel for {self.signature.target}: {self.signature}>"
+
+    def _state_if_any(self) -> dict[str, NDArray[Any]] | None:
+        return self.state_dict() if self._obstacle is None else None
+
+    def _convert_and_call(self, args: tuple[object, ...], kwargs: dict[str, object] | None) -> Any:
+        """The extension hands over each call whose arguments it cannot use as they are."""
+        parameters = self._library.structure.parameters
+        arguments = Arguments(parameters, self.signature.inputs, args, kwargs or {})
+        result = self._run(arguments.arrays, arguments.has_torch)
+        arguments.write_back()
+        return result
+
+    def _refuse_to_run(self) -> NoReturn:
+        raise LoadError(str(self._obstacle))
+
+
+def load(path: str | os.PathLike[str], threads: int | None = None) -> CompiledModel:
+    """Loads a library that `CompiledModel.save` or `rnnexport-compile` wrote.
+
+    `threads` is an upper bound; None keeps the one that the model was compiled with. A library
+    is native code, so load only those that you trust.
+    """
+    check_threads(threads, LoadError)
+    try:
+        model = CompiledModel(Library(Path(path).read_bytes()), threads)
+        if model._obstacle is not None:
+            model._refuse_to_run()
+    except OSError as error:
+        raise LoadError(f"cannot load {path}: {error.strerror}") from error
+    except LoadError as error:
+        raise LoadError(f"cannot load {path}: {error.message}") from None
+    return model
+
+
+def check_threads(threads: object, error: type[Error]) -> None:
+    if threads is not None and (type(threads) is not int or threads < 1):
+        raise error(f"threads is {threads!r}, expected a positive integer or None")
+
+
+def _restore(
+    library: Library, threads: int | None, state: Mapping[str, Any] | None
+) -> CompiledModel:
+    model = CompiledModel(library, threads)
+    if state is not None:
+        model.load_state_dict(state)
+    return model

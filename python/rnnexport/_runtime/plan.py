@@ -1,0 +1,115 @@
+"""Encodes a call's structure as the plain tuples that the native extension reads."""
+
+from __future__ import annotations
+
+import functools
+from collections import namedtuple
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from typing import Any
+
+from rnnexport._errors import LoadError
+from rnnexport._runtime.signature import Signature, TensorSpec
+from rnnexport._structure import (
+    Constant,
+    Container,
+    FixedArray,
+    Node,
+    Parameter,
+    Scalar,
+    Structure,
+    Tensor,
+)
+
+# In the order of `Node::Kind` in Plan.h.
+_Kind = IntEnum("_Kind", "TENSOR SCALAR CONSTANT FIXED_ARRAY TUPLE LIST DICT", start=0)
+
+
+def structure_of(signature: Signature, text: str | None) -> Structure:
+    """The library's structure, checked against its tensors, or else the plainest one."""
+    if text is None:
+        flat = Structure.flat([spec.name for spec in signature.inputs], len(signature.outputs))
+        return Structure(flat.parameters, Tensor(0)) if len(signature.outputs) == 1 else flat
+    structure = Structure.from_json(text)
+    taken = [leaf for parameter in structure.parameters for leaf in _leaves(parameter.node)]
+    if sorted(leaf.index for leaf in taken) != list(range(len(signature.inputs))):
+        raise LoadError("the call structure does not match the model's inputs")
+    if not all(_fits(leaf, signature.outputs) for leaf in _leaves(structure.result)):
+        raise LoadError("the call structure does not match the model's outputs")
+    return structure
+
+
+def encode_plan(signature: Signature, structure: Structure) -> object:
+    ports = (
+        tuple((spec.dtype, spec.dtype.name, spec.mutated) for spec in specs)
+        for specs in (signature.inputs, signature.outputs, signature.state)
+    )
+    return (*ports, tuple(map(_encode_parameter, structure.parameters)), _encode(structure.result))
+
+
+def value_of(node: Node) -> object:
+    """The Python value of a parameter's default."""
+    match node:
+        case Constant(value):
+            return value
+        case FixedArray():
+            return node.array()
+        case Container("dict", items, keys):
+            return dict(zip(keys, map(value_of, items), strict=True))
+        case Container(_, items):
+            return tuple(map(value_of, items))
+    raise LoadError("the call structure has an input inside a default")
+
+
+def _leaves(node: Node) -> Iterator[Tensor | Scalar]:
+    if isinstance(node, Tensor | Scalar):
+        yield node
+    elif isinstance(node, Container):
+        for item in node.items:
+            yield from _leaves(item)
+
+
+def _fits(leaf: Tensor | Scalar, outputs: Sequence[TensorSpec]) -> bool:
+    return 0 <= leaf.index < len(outputs) and (
+        isinstance(leaf, Tensor) or not outputs[leaf.index].shape
+    )
+
+
+def _encode_parameter(parameter: Parameter) -> object:
+    passing = (parameter.passing != "keyword", parameter.passing != "positional")
+    default = () if parameter.default is None else (value_of(parameter.default),)
+    return (parameter.name, *passing, _encode(parameter.node), *default)
+
+
+def _encode(node: Node) -> tuple[int, int, object, tuple[object, ...]]:
+    match node:
+        case Tensor(index):
+            return _Kind.TENSOR, index, None, ()
+        case Scalar(index):
+            return _Kind.SCALAR, index, None, ()
+        case Constant(value):
+            return _Kind.CONSTANT, 0, value, ()
+        case FixedArray():
+            return _Kind.FIXED_ARRAY, 0, node.array(), ()
+        case Container("namedtuple", items, keys, name):
+            return _Kind.TUPLE, 0, _named_tuple(name, keys), tuple(map(_encode, items))
+        case Container(kind, items, keys):
+            labels = keys if kind == "dict" else None
+            return _Kind[kind.upper()], 0, labels, tuple(map(_encode, items))
+
+
+@functools.cache
+def _named_tuple(name: str, fields: tuple[Any, ...]) -> type:
+    """A class like the source's, which a loaded library cannot import."""
+    make: Any = namedtuple
+    try:
+        kind: Any = make(name, fields, rename=True)
+    except ValueError:
+        kind = make("Result", fields, rename=True)
+    # Pickle cannot find this class by name, so results travel with its description.
+    kind.__reduce__ = lambda self: (_rebuild, (name, fields, tuple(self)))
+    return kind  # type: ignore[no-any-return]
+
+
+def _rebuild(name: str, fields: tuple[Any, ...], items: tuple[object, ...]) -> object:
+    return _named_tuple(name, fields)(*items)
