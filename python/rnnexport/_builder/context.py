@@ -1,0 +1,188 @@
+"""The program under construction: its regions, the current location, and op emission."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from rnnexport._builder import syntax
+from rnnexport._builder.facts import Facts
+from rnnexport._builder.symbolic import Atom
+from rnnexport._builder.syntax import Attribute, Attributes, Block, Op, Ssa, Type
+from rnnexport._errors import SourceLocation, UnsupportedError
+
+if TYPE_CHECKING:
+    from rnnexport._builder.symbols import Symbol
+    from rnnexport._builder.tensors import Tensor
+
+_active: ContextVar[Builder] = ContextVar("builder")
+
+
+@dataclass
+class Scope:
+    """A block, and all that is available and known at its end."""
+
+    block: Block = field(default_factory=Block)
+    facts: Facts = field(default_factory=Facts)
+    unknowns: dict[Atom, Ssa] = field(default_factory=dict)
+    emitted: dict[Hashable, Sequence[Ssa]] = field(default_factory=dict)
+    nested: bool = False
+
+    def fork(self, block: Block, *, nested: bool) -> Scope:
+        return Scope(block, self.facts.copy(), dict(self.unknowns), dict(self.emitted), nested)
+
+
+class Pin(NamedTuple):
+    """A dynamic axis of an input that the model turned out to fix."""
+
+    argument: str
+    axis: int
+    label: str
+    size: int
+    reason: str
+    location: SourceLocation | None
+
+
+@dataclass
+class Input:
+    name: str
+    argument: Ssa
+    tensor: Tensor
+    free_axes: dict[int, Atom]
+
+
+class Checkpoint(NamedTuple):
+    scope: Scope
+    saved: Scope
+    op_count: int
+    pin_count: int
+
+
+class Builder:
+    """Receives what the builder's functions emit, for the length of a `with` statement.
+
+    With `stretch_dynamic_axes`, broadcasting allows for a dynamic size of 1. Without it, the
+    dynamic sizes of operands must be equal, which is faster.
+    """
+
+    def __init__(self, *, stretch_dynamic_axes: bool = True) -> None:
+        self.stretch_dynamic_axes = stretch_dynamic_axes
+        self.scope = Scope()
+        self.location: SourceLocation | None = None
+        self.prologue: dict[Hashable, Op] = {}
+        self.symbols: dict[str, Symbol] = {}
+        self.inputs: list[Input] = []
+        self.written_back: dict[int, Tensor] = {}
+        self.pins: list[Pin] = []
+        self.unknown_of: dict[Ssa, Atom] = {}
+
+    def __enter__(self) -> Builder:
+        self._token = _active.set(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _active.reset(self._token)
+
+
+def builder() -> Builder:
+    return _active.get()
+
+
+def scope() -> Scope:
+    return _active.get().scope
+
+
+@contextmanager
+def at(location: SourceLocation | str | None) -> Iterator[None]:
+    """Attributes ops, checks and errors to `location`. None keeps the enclosing one."""
+    active = builder()
+    outer = active.location
+    active.location = (SourceLocation(location) if isinstance(location, str) else location) or outer
+    try:
+        yield
+    finally:
+        active.location = outer
+
+
+def unsupported(message: str) -> UnsupportedError:
+    return UnsupportedError(message, builder().location)
+
+
+def checkpoint() -> Checkpoint:
+    current = scope()
+    saved = current.fork(current.block, nested=current.nested)
+    return Checkpoint(current, saved, len(current.block.ops), len(builder().pins))
+
+
+def rollback(point: Checkpoint) -> None:
+    """Forgets the ops and facts since `point`. Inputs and named tensors stay declared."""
+    builder().scope = point.scope
+    adopt(point.saved.fork(point.scope.block, nested=point.scope.nested))
+    del point.scope.block.ops[point.op_count :]
+    del builder().pins[point.pin_count :]
+
+
+def adopt(other: Scope) -> None:
+    current = scope()
+    current.facts, current.unknowns, current.emitted = other.facts, other.unknowns, other.emitted
+
+
+def new_region() -> Scope:
+    return scope().fork(Block(), nested=True)
+
+
+@contextmanager
+def inside(region: Scope) -> Iterator[None]:
+    active = builder()
+    outer, active.scope = active.scope, region
+    try:
+        yield
+    finally:
+        active.scope = outer
+
+
+def append(
+    name: str,
+    operands: Sequence[Ssa],
+    types: Sequence[Type] = (),
+    attributes: Attributes | None = None,
+    regions: Sequence[Block] = (),
+) -> Sequence[Ssa]:
+    """Emits an op that must not be merged with an earlier one."""
+    results = [Ssa(each) for each in types]
+    op = Op(name, operands, results, attributes or {}, regions, builder().location)
+    scope().block.ops.append(op)
+    return results
+
+
+def emit_all(
+    name: str, operands: Sequence[Ssa], types: Sequence[Type], attributes: Attributes
+) -> Sequence[Ssa]:
+    """Emits a pure op, unless the same one is already available."""
+    key = (name, tuple(operands), tuple(types), tuple(attributes.items()))
+    emitted = scope().emitted
+    if key not in emitted:
+        emitted[key] = append(name, operands, types, attributes)
+    return emitted[key]
+
+
+def emit(name: str, operands: Sequence[Ssa], result: Type, /, **attributes: Attribute) -> Ssa:
+    return emit_all(name, operands, [result], attributes)[0]
+
+
+def emit_in_prologue(name: str, result: Type, /, **attributes: Attribute) -> Ssa:
+    """Emits a pure op with no operands once, where every region can use it."""
+    key = (name, result, tuple(attributes.items()))
+    prologue = builder().prologue
+    if key not in prologue:
+        prologue[key] = Op(name, (), [Ssa(result)], attributes)
+    return prologue[key].results[0]
+
+
+def segmented(*groups: Sequence[Ssa]) -> tuple[list[Ssa], dict[str, Attribute]]:
+    """The operands of an op with several variadic groups, and the attribute that parts them."""
+    lengths = syntax.segments([len(group) for group in groups])
+    return [value for group in groups for value in group], {"operandSegmentSizes": lengths}

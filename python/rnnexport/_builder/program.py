@@ -1,0 +1,179 @@
+"""A program's inputs, parameters and state, and its finished text."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rnnexport._builder import checks, context, sizes, symbols, syntax, tensors
+from rnnexport._builder.context import Input, Pin
+from rnnexport._builder.dtypes import Array, DType
+from rnnexport._builder.symbolic import Atom, Size, Sym
+from rnnexport._builder.symbols import Symbol
+from rnnexport._builder.syntax import Attributes, Block, Op, Ssa
+from rnnexport._builder.tensors import Tensor
+
+FORMAT_VERSION = 1
+MAX_RANK = 8
+
+
+@dataclass(frozen=True)
+class Module:
+    """MLIR text, and the arrays that belong in the safetensors file that it names."""
+
+    text: str
+    weights: dict[str, Array]
+    pins: list[Pin]
+
+
+def add_input(
+    name: str,
+    dtype: DType,
+    shape: Sequence[int | str | None],
+    example: Sequence[int] | None = None,
+) -> Tensor:
+    """Adds an argument. An axis is static, labelled, or None; equal labels mean equal sizes."""
+    active = context.builder()
+    _check_rank(name, len(shape))
+    atoms = {
+        axis: Atom("axis", (), 0, sizes.MAX_AXIS, label or f"{name}.{axis}")
+        for axis, label in enumerate(shape)
+        if not isinstance(label, int)
+    }
+    own: list[Size] = [n if isinstance(n, int) else atoms[k].sym for k, n in enumerate(shape)]
+    argument = Ssa(tensors.tensor_type(symbols.check_dtype(dtype), own))
+    tensor = Tensor(dtype, own, argument)
+    active.inputs.append(Input(name, argument, tensor, atoms))
+    for axis, atom in atoms.items():
+        atom.example = None if example is None else int(example[axis])
+        sizes.measure(argument, axis, atom)
+    for axis, atom in atoms.items():
+        declared = (each for entry in active.inputs for each in entry.free_axes.values())
+        first = next(each for each in declared if each.label == atom.label)
+        if shape[axis]:
+            checks.require_equal(atom.sym, first.sym, f"size {atom.label}")
+    return tensor
+
+
+def _check_rank(name: str, rank: int) -> None:
+    if rank > MAX_RANK:
+        raise context.unsupported(f"'{name}' has {rank} axes, and the limit is {MAX_RANK}")
+
+
+def parameter(name: str, data: Array) -> Tensor:
+    """A weight. It does not fold here, but `Tensor.data` reads it."""
+    return Tensor(data.dtype, data.shape, symbols.declare("param", name, data, data.shape))
+
+
+def buffer(
+    name: str, data: Array, *, persistent: bool = True, dynamic_axes: Collection[int] = ()
+) -> Symbol:
+    """State that starts as `data`. Its size along `dynamic_axes` may change between calls."""
+    _check_rank(name, data.ndim if dynamic_axes else 0)
+    shape = tuple(None if axis in dynamic_axes else size for axis, size in enumerate(data.shape))
+    symbol = symbols.declare("buffer", name, data, shape)
+    symbol.persistent = persistent
+    return symbol
+
+
+def read(state: Symbol) -> Tensor:
+    """The value of a buffer at this point."""
+    attributes = {"symbol": syntax.symbol(state.name)}
+    (value,) = context.append("rnnexport.get", (), [state.type], attributes)
+    axes = enumerate(state.type.shape or ())
+    shape = [sizes.measure(value, axis) if size is None else size for axis, size in axes]
+    return Tensor(state.data.dtype, shape, value)
+
+
+def _conform(x: Tensor, dtype: DType, shape: Sequence[Size | None], name: str) -> Tensor:
+    what = f"the new value of '{name}'"
+    if x.dtype != dtype:
+        raise context.unsupported(f"{what} is {x.dtype}, but the old one is {dtype}")
+    if x.rank != len(shape):
+        raise context.unsupported(f"{what} has {x.rank} axes, but the old one has {len(shape)}")
+    wanted = [own if size is None else size for own, size in zip(x.shape, shape, strict=True)]
+    return tensors.with_shape(x, checks.require_shape(x.shape, wanted, what))
+
+
+def write(state: Symbol, x: Tensor) -> None:
+    x = _conform(x, state.data.dtype, state.type.shape or (), state.name)
+    attributes = {"symbol": syntax.symbol(state.name)}
+    context.append("rnnexport.set", [tensors.value(x, state.type)], (), attributes)
+
+
+def write_back(argument: Tensor, x: Tensor) -> None:
+    """Gives the caller's tensor, as `add_input` returned it, its final value."""
+    active = context.builder()
+    position = next(k for k, entry in enumerate(active.inputs) if entry.tensor is argument)
+    name = active.inputs[position].name
+    active.written_back[position] = _conform(x, argument.dtype, argument.shape, name)
+
+
+def _describe(name: str, x: Tensor, labels: Sequence[str]) -> Attributes:
+    return {
+        "rnnexport.name": name,
+        "rnnexport.dtype": symbols.unsigned_name(x.dtype),
+        "rnnexport.axes": syntax.strings(labels) if any(labels) else None,
+    }
+
+
+def _labels(x: Tensor) -> list[str]:
+    labels = (str(size) if isinstance(size, Sym) else "" for size in x.shape)
+    return ["" if "?" in label else label for label in labels]
+
+
+def _argument(entry: Input, body: Block) -> Ssa:
+    """The argument for an input, with the axes that were pinned made static."""
+    refined = tensors.tensor_type(entry.tensor.dtype, entry.tensor.shape)
+    if refined == entry.argument.type:
+        return entry.argument
+    argument = Ssa(refined)
+    body.ops.append(Op("tensor.cast", [argument], [entry.argument]))
+    return argument
+
+
+def finish(
+    outputs: Sequence[tuple[str, tensors.Operand]],
+    *,
+    structure: str | None = None,
+    weights_file: str = "weights.safetensors",
+    name: str = "forward",
+) -> Module:
+    """Ends the program. A number is returned as a tensor with no axes."""
+    active = context.builder()
+    body = Block()
+    body.arguments = [_argument(entry, body) for entry in active.inputs]
+    for position, x in sorted(active.written_back.items()):
+        argument = body.arguments[position]
+        context.append("rnnexport.write_back", [tensors.value(x, argument.type), argument])
+    results = [(label, tensors.as_tensor(x)) for label, x in outputs]
+    for label, x in results:
+        _check_rank(label, x.rank)
+    context.append("func.return", [tensors.value(x) for _, x in results])
+    body.ops += [*active.prologue.values(), *active.scope.block.ops]
+    syntax.remove_dead_ops(body, set())
+
+    used = {op.attributes.get("symbol") for op in syntax.walk(body)}
+    kept = [
+        symbol
+        for symbol in active.symbols.values()
+        if symbol.kind != "constant" or syntax.symbol(symbol.name) in used
+    ]
+    while name in active.symbols:
+        name += "_"
+    function = syntax.Function(
+        name,
+        body,
+        {"rnnexport.structure": structure},
+        [_describe(entry.name, entry.tensor, _labels(entry.tensor)) for entry in active.inputs],
+        [_describe(label, x, _labels(x)) for label, x in results],
+    )
+    attributes = {
+        "rnnexport.version": FORMAT_VERSION,
+        "rnnexport.weights": weights_file if kept else None,
+    }
+    text = syntax.print_module(attributes, [symbol.declaration() for symbol in kept], function)
+    weights = {symbol.name: np.array(symbol.data, order="C") for symbol in kept}
+    return Module(text, weights, list(active.pins))

@@ -1,0 +1,254 @@
+"""Arithmetic on sizes and other run-time integers, simplified by what is known so far.
+
+`+`, `-` and `*` work directly, as do `//` and `%` by a constant. A comparison gives a truth
+value: 0, 1, or a `Sym` that stands for one of the two.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Iterable
+
+from rnnexport._builder import context, symbolic, syntax
+from rnnexport._builder.context import emit
+from rnnexport._builder.symbolic import Atom, Size, Sym
+from rnnexport._builder.syntax import I1, INDEX, Ssa
+
+MAX_AXIS = 2**62
+_MAX_TERMS = 24
+_MAX_DEPTH = 12
+
+
+def resolve(size: Size) -> Size:
+    if not isinstance(size, Sym):
+        return int(size)
+    size = context.scope().facts.resolve(size)
+    if len(symbolic.terms(size)) > _MAX_TERMS or any(
+        atom.depth > _MAX_DEPTH for atom in symbolic.atoms(size)
+    ):
+        # Reasoning about a long chain costs more than it gains.
+        return unknown(truth(size) if symbolic.is_truth(size) else _emit_index(size))
+    return size
+
+
+def bounds(size: Size) -> tuple[float, float]:
+    return context.scope().facts.bounds(resolve(size))
+
+
+def product(factors: Iterable[Size]) -> Size:
+    return resolve(functools.reduce(lambda a, b: a * b, factors, 1))
+
+
+def floordiv(a: Size, b: Size) -> Size:
+    """Rounds down. The caller has checked that `b` is not zero."""
+    return resolve(symbolic.floordiv(resolve(a), resolve(b)))
+
+
+def ceildiv(a: Size, b: Size) -> Size:
+    return floordiv(a + b - 1, b) if holds(gt(b, 0)) else -floordiv(-a, b)
+
+
+def truncdiv(a: Size, b: Size) -> Size:
+    quotient = floordiv(absolute(a), absolute(b))
+    return select(eq(lt(a, 0), lt(b, 0)), quotient, -quotient)
+
+
+def mod(a: Size, b: Size) -> Size:
+    """Takes the sign of `b`, as Python does."""
+    return resolve(symbolic.mod(resolve(a), resolve(b)))
+
+
+def minimum(a: Size, b: Size) -> Size:
+    return resolve(symbolic.minimum(a, b))
+
+
+def maximum(a: Size, b: Size) -> Size:
+    return resolve(symbolic.maximum(a, b))
+
+
+def clamp(size: Size, low: Size, high: Size) -> Size:
+    return minimum(maximum(size, low), high)
+
+
+def absolute(size: Size) -> Size:
+    return maximum(size, -size)
+
+
+def select(condition: Size, a: Size, b: Size) -> Size:
+    return resolve(symbolic.select(ne(condition, 0), a, b))
+
+
+def eq(a: Size, b: Size) -> Size:
+    return resolve(symbolic.is_zero(a - b))
+
+
+def ne(a: Size, b: Size) -> Size:
+    return 1 - eq(a, b)
+
+
+def ge(a: Size, b: Size) -> Size:
+    return resolve(symbolic.non_negative(a - b))
+
+
+def gt(a: Size, b: Size) -> Size:
+    return ge(a, b + 1)
+
+
+def le(a: Size, b: Size) -> Size:
+    return ge(b, a)
+
+
+def lt(a: Size, b: Size) -> Size:
+    return gt(b, a)
+
+
+def all_of(*conditions: Size) -> Size:
+    return resolve(functools.reduce(symbolic.both, (ne(each, 0) for each in conditions), 1))
+
+
+def any_of(*conditions: Size) -> Size:
+    return 1 - all_of(*(eq(each, 0) for each in conditions))
+
+
+def holds(condition: Size) -> bool:
+    """Whether `condition` is proved true."""
+    return ne(condition, 0) == 1
+
+
+def same(a: Size, b: Size) -> bool:
+    return a == b or eq(a, b) == 1
+
+
+def assume(condition: Size) -> None:
+    """Takes `condition` as true for the rest of the region, with no check."""
+    context.scope().facts.assume(ne(condition, 0))
+
+
+def example(size: Size) -> int | None:
+    """The value of `size` for the example inputs, if their shapes determine it."""
+
+    def evaluate(atom: Atom) -> Size:
+        if atom.operands:
+            operands = (symbolic.substitute(each, evaluate) for each in atom.operands)
+            return symbolic.OPERATIONS[atom.kind](*operands)
+        return atom.sym if atom.example is None else atom.example
+
+    value = symbolic.substitute(resolve(size), evaluate)
+    return None if isinstance(value, Sym) else value
+
+
+def is_available(size: Size) -> bool:
+    """Whether the current region can compute `size`."""
+    return symbolic.unknowns(size) <= context.scope().unknowns.keys()
+
+
+def bind(atom: Atom, value: Ssa) -> Sym:
+    context.scope().unknowns[atom] = value
+    return atom.sym
+
+
+def unknown(value: Ssa, low: float = -math.inf, high: float = math.inf) -> Sym:
+    """The symbol for an `index` or `i1` value."""
+    atoms = context.builder().unknown_of
+    if value not in atoms:
+        atoms[value] = Atom("flag", (), 0, 1) if value.type == I1 else Atom("value", (), low, high)
+    return bind(atoms[value], value)
+
+
+def new_size() -> Atom:
+    return Atom("size", (), 0, MAX_AXIS)
+
+
+def measure(tensor: Ssa, axis: int, atom: Atom | None = None) -> Sym:
+    """A symbol for a dynamic size of `tensor`."""
+    value = emit("tensor.dim", [tensor, index(axis)], INDEX)
+    return bind(atom or context.builder().unknown_of.setdefault(value, new_size()), value)
+
+
+def index(size: Size) -> Ssa:
+    """Computes `size` as an `index`."""
+    return _emit_index(resolve(size))
+
+
+def _emit_index(size: Size) -> Ssa:
+    if not isinstance(size, Sym):
+        return context.emit_in_prologue("arith.constant", INDEX, value=syntax.index_literal(size))
+    if symbolic.is_truth(size):
+        return emit("arith.index_castui", [truth(size)], INDEX)
+    if atom := symbolic.as_atom(size):
+        return _emit_atom(atom)
+    added, subtracted = _parts(size)
+    if subtracted != 0:
+        return _binary("subi", _emit_index(added), _emit_index(subtracted))
+    summands = []
+    for monomial, coefficient in size.terms:
+        factors = [_emit_index(atom.sym) for atom in monomial]
+        factors += [_emit_index(coefficient)] if coefficient != 1 or not factors else []
+        summands.append(functools.reduce(functools.partial(_binary, "muli"), factors))
+    return functools.reduce(functools.partial(_binary, "addi"), summands)
+
+
+def _parts(size: Size) -> tuple[Size, Size]:
+    """The positive and the negative terms of `size`, which is their difference."""
+    added = symbolic.polynomial(term for term in symbolic.terms(size) if term[1] > 0)
+    return added, added - size
+
+
+def _binary(name: str, a: Ssa, b: Ssa) -> Ssa:
+    return emit(f"arith.{name}", [a, b], a.type)
+
+
+def compare(predicate: str, a: Size, b: Size) -> Ssa:
+    operands = [_emit_index(a), _emit_index(b)]
+    return emit("arith.cmpi", operands, I1, predicate=syntax.integer_predicate(predicate))
+
+
+def _emit_atom(atom: Atom) -> Ssa:
+    if not atom.operands:
+        return context.scope().unknowns[atom]
+    a, b = atom.operands[-2:]
+    if atom.kind == "select":
+        operands = [truth(atom.operands[0]), _emit_index(a), _emit_index(b)]
+        return emit("arith.select", operands, INDEX)
+    if atom.kind in ("min", "max"):
+        return _binary(f"{atom.kind}si", _emit_index(a), _emit_index(b))
+    if atom.kind == "mod":
+        return _binary(
+            "subi", _emit_index(a), _binary("muli", _emit_floordiv(a, b), _emit_index(b))
+        )
+    return _emit_floordiv(a, b)
+
+
+def _emit_floordiv(a: Size, b: Size) -> Ssa:
+    facts = context.scope().facts
+    name = "divsi" if facts.lowest(a) >= 0 and facts.lowest(b) >= 0 else "floordivsi"
+    divisor = _emit_index(b)
+    if isinstance(b, Sym) or b == 0:
+        # A size may be computed on a path where its divisor was never checked.
+        divisor = emit("arith.select", [compare("eq", b, 0), index(1), divisor], INDEX)
+    return _binary(name, _emit_index(a), divisor)
+
+
+def truth(condition: Size) -> Ssa:
+    """Computes a truth value as an `i1`."""
+    if not symbolic.is_truth(condition):
+        return compare("ne", condition, 0)
+    atom = symbolic.as_atom(condition) or symbolic.as_atom(1 - condition)
+    if atom is None:
+        value = syntax.truth_literal(bool(condition))
+        return context.emit_in_prologue("arith.constant", I1, value=value)
+    negated = condition != atom.sym
+    if atom.kind == "eq":
+        return compare("ne" if negated else "eq", *_parts(atom.operands[0]))
+    if atom.kind == "ge":
+        gap = -atom.operands[0] - 1 if negated else atom.operands[0]
+        if dict(symbolic.terms(gap)).get((), 0) == 0:
+            return compare("sge", *_parts(gap))
+        greater, lesser = _parts(gap + 1)
+        return compare("slt", lesser, greater)
+    if atom.kind == "and":
+        result = _binary("andi", *map(truth, atom.operands))
+    else:
+        result = context.scope().unknowns[atom]
+    return _binary("xori", result, truth(1)) if negated else result
