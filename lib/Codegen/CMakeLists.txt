@@ -20,4 +20,5 @@ rnnexport_library(RNNExportCodegen
   Tensors/FuseElementwise.cpp
   Tensors/OutlineEntryPoints.cpp
   Tensors/PackWeights.cpp
+  Tensors/ShapeCleanup.cpp
   LINK RNNExportDialect)

@@ -3,9 +3,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/SCF/Transforms/Patterns.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -20,16 +18,6 @@ LogicalResult rnnexport::resolveTarget(Operation *op, StringRef name,
 
 int64_t rnnexport::lanesPerVector(const CpuTarget &target, Type element) {
   return target.vectorBits / element.getIntOrFloatBitWidth();
-}
-
-void rnnexport::populateShapeCleanupPatterns(RewritePatternSet &patterns) {
-  MLIRContext *context = patterns.getContext();
-  for (Dialect *dialect : context->getLoadedDialects())
-    dialect->getCanonicalizationPatterns(patterns);
-  for (RegisteredOperationName op : context->getRegisteredOperations())
-    op.getCanonicalizationPatterns(patterns, context);
-  memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
-  scf::populateSCFForLoopCanonicalizationPatterns(patterns);
 }
 
 Index::Index(ImplicitLocOpBuilder &builder, OpFoldResult value)

@@ -24,10 +24,6 @@ SmallVector<OpT> collectOps(Operation *root) {
   return ops;
 }
 
-/// Adds canonicalization, and the patterns that trace a result's size back to
-/// the operands.
-void populateShapeCleanupPatterns(RewritePatternSet &patterns);
-
 /// An `index` value with arithmetic that folds as it is built.
 class Index {
 public:

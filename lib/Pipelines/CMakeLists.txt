@@ -1,0 +1,4 @@
+rnnexport_library(RNNExportPipelines
+  Dialects.cpp
+  Pipelines.cpp
+  LINK RNNExportCodegen RNNExportToSCF RNNExportTransforms RNNXToLinalg)

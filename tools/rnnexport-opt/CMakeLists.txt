@@ -1,0 +1,1 @@
+rnnexport_tool(rnnexport-opt rnnexport-opt.cpp LINK RNNExportPipelines)

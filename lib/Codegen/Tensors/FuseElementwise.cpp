@@ -2,13 +2,14 @@
 // cell are such a graph, so here the fused op also yields the producer's value.
 
 #include "../Support.h"
+#include "ShapeCleanup.h"
 #include "rnnexport/Codegen/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Dialect/Tensor/Utils/Utils.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace mlir::rnnexport {
@@ -20,8 +21,8 @@ using namespace mlir;
 using namespace mlir::rnnexport;
 using linalg::GenericOp;
 
-/// Past this many operands, a loop runs out of registers for its addresses.
-static constexpr unsigned kMaxOperands = 24;
+/// Past this many inputs, a loop runs out of registers for its addresses.
+static constexpr unsigned kMaxInputs = 24;
 
 /// Whether the op only repeats or counts, and so costs nothing to recompute.
 static bool isFree(GenericOp op) {
@@ -45,13 +46,16 @@ static bool isFree(GenericOp op) {
 /// for all other users.
 static bool canTakeOver(GenericOp consumer, OpOperand &operand,
                         GenericOp producer) {
-  if (producer->getBlock() != consumer->getBlock() ||
-      !consumer.getMatchingIndexingMap(&operand).isPermutation() ||
-      producer->getNumOperands() + consumer->getNumOperands() > kMaxOperands)
+  AffineMap map = consumer.getMatchingIndexingMap(&operand);
+  llvm::SmallDenseSet<Value> inputs(llvm::from_range, producer.getInputs());
+  inputs.insert_range(consumer.getInputs());
+  if (producer->getBlock() != consumer->getBlock() || !map.isPermutation() ||
+      inputs.size() > kMaxInputs)
     return false;
   return llvm::all_of(producer->getUses(), [&](OpOperand &use) {
-    if (&use == &operand)
-      return true;
+    if (use.getOwner() == consumer)
+      return consumer.isDpsInput(&use) &&
+             consumer.getMatchingIndexingMap(&use) == map;
     Operation *user =
         consumer->getBlock()->findAncestorOpInBlock(*use.getOwner());
     return consumer.getNumReductionLoops() == 0 &&
@@ -59,28 +63,15 @@ static bool canTakeOver(GenericOp consumer, OpOperand &operand,
   });
 }
 
-/// Gives each op an output of its own. One that is also an input would count as
-/// a use, and would tie the result's buffer to the input's.
-static void detachUnreadOutputs(RewriterBase &rewriter, GenericOp op) {
+/// Drops the operands and the arithmetic that fusion repeated or left unused.
+static GenericOp simplify(RewriterBase &rewriter, GenericOp op) {
   rewriter.setInsertionPoint(op);
-  for (OpOperand &init : op.getDpsInitsMutable()) {
-    Value tensor = init.get();
-    if (op.payloadUsesValueFromOperand(&init) ||
-        tensor.getDefiningOp<tensor::EmptyOp>())
-      continue;
-    init.set(tensor::EmptyOp::create(
-        rewriter, op.getLoc(), tensor.getType(),
-        tensor::createDynamicDimValues(rewriter, op.getLoc(), tensor)));
-  }
-}
-
-/// Merges producers of one op that it reads more than once, such as both the
-/// results of an earlier fusion, by merging those reads first.
-static GenericOp dropRedundantOperands(RewriterBase &rewriter, GenericOp op) {
-  rewriter.setInsertionPoint(op);
-  return linalg::deduplicateOperandsAndRemoveDeadResults(rewriter, op,
-                                                         /*removeOutputs=*/true)
-      .value_or(op);
+  op = linalg::deduplicateOperandsAndRemoveDeadResults(rewriter, op,
+                                                       /*removeOutputs=*/true)
+           .value_or(op);
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, op);
+  return op;
 }
 
 /// Fuses one producer into `consumer`. Returns the new op, or null.
@@ -92,6 +83,9 @@ static GenericOp fuseOneProducer(RewriterBase &rewriter, GenericOp consumer) {
     bool recompute = isFree(producer);
     if (!recompute && !canTakeOver(consumer, *operand, producer))
       continue;
+    // Fusion takes one operand at a time, so each but the last gets a copy of
+    // the producer. `simplify` merges the copies again.
+    recompute |= llvm::count(producer->getUsers(), consumer) > 1;
     rewriter.setInsertionPoint(consumer);
     if (recompute && !producer->hasOneUse()) {
       unsigned result = cast<OpResult>(operand->get()).getResultNumber();
@@ -115,10 +109,15 @@ namespace {
 struct FuseElementwise : rnnexport::impl::FuseElementwiseBase<FuseElementwise> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
-    for (GenericOp op : collectOps<GenericOp>(getOperation()))
-      if (op.hasPureTensorSemantics())
-        detachUnreadOutputs(rewriter, op);
+    for (auto op : collectOps<linalg::TransposeOp>(getOperation())) {
+      rewriter.setInsertionPoint(op);
+      (void)linalg::generalizeNamedOp(rewriter, op);
+    }
+    // With their own fusion declined, these inline fills and splats, and give
+    // each op an output that is not also an input.
     RewritePatternSet patterns(&getContext());
+    linalg::populateElementwiseOpsFusionPatterns(
+        patterns, [](OpOperand *) { return false; });
     populateShapeCleanupPatterns(patterns);
     FrozenRewritePatternSet cleanup(std::move(patterns));
     (void)applyPatternsGreedily(getOperation(), cleanup);
@@ -126,7 +125,7 @@ struct FuseElementwise : rnnexport::impl::FuseElementwiseBase<FuseElementwise> {
     // In program order, an op is erased only by its own turn or a later one.
     for (GenericOp op : collectOps<GenericOp>(getOperation()))
       while (op && op.hasPureTensorSemantics())
-        op = fuseOneProducer(rewriter, dropRedundantOperands(rewriter, op));
+        op = fuseOneProducer(rewriter, simplify(rewriter, op));
     (void)applyPatternsGreedily(getOperation(), cleanup);
   }
 };

@@ -1,4 +1,5 @@
 #include "../Support.h"
+#include "ShapeCleanup.h"
 #include "rnnexport/Codegen/Passes.h"
 #include "rnnexport/Codegen/RNNCpu.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
