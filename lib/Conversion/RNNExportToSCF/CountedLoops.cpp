@@ -50,9 +50,15 @@ static Value unwrap(Value value) {
 static int64_t findStep(WhileOp loop, unsigned position) {
   Value next = loop.getCarriedOutgoing(loop.getBody())[position].get();
   auto add = unwrap(next).getDefiningOp<arith::AddIOp>();
+  if (!add)
+    return 0;
+  Value counter = unwrap(add.getLhs());
+  Value rise = unwrap(add.getRhs());
+  if (matchPattern(counter, m_Constant()))
+    std::swap(counter, rise);
   APInt step;
-  if (!add || unwrap(add.getLhs()) != loop.getBody().getArgument(position) ||
-      !matchPattern(unwrap(add.getRhs()), m_ConstantInt(&step)))
+  if (counter != loop.getBody().getArgument(position) ||
+      !matchPattern(rise, m_ConstantInt(&step)))
     return 0;
   return step.getSExtValue();
 }

@@ -193,8 +193,24 @@ static bool isEquality(Operation *op) {
   return compare && compare.getPredicate() == arith::CmpIPredicate::eq;
 }
 
+/// Upstream does not fold the size of a slice that drops an axis.
+static Value resolveSliceSize(Value value) {
+  auto dim = value.getDefiningOp<tensor::DimOp>();
+  auto slice =
+      dim ? dim.getSource().getDefiningOp<tensor::ExtractSliceOp>() : nullptr;
+  if (!slice)
+    return value;
+  RankedTensorType type = slice.getType();
+  int64_t axis = dim.getConstantIndex().value_or(-1);
+  if (axis < 0 || axis >= type.getRank() || !type.isDynamicDim(axis))
+    return value;
+  return slice.getSizes()[type.getDynamicDimIndex(axis)];
+}
+
 /// Whether two values are computed alike, looking at most `depth` ops back.
 static bool isSameValue(Value lhs, Value rhs, int depth = 3) {
+  lhs = resolveSliceSize(lhs);
+  rhs = resolveSliceSize(rhs);
   if (lhs == rhs)
     return true;
   Operation *left = lhs.getDefiningOp();

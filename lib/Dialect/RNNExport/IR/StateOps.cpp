@@ -1,18 +1,11 @@
 // Verifiers of the state ops, and of the attributes that describe a program.
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/TypeUtilities.h"
 #include "rnnexport/Dialect/RNNExport/IR/EntryAttributes.h"
-#include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
+#include "rnnexport/Dialect/RNNExport/IR/Utils.h"
 
 using namespace mlir;
 using namespace mlir::rnnexport;
-
-/// Whether every tensor of type `value` is also one of type `declared`.
-static bool fits(Type value, Type declared) {
-  return tensor::preservesStaticInformation(declared, value);
-}
 
 static bool isUnsignedNameOf(StringRef dtype, Type element) {
   return llvm::any_of(ArrayRef<unsigned>{8, 16, 32, 64}, [&](unsigned width) {

@@ -2,9 +2,15 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::rnnexport;
+
+bool rnnexport::fits(Type value, Type declared) {
+  return tensor::preservesStaticInformation(declared, value) &&
+         succeeded(verifyCompatibleShape(declared, value));
+}
 
 Value rnnexport::toScalar(OpBuilder &builder, Location loc, Value value) {
   if (!isa<RankedTensorType>(value.getType()))

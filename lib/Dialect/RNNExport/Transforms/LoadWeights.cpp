@@ -2,8 +2,8 @@
 // header of that length, then the tensors' bytes.
 
 #include "Symbols.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "rnnexport/Dialect/RNNExport/IR/EntryAttributes.h"
+#include "rnnexport/Dialect/RNNExport/IR/Utils.h"
 #include "rnnexport/Dialect/RNNExport/Transforms/Passes.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/FileSystem.h"
@@ -158,7 +158,7 @@ LogicalResult WeightsFile::fill(TensorSymbolOpInterface symbol) {
                          << ", expected " << getFileDType(symbol);
   RankedTensorType declared = symbol.getTensorType();
   RankedTensorType stored = declared.clone(entry->shape);
-  if (!tensor::preservesStaticInformation(declared, stored))
+  if (!fits(stored, declared))
     return complain(loc) << "holds " << key << " as a " << stored
                          << ", expected " << declared;
   StringRef bytes = data.slice(entry->offsets[0], entry->offsets[1]);
