@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
+import linecache
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+
+from rnnexport._errors import Error, SourceLocation
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,19 @@ class Findings:
         obstacle = Obstacle(location, reason, source_line)
         if obstacle not in self.obstacles:
             self.obstacles.append(obstacle)
+
+    def refuse_at(self, location: SourceLocation | None, reason: str) -> None:
+        """Like `refuse`, but quotes the source line by itself."""
+        line = linecache.getline(location.file, location.line).strip() if location else ""
+        self.refuse(str(location or ""), reason, line)
+
+    @contextlib.contextmanager
+    def collecting(self, *kinds: type[Error]) -> Iterator[None]:
+        """Turn an error of these kinds into an obstacle."""
+        try:
+            yield
+        except kinds as error:
+            self.refuse_at(error.location, error.message)
 
     def pin(self, name: str, axis: int, size: int, reason: str, *, required: bool = False) -> None:
         """Note a pinned axis. It is an obstacle if the user `required` it to be dynamic."""

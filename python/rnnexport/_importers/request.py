@@ -69,7 +69,7 @@ class Request:
         return bool(self.args or self.kwargs)
 
     def bind(self, names: Sequence[str]) -> dict[str, Any]:
-        """The examples by parameter name, in the order the user gave them."""
+        """The examples by parameter name, in the order of `names`."""
         if len(self.args) > len(names):
             raise InputError(f"got {len(self.args)} example inputs for {_listed(names)}")
         bound = dict(zip(names, self.args, strict=False))
@@ -79,7 +79,7 @@ class Request:
             if name in bound:
                 raise InputError(f"got two examples for input '{name}'")
             bound[name] = example
-        return bound
+        return {name: bound[name] for name in names if name in bound}
 
     def leaves(self, names: Sequence[str]) -> list[Leaf]:
         """The leaves of the examples, in the order of `bind`, each with its axes.

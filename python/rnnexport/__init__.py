@@ -1,0 +1,52 @@
+"""Compiles recurrent models ahead of time to native code.
+
+Importing this package, or loading a compiled model, imports neither torch nor the compiler.
+"""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from rnnexport._errors import CompileError, Error, InputError, LoadError, UnsupportedError
+from rnnexport._loop_for import loop_for
+from rnnexport._runtime import CompiledModel, load
+
+if TYPE_CHECKING:
+    from rnnexport._api import compile, import_model
+    from rnnexport._explain import Report, explain
+    from rnnexport._program import Program
+
+__all__ = [
+    "CompileError",
+    "CompiledModel",
+    "Error",
+    "InputError",
+    "LoadError",
+    "Program",
+    "Report",
+    "UnsupportedError",
+    "compile",
+    "explain",
+    "import_model",
+    "load",
+    "loop_for",
+]
+
+_DEFERRED = {
+    "compile": "_api",
+    "import_model": "_api",
+    "Report": "_explain",
+    "explain": "_explain",
+    "Program": "_program",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _DEFERRED:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_DEFERRED[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,102 @@
+"""`compile` and `import_model`."""
+
+from __future__ import annotations
+
+import importlib
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rnnexport import _compiler
+from rnnexport._errors import CompileError, InputError, UnsupportedError
+from rnnexport._importers import sources
+from rnnexport._importers.findings import Findings
+from rnnexport._importers.request import Request, is_tensor
+from rnnexport._program import Program
+from rnnexport._runtime import CompiledModel
+
+
+def compile(
+    source: Any,
+    args: Sequence[Any] = (),
+    kwargs: Mapping[str, Any] | None = None,
+    *,
+    dynamic_shapes: Any = None,
+    method: str = "forward",
+    target: str = "cpu",
+    threads: int | None = None,
+    quantize: str | None = None,
+) -> CompiledModel:
+    """Compile a model to native code.
+
+    Args:
+        source: an `nn.Module`, `ExportedProgram`, `ScriptModule`, `ScriptFunction`,
+            `onnx.ModelProto` or `Program`, or the path of a file that holds one.
+        args: example inputs, optional where the source declares its inputs.
+        kwargs: example inputs by name.
+        dynamic_shapes: one entry per input, such as `({0: "T", 1: "B"},)`. If omitted, every
+            axis that the model leaves free stays dynamic.
+        method: the method of a module to compile.
+        target: "cpu" for this machine, "x86-64-v2", "x86-64-v3", "x86-64-v4" or "aarch64".
+        threads: the most threads that a call may use. None allows every usable core.
+        quantize: must be None.
+    """
+    check_options(target, quantize)
+    program = import_model(source, args, kwargs, dynamic_shapes=dynamic_shapes, method=method)
+    return compile_program(program, target, threads)
+
+
+def import_model(
+    source: Any,
+    args: Sequence[Any] = (),
+    kwargs: Mapping[str, Any] | None = None,
+    *,
+    dynamic_shapes: Any = None,
+    method: str = "forward",
+) -> Program:
+    """Translate a model to the rnnexport dialect. The arguments are those of `compile`."""
+    findings = Findings()
+    program = find_program(source, make_request(args, kwargs, dynamic_shapes, method), findings)
+    if program is None:
+        raise UnsupportedError("\n".join(map(str, findings.obstacles)))
+    return program
+
+
+def check_options(target: str, quantize: str | None) -> None:
+    if quantize == "int8":
+        raise UnsupportedError('quantize="int8" is not supported; leave quantize as None')
+    if quantize is not None:
+        raise CompileError(f"quantize must be None, not {quantize!r}")
+    if isinstance(target, str) and target.partition(":")[0] == "cuda":
+        raise UnsupportedError(f"the target {target!r} is not supported; only CPUs are")
+
+
+def make_request(args: Any, kwargs: Any, dynamic_shapes: Any, method: str) -> Request:
+    if not isinstance(args, tuple | list) or hasattr(args, "_fields"):
+        hint = "; write (x,) for one input" if is_tensor(args) or isinstance(args, tuple) else ""
+        raise InputError(f"args must be a tuple of inputs, not a {type(args).__qualname__}{hint}")
+    if not isinstance(kwargs, Mapping | None):
+        raise InputError(f"kwargs must be a dict of inputs, not a {type(kwargs).__qualname__}")
+    return Request(tuple(args), dict(kwargs or {}), dynamic_shapes, method)
+
+
+def find_program(source: Any, request: Request, findings: Findings) -> Program | None:
+    """The source as a program, or None if `findings` now holds obstacles."""
+    if isinstance(source, str | os.PathLike):
+        source = Path(source)
+    kind = "mlir" if isinstance(source, Program) else sources.kind_of(source)
+    if kind == "mlir":
+        if request.dynamic_shapes is not None or request.method != "forward":
+            raise InputError("a program's shapes and method were fixed when it was imported")
+        return source if isinstance(source, Program) else Program._read(source)
+    try:
+        importer = importlib.import_module(f"rnnexport._importers.{kind}")
+    except ModuleNotFoundError as error:
+        raise UnsupportedError(f"reading this model needs the package {error.name}") from error
+    module = importer.import_source(source, request, findings)
+    return None if findings.obstacles else Program(module.text, module.weights)
+
+
+def compile_program(program: Program, target: str, threads: int | None) -> CompiledModel:
+    return _compiler.compile_mlir(program._text, program._weights, target=target, threads=threads)

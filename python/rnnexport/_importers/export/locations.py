@@ -1,0 +1,95 @@
+"""Finds the line of the user's model behind a node, a guard or an exception."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import linecache
+import re
+import sys
+import traceback
+from collections.abc import Iterable
+from pathlib import Path
+
+import torch
+
+import rnnexport
+from rnnexport._errors import SourceLocation
+
+_LIBRARIES = (
+    *(f"{Path(package.__path__[0])}/" for package in (torch, rnnexport)),
+    f"{Path(traceback.__file__).parent}/contextlib.py",
+    "<frozen",
+    "<eval_with_key>",
+    "torch/",
+)
+_FRAME = re.compile(r'File "(.+)", line (\d+)')
+LOCATION_KEY = "rnnexport.location"
+
+
+def is_user_file(file: str) -> bool:
+    return bool(file) and not file.startswith(_LIBRARIES) and "/onnx_diagnostic/" not in file
+
+
+def _innermost(frames: Iterable[tuple[str, int]]) -> SourceLocation | None:
+    return next((SourceLocation(*frame) for frame in frames if is_user_file(frame[0])), None)
+
+
+def current() -> SourceLocation | None:
+    """The line being traced, or else the one that called us."""
+    frames = traceback.walk_stack(sys._getframe())
+    return _innermost((frame.f_code.co_filename, line) for frame, line in frames)
+
+
+def of_error(error: BaseException) -> SourceLocation | None:
+    frames = reversed(list(traceback.walk_tb(error.__traceback__)))
+    return _innermost((frame.f_code.co_filename, line) for frame, line in frames)
+
+
+def of_node(node: torch.fx.Node) -> SourceLocation | None:
+    if isinstance(location := node.meta.get(LOCATION_KEY), SourceLocation):
+        return location
+    frames = reversed(_FRAME.findall(node.meta.get("stack_trace") or ""))
+    return _innermost((file, int(line)) for file, line in frames)
+
+
+def quote(location: SourceLocation | None) -> str:
+    return linecache.getline(location.file, location.line).strip() if location else ""
+
+
+def only_validates(location: SourceLocation | None) -> bool:
+    """Whether the statement there tests a condition just to raise an error."""
+    match _statement(location):
+        case ast.Assert() | ast.If(body=[ast.Raise()]) | ast.If(orelse=[ast.Raise()]):
+            return True
+        case ast.Expr(value=ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name))):
+            return name.startswith(("_check", "_assert"))
+    return False
+
+
+def loops(location: SourceLocation | None) -> bool:
+    """Whether the statement there is a loop or holds a comprehension."""
+    statement = _statement(location)
+    if statement is None or isinstance(statement, ast.If | ast.With):
+        return False
+    kinds = ast.For | ast.While | ast.comprehension
+    return any(isinstance(node, kinds) for node in ast.walk(statement))
+
+
+def _statement(location: SourceLocation | None) -> ast.stmt | None:
+    if location is None:
+        return None
+    around = [
+        statement
+        for statement in _statements("".join(linecache.getlines(location.file)))
+        if statement.lineno <= location.line <= (statement.end_lineno or 0)
+    ]
+    return max(around, key=lambda statement: statement.lineno, default=None)
+
+
+@functools.lru_cache(maxsize=8)
+def _statements(source: str) -> list[ast.stmt]:
+    try:
+        return [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.stmt)]
+    except SyntaxError:
+        return []

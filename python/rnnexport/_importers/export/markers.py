@@ -1,0 +1,68 @@
+"""Operators that exist only in traced graphs, where they stand for what export cannot keep."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from rnnexport._errors import UnsupportedError
+
+UNKNOWN = -1
+
+_LIBRARY = torch.library.Library("rnnexport", "DEF")
+_LIBRARY.define("stand_in(Tensor like, SymInt[] size) -> Tensor")
+_LIBRARY.define("mark(str role, Tensor[] values, int[] options) -> ()")
+_LIBRARY.define(
+    "layers(str kind, Tensor input, Tensor[] state, Tensor[] params, Tensor? lengths,"
+    " bool has_biases, int layers, float dropout, bool train, bool bidirectional) -> Tensor[]"
+)
+_LIBRARY.define("cell(str kind, Tensor input, Tensor[] state, Tensor?[] params) -> Tensor[]")
+
+STAND_IN = torch.ops.rnnexport.stand_in.default
+"""A region's argument or result. The `mark` that lists it gives it its value."""
+MARK = torch.fx.has_side_effect(torch.ops.rnnexport.mark.default)
+"""Opens or closes a region, names the construct that owns regions, or rebinds a buffer."""
+LAYERS = torch.ops.rnnexport.layers.default
+"""A time-major stack of recurrent layers. Gives the output, then the final state."""
+CELL = torch.ops.rnnexport.cell.default
+
+
+def stand_in(like: Tensor, size: Sequence[Any] | None = None) -> Tensor:
+    result: Tensor = STAND_IN(like, list(like.shape if size is None else size))
+    return result
+
+
+def mark(role: str, values: Sequence[Tensor], *options: int) -> None:
+    # An operator needs a tensor to dispatch on.
+    MARK(role, [torch.empty(()), *values], list(options))
+
+
+@torch.library.register_fake("rnnexport::stand_in", lib=_LIBRARY)
+def _stand_in(like: Tensor, size: list[Any]) -> Tensor:
+    fresh = torch.library.get_ctx().new_dynamic_size
+    return like.new_empty([fresh() if isinstance(n, int) and n == UNKNOWN else n for n in size])
+
+
+@torch.library.register_fake("rnnexport::mark", lib=_LIBRARY)
+def _mark(*_: Any) -> None:
+    return None
+
+
+@torch.library.register_fake("rnnexport::layers", lib=_LIBRARY)
+def _layers(_: str, input: Tensor, state: list[Tensor], *options: Any) -> list[Tensor]:
+    width = state[0].shape[2] * (2 if options[-1] else 1)
+    output = input.new_empty(*input.shape[:2], width)
+    return [output, *(part.new_empty(part.shape) for part in state)]
+
+
+@torch.library.register_fake("rnnexport::cell", lib=_LIBRARY)
+def _cell(_: str, input: Tensor, state: list[Tensor], params: Any) -> list[Tensor]:
+    return [input.new_empty(part.shape) for part in state]
+
+
+@torch.library.impl("rnnexport::stand_in", "cpu", lib=_LIBRARY)
+def _refuse_to_run(*_: Any) -> Tensor:
+    raise UnsupportedError("an exported rnnexport.loop_for runs only through rnnexport.compile")

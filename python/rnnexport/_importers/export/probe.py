@@ -1,0 +1,233 @@
+"""Trial runs of a model in eager PyTorch, which show what a trace cannot."""
+
+from __future__ import annotations
+
+import itertools
+import types
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
+
+from rnnexport._errors import CompileError, Error, SourceLocation
+from rnnexport._importers.export import locations
+from rnnexport._importers.export.inputs import AxisId, Call, resized
+from rnnexport._importers.export.model_copy import copy_model
+from rnnexport._importers.torch_private import tracing
+from rnnexport._loop_for import loop_for
+
+_DEEPEST_ATTRIBUTE = 4
+_MOST_TRIALS = 256
+
+
+@dataclass(frozen=True)
+class StateAttribute:
+    """A buffer or plain attribute that a call reads and leaves changed."""
+
+    module: str
+    attribute: str
+    location: SourceLocation | None
+    fixed_tensors: bool
+    """Whether it holds only tensors, whose number and shapes the call keeps."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.module}.{self.attribute}".lstrip(".")
+
+
+class Probe:
+    """Runs throwaway copies of a model on its example inputs, resized."""
+
+    def __init__(self, model: nn.Module, method: str, call: Call) -> None:
+        self._model, self._method, self._call = copy_model(model), method, call
+
+    def state(self) -> list[StateAttribute]:
+        """Run the example as it is, and report what the model remembers of it."""
+        model = self._fresh_model()
+        modules = dict(model.named_modules())
+        before = {path: _snapshot(module) for path, module in modules.items()}
+        uses = {path: _watch(module) for path, module in modules.items()}
+        try:
+            self._run(model, {})
+        except Error:
+            raise
+        except Exception as error:
+            message = f"the model fails on the example inputs: {type(error).__name__}: {error}"
+            raise CompileError(message, locations.of_error(error)) from error
+        found = []
+        for path, module in modules.items():
+            read_first, written = (dict(log) for log in uses[path])
+            for name, after in _snapshot(module).items():
+                earlier = before[path].get(name, [None])
+                if name in read_first and _differ(earlier, after):
+                    location = written.get(name) or read_first[name]
+                    found.append(StateAttribute(path, name, location, _alike(earlier, after)))
+        return found
+
+    def failure(self, sizes: Mapping[AxisId, int]) -> Exception | None:
+        """What goes wrong when some axes of the example take other sizes."""
+        try:
+            self._run(self._fresh_model(), sizes)
+        except Exception as error:
+            return error
+        return None
+
+    def growable(
+        self, groups: Sequence[Mapping[AxisId, int]], given: Mapping[AxisId, int]
+    ) -> dict[AxisId, int]:
+        """The most groups of sizes that the model accepts together, on top of the given ones.
+
+        A batch of 1 looks just like a single channel until it is tried.
+        """
+        counts = range(len(groups), 0, -1)
+        choices = (chosen for n in counts for chosen in itertools.combinations(groups, n))
+        likeliest = itertools.islice(choices, _MOST_TRIALS)
+        for chosen in itertools.chain(likeliest, ([group] for group in groups)):
+            sizes = {axis: size for group in chosen for axis, size in group.items()}
+            if self.failure({**given, **sizes}) is None:
+                return sizes
+        return {}
+
+    def _fresh_model(self) -> nn.Module:
+        return copy_model(self._model, shared=self._model.parameters())
+
+    def _run(self, model: nn.Module, sizes: Mapping[AxisId, int]) -> None:
+        args, kwargs = self._call.with_tensors(resized(self._call.inputs, sizes))
+        with (
+            tracing.plain_control_flow(),
+            torch.no_grad(),
+            torch.random.fork_rng([]),
+            warnings.catch_warnings(action="ignore"),
+            _PythonControlFlow(),
+        ):
+            entry_point(model, self._method)(*args, **kwargs)
+
+
+def entry_point(model: nn.Module, method: str) -> Callable[..., Any]:
+    """`forward` is reached through the module itself, so that its hooks run."""
+    return model if method == "forward" else getattr(model, method)
+
+
+def _watch(module: nn.Module) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Log where each attribute is written, and where it is read before any write."""
+    read_first: dict[str, SourceLocation | None] = {}
+    written: dict[str, SourceLocation | None] = {}
+    if isinstance(module, torch.jit.ScriptModule):
+        return read_first, written
+    base: Any = type(module)
+    hidden = dir(nn.Module())
+
+    def get(self: nn.Module, name: str) -> Any:
+        if name not in written and name not in read_first and name not in hidden:
+            read_first[name] = locations.current()
+        return base.__getattribute__(self, name)
+
+    def put(self: nn.Module, name: str, value: Any) -> None:
+        written.setdefault(name, locations.current())
+        base.__setattr__(self, name, value)
+
+    members = {"__getattribute__": get, "__setattr__": put, "__module__": base.__module__}
+    module.__class__ = type(base)(base.__name__, (base,), members)
+    return read_first, written
+
+
+def _snapshot(module: nn.Module) -> dict[str, list[Any]]:
+    buffers, plain = tracing.attribute_tables(module)
+    snapshot = {name: list(_contents(value, 0)) for name, value in plain.items()}
+    return snapshot | {name: [_Seen(value, 0)] for name, value in buffers.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class _Seen:
+    value: Any
+    version: int = 0
+    """Counts in-place writes, which tracing handles only for buffers."""
+
+
+def _contents(value: Any, depth: int) -> Iterator[Any]:
+    if isinstance(value, Tensor):
+        yield _Seen(value, 0 if value.is_inference() else tracing.version(value))
+    elif isinstance(value, bool | int | float | str | None):
+        yield repr(value)
+    elif depth == _DEEPEST_ATTRIBUTE or isinstance(value, nn.Module | types.ModuleType | type):
+        yield _Seen(value)
+    elif isinstance(value, Mapping) or _is_plain_collection(value):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _contents(item, depth + 1)
+    elif hasattr(value, "tobytes"):
+        yield value.tobytes()
+    else:
+        yield _Seen(value)
+        yield from _contents(dict(getattr(value, "__dict__", {})), depth + 1)
+
+
+def _is_plain_collection(value: Any) -> bool:
+    return isinstance(value, Sequence | set) and not isinstance(value, bytes | range)
+
+
+def _differ(before: list[Any], after: list[Any]) -> bool:
+    def key(item: Any) -> Any:
+        return (id(item.value), item.version) if isinstance(item, _Seen) else item
+
+    return list(map(key, before)) != list(map(key, after))
+
+
+def _alike(before: list[Any], after: list[Any]) -> bool:
+    def kind(item: Any) -> Any:
+        value = getattr(item, "value", None)
+        return (value.shape, value.dtype) if isinstance(value, Tensor) else None
+
+    return all(map(kind, before)) and list(map(kind, before)) == list(map(kind, after))
+
+
+class _PythonControlFlow(TorchFunctionMode):
+    """Runs higher-order operators as plain loops, which spares a trial run from Dynamo."""
+
+    def __torch_function__(
+        self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
+    ) -> Any:
+        construct = _CONSTRUCTS.get(tracing.higher_order_name(func) or "")
+        if construct is None:
+            return func(*args, **(kwargs or {}))
+        with self:
+            return construct(*args, **(kwargs or {}))
+
+
+def _while_loop(test: Any, body: Any, carried: Any, extra: Any = ()) -> Any:
+    while test(*carried, *extra):
+        carried = tracing.flatten(body(*carried, *extra))[0]
+    return tuple(carried)
+
+
+def _scan(step: Any, carried: Any, xs: Any, additional_inputs: Any = (), **_: Any) -> Any:
+    trips, count = [], len(carried)
+    for rows in zip(*xs, strict=True):
+        leaves, nesting = tracing.flatten(step(*carried, *rows, *additional_inputs))
+        carried = leaves[:count]
+        trips.append(leaves[count:])
+    stacks = [None if each[0] is None else torch.stack(each) for each in zip(*trips, strict=True)]
+    return nesting.unflatten([*carried, *stacks])
+
+
+def _associative_scan(combine: Any, xs: Any, additional_inputs: Any = ()) -> Any:
+    """Only the shapes matter to a trial run."""
+    return combine(*xs, *xs, *additional_inputs)
+
+
+def _simple_loop_for(*args: Any) -> Any:
+    results = loop_for(*args)
+    return results if isinstance(results, tuple) else (results,)
+
+
+_CONSTRUCTS: dict[str, Callable[..., Any]] = {
+    "cond": lambda test, if_true, if_false, operands: (if_true if test else if_false)(*operands),
+    "while_loop": _while_loop,
+    "scan": _scan,
+    "map_impl": lambda function, xs, extra: _scan(function, [], xs, extra),
+    "associative_scan": _associative_scan,
+    "simple_loop_for": _simple_loop_for,
+}

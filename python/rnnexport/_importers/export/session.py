@@ -1,0 +1,172 @@
+"""The function mode that sees each PyTorch call of a model while it is traced."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+import torch
+from torch.overrides import TorchFunctionMode
+
+from rnnexport._errors import SourceLocation
+from rnnexport._importers.export import locations, trace_control
+from rnnexport._importers.export.inputs import AxisId
+from rnnexport._importers.export.trace_recurrent import RecurrentTracer
+from rnnexport._importers.torch_private import shapes, tracing
+
+_LONG = 1 << 30
+
+
+@dataclass(frozen=True)
+class Guard:
+    """A condition on sizes that the traced graph relies on."""
+
+    condition: sympy.Basic
+    location: SourceLocation | None = None
+    operator: str = ""
+    """The PyTorch function that needs it, or empty if the model's own code does."""
+
+
+class SizeDependence(BaseException):
+    """Stops a trace that is about to depend on the example's sizes. Models cannot catch it."""
+
+    def __init__(self, axes: list[AxisId], location: SourceLocation | None) -> None:
+        self.axes, self.location = axes, location
+
+
+class PythonDependence(SizeDependence):
+    """Python code loops or branches on a dynamic size."""
+
+
+class RankDependence(SizeDependence):
+    """A rank depends on a dynamic size being 1, as it is for the user's example."""
+
+
+class Session(TorchFunctionMode):
+    """Redirects recurrent and higher-order functions, and notes where each guard arises."""
+
+    def __init__(
+        self,
+        tensors: Sequence[torch.Tensor],
+        example_sizes: Mapping[AxisId, int],
+        tolerated: Collection[SourceLocation | None],
+    ) -> None:
+        super().__init__()
+        self.recurrent = RecurrentTracer()
+        self.guards: list[Guard] = []
+        self.pins: dict[AxisId, Guard] = {}
+        self._tolerated = tolerated
+        self._substitutes = {**self.recurrent.functions, "max_pool1d": _max_pool1d}
+        self._graph = tracing.traced_graph()
+        self._log = shapes.GuardLog(tensors)
+        self._sizes = {axis: tensors[axis[0]].shape[axis[1]] for axis in example_sizes}
+        self.symbols = {shapes.original_expression(n): axis for axis, n in self._sizes.items()}
+        self._example = {symbol: example_sizes[axis] for symbol, axis in self.symbols.items()}
+
+    def __torch_function__(
+        self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
+    ) -> Any:
+        name = getattr(func, "__name__", "")
+        if name == "__get__":
+            return func(*args)
+        if name == "_set_grad_enabled":
+            return None
+        self.review_guards()
+        result = self.recurrent.intercept(name, args, sys._getframe(1).f_code)
+        if result is None:
+            result = self._call(func, name.partition(".")[0], args, kwargs or {})
+        self._locate_new_nodes()
+        return result
+
+    def _call(self, func: Any, name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        if construct := trace_control.FUNCTIONS.get(tracing.higher_order_name(func) or ""):
+            with self:
+                return construct(*args, **kwargs)
+        if name in ("squeeze", "squeeze_") and args:
+            self._check_squeeze(args[0], args[1:] or kwargs.get("dim"))
+        self._log.operator = name
+        try:
+            result = self._substitutes.get(name, func)(*args, **kwargs)
+        finally:
+            self._log.operator = ""
+        self.review_guards(name)
+        return result
+
+    def _check_squeeze(self, tensor: torch.Tensor, dims: Any) -> None:
+        """Settle whether each dynamic axis to squeeze has size 1, as the user's example does."""
+        chosen = range(tensor.dim()) if dims is None else tracing.flatten(dims)[0]
+        for dim in chosen if tensor.dim() else ():
+            size = shapes.expression(tensor.shape[dim])
+            if size.free_symbols:
+                is_unit = size.xreplace(self._example) == 1
+                # A slice such as `[-1:]` has size 1 however long the axis is.
+                if is_unit and size.xreplace(dict.fromkeys(self._example, _LONG)) != 1:
+                    raise RankDependence(self.axes_of(size), locations.current())
+                tracing.check(tensor.shape[dim] == 1 if is_unit else tensor.shape[dim] != 1)
+                self.review_guards()
+
+    def axes_of(self, expression: sympy.Basic) -> list[AxisId]:
+        """The input axes that an expression depends on, with those known to equal them."""
+        return [
+            axis
+            for symbol, axis in self.symbols.items()
+            if symbol in expression.free_symbols
+            or shapes.expression(self._sizes[axis]).free_symbols & expression.free_symbols
+        ]
+
+    def holds_for_example(self, guard: Guard) -> bool:
+        return bool(guard.condition.xreplace(self._example) != sympy.false)
+
+    def review_guards(self, operator: str = "") -> None:
+        for condition, file, line in self._log.take():
+            if locations.is_user_file(file):
+                guard = Guard(condition, SourceLocation(file, line))
+                self._review_python_guard(guard)
+            else:
+                guard = Guard(condition, locations.current(), operator)
+                if operator in ("split", "unbind", "tolist"):
+                    self._review_python_guard(guard)
+            self.guards.append(guard)
+            for axis in self.axes_of(condition):
+                if not shapes.expression(self._sizes[axis]).free_symbols:
+                    self.pins.setdefault(axis, guard)
+
+    def _review_python_guard(self, guard: Guard) -> None:
+        if guard.location in self._tolerated or locations.only_validates(guard.location):
+            return
+        if not _only_excludes_empty(guard.condition):
+            raise PythonDependence(self.axes_of(guard.condition), guard.location)
+
+    def _locate_new_nodes(self) -> None:
+        location = None
+        for node in reversed(self._graph.nodes):
+            if locations.LOCATION_KEY in node.meta:
+                return
+            location = node.meta[locations.LOCATION_KEY] = location or locations.current()
+
+
+def _only_excludes_empty(condition: sympy.Basic) -> bool:
+    if len(condition.free_symbols) != 1 or not isinstance(condition, sympy.Rel):
+        return False
+    symbol = next(iter(condition.free_symbols))
+    return condition.canonical in (sympy.Ne(symbol, 0), symbol > 0, symbol >= 1)
+
+
+def _max_pool1d(
+    input: torch.Tensor,
+    kernel_size: Any,
+    stride: Any = None,
+    padding: Any = 0,
+    dilation: Any = 1,
+    ceil_mode: bool = False,
+    return_indices: bool = False,
+) -> torch.Tensor:
+    """PyTorch's own would freeze the length."""
+    options = zip(
+        (1, 1, 0, 1), (kernel_size, stride or kernel_size, padding, dilation), strict=True
+    )
+    pairs: list[Any] = [(neutral, *tracing.flatten(option)[0]) for neutral, option in options]
+    return torch.max_pool2d(input.unsqueeze(-2), *pairs, ceil_mode=ceil_mode).select(-2, 0)

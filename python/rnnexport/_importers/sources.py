@@ -1,0 +1,97 @@
+"""Tells which importer reads a source. Files are judged by content, and none is unpickled."""
+
+from __future__ import annotations
+
+import codecs
+import re
+import sys
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
+
+from rnnexport._errors import LoadError, UnsupportedError
+
+Kind = Literal["export", "torchscript", "onnx", "mlir"]
+
+MLIR_BYTECODE = b"ML\xefR"
+_HEAD = 1 << 16
+_MLIR_TEXT = re.compile(
+    rb'(?:\s|//[^\n]*\n)*+(?:"?(?:builtin\.)?module\b|"?func\.func\b|"?rnnexport\.|[#!]\w+ *=)'
+)
+# The tags of ModelProto's fields, as protobuf writes them.
+_ONNX_TAGS = b"\x08\x12\x1a\x22\x28\x32\x3a\x42\x72"
+_WEIGHTS_ADVICE = (
+    "Build the model, load the weights into it, and pass the nn.Module; or save it with "
+    "torch.export.save, torch.jit.save or torch.onnx.export"
+)
+_CHECKPOINT = f"a pickled checkpoint, which rnnexport never unpickles. {_WEIGHTS_ADVICE}"
+_FOREIGN = {
+    b"\x80": _CHECKPOINT,
+    b"\x7fELF": "a compiled library; open it with rnnexport.load",
+    b"version https://git-lfs": "a Git LFS pointer; fetch the model itself with `git lfs pull`",
+}
+_CLASSES: tuple[tuple[str, str, Kind], ...] = (
+    ("torch.jit", "ScriptModule", "torchscript"),
+    ("torch.jit", "ScriptFunction", "torchscript"),
+    ("torch.nn", "Module", "export"),
+    ("torch.export", "ExportedProgram", "export"),
+    ("onnx", "ModelProto", "onnx"),
+)
+
+
+def kind_of(source: object) -> Kind:
+    if isinstance(source, Path):
+        try:
+            return _kind_of_file(source)
+        except OSError as error:
+            raise LoadError(f"cannot read {source}: {error.strerror or error}") from error
+    for package, name, kind in _CLASSES:
+        # An object of a package's class exists only if that package was imported.
+        if package in sys.modules and isinstance(source, getattr(sys.modules[package], name)):
+            return kind
+    advice = _WEIGHTS_ADVICE
+    if not isinstance(source, Mapping):
+        advice = (
+            "Pass an nn.Module, an ExportedProgram, a TorchScript module or function, "
+            "an onnx.ModelProto, an rnnexport.Program, or the path of one"
+        )
+    raise UnsupportedError(f"cannot compile a {type(source).__qualname__}. {advice}")
+
+
+def _kind_of_file(path: Path) -> Kind:
+    if path.exists() and not path.is_file():
+        raise LoadError(f"{path} is not a regular file")
+    with path.open("rb") as file:
+        head = file.read(_HEAD)
+    if not head:
+        raise LoadError(f"{path} is empty")
+    if head.startswith(b"PK"):
+        return _kind_of_archive(path)
+    if head.startswith(MLIR_BYTECODE) or _MLIR_TEXT.match(head.removeprefix(codecs.BOM_UTF8)):
+        return "mlir"
+    if head[4:10] == b'\0\0\0\0{"':
+        raise LoadError(f"{path} holds safetensors weights but no model. {_WEIGHTS_ADVICE}")
+    for magic, description in _FOREIGN.items():
+        if head.startswith(magic):
+            raise LoadError(f"{path} is {description}")
+    if head[0] in _ONNX_TAGS:
+        return "onnx"
+    raise LoadError(f"{path} is not a .pt2, TorchScript, ONNX or MLIR file")
+
+
+def _kind_of_archive(path: Path) -> Kind:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = {name.partition("/")[2] or name for name in archive.namelist()}
+    except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
+        raise LoadError(f"{path} is a truncated or damaged zip archive") from error
+    if any(name.startswith("data/aotinductor/") for name in members):
+        raise LoadError(f"{path} is an AOTInductor package; save it with torch.export.save instead")
+    if members & {"archive_format", "serialized_exported_program.json"}:
+        return "export"
+    if "constants.pkl" in members:
+        return "torchscript"
+    if "data.pkl" in members:
+        raise LoadError(f"{path} is {_CHECKPOINT}")
+    raise LoadError(f"{path} is a zip archive that holds no .pt2 or TorchScript model")

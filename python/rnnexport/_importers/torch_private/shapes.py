@@ -1,0 +1,90 @@
+"""Symbolic sizes and the guards on them."""
+
+from __future__ import annotations
+
+import itertools
+import sys
+import traceback
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+import sympy
+import torch
+
+SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
+SPLITTERS = ("chunk", "split", "unbind")
+"""Operators whose number of results depends on a size."""
+
+_MACHINERY = (__file__, torch.__file__, f"{Path(torch.__file__).parent}/fx/experimental/")
+
+
+def expression(size: Any) -> sympy.Basic:
+    """A number, symbolic or not, in terms of the symbols that are still free."""
+    return size.node.expr if isinstance(size, SYMBOLIC) else sympy.sympify(size, strict=True)
+
+
+def original_expression(size: Any) -> sympy.Basic:
+    """The same, before any guard replaced its symbols."""
+    return size.node._expr if isinstance(size, SYMBOLIC) else sympy.sympify(size, strict=True)
+
+
+def example_value(size: Any) -> Any:
+    """The number's value for the example inputs, or None if it depends on their data."""
+    return size.node.hint if isinstance(size, SYMBOLIC) else size
+
+
+class GuardLog:
+    """Reads the guards that tracing adds on some tensors' sizes, and keeps out needless ones.
+
+    Operators test sizes to choose strides and fast paths, which do not change their values. If
+    such a test became a guard, it would also silently decide the model's own later tests.
+    """
+
+    def __init__(self, tensors: Iterable[torch.Tensor]) -> None:
+        sizes = (size for tensor in tensors for size in tensor.shape)
+        symbolic = next((size for size in sizes if isinstance(size, torch.SymInt)), None)
+        self.operator = ""
+        """The operator that is running, or empty between operators."""
+        self._guards = []
+        if symbolic is not None:
+            environment = symbolic.node.shape_env
+            self._guards, self._evaluate = environment.guards, environment.evaluate_sym_node
+            environment.evaluate_sym_node = self._evaluate_sparingly
+        self._read = len(self._guards)
+        self._places: dict[int, tuple[str, int]] = {}
+
+    def take(self) -> list[tuple[sympy.Basic, str, int]]:
+        """Each guard not yet taken, with the file and line of the Python code that raised it."""
+        fresh, self._read = range(self._read, len(self._guards)), len(self._guards)
+        return [(self._guards[i].expr, *self._places.get(i, ("", 0))) for i in fresh]
+
+    def _evaluate_sparingly(self, node: Any, *args: Any, **kwargs: Any) -> Any:
+        if self.operator and node.pytype is bool and node.hint is not None:
+            condition = node.expr if node.hint else sympy.Not(node.expr)
+            if not self._shapes_the_result(condition):
+                return bool(node.hint)
+        known = len(self._guards)
+        value = self._evaluate(node, *args, **kwargs)
+        for position in range(known, len(self._guards)):
+            places = ((code.co_filename, line) for code, line in _callers())
+            self._places[position] = next(p for p in places if not p[0].startswith(_MACHINERY))
+        return value
+
+    def _shapes_the_result(self, condition: sympy.Basic) -> bool:
+        if not isinstance(condition, sympy.Eq):
+            return False
+        if self.operator in SPLITTERS or all(side.is_Atom and side != 1 for side in condition.args):
+            return True
+        callers = " ".join(code.co_name for code, _ in itertools.islice(_callers(), 12))
+        return "expect_true" in callers and (1 not in condition.args or "broadcast" in callers)
+
+
+def _callers() -> Iterator[tuple[CodeType, int]]:
+    return ((frame.f_code, line) for frame, line in traceback.walk_stack(sys._getframe(1)))
+
+
+def depends_on_data(error: BaseException) -> bool:
+    """Whether tracing stopped because Python needed a tensor's values."""
+    return any(word in type(error).__name__ for word in ("DataDependent", "DynamicOutputShape"))

@@ -1,0 +1,130 @@
+"""Hooks into `torch.export` while it traces."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import logging
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+import torch._dynamo.config
+import torch.fx.experimental._config as shape_config
+from torch._higher_order_ops import utils as hop_utils
+from torch._ops import HigherOrderOperator
+from torch._subclasses.fake_tensor import FakeTensorMode
+from torch.fx.experimental.proxy_tensor import get_proxy_mode
+from torch.fx.experimental.symbolic_shapes import ShapeEnv
+from torch.utils import _pytree
+
+LOCK = threading.RLock()
+"""PyTorch's tracing state is process-wide, so one thread traces at a time."""
+
+_NOISY_LOGGERS = (
+    "torch.export",
+    "torch.fx.experimental.recording",
+    "torch.fx.experimental.symbolic_shapes",
+    "torch._subclasses.fake_tensor",
+)
+
+flatten: Callable[[Any], tuple[list[Any], Any]] = _pytree.tree_flatten
+
+
+@contextlib.contextmanager
+def exact_sizes() -> Iterator[None]:
+    """Trace without assuming that sizes exceed 1, and leave each check where it was made."""
+    with (
+        shape_config.patch(backed_size_oblivious=True),  # type: ignore[attr-defined]
+        torch._dynamo.config.patch(do_not_emit_runtime_asserts=True),
+    ):
+        yield
+
+
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """PyTorch logs tracebacks and prints half-built graphs for failures that we go on to handle."""
+    with (
+        LOCK,
+        warnings.catch_warnings(action="ignore"),
+        contextlib.redirect_stderr(io.StringIO()),
+        contextlib.ExitStack() as stack,
+    ):
+        for logger in map(logging.getLogger, _NOISY_LOGGERS):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
+        yield
+
+
+@contextlib.contextmanager
+def plain_control_flow() -> Iterator[None]:
+    """On this thread, `cond` and its kin reach a function mode without passing through Dynamo."""
+
+    def call(function: Callable[..., Any], args: Any, kwargs: Any = None) -> Any:
+        return function(*args, **(kwargs or {}))
+
+    with (
+        LOCK,
+        _replaced("_hop_compile_and_call", call),
+        _replaced("setup_compilation_env", contextlib.nullcontext),
+    ):
+        yield
+
+
+@contextlib.contextmanager
+def _replaced(name: str, replacement: Callable[..., Any]) -> Iterator[None]:
+    original, owner = getattr(hop_utils, name), threading.get_ident()
+
+    def choose(*args: Any, **kwargs: Any) -> Any:
+        # A module that is first imported meanwhile may keep this function for ever.
+        return (replacement if threading.get_ident() == owner else original)(*args, **kwargs)
+
+    setattr(hop_utils, name, choose)
+    try:
+        yield
+    finally:
+        owner = -1
+        setattr(hop_utils, name, original)
+
+
+def higher_order_name(function: object) -> str | None:
+    return function.name() if isinstance(function, HigherOrderOperator) else None
+
+
+def traced_graph() -> torch.fx.Graph:
+    mode: Any = get_proxy_mode()
+    return mode.tracer.graph  # type: ignore[no-any-return]
+
+
+def check(condition: Any) -> None:
+    """Assume a condition on sizes while tracing, and test it at run time."""
+    torch._check(condition)
+
+
+def call_without_data(body: Callable[..., Any], index: torch.Tensor, operands: Any) -> Any:
+    """Call a loop body for the shapes of its results, without side effects if it allows that."""
+    fake = FakeTensorMode(allow_non_fake_inputs=True, shape_env=ShapeEnv())
+    with contextlib.suppress(Exception), fake:
+        return body(torch.empty_like(index), *operands)
+    return body(index, *operands)
+
+
+def version(tensor: torch.Tensor) -> int:
+    """A count of the in-place writes to a tensor."""
+    return int(tensor._version)
+
+
+def is_quantized_module(module: torch.nn.Module) -> bool:
+    packages = type(module).__module__.split(".")
+    return packages[:2] == ["torch", "ao"] and "quantized" in packages
+
+
+def attribute_tables(module: torch.nn.Module) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A module's own buffers, and its plain attributes without PyTorch's bookkeeping."""
+    plain = {name: value for name, value in vars(module).items() if name not in _BOOKKEEPING}
+    return dict(module._buffers), plain
+
+
+_BOOKKEEPING = {*vars(torch.nn.Module()), "_flat_weights", "_flat_weight_refs"}
