@@ -132,11 +132,16 @@ Operation *rnnexport::findCombiner(const LoopNest &nest) {
   return ops.front();
 }
 
+static bool isTranscendental(Operation &op) {
+  return isa<math::ExpOp, math::TanhOp, math::LogOp, math::Log1pOp,
+             math::ErfOp>(op);
+}
+
 /// Roughly, the instructions that the body takes, scalar or vector alike.
 static double bodyCost(Block &body) {
   double cost = 0;
   for (Operation &op : body.without_terminator())
-    cost += isa<math::MathDialect>(op.getDialect()) ? 12 : 1;
+    cost += isTranscendental(op) ? 12 : 1;
   return cost;
 }
 
@@ -194,7 +199,11 @@ VectorPlan rnnexport::planVectors(const LoopNest &nest,
     OpFoldResult stride = access.strides[plan.loop].folded();
     return isZeroInteger(stride) || isOneInteger(stride);
   });
-  if (isDense)
-    plan.width *= nest.reductionLoops.empty() ? 2 : 4;
+  if (!isDense)
+    return plan;
+  // Sums and chains of activations wait on earlier results the longest.
+  bool isChain = llvm::count_if(*nest.body, isTranscendental) > 1 &&
+                 getConstantIntValue(nest.sizes[plan.loop].folded());
+  plan.width *= isChain || !nest.reductionLoops.empty() ? 4 : 2;
   return plan;
 }

@@ -60,7 +60,7 @@ private:
   void buildOneRow(const Product &product, Index part, Index parts);
   void buildManyRows(const Product &product, Index part, Index parts);
   void buildTileRow(const Product &product, Index firstRow, int64_t rows,
-                    Span panels);
+                    Span panels, const Prefetch &prefetch);
   void buildTiles(const Product &product, Span rows, Span panels);
 
   LLVM::LLVMStructType closureType();
@@ -149,10 +149,12 @@ void KernelBuilder::buildOneRow(const Product &product, Index part,
 }
 
 void KernelBuilder::buildTileRow(const Product &product, Index firstRow,
-                                 int64_t rows, Span panels) {
+                                 int64_t rows, Span panels,
+                                 const Prefetch &prefetch) {
   auto sweep = [&](Index begin, Index end, int64_t size) {
     buildLoop(builder, begin, end, size, [&](Index first) {
-      buildRegisterTile(builder, product, firstRow, rows, first, size);
+      buildRegisterTile(builder, product, firstRow, rows, first, size,
+                        &prefetch);
     });
   };
   int64_t size = llvm::bit_floor<uint64_t>(panelsPerTile(target, rows));
@@ -172,8 +174,18 @@ void KernelBuilder::buildTiles(const Product &product, Span rows, Span panels) {
   Index blocks = tiles.ceilDiv(tilesPerBlock);
   auto heights = llvm::to_vector(llvm::seq<int64_t>(1, kTallestTile));
 
-  auto buildColumn = [&](Span block, Span group) {
+  int64_t groupSize = panelsPerTile(target, 2);
+  Index zero(builder, 0), width(builder, panelWidth(target, element));
+  Index groupLength = (product.depth + 1) * width * groupSize;
+  Index toNextGroup =
+      select(product.operands.backward, zero - groupLength, groupLength);
+
+  // The tiles that use one group of panels each fetch a part of the next.
+  auto buildColumn = [&](Span block, Index fetchStride, Span group) {
     buildLoop(builder, block.begin, block.end, 1, [&](Index tile) {
+      Prefetch prefetch{toNextGroup +
+                            (tile - block.begin) * product.depth * fetchStride,
+                        fetchStride};
       Index first = rows.begin + tile * kTallestTile;
       auto choice = scf::IndexSwitchOp::create(
           builder, TypeRange(), rows.end - first, heights, heights.size());
@@ -183,16 +195,16 @@ void KernelBuilder::buildTiles(const Product &product, Span rows, Span panels) {
         int64_t height = region == &choice.getDefaultRegion()
                              ? kTallestTile
                              : region->getRegionNumber();
-        buildTileRow(product, first, height, group);
+        buildTileRow(product, first, height, group, prefetch);
         scf::YieldOp::create(builder);
       }
     });
   };
-  Index zero(builder, 0);
   buildLoop(builder, zero, blocks, 1, [&](Index number) {
     Span block = Span{zero, tiles}.share(number, blocks);
-    forEachGroup(panels, panelsPerTile(target, 2), product.operands.backward,
-                 [&](Span group) { buildColumn(block, group); });
+    Index fetchStride = width.ceilDiv(block.end - block.begin);
+    forEachGroup(panels, groupSize, product.operands.backward,
+                 [&](Span group) { buildColumn(block, fetchStride, group); });
   });
 }
 

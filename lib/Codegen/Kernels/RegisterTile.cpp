@@ -28,7 +28,7 @@ struct Memory {
     Value count = builder.createOrFold<arith::IndexCastOp>(builder.getI64Type(),
                                                            elements);
     return LLVM::GEPOp::create(builder, pointer.getType(), element, pointer,
-                               count, LLVM::GEPNoWrapFlags::inbounds);
+                               count);
   }
   Value load(Type type, Value pointer, Value offset) {
     return LLVM::LoadOp::create(builder, type, advance(pointer, offset),
@@ -37,6 +37,10 @@ struct Memory {
   void store(Value value, Value pointer, Value offset) {
     LLVM::StoreOp::create(builder, value, advance(pointer, offset),
                           alignment());
+  }
+  void prefetch(Value pointer, Value offset) {
+    LLVM::Prefetch::create(builder, advance(pointer, offset), /*rw=*/0,
+                           /*hint=*/2, /*cache=*/1);
   }
   unsigned alignment() const { return element.getIntOrFloatBitWidth() / 8; }
 
@@ -48,7 +52,7 @@ struct Memory {
 void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
                                   const Product &product, Index firstRow,
                                   int64_t rows, Index firstPanel,
-                                  int64_t panels) {
+                                  int64_t panels, const Prefetch *prefetch) {
   const ProductOperands &operands = product.operands;
   Memory memory{builder, product.element};
   int64_t lanes = lanesPerVector(product.target, product.element);
@@ -74,6 +78,10 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
   for (int64_t vector : llvm::seq(vectors))
     biases.append(rows, loadLine(zero, vector));
   auto accumulate = [&](Index k, ValueRange sums) {
+    // A short tile is bound by its loads, and has none to spare.
+    if (prefetch && rows > kTallestTile / 2)
+      for (Value start : panelStarts)
+        memory.prefetch(start, prefetch->offset + k * prefetch->stride);
     // Loading on first use keeps only the smaller side of the tile live.
     SmallVector<Value> inputs(rows), weights(vectors), next(sums);
     for (int64_t turn : llvm::seq(rows * vectors)) {

@@ -27,10 +27,16 @@ int64_t panelsPerTile(const CpuTarget &target, int64_t rows);
 /// The height of the tile that does the most arithmetic per load.
 constexpr int64_t kTallestTile = 6;
 
+/// Weights for a tile to fetch into the cache while it computes: `stride`
+/// elements for each step of its loop, from `offset` past each of its panels.
+struct Prefetch {
+  Index offset, stride;
+};
+
 /// Computes `rows` rows by `panels` panels of the result.
 void buildRegisterTile(ImplicitLocOpBuilder &builder, const Product &product,
                        Index firstRow, int64_t rows, Index firstPanel,
-                       int64_t panels);
+                       int64_t panels, const Prefetch *prefetch = nullptr);
 
 } // namespace mlir::rnnexport
 

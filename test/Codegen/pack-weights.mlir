@@ -1,0 +1,112 @@
+// RUN: rnnexport-opt %s --split-input-file --convert-rnnx-to-linalg --canonicalize \
+// RUN:   --rnncpu-pack-weights=target=x86-64-v2 --canonicalize | FileCheck %s
+
+// A panel holds its columns' biases, then their weights, and is padded with zeros.
+// CHECK-LABEL: func @layout
+// CHECK: %[[PANELS:.*]] = arith.constant dense<{{\[\[\[}}7.000000e+00, 8.000000e+00, 9.000000e+00, 0.000000e+00], [1.000000e+00, 3.000000e+00, 5.000000e+00, 0.000000e+00], [2.000000e+00, 4.000000e+00, 6.000000e+00, 0.000000e+00]]]>
+// CHECK-NOT: linalg.
+// CHECK: rnncpu.product %arg0, %[[PANELS]]
+// CHECK-NOT: linalg.
+func.func @layout(%x: tensor<?x2xf64>) -> tensor<?x3xf64> {
+  %w = arith.constant dense<[[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]]> : tensor<3x2xf64>
+  %b = arith.constant dense<[7.0, 8.0, 9.0]> : tensor<3xf64>
+  %y = rnnx.matmul %x, %w, %b {transpose_rhs} : (tensor<?x2xf64>, tensor<3x2xf64>, tensor<3xf64>) -> tensor<?x3xf64>
+  return %y : tensor<?x3xf64>
+}
+
+// -----
+
+// CHECK-LABEL: func @run_time_bias_is_added_afterwards
+// CHECK: rnncpu.product
+// CHECK: arith.addf
+func.func @run_time_bias_is_added_afterwards(%x: tensor<?x4xf32>, %b: tensor<8xf32>) -> tensor<?x8xf32> {
+  %w = arith.constant dense<0.5> : tensor<4x8xf32>
+  %y = rnnx.matmul %x, %w, %b : (tensor<?x4xf32>, tensor<4x8xf32>, tensor<8xf32>) -> tensor<?x8xf32>
+  return %y : tensor<?x8xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @run_time_weights_stay
+// CHECK-NOT: rnncpu.product
+func.func @run_time_weights_stay(%x: tensor<?x4xf32>, %w: tensor<4x8xf32>) -> tensor<?x8xf32> {
+  %y = rnnx.matmul %x, %w : (tensor<?x4xf32>, tensor<4x8xf32>) -> tensor<?x8xf32>
+  return %y : tensor<?x8xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @convolution_multiplies_its_windows
+// CHECK: rnncpu.product {{.*}} (tensor<?x12xf32>, tensor<1x13x8xf32>,
+// CHECK-NOT: arith.mulf
+func.func @convolution_multiplies_its_windows(%x: tensor<?x4x?xf32>) -> tensor<?x8x?xf32> {
+  %w = arith.constant dense<0.5> : tensor<8x4x3xf32>
+  %y = rnnx.conv %x, %w {strides = array<i64: 2>, dilations = array<i64: 1>, groups = 1} : (tensor<?x4x?xf32>, tensor<8x4x3xf32>) -> tensor<?x8x?xf32>
+  return %y : tensor<?x8x?xf32>
+}
+
+// -----
+
+// Nothing as long as the sequence is computed before the loop.
+// CHECK-LABEL: func @product_before_loop
+// CHECK-NOT: rnncpu.product
+// CHECK: scf.for
+// CHECK:   } else {
+// CHECK:     rnncpu.product
+// CHECK-NOT: rnncpu.product
+func.func @product_before_loop(%x: tensor<?x2x4xf32>, %h: tensor<2x8xf32>, %n: index) -> tensor<2x8xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %w = arith.constant dense<0.5> : tensor<4x8xf32>
+  %all = rnnx.matmul %x, %w : (tensor<?x2x4xf32>, tensor<4x8xf32>) -> tensor<?x2x8xf32>
+  %r = scf.for %t = %c0 to %n step %c1 iter_args(%s = %h) -> tensor<2x8xf32> {
+    %step = tensor.extract_slice %all[%t, 0, 0] [1, 2, 8] [1, 1, 1] : tensor<?x2x8xf32> to tensor<2x8xf32>
+    %next = arith.addf %s, %step : tensor<2x8xf32>
+    scf.yield %next : tensor<2x8xf32>
+  }
+  return %r : tensor<2x8xf32>
+}
+
+// -----
+
+// The product with the input runs once per block, and that with the state on
+// every trip.
+// CHECK-LABEL: func @hand_written_cell
+// CHECK: scf.for {{.*}} iter_args(%[[STATE:[a-z0-9]+]] =
+// CHECK:   } else {
+// CHECK:     rnncpu.product {{.*}} (tensor<?x4xf32>,
+// CHECK:   }
+// CHECK:   rnncpu.product %[[STATE]],
+func.func @hand_written_cell(%x: tensor<2x?x4xf32>, %h: tensor<2x8xf32>, %n: index) -> tensor<2x8xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %w = arith.constant dense<0.5> : tensor<4x8xf32>
+  %u = arith.constant dense<0.25> : tensor<8x8xf32>
+  %r = scf.for %t = %c0 to %n step %c1 iter_args(%s = %h) -> tensor<2x8xf32> {
+    %step = tensor.extract_slice %x[0, %t, 0] [2, 1, 4] [1, 1, 1] : tensor<2x?x4xf32> to tensor<2x4xf32>
+    %a = rnnx.matmul %step, %w : (tensor<2x4xf32>, tensor<4x8xf32>) -> tensor<2x8xf32>
+    %b = rnnx.matmul %s, %u : (tensor<2x8xf32>, tensor<8x8xf32>) -> tensor<2x8xf32>
+    %next = arith.addf %a, %b : tensor<2x8xf32>
+    scf.yield %next : tensor<2x8xf32>
+  }
+  return %r : tensor<2x8xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @position_from_data_gets_no_block
+// CHECK-NOT: scf.if
+// CHECK: rnncpu.product
+func.func @position_from_data_gets_no_block(%x: tensor<?x2x4xf32>, %order: tensor<?xindex>, %h: tensor<2x8xf32>, %n: index) -> tensor<2x8xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %w = arith.constant dense<0.5> : tensor<4x8xf32>
+  %r = scf.for %t = %c0 to %n step %c1 iter_args(%s = %h) -> tensor<2x8xf32> {
+    %position = tensor.extract %order[%t] : tensor<?xindex>
+    %step = tensor.extract_slice %x[%position, 0, 0] [1, 2, 4] [1, 1, 1] : tensor<?x2x4xf32> to tensor<2x4xf32>
+    %a = rnnx.matmul %step, %w : (tensor<2x4xf32>, tensor<4x8xf32>) -> tensor<2x8xf32>
+    %next = arith.addf %a, %s : tensor<2x8xf32>
+    scf.yield %next : tensor<2x8xf32>
+  }
+  return %r : tensor<2x8xf32>
+}

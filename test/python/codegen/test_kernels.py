@@ -1,0 +1,98 @@
+"""The generated kernels against NumPy, over the sizes at which their tiles and tails change."""
+
+import platform
+
+import numpy as np
+import pytest
+
+from rnnexport._compiler import compile_mlir
+
+# The second has narrower vectors and no fused multiply-add.
+TARGETS = ["cpu", *(["x86-64-v2"] if platform.machine() == "x86_64" else [])]
+
+
+def tensor_type(shape, element="f32"):
+    return f"tensor<{''.join(f'{size}x' for size in shape)}{element}>"
+
+
+def constant(name, array, element="f32"):
+    data = array.tobytes().hex()
+    return f'%{name} = arith.constant dense<"0x{data}"> : {tensor_type(array.shape, element)}'
+
+
+def function(parameters, lines, results):
+    arguments = ", ".join(f"%{name}: {kind}" for name, kind in parameters.items())
+    names, kinds = ", ".join(f"%{name}" for name in results), ", ".join(results.values())
+    body = "\n".join(lines)
+    return f"func.func @f({arguments}) -> ({kinds}) {{\n{body}\nreturn {names} : {kinds}\n}}"
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize(("dtype", "element"), [(np.float32, "f32"), (np.float64, "f64")])
+def test_products_at_every_tile_shape(target, dtype, element):
+    rng = np.random.default_rng(0)
+    depth, rows_type = 301, tensor_type(["?", 301], element)
+    layers, lines, results = [], [], {}
+    for columns in (1, 3, 16, 33, 100, 113, 430):
+        weights = rng.uniform(-0.1, 0.1, (depth, columns)).astype(dtype)
+        bias = rng.uniform(-1, 1, columns).astype(dtype)
+        layers.append((weights, bias))
+        result = results[f"y{columns}"] = tensor_type(["?", columns], element)
+        operands = (rows_type, *(tensor_type(a.shape, element) for a in (weights, bias)))
+        lines += [
+            constant(f"w{columns}", weights, element),
+            constant(f"b{columns}", bias, element),
+            f"%y{columns} = rnnx.matmul %x, %w{columns}, %b{columns}"
+            f" : ({', '.join(operands)}) -> {result}",
+        ]
+    model = compile_mlir(function({"x": rows_type}, lines, results), {}, target=target, threads=3)
+    for rows in (*range(14), 97, 1000):
+        x = rng.standard_normal((rows, depth)).astype(dtype)
+        for got, (weights, bias) in zip(model(x), layers, strict=True):
+            want = x.astype(np.float64) @ weights + bias
+            np.testing.assert_allclose(got, want, rtol=0, atol=50 * np.finfo(dtype).eps)
+
+
+@pytest.fixture(scope="module", params=TARGETS)
+def exp_and_tanh(request):
+    kind = tensor_type("?")
+    lines = [f"%e = math.exp %x : {kind}", f"%t = math.tanh %x : {kind}"]
+    text = function({"x": kind}, lines, {"e": kind, "t": kind})
+    return compile_mlir(text, {}, target=request.param)
+
+
+def test_exp_and_tanh_are_accurate(exp_and_tanh):
+    tiny = np.geomspace(1e-30, 1, 10_001)
+    x = np.concatenate([np.linspace(-86, 88.7, 400_003), tiny, -tiny]).astype(np.float32)
+    exp, tanh = exp_and_tanh(x)
+    np.testing.assert_allclose(exp, np.exp(x.astype(np.float64)), rtol=5e-7)
+    np.testing.assert_allclose(tanh, np.tanh(x.astype(np.float64)), rtol=5e-7)
+    assert np.abs(tanh).max() == 1
+
+
+@pytest.mark.parametrize("repeats", [1, 40])
+def test_exp_and_tanh_at_the_extremes(exp_and_tanh, repeats):
+    x = np.repeat(np.float32([-np.inf, -3e38, -200, 0, 89, 3e38, np.inf, np.nan]), repeats)
+    exp, tanh = exp_and_tanh(x)
+    np.testing.assert_array_equal(exp[::repeats], [0, 0, 0, 1, np.inf, np.inf, np.inf, np.nan])
+    np.testing.assert_array_equal(tanh[::repeats], [-1, -1, -1, 0, 1, 1, 1, np.nan])
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_reductions_at_every_tail_length(target):
+    matrix, vector = tensor_type("??"), tensor_type("?")
+    cases = {f"{kind}{axis}": (kind, axis) for kind in ("add", "max") for axis in (0, 1)}
+    lines = [
+        f"%{name} = rnnx.reduce %x {{combiner = #rnnx.combiner<{kind}>, axes = array<i64: {axis}>}}"
+        f" : ({matrix}) -> {vector}"
+        for name, (kind, axis) in cases.items()
+    ]
+    model = compile_mlir(
+        function({"x": matrix}, lines, dict.fromkeys(cases, vector)), {}, target=target
+    )
+    rng = np.random.default_rng(1)
+    for columns in range(1, 140):
+        x = rng.integers(-99, 99, (3, columns)).astype(np.float32)
+        x[1, rng.integers(columns)] = np.nan
+        for got, (kind, axis) in zip(model(x), cases.values(), strict=True):
+            np.testing.assert_array_equal(got, {"add": np.sum, "max": np.max}[kind](x, axis))
