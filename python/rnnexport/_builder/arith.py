@@ -344,7 +344,10 @@ def require_none(flags: Tensor, message: str) -> None:
     elif fill := flags.fill:
         found = sizes.all_of(tensors.truth(fill), flags.numel)
     else:
-        attributes = {"combiner": syntax.combiner("max"), "axes": tuple(range(flags.rank))}
+        attributes: syntax.Attributes = {
+            "combiner": syntax.combiner("max"),
+            "axes": tuple(range(flags.rank)),
+        }
         found = tensors.truth(tensors.operation("rnnx.reduce", [flags], BOOL, (), **attributes))
     checks.require(1 - found, message)
 

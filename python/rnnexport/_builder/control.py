@@ -56,7 +56,7 @@ def _emit_cond(
 
 
 def _forbid(condition: Size, region: Scope, failure: Failure) -> None:
-    """Fails at run time as `region` does if `condition` holds, and then assumes that it does not."""
+    """Fails as `region` does if `condition` holds, and from then on assumes that it does not."""
     has_checks = any(op.name == "rnnexport.assert" for op in syntax.walk(region.block))
     if not has_checks and all(sizes.is_available(p) for p in failure.parts if isinstance(p, Sym)):
         failure.guard(1 - condition)
@@ -79,7 +79,7 @@ def _identical(a: object, b: object) -> bool:
             return False
         if not (isinstance(a.source, np.ndarray) and isinstance(b.source, np.ndarray)):
             return False
-        return a.source.shape == b.source.shape and a.source.tolist() == b.source.tolist()
+        return a.source.shape == b.source.shape and list(a.source.flat) == list(b.source.flat)
     return a is b or (type(a) is type(b) and a == b)
 
 

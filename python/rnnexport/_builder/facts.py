@@ -65,9 +65,8 @@ class Facts:
                 return 0
             if low >= 0 and (kind == "ge" or high == 0):
                 return 1
-        elif kind in ("floordiv", "mod"):
-            if self.lowest(first) >= 0 and self.lowest(last - first) > 0:
-                return first if kind == "mod" else 0
+        elif kind in ("floordiv", "mod") and self.lowest(first) >= 0 < self.lowest(last - first):
+            return first if kind == "mod" else 0
         return symbolic.OPERATIONS[kind](*operands)
 
     def bounds(self, size: Size) -> Range:

@@ -79,7 +79,8 @@ def _state_widths(cell: Cell, x: Tensor, weights: Weights) -> list[int]:
     rows, output = weights.recurrent.static_shape or (0, 0)
     hidden = rows // _GATES[cell.kind] if weights.projection else output
     gates, width = _GATES[cell.kind] * hidden, weights.input.shape[1]
-    shapes = ([gates, width], [gates, output], [gates], [gates], [output, hidden], [3 * hidden])
+    shapes: list[list[Size]] = [[gates, width], [gates, output], [gates], [gates]]
+    shapes += [[output, hidden], [3 * hidden]]
     for name, operand, shape in zip(weights._fields, weights, shapes, strict=True):
         if operand is not None:
             checks.require_shape(operand.shape, shape, f"the layer's {name} tensor")

@@ -37,7 +37,10 @@ def bounds(size: Size) -> tuple[float, float]:
 
 
 def product(factors: Iterable[Size]) -> Size:
-    return resolve(functools.reduce(lambda a, b: a * b, factors, 1))
+    result: Size = 1
+    for factor in factors:
+        result = result * factor
+    return resolve(result)
 
 
 def floordiv(a: Size, b: Size) -> Size:
@@ -104,7 +107,7 @@ def lt(a: Size, b: Size) -> Size:
 
 
 def all_of(*conditions: Size) -> Size:
-    return resolve(functools.reduce(symbolic.both, (ne(each, 0) for each in conditions), 1))
+    return resolve(functools.reduce(symbolic.both, [1, *(ne(each, 0) for each in conditions)]))
 
 
 def any_of(*conditions: Size) -> Size:

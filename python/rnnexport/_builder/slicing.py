@@ -187,7 +187,7 @@ def pad(x: Tensor, low: Shape, high: Shape, mode: str = "constant", fill: Operan
     """
     if len(low) > x.rank or len(low) != len(high):
         checks.fail("cannot pad a tensor of shape {} by {} and {}", x.shape, low, high)
-    low, high = ([0] * (x.rank - len(each)) + list(each) for each in (low, high))
+    low, high = ((*[0] * (x.rank - len(each)), *each) for each in (low, high))
     lengths = [size + a + b for size, a, b in zip(x.shape, low, high, strict=True)]
     checks.require_sizes(lengths)
     before, after = ([sizes.maximum(amount, 0) for amount in each] for each in (low, high))

@@ -179,19 +179,14 @@ def unfold(x: Tensor, axis: int, size: int, stride: int, dilation: int = 1) -> T
     return layout.move_axis(spread, axis + 1, -1)
 
 
-def max_pool_positions(x: Tensor, window: Window) -> Tensor:
-    """Where each window's maximum is, counted in row-major order over the spatial axes."""
-    counts, high = _place(x, window)
-    spatial = x.shape[-window.rank :]
-    values = slicing.pad(x, window.low, high, fill=dtypes.limits(x.dtype)[0])
-    flat = tensors.from_sizes(0)
-    first = x.rank - window.rank
-    for k in reversed(range(window.rank)):
-        taps = _taps(counts[k], window.size[k], window.strides[k], window.dilations[k])
-        values = indexing.gather_in_range(values, [taps], first + k)
-        inside = arith.maximum(arith.subtract(taps, window.low[k]), 0)
-        scaled = arith.multiply(inside, sizes.product(spatial[k + 1 :]))
-        flat = arith.add(flat, _along(scaled, 2 * (window.rank - 1 - k)))
+def _positions_of_maxima(x: Tensor, taps: Sequence[Tensor]) -> Tensor:
+    """Where each window's maximum is. `taps` lists each window's elements along each axis."""
+    first = x.rank - len(taps)
+    values, flat = x, tensors.from_sizes(0)
+    for k, positions in reversed(list(enumerate(taps))):
+        values = indexing.gather_in_range(values, [positions], first + k)
+        scaled = arith.multiply(positions, sizes.product(x.shape[first + k + 1 :]))
+        flat = arith.add(flat, _along(scaled, 2 * (len(taps) - 1 - k)))
     order = [*range(first), *range(first, values.rank, 2), *range(first + 1, values.rank, 2)]
     values, flat = (
         layout.flatten(layout.transpose(each, order), x.rank)
@@ -199,6 +194,41 @@ def max_pool_positions(x: Tensor, window: Window) -> Tensor:
     )
     best = reduce.position_of(values, "max", -1, keep=True)
     return layout.squeeze(indexing.take_along(flat, best, -1), -1)
+
+
+def max_pool_positions(x: Tensor, window: Window) -> Tensor:
+    """Where each window's maximum is, counted in row-major order over the spatial axes."""
+    counts, _ = _place(x, window)
+    reduce.require_elements(x, range(-window.rank, 0))
+    taps = []
+    for k, size in enumerate(x.shape[-window.rank :]):
+        dilation = window.dilations[k]
+        padded = _taps(counts[k], window.size[k], window.strides[k], dilation)
+        own = arith.subtract(padded, window.low[k])
+        # Padding is replaced by the window's first real element, which changes no maximum.
+        start = slicing.narrow(own, 1, 0, 1)
+        first = arith.maximum(start, arith.remainder(start, dilation))
+        inside = arith.logical_and(arith.greater_equal(own, 0), arith.less(own, size))
+        taps.append(arith.where(inside, own, arith.minimum(first, size - 1)))
+    return _positions_of_maxima(x, taps)
+
+
+def _adaptive_bounds(size: Size, count: Size) -> tuple[Tensor, Tensor]:
+    """Where each of `count` evenly spread windows starts and ends."""
+    scaled, parts = arith.multiply(layout.iota([count]), size), sizes.maximum(count, 1)
+    ends = arith.floor_divide(arith.add(scaled, size + count - 1), parts)
+    return arith.floor_divide(scaled, parts), ends
+
+
+def adaptive_max_positions(x: Tensor, output: Shape) -> Tensor:
+    """Like `max_pool_positions`, for the windows of `adaptive_pool`."""
+    reduce.require_elements(x, range(-len(output), 0))
+    taps = []
+    for size, count in zip(x.shape[-len(output) :], output, strict=True):
+        starts, ends = (_along(each, 1) for each in _adaptive_bounds(size, count))
+        offsets = layout.iota([sizes.floordiv(size, sizes.maximum(count, 1)) + 2])
+        taps.append(arith.minimum(arith.add(starts, offsets), arith.subtract(ends, 1)))
+    return _positions_of_maxima(x, taps)
 
 
 def adaptive_pool(x: Tensor, output: Shape, *, average: bool) -> Tensor:
@@ -219,11 +249,8 @@ def adaptive_pool(x: Tensor, output: Shape, *, average: bool) -> Tensor:
                 "rnnx.adaptive_pool", operands, result.dtype, shape, combiner=kind, axis=axis
             )
         if average and count != size:
-            starts, parts = arith.multiply(layout.iota([count]), size), sizes.maximum(count, 1)
-            ends = arith.floor_divide(arith.add(starts, size + count - 1), parts)
-            lengths = arith.cast(
-                arith.subtract(ends, arith.floor_divide(starts, parts)), result.dtype
-            )
+            starts, ends = _adaptive_bounds(size, count)
+            lengths = arith.cast(arith.subtract(ends, starts), result.dtype)
             result = arith.divide(result, _along(lengths, x.rank - 1 - axis))
     return arith.cast(result, x.dtype)
 
