@@ -1,0 +1,27 @@
+"""The converters, by family. Importing a family adds it to `node.OPERATORS`."""
+
+from rnnexport._importers.onnx.operators import (
+    control_flow,
+    elementwise,
+    expanded,
+    lists,
+    networks,
+    positions,
+    recurrence,
+    reductions,
+    resize,
+    shapes,
+)
+
+__all__ = [
+    "control_flow",
+    "elementwise",
+    "expanded",
+    "lists",
+    "networks",
+    "positions",
+    "recurrence",
+    "reductions",
+    "resize",
+    "shapes",
+]

@@ -1,0 +1,228 @@
+"""Operators that make tensors, read their shapes, or rearrange them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from rnnexport._builder import arith, checks, context, layout, sizes, slicing, tensors
+from rnnexport._builder.dtypes import F32, I64
+from rnnexport._builder.symbolic import Size
+from rnnexport._builder.tensors import Tensor
+from rnnexport._importers.onnx.files import dtype_of
+from rnnexport._importers.onnx.node import Node, operator
+from rnnexport._importers.onnx.sequences import Value
+
+_CONSTANT_TYPES = {
+    "value": None,
+    "sparse_value": None,
+    "value_float": F32,
+    "value_floats": F32,
+    "value_int": I64,
+    "value_ints": I64,
+}
+
+
+@operator("Constant")
+def _constant(node: Node) -> Tensor:
+    for name, dtype in _CONSTANT_TYPES.items():
+        if name in node.given:
+            data = np.asarray(node.attribute(name), dtype)
+            return tensors.constant(data, name=node.proto.output[0])
+    raise context.unsupported("a constant that is not numeric is not supported")
+
+
+@operator("ConstantOfShape")
+def _constant_of_shape(node: Node) -> Tensor:
+    element = tensors.constant(node.attribute("value", np.zeros(1, F32)))
+    return arith.full(node.required_sizes("input"), element, element.dtype)
+
+
+@operator("Range")
+def _range(node: Node) -> Tensor:
+    # Floats are always stepped in double precision.
+    node.ignore("stash_type")
+    bounds = [node.tensor(position) for position in range(3)]
+    return arith.arange(bounds[0], bounds[1], bounds[2], layout.common_dtype(bounds))
+
+
+@operator("EyeLike")
+def _eye_like(node: Node) -> Tensor:
+    x, code = node.tensor(), node.attribute("dtype")
+    checks.require_rank(x.shape, 2, "the input")
+    offsets = arith.subtract(layout.iota(x.shape, 1), layout.iota(x.shape, 0))
+    return arith.cast(
+        arith.equal(offsets, node.attribute("k")), dtype_of(code) if code else x.dtype
+    )
+
+
+@operator("Identity")
+def _identity(node: Node) -> Value:
+    return node.value(0) or node.tensor()
+
+
+@operator("Shape")
+def _shape(node: Node) -> Tensor:
+    return tensors.from_sizes(node.tensor().shape[node.attribute("start") : node.attribute("end")])
+
+
+@operator("Size")
+def _size(node: Node) -> Tensor:
+    return tensors.from_sizes(node.tensor().numel)
+
+
+def _copy_zero(size: Size, own: Size) -> Size:
+    """A zero in a Reshape stands for the input's own size."""
+    return size if sizes.same(size, own) else sizes.select(sizes.eq(size, 0), own, size)
+
+
+@operator("Reshape")
+def _reshape(node: Node) -> Tensor:
+    x, shape = node.tensor(), node.required_sizes("shape")
+    if not node.attribute("allowzero"):
+        for axis, (size, own) in enumerate(zip(shape, x.shape, strict=False)):
+            # Taken at its word, a size read from a shape gives an empty tensor its meant shape.
+            if isinstance(size, int) or not sizes.holds(sizes.ge(size, 0)):
+                shape[axis] = _copy_zero(size, own)
+    if -1 not in shape and not all(sizes.holds(sizes.ge(size, 0)) for size in shape):
+        rest = sizes.product(sizes.select(sizes.eq(size, -1), 1, size) for size in shape)
+        missing = sizes.floordiv(x.numel, sizes.maximum(rest, 1))
+        checks.require(sizes.le(sum(sizes.eq(size, -1) for size in shape), 1), "two sizes are -1")
+        shape = [sizes.select(sizes.eq(size, -1), missing, size) for size in shape]
+    return layout.reshape(x, shape)
+
+
+def as_matrix(x: Tensor, axis: int) -> Tensor:
+    """Merges the axes before `axis`, and the rest."""
+    axis = axis if axis == x.rank else checks.axis(axis, x.rank)
+    return layout.view(x, [sizes.product(x.shape[:axis]), sizes.product(x.shape[axis:])])
+
+
+@operator("Flatten")
+def _flatten(node: Node) -> Tensor:
+    return as_matrix(node.tensor(), node.attribute("axis"))
+
+
+@operator("Squeeze")
+def _squeeze(node: Node) -> Tensor:
+    x, axes = node.tensor(), node.ints("axes")
+    return layout.squeeze(x, *axes) if axes else layout.squeeze_units(x)
+
+
+@operator("Unsqueeze")
+def _unsqueeze(node: Node) -> Tensor:
+    axes = [checks.pin(axis, "'axes'") for axis in node.required_sizes("axes")]
+    return layout.unsqueeze(node.tensor(), *axes)
+
+
+@operator("Transpose")
+def _transpose(node: Node) -> Tensor:
+    x = node.tensor()
+    return layout.transpose(x, node.attribute("perm", range(x.rank)[::-1]))
+
+
+@operator("Expand")
+def _expand(node: Node) -> Tensor:
+    x, shape = node.tensor(), node.required_sizes("shape")
+    checks.require_sizes(shape)
+    return layout.expand(x, layout.broadcast_shapes(x.shape, shape))
+
+
+@operator("Tile")
+def _tile(node: Node) -> Tensor:
+    x, repeats = node.tensor(), node.required_sizes("repeats")
+    checks.require_equal(len(repeats), x.rank, "number of repeats")
+    return layout.tile(x, repeats)
+
+
+@operator("Concat")
+def _concat(node: Node) -> Tensor:
+    return layout.concat(node.tensors(), node.attribute("axis"))
+
+
+@operator("Split")
+def _split(node: Node) -> list[Tensor]:
+    x, count = node.tensor(), len(node.proto.output)
+    axis = checks.axis(node.attribute("axis"), x.rank)
+    lengths = node.sizes("split")
+    checks.require_equal(node.attribute("num_outputs", count), count, "num_outputs")
+    if not lengths and node.version < 18:
+        lengths = [sizes.floordiv(x.shape[axis], count)] * count
+    elif not lengths:
+        each = sizes.ceildiv(x.shape[axis], count)
+        lengths = [*[each] * (count - 1), x.shape[axis] - each * (count - 1)]
+    checks.require_equal(len(lengths), count, "number of pieces")
+    return slicing.split(x, lengths, axis)
+
+
+def _slice_axis(x: Tensor, axis: int, start: Size, stop: Size, step: Size) -> Tensor:
+    if checks.decide(sizes.gt(step, 0), "the direction of a slice", default=True):
+        return slicing.slice_axis(x, axis, start, stop, step)
+    # Unlike in Python, a start before the first element still takes that element.
+    if start != -1:
+        start = sizes.maximum(start, -x.shape[axis])
+    return slicing.slice_axis(x, axis, start, stop, checks.pin(step, "a negative step"))
+
+
+@operator("Slice")
+def _slice(node: Node) -> Tensor:
+    x, starts, stops = node.tensor(), node.required_sizes("starts"), node.required_sizes("ends")
+    axes = checks.axes(node.ints("axes") or range(len(starts)), x.rank)
+    steps = node.sizes("steps") or [1] * len(starts)
+    if not len(starts) == len(stops) == len(axes) == len(steps):
+        checks.fail("starts, ends, axes and steps must have one length")
+    for axis, start, stop, step in zip(axes, starts, stops, steps, strict=True):
+        x = _slice_axis(x, axis, start, stop, step)
+    return x
+
+
+@operator("Pad")
+def _pad(node: Node) -> Tensor:
+    x, amounts = node.tensor(), node.required_sizes("pads")
+    modes = {"constant": "constant", "reflect": "reflect", "edge": "replicate", "wrap": "circular"}
+    given = node.ints("axes")
+    axes = checks.axes(range(x.rank) if given is None else given, x.rank)
+    checks.require_equal(len(amounts), 2 * len(axes), "number of pads")
+    low, high = (dict(zip(axes, half, strict=False)) for half in (amounts, amounts[len(axes) :]))
+    fill = node.operand("constant_value" if node.version >= 11 else "value")
+    return slicing.pad(
+        x,
+        [low.get(axis, 0) for axis in range(x.rank)],
+        [high.get(axis, 0) for axis in range(x.rank)],
+        node.choice("mode", modes),
+        0 if fill is None or 0 in fill.shape else fill,
+    )
+
+
+@operator("Trilu")
+def _triangle(node: Node) -> Tensor:
+    diagonal = node.size(1) if node.optional(1) else 0
+    return slicing.triangle(node.tensor(), diagonal, upper=bool(node.attribute("upper")))
+
+
+def _image_and_block(node: Node) -> tuple[Tensor, int]:
+    x, block = node.tensor(), node.attribute("blocksize")
+    checks.require_rank(x.shape, 4, "the input")
+    checks.require(block > 0, "blocksize must be positive")
+    return x, block
+
+
+@operator("DepthToSpace")
+def _depth_to_space(node: Node) -> Tensor:
+    x, block = _image_and_block(node)
+    parts, order = node.choice(
+        "mode",
+        {
+            "DCR": ([block, block, -1], [0, 3, 4, 1, 5, 2]),
+            "CRD": ([-1, block, block], [0, 1, 4, 2, 5, 3]),
+        },
+        "DCR",
+    )
+    moved = layout.transpose(layout.unflatten(x, 1, parts), order)
+    return layout.flatten(layout.flatten(moved, 4, 5), 2, 3)
+
+
+@operator("SpaceToDepth")
+def _space_to_depth(node: Node) -> Tensor:
+    x, block = _image_and_block(node)
+    split = layout.unflatten(layout.unflatten(x, 3, [-1, block]), 2, [-1, block])
+    return layout.flatten(layout.transpose(split, [0, 3, 5, 1, 2, 4]), 1, 3)

@@ -1,0 +1,61 @@
+"""Which nodes of a graph must run, and in what order."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
+
+import onnx
+
+from rnnexport._importers.onnx.files import ModelFile, quoted
+
+
+def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
+    return (attribute.g for attribute in node.attribute if attribute.HasField("g"))
+
+
+def names_read(node: onnx.NodeProto) -> set[str]:
+    """The node's inputs, and the names that its graphs capture."""
+    names = set(node.input)
+    for graph in subgraphs(node):
+        used = {value.name for value in graph.output}.union(*map(names_read, graph.node))
+        own = {value.name for value in (*graph.input, *graph.initializer)}
+        names |= used - own.union(*(inner.output for inner in graph.node))
+    return names - {""}
+
+
+def schedule(
+    file: ModelFile, nodes: Sequence[onnx.NodeProto], outputs: Iterable[str]
+) -> list[onnx.NodeProto]:
+    """The nodes that `outputs` need. Some converters do not sort them, so this does."""
+    producer: dict[str, int] = {}
+    for position, node in enumerate(nodes):
+        for name in filter(None, node.output):
+            if name in producer:
+                raise file.damaged(f"{quoted(name)} is defined twice")
+            producer[name] = position
+
+    waiting: dict[int, set[int]] = {}
+    users: dict[int, list[int]] = {}
+    pending = [producer[name] for name in outputs if name in producer]
+    while pending:
+        position = pending.pop()
+        if position not in waiting:
+            names = names_read(nodes[position])
+            waiting[position] = {producer[name] for name in names if name in producer}
+            for needed in waiting[position]:
+                users.setdefault(needed, []).append(position)
+                pending.append(needed)
+
+    ready = sorted(position for position, needs in waiting.items() if not needs)
+    order = []
+    while ready:
+        position = heapq.heappop(ready)
+        order.append(nodes[position])
+        for user in users.get(position, ()):
+            waiting[user].remove(position)
+            if not waiting[user]:
+                heapq.heappush(ready, user)
+    if len(order) < len(waiting):
+        raise file.damaged("its nodes form a cycle")
+    return order
