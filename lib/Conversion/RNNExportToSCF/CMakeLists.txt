@@ -1,4 +1,5 @@
 rnnexport_library(RNNExportToSCF
+  Appends.cpp
   Concatenations.cpp
   CountedLoops.cpp
   GrowingTensor.cpp

@@ -1,4 +1,4 @@
-// Makes concatenation in a loop take linear time and memory.
+// Makes a loop's concatenated results take linear time and memory.
 
 #include "GrowingTensor.h"
 #include "Invariants.h"
@@ -119,42 +119,6 @@ static Value fillInPlace(RewriterBase &rewriter, ImplicitLocOpBuilder &b,
 // Results that grow
 //===----------------------------------------------------------------------===//
 
-namespace {
-/// A growing tensor that a loop carries as two values.
-class CarriedGrowth {
-public:
-  /// Adds the two values to `loop`, which it replaces.
-  CarriedGrowth(RewriterBase &rewriter, CarryingLoopOpInterface &loop,
-                const GrowingTensor &initial)
-      : rewriter(rewriter), position(loop.getNumCarried()), axis(initial.axis) {
-    loop = appendCarried(rewriter, loop, initial.storage);
-    loop = appendCarried(rewriter, loop, initial.length);
-    carrier = loop;
-  }
-
-  GrowingTensor in(Region &region) {
-    return among(carrier.getCarriedArguments(region));
-  }
-
-  GrowingTensor after() { return among(carrier->getResults()); }
-
-  void passOn(Region &region, const GrowingTensor &next) {
-    setOutgoing(rewriter, carrier, region, position, next.storage);
-    setOutgoing(rewriter, carrier, region, position + 1, next.length);
-  }
-
-private:
-  GrowingTensor among(ValueRange carried) const {
-    return {carried[position], carried[position + 1], axis};
-  }
-
-  RewriterBase &rewriter;
-  CarryingLoopOpInterface carrier;
-  unsigned position;
-  int64_t axis;
-};
-} // namespace
-
 /// Returns the value of the first concatenated result.
 static Value fillGrowing(RewriterBase &rewriter, ImplicitLocOpBuilder &b,
                          LoopForOp &loop) {
@@ -186,70 +150,6 @@ LoopForOp rnnexport::carryConcatenations(RewriterBase &rewriter,
                       : fillInPlace(rewriter, b, loop, pieceSizes);
     rewriter.replaceAllUsesWith(loop.getConcatenated()[0], whole);
     loop = eraseConcatenated(rewriter, loop, 0);
-  }
-  return loop;
-}
-
-//===----------------------------------------------------------------------===//
-// Carried values that grow
-//===----------------------------------------------------------------------===//
-
-static Value skipCasts(Value value) {
-  while (auto cast = value.getDefiningOp<tensor::CastOp>())
-    value = cast.getSource();
-  return value;
-}
-
-/// The op by which the body appends to a carried value, if nothing else in the
-/// loop changes that value.
-static tensor::ConcatOp findAppend(CarryingLoopOpInterface loop,
-                                   unsigned position) {
-  if (!loop.mayResize(position))
-    return nullptr;
-  for (Region &test : loop->getRegions().drop_back())
-    if (loop.getCarriedOutgoing(test)[position].get() !=
-        loop.getCarriedArguments(test)[position])
-      return nullptr;
-  Region &body = loop->getRegions().back();
-  auto concat = skipCasts(loop.getCarriedOutgoing(body)[position].get())
-                    .getDefiningOp<tensor::ConcatOp>();
-  if (!concat || skipCasts(concat.getInputs()[0]) !=
-                     loop.getCarriedArguments(body)[position])
-    return nullptr;
-  return concat;
-}
-
-CarryingLoopOpInterface
-rnnexport::growGeometrically(RewriterBase &rewriter,
-                             CarryingLoopOpInterface loop) {
-  ImplicitLocOpBuilder b(loop.getLoc(), rewriter);
-  for (unsigned position : llvm::reverse(llvm::seq(loop.getNumCarried()))) {
-    tensor::ConcatOp concat = findAppend(loop, position);
-    if (!concat)
-      continue;
-    Value init = loop.getCarriedInits()[position].get();
-    auto type = cast<RankedTensorType>(init.getType());
-    b.setInsertionPoint(loop);
-    CarriedGrowth growth(rewriter, loop,
-                         GrowingTensor::create(b, init, type, concat.getDim()));
-
-    Region &body = loop->getRegions().back();
-    b.setInsertionPoint(concat);
-    GrowingTensor next = growth.in(body);
-    for (Value piece : concat.getInputs().drop_front())
-      next = next.append(b, piece);
-    growth.passOn(body, next);
-    rewriter.replaceOp(concat, next.read(b, concat.getType()));
-
-    for (Region &region : loop->getRegions()) {
-      b.setInsertionPointToStart(&region.front());
-      rewriter.replaceAllUsesWith(loop.getCarriedArguments(region)[position],
-                                  growth.in(region).read(b, type));
-    }
-    b.setInsertionPointAfter(loop);
-    rewriter.replaceAllUsesWith(loop->getResult(position),
-                                growth.after().read(b, type));
-    loop = eraseCarried(rewriter, loop, position);
   }
   return loop;
 }

@@ -113,3 +113,26 @@ Value GrowingTensor::read(ImplicitLocOpBuilder &b, Type type) const {
                                                   used.sizes, used.strides);
   return castChecked(b, b.getLoc(), contents, type, "a loop's result");
 }
+
+CarriedGrowth::CarriedGrowth(RewriterBase &rewriter,
+                             CarryingLoopOpInterface &loop,
+                             const GrowingTensor &initial)
+    : rewriter(rewriter), position(loop.getNumCarried()), axis(initial.axis) {
+  loop = appendCarried(rewriter, loop, initial.storage);
+  loop = appendCarried(rewriter, loop, initial.length);
+  carrier = loop;
+}
+
+GrowingTensor CarriedGrowth::in(Region &region) {
+  ValueRange arguments = carrier.getCarriedArguments(region);
+  return {arguments[position], arguments[position + 1], axis};
+}
+
+GrowingTensor CarriedGrowth::after() {
+  return {carrier->getResult(position), carrier->getResult(position + 1), axis};
+}
+
+void CarriedGrowth::passOn(Region &region, const GrowingTensor &next) {
+  setOutgoing(rewriter, carrier, region, position, next.storage);
+  setOutgoing(rewriter, carrier, region, position + 1, next.length);
+}

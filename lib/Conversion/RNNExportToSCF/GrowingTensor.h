@@ -1,8 +1,8 @@
 #ifndef RNNEXPORT_LIB_CONVERSION_RNNEXPORTTOSCF_GROWINGTENSOR_H
 #define RNNEXPORT_LIB_CONVERSION_RNNEXPORTTOSCF_GROWINGTENSOR_H
 
-#include "mlir/IR/Builders.h"
-#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/PatternMatch.h"
+#include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 
 namespace mlir::rnnexport {
 
@@ -33,6 +33,24 @@ struct GrowingTensor {
 
   Value storage;
   Value length;
+  int64_t axis;
+};
+
+/// A growing tensor that a loop carries as two values.
+class CarriedGrowth {
+public:
+  /// Adds the two values to `loop`, which it replaces.
+  CarriedGrowth(RewriterBase &rewriter, CarryingLoopOpInterface &loop,
+                const GrowingTensor &initial);
+
+  GrowingTensor in(Region &region);
+  GrowingTensor after();
+  void passOn(Region &region, const GrowingTensor &next);
+
+private:
+  RewriterBase &rewriter;
+  CarryingLoopOpInterface carrier;
+  unsigned position;
   int64_t axis;
 };
 

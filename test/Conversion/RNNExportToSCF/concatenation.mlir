@@ -98,3 +98,44 @@ func.func @carried_value_appends_to_itself(%a: tensor<?xi1>, %piece: tensor<2xi1
   }
   return %0#0 : tensor<?xi1>
 }
+
+// A greedy decoder: some steps of an inner loop emit a token.
+// CHECK-LABEL: @appends_in_nested_regions
+// CHECK: memref.alloc
+// CHECK: scf.for
+// CHECK-NOT: {{tensor.concat|memref.alloc}}
+// CHECK: scf.for
+// CHECK-NOT: tensor.concat
+// CHECK: return
+func.func @appends_in_nested_regions(%a: !t, %token: !t, %n: index, %p: i1) -> !t {
+  %0 = rnnexport.loop_for %i to %n carry(%x = %a : !t) resizes [0] {
+    %1 = rnnexport.loop_for %j to %i carry(%y = %x : !t) resizes [0] {
+      %2 = rnnexport.cond %p : i1 -> !t {
+        %longer = tensor.concat dim(0) %y, %token : (!t, !t) -> !t
+        rnnexport.yield %longer : !t
+      } else {
+        rnnexport.yield %y : !t
+      }
+      rnnexport.continue carry(%2 : !t)
+    }
+    rnnexport.continue carry(%1 : !t)
+  }
+  return %0 : !t
+}
+
+// Two appends to one version cannot share its storage.
+// CHECK-LABEL: @rival_appends
+// CHECK-COUNT-2: tensor.concat
+func.func @rival_appends(%a: !t, %b: !t, %n: index, %p: i1) -> !t {
+  %0 = rnnexport.loop_for %i to %n carry(%x = %a : !t) resizes [0] {
+    %first = tensor.concat dim(0) %x, %a : (!t, !t) -> !t
+    %1 = rnnexport.cond %p : i1 -> !t {
+      rnnexport.yield %first : !t
+    } else {
+      %second = tensor.concat dim(0) %x, %b : (!t, !t) -> !t
+      rnnexport.yield %second : !t
+    }
+    rnnexport.continue carry(%1 : !t)
+  }
+  return %0 : !t
+}

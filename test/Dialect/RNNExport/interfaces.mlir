@@ -1,7 +1,13 @@
 // Upstream passes that know only the interfaces of our ops.
-// RUN: rnnexport-opt %s --loop-invariant-code-motion --sccp --cse | FileCheck %s
+// RUN: rnnexport-opt %s --inline='default-pipeline=' --loop-invariant-code-motion --sccp --cse | FileCheck %s
 
 rnnexport.buffer @b : tensor<f32>
+
+func.func private @square(%a: f32, %p: i1) -> f32 {
+  rnnexport.assert %p, "checked" : i1
+  %square = arith.mulf %a, %a : f32
+  return %square : f32
+}
 
 // CHECK-LABEL: @hoists
 // CHECK: arith.mulf
@@ -14,7 +20,7 @@ func.func @hoists(%n: index, %p: i1, %a: f32) -> f32 {
       rnnexport.condition(%p : i1) %y : f32
     } do {
     ^bb0(%y: f32):
-      %square = arith.mulf %a, %a : f32
+      %square = func.call @square(%a, %p) : (f32, i1) -> f32
       %sum = arith.addf %y, %square : f32
       rnnexport.yield %sum : f32
     }

@@ -3,6 +3,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/Transforms/InliningUtils.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -19,7 +20,25 @@ using namespace mlir::rnnexport;
 #define GET_OP_CLASSES
 #include "rnnexport/Dialect/RNNExport/IR/Ops.cpp.inc"
 
+namespace {
+struct Inlining : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+
+  /// A write-back names an argument of its own function.
+  bool isLegalToInline(Operation *op, Region *, bool,
+                       IRMapping &) const override {
+    return !isa<WriteBackOp>(op);
+  }
+
+  bool isLegalToInline(Region *, Region *source, bool,
+                       IRMapping &) const override {
+    return source->hasOneBlock();
+  }
+};
+} // namespace
+
 void RNNExportDialect::initialize() {
+  addInterfaces<Inlining>();
   addAttributes<ActivationAttr>();
   addOperations<
 #define GET_OP_LIST
