@@ -82,7 +82,9 @@ private:
 } // namespace
 
 static Worker workers[kMaxWorkers];
-static int64_t workerCount;
+/// `strip` would move a data segment with no bytes in the file, and so break
+/// the library's checksum.
+[[gnu::section(".data")]] static int64_t workerCount;
 /// Set when the system refuses a thread, so that each step does not ask again.
 static bool cannotGrow;
 /// Process ids, which tell a forked child that its threads did not follow.

@@ -29,7 +29,8 @@ class Error(Exception):
     def __str__(self) -> str:
         if self.location is None:
             return self.message
-        quoted = linecache.getline(self.location.file, self.location.line).strip()
+        file, line = self.location.file, self.location.line
+        quoted = linecache.getline(file, line).strip() if line else ""
         text = f"{self.location}: {self.message}"
         return f"{text}\n    {quoted[:200]}" if quoted else text
 

@@ -80,6 +80,8 @@ def _replace(files: Mapping[Path, bytes]) -> None:
     drafts = {path: path.with_name(f"{path.name}.tmp{secrets.token_hex(4)}") for path in files}
     try:
         for path, draft in drafts.items():
+            if path.is_dir():
+                raise CompileError(f"cannot write {path}: it is a folder")
             draft.write_bytes(files[path])
         for path, draft in drafts.items():
             draft.replace(path)

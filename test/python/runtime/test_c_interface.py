@@ -1,0 +1,121 @@
+"""Compiled models as C programs use them, and the runtime under sanitizers."""
+
+import os
+import platform
+import subprocess
+from pathlib import Path
+
+import pytest
+import torch
+
+import rnnexport
+from rnnexport._compiler import compile_mlir
+
+ROOT = Path(__file__).parents[3]
+needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="runs x86-64 code")
+
+
+def run(*command, **options):
+    return subprocess.run(
+        command, check=True, stdout=subprocess.PIPE, text=True, timeout=120, **options
+    ).stdout
+
+
+@pytest.fixture
+def two_models(tmp_path, build_program):
+    def build(running_sum, count_up, suffixes, *flags):
+        paths = [tmp_path / f"sum{suffixes[0]}", tmp_path / f"count{suffixes[1]}"]
+        running_sum.save(paths[0])
+        count_up.save(paths[1])
+        return build_program("two_models.c", "-std=c99", *paths, *flags)
+
+    return build
+
+
+@pytest.mark.parametrize("suffixes", [(".so", ".so"), (".a", ".o")])
+def test_two_models_in_one_program(two_models, running_sum, count_up, suffixes):
+    assert run(two_models(running_sum, count_up, suffixes)) == "passed\n"
+
+
+def test_aarch64(two_models, compile_model):
+    models = [compile_model(name, target="aarch64") for name in ("running_sum", "count_up")]
+    program = two_models(*models, (".so", ".a"), "--target=aarch64-linux-gnu")
+    assert run("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", program) == "passed\n"
+
+
+@needs_x86
+def test_a_processor_without_the_instructions_is_refused(two_models, compile_model, count_up):
+    program = two_models(compile_model("running_sum", target="x86-64-v3"), count_up, (".so", ".o"))
+    assert "needs x86-64-v3 (AVX2)" in run("qemu-x86_64", "-cpu", "Nehalem", program)
+
+
+class Streaming(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.lstm = torch.nn.LSTM(8, 40, num_layers=2, bidirectional=True)
+        self.register_buffer("total", torch.zeros(80))
+
+    def forward(self, x):
+        y, _ = self.lstm(x)
+        self.total.add_(y.sum((0, 1)))
+        return y + self.total
+
+
+def test_failed_allocations_and_none_after_reserve(tmp_path, build_program):
+    model = rnnexport.compile(Streaming().eval(), (torch.randn(4, 2, 8),), threads=1)
+    model.save(tmp_path / "model.o")
+    imports = run("nm", "--undefined-only", tmp_path / "model.o")
+    assert "aligned_alloc" in imports
+    assert not any(word in imports for word in ("malloc", "mutex", "lock ", "_lock", "sem_"))
+    wraps = "-Wl,--wrap=aligned_alloc,--wrap=free,-znow"
+    run(build_program("real_time.c", tmp_path / "model.o", wraps))
+
+
+def test_names_stay_inert_in_the_header(tmp_path):
+    name = r"*/ \0A#error MODELNAME ??/ \\ é /*"
+    model = compile_mlir(
+        f"""func.func @free(%x: tensor<?xf32> {{rnnexport.name = "{name}",
+                                                rnnexport.axes = ["{name}"]}}) -> tensor<?xf32> {{
+          return %x : tensor<?xf32>
+        }}""",
+        {},
+    )
+    assert model.signature.inputs[0].name == "*/ \n#error MODELNAME ??/ \\ é /*"
+    for stem, prefix in [("2 é%mod-el", "model_2_mod_el"), ("pthread", "model_pthread")]:
+        model.save(tmp_path / f"{stem}.so")
+        exported = run("nm", "-D", "--defined-only", "-j", tmp_path / f"{stem}.so").split()
+        assert f"{prefix}_run" in exported
+        assert all(symbol.startswith(f"{prefix}_") for symbol in exported)
+        for language in (["c", "-std=c99"], ["c++"]):
+            strict = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-fsyntax-only"]
+            run("cc", *strict, "-x", *language, tmp_path / f"{stem}.h")
+
+
+@pytest.mark.parametrize(
+    ("sanitizers", "tests"),
+    [("address,undefined", ["memory", "threads", "fork"]), ("thread", ["threads"])],
+)
+def test_runtime_under_sanitizers(build_program, sanitizers, tests):
+    program = build_program(
+        "sanitized_runtime.cpp",
+        *sorted((ROOT / "lib" / "Runtime").glob("*.cpp")),
+        "--driver-mode=g++",
+        f"-I{ROOT / 'include'}",
+        f"-fsanitize={sanitizers}",
+        "-fno-sanitize-recover=all",
+        "-Wl,--wrap=sched_getaffinity,--wrap=open",
+    )
+    for test in tests:
+        # The leak checker cannot stop threads that a fork left behind.
+        run(program, test, env=os.environ | {"ASAN_OPTIONS": f"detect_leaks={int(test != 'fork')}"})
+
+
+def test_the_documented_example(tmp_path):
+    lstm = torch.nn.LSTM(5, 9).eval()
+    rnnexport.compile(lstm, (torch.zeros(2, 2, 5),)).save(tmp_path / "lstm.so")
+    page = (ROOT / "docs" / "c-interface.md").read_text()
+    (tmp_path / "main.c").write_text(page.split("```c\n")[1].split("```")[0])
+    run("cc", "-Wall", "-Werror", "main.c", "./lstm.so", cwd=tmp_path)
+    last = lstm(torch.zeros(20, 1, 5))[0][19, 0, 0].item()
+    printed = [float(word) for word in run("./a.out", cwd=tmp_path).split()]
+    assert printed == pytest.approx([last, last], abs=1e-5)
