@@ -77,9 +77,7 @@ class Inputs:
             if not isinstance(shape[position], int):
                 what = f"axis {position} of '{leaf.name}'"
                 axes.require_declared(tensor.shape[position], axis, what, self._roots)
-        if leaf.example is not None:
-            _remember_example(tensor, leaf.example)
-        return tensor
+        return tensor if leaf.example is None else _with_example(tensor, leaf.example)
 
     def _specialise(self, leaf: Leaf, dtype: DType, rank: int) -> Tensor:
         kinds = bool | int | float if dtypes.is_float(dtype) else bool | int
@@ -141,11 +139,15 @@ def _listed_axes(leaf: Leaf, rank: int) -> dict[int, Axis]:
     return {position % rank: axis for position, axis in (leaf.axes or {}).items()}
 
 
-def _remember_example(tensor: Tensor, example: Any) -> None:
+def _with_example(tensor: Tensor, example: Any) -> Tensor:
     """Lets an operator that needs a constant, such as a list of axes, be fixed to the example."""
     shape = tensor.static_shape
     if dtypes.is_float(tensor.dtype) or shape is None or math.prod(shape) > tensors.SMALL:
-        return
-    for element, value in zip(tensors.elements(tensor), np.ravel(example.tolist()), strict=True):
+        return tensor
+    elements = tensors.elements(tensor)
+    for element, value in zip(elements, np.ravel(example.tolist()), strict=True):
         if (atom := symbolic.as_atom(element)) and np.isfinite(value):
             atom.example = int(value)
+    # As symbols, the entries of a shape keep their examples when it is sliced or joined.
+    may_be_shape = tensor.dtype == dtypes.I64 and len(shape) == 1 and shape[0] <= program.MAX_RANK
+    return tensors.from_sizes(elements) if may_be_shape else tensor
