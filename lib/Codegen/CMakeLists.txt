@@ -2,6 +2,7 @@ rnnexport_library(RNNExportCodegen
   Buffers/ExpandReshapes.cpp
   Buffers/PlaceLoopState.cpp
   Buffers/PlaceResults.cpp
+  Buffers/SinkInitializers.cpp
   CpuTarget.cpp
   IR/BufferizableOpInterfaceImpl.cpp
   IR/RNNCpu.cpp
@@ -16,6 +17,7 @@ rnnexport_library(RNNExportCodegen
   LLVM/RuntimeCalls.cpp
   Support.cpp
   Tensors/StepBlocks.cpp
+  Tensors/ChunkStacks.cpp
   Tensors/Contraction.cpp
   Tensors/FuseElementwise.cpp
   Tensors/OutlineEntryPoints.cpp

@@ -23,17 +23,18 @@ static void addCleanup(OpPassManager &pm) {
   pm.addPass(createCSEPass());
 }
 
-void rnnexport::buildLowerToLinalgPipeline(OpPassManager &pm,
-                                           bool keepAsserts) {
+void rnnexport::buildLowerToLinalgPipeline(OpPassManager &pm, bool forCpu) {
   pm.addPass(createLoadWeights());
   pm.addPass(createUnlift());
   pm.addPass(createLift({/*onlyMutable=*/true}));
   pm.addPass(createInlineSymbols());
   addCleanup(pm);
+  if (forCpu)
+    pm.addPass(createChunkStacks());
   pm.addPass(createDecomposeRNN());
   pm.addPass(createExpandCells());
   addCleanup(pm);
-  pm.addPass(createConvertRNNExportToSCF({keepAsserts}));
+  pm.addPass(createConvertRNNExportToSCF({/*keepAsserts=*/forCpu}));
   pm.addPass(createConvertRNNXToLinalg());
   pm.addPass(memref::createResolveRankedShapeTypeResultDimsPass());
   addCleanup(pm);
@@ -48,6 +49,7 @@ static void addTensorStage(OpPassManager &pm, const std::string &target) {
 
 static void addBufferStage(OpPassManager &pm) {
   pm.addPass(createPlaceLoopState());
+  pm.addPass(createSinkInitializers());
   bufferization::OneShotBufferizePassOptions options;
   options.allowReturnAllocsFromLoops = true;
   pm.addPass(bufferization::createOneShotBufferizePass(options));
@@ -110,7 +112,7 @@ void rnnexport::registerPasses() {
   PassPipelineRegistration<CpuOptions>(
       "rnnexport-lower-to-llvm", "Lower to the LLVM dialect, for a CPU",
       [](OpPassManager &pm, const CpuOptions &options) {
-        buildLowerToLinalgPipeline(pm, /*keepAsserts=*/true);
+        buildLowerToLinalgPipeline(pm, /*forCpu=*/true);
         buildLinalgToLLVMPipeline(pm, options.target);
       });
 }

@@ -94,7 +94,7 @@ compileToObject(ModuleOp program, const CompileOptions &options) {
 
   if (failed(runPasses(program, options, [&](OpPassManager &passes) {
         passes.addPass(createLoadWeights({options.weightsFolder}));
-        buildLowerToLinalgPipeline(passes, /*keepAsserts=*/true);
+        buildLowerToLinalgPipeline(passes, /*forCpu=*/true);
       })))
     return nullptr;
   FailureOr<Signature> signature = Signature::read(program);

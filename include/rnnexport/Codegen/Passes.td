@@ -10,6 +10,16 @@ class TargetedPass<string name> : CpuPass<name> {
                         "The processor to generate code for">];
 }
 
+def ChunkStacks : CpuPass<"chunk-stacks"> {
+  let summary = "Run a stack of forward layers a chunk of steps at a time";
+  let description = [{
+    What passes between the layers then stays in the cache, and takes the same
+    memory at any length.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::tensor::TensorDialect"];
+}
+
 def OutlineEntryPoints : CpuPass<"outline-entry-points"> {
   let summary = "Give the entry function the runtime's calling convention";
   let description = [{
@@ -41,6 +51,10 @@ def FuseElementwise : CpuPass<"fuse-elementwise"> {
 def PlaceLoopState : CpuPass<"place-loop-state"> {
   let summary = "Write each carried tensor's next value over its current one";
   let dependentDialects = ["::mlir::linalg::LinalgDialect"];
+}
+
+def SinkInitializers : CpuPass<"sink-initializers"> {
+  let summary = "Give each op that writes its own empty or filled tensor";
 }
 
 def PlaceResults : CpuPass<"place-results"> {

@@ -10,9 +10,10 @@
 namespace mlir::rnnexport {
 
 /// Leaves a pure function in upstream dialects on tensors: mutated buffers are
-/// lifted, and all other symbols become constants. With `keepAsserts`,
-/// `rnnexport.assert` stays, since `cf.assert` cannot report values.
-void buildLowerToLinalgPipeline(OpPassManager &pm, bool keepAsserts = false);
+/// lifted, and all other symbols become constants. `forCpu` prepares for the
+/// next stage: stacks of layers run in chunks, and `rnnexport.assert` stays,
+/// since `cf.assert` cannot report values.
+void buildLowerToLinalgPipeline(OpPassManager &pm, bool forCpu = false);
 
 /// Takes that form to the LLVM dialect, with the entry points that
 /// `Runtime/ModelAbi.h` declares. `target` is a name that `CpuTarget` knows.

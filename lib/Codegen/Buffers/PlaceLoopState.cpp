@@ -118,15 +118,24 @@ static bool mayAliasState(Value next, Block *body) {
   });
 }
 
+static void forwardSource(RewriterBase &rewriter,
+                          MaterializeInDestinationOp op) {
+  rewriter.setInsertionPoint(op);
+  rewriter.replaceOp(op,
+                     rewriter.createOrFold<tensor::CastOp>(
+                         op.getLoc(), op.getDest().getType(), op.getSource()));
+}
+
 static void placeState(RewriterBase &rewriter, Block *body) {
   SmallVector<MaterializeInDestinationOp> copies;
   for (auto op : llvm::to_vector(body->getOps<MaterializeInDestinationOp>())) {
     if (!op.getResult() || !op->hasOneUse() ||
-        *op->user_begin() != body->getTerminator())
+        *op->user_begin() != body->getTerminator() ||
+        !llvm::is_contained(body->getArguments(), op.getDest()))
       continue;
     if (isUpdateOf(op.getSource(), op.getDest()) ||
         succeeded(computeInPlace(op)))
-      rewriter.replaceOp(op, op.getSource());
+      forwardSource(rewriter, op);
     else
       copies.push_back(op);
   }
@@ -151,6 +160,10 @@ struct PlaceLoopState : rnnexport::impl::PlaceLoopStateBase<PlaceLoopState> {
     IRRewriter rewriter(&getContext());
     for (auto loop : collectOps<LoopLikeOpInterface>(getOperation()))
       placeState(rewriter, &loop.getLoopRegions().back()->front());
+    // The rest are left from loops that have folded away.
+    for (auto op : collectOps<MaterializeInDestinationOp>(getOperation()))
+      if (op.getResult())
+        forwardSource(rewriter, op);
   }
 };
 } // namespace

@@ -38,6 +38,7 @@ private:
                     Strip inner);
   Values sweep(unsigned loop, Index begin, Index end, int64_t step,
                ValueRange carried, function_ref<Values(ValueRange)> inner);
+  SmallVector<int64_t> stripWidths() const;
   Values splitIntoStrips(ValueRange carried, Strip inner);
   Values reduceInLanes(int64_t width, Index begin, Index end, Value total);
   void buildOutputs(int64_t width);
@@ -108,22 +109,31 @@ NestBuilder::Values NestBuilder::reduceInLanes(int64_t width, Index begin,
                                       arith::FastMathFlags::reassoc)};
 }
 
-/// Covers the vector loop with wide strips, then narrower ones. The rest of a
-/// static size is one short vector, since masked accesses are slow.
+/// The widths that cover the vector loop, widest first. Masked accesses are
+/// slow, so a rest takes narrower vectors, or scalars if its size is unknown.
+SmallVector<int64_t> NestBuilder::stripWidths() const {
+  SmallVector<int64_t> widths = {plan.width};
+  std::optional<int64_t> size =
+      getConstantIntValue(nest.sizes[plan.loop].folded());
+  if (!size || llvm::is_contained(nest.reductionLoops, plan.loop)) {
+    widths.append({plan.lanes, 1});
+  } else if (nest.reductionLoops.empty()) {
+    widths.push_back(std::max<int64_t>(*size % plan.width, 1));
+  } else {
+    // LLVM keeps a vector in registers across a loop only at a power of two.
+    while (widths.back() > 1)
+      widths.push_back(widths.back() / 2);
+  }
+  widths.erase(llvm::unique(widths), widths.end());
+  return widths;
+}
+
 NestBuilder::Values NestBuilder::splitIntoStrips(ValueRange carried,
                                                  Strip inner) {
   bool reduces = llvm::is_contained(nest.reductionLoops, plan.loop);
   Index size = nest.sizes[plan.loop], done(builder, 0);
-  SmallVector<int64_t> widths = {plan.width};
-  if (std::optional<int64_t> known = getConstantIntValue(size.folded());
-      known && !reduces)
-    widths.push_back(std::max<int64_t>(*known % plan.width, 1));
-  else
-    widths.append({plan.lanes, 1});
-
   Values values = carried;
-  for (int64_t width :
-       llvm::SmallSetVector<int64_t, 4>(llvm::from_range, widths)) {
+  for (int64_t width : stripWidths()) {
     Index end = done + (size - done) / width * width;
     values = reduces && width > 1
                  ? reduceInLanes(width, done, end, values.front())

@@ -1,0 +1,142 @@
+"""Each engine at its best settings, as a function that runs a model on its inputs."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import onnx
+import onnxruntime
+import torch
+from workloads import Model
+
+import rnnexport
+
+Call = Callable[[], Any]
+
+IREE_COMPILE_SECONDS = 60
+
+
+class UnavailableError(Exception):
+    """The engine cannot run this model."""
+
+
+def _onnx_of(model: Model) -> bytes:
+    if model.onnx is None:
+        raise UnavailableError
+    return model.onnx
+
+
+def _compiled(source: Any, model: Model, threads: int) -> Call:
+    arrays = tuple(model.inputs.values())
+    examples = arrays if model.from_onnx else tuple(map(torch.from_numpy, arrays))
+    compiled = rnnexport.compile(source, examples, dynamic_shapes=model.axes, threads=threads)
+    return lambda: compiled(*arrays)
+
+
+def ours(model: Model, threads: int) -> Call:
+    source = onnx.load_from_string(_onnx_of(model)) if model.from_onnx else model.module
+    return _compiled(source, model, threads)
+
+
+def our_builtin(model: Model, threads: int) -> Call:
+    if model.builtin is None:
+        raise UnavailableError
+    return _compiled(model.builtin, model, threads)
+
+
+def pytorch(model: Model, threads: int) -> Call:
+    module = model.builtin or model.module
+    if module is None:
+        raise UnavailableError
+    torch.set_num_threads(threads)
+    tensors = tuple(map(torch.from_numpy, model.inputs.values()))
+    return lambda: module(*tensors)
+
+
+def onnx_runtime(model: Model, threads: int) -> Call:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    session = onnxruntime.InferenceSession(_onnx_of(model), options)
+    return lambda: session.run(None, model.inputs)
+
+
+def openvino(model: Model, threads: int) -> Call:
+    # With this module unimportable, OpenVINO uses a stand-in that sends nothing.
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+    import openvino
+
+    core = openvino.Core()
+    settings = {
+        "PERFORMANCE_HINT": "LATENCY",
+        "INFERENCE_PRECISION_HINT": "f32",
+        "INFERENCE_NUM_THREADS": threads,
+        # Pinning would stay in force for the engines that take the next turn.
+        "ENABLE_CPU_PINNING": False,
+    }
+    try:
+        network = core.read_model(_onnx_of(model))
+        network.reshape({name: list(array.shape) for name, array in model.inputs.items()})
+        request = core.compile_model(network, "CPU", settings).create_infer_request()
+        for name, array in model.inputs.items():
+            request.set_tensor(name, openvino.Tensor(array))
+        request.infer()
+    except RuntimeError as error:
+        raise UnavailableError from error
+    return lambda: request.infer(share_outputs=True).to_tuple()
+
+
+def iree(model: Model, threads: int) -> Call:
+    import iree.runtime
+
+    tools = Path(sys.executable).parent
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "model.onnx").write_bytes(_onnx_of(model))
+        commands = [
+            [str(tools / "iree-import-onnx"), "model.onnx", "-o", "model.mlir"],
+            [
+                str(tools / "iree-compile"),
+                "--iree-hal-target-device=local",
+                "--iree-hal-local-target-device-backends=llvm-cpu",
+                "--iree-llvmcpu-target-cpu=host",
+                "--iree-opt-level=O3",
+                "--iree-opt-data-tiling",
+                *("model.mlir", "-o", "model.vmfb"),
+            ],
+        ]
+        try:
+            for command in commands:
+                subprocess.run(
+                    command,
+                    cwd=folder,
+                    check=True,
+                    capture_output=True,
+                    timeout=IREE_COMPILE_SECONDS,
+                )
+        except subprocess.SubprocessError as error:
+            raise UnavailableError from error
+        program = Path(folder, "model.vmfb").read_bytes()
+
+    iree.runtime.flags.parse_flags(f"--task_topology_group_count={threads}")
+    config = iree.runtime.Config("local-sync" if threads == 1 else "local-task")
+    module = iree.runtime.VmModule.copy_buffer(config.vm_instance, program)
+    entry = next(n for n in module.function_names if "$" not in n and not n.startswith("__"))
+    function = iree.runtime.load_vm_module(module, config)[entry]
+    arguments = [iree.runtime.asdevicearray(config.device, a) for a in model.inputs.values()]
+    return lambda: function(*arguments)
+
+
+OURS = "rnnexport"
+# Of a hand-written cell, we ask how it compares with our own built-in layer.
+BUILTIN = "rnnexport nn.LSTM"
+ENGINES: dict[str, Callable[[Model, int], Call]] = {
+    OURS: ours,
+    BUILTIN: our_builtin,
+    "PyTorch": pytorch,
+    "ONNX Runtime": onnx_runtime,
+    "OpenVINO": openvino,
+    "IREE": iree,
+}

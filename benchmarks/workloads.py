@@ -1,0 +1,219 @@
+"""The models that the benchmark times, and the sizes at which it calls them."""
+
+import importlib.util
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+Arrays = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Model:
+    """One model in the forms that the engines take, with the inputs to time it on."""
+
+    inputs: Arrays
+    # The dynamic axes of each input. Our library is compiled for all their sizes.
+    axes: tuple[dict[int, str] | None, ...]
+    module: nn.Module | None = None
+    onnx: bytes | None = None
+    # Whether we compile the ONNX file rather than the module.
+    from_onnx: bool = False
+    # The same computation as a built-in layer, compiled by us, to compare with.
+    builtin: nn.Module | None = None
+    flops: int | None = None
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    build: Callable[[], Model]
+
+
+TIME_AND_BATCH = {0: "T", 1: "B"}
+
+
+def to_onnx(module: nn.Module, inputs: Arrays) -> bytes:
+    """The peers get static sizes, at which they are fastest."""
+    file: Any = io.BytesIO()
+    arguments = tuple(map(torch.from_numpy, inputs.values()))
+    torch.onnx.export(module, arguments, file, dynamo=False, input_names=list(inputs))
+    return bytes(file.getvalue())
+
+
+def matrix_flops(module: nn.Module, rows: int) -> int:
+    return 2 * rows * sum(p.numel() for p in module.parameters() if p.dim() == 2)
+
+
+def layer(
+    kind: str,
+    width: int,
+    hidden: int,
+    steps: int,
+    batch: int = 1,
+    layers: int = 1,
+    bidirectional: bool = False,
+) -> Workload:
+    def build() -> Model:
+        module = getattr(nn, kind)(width, hidden, layers, bidirectional=bidirectional).eval()
+        inputs = {"x": torch.randn(steps, batch, width).numpy()}
+        flops = matrix_flops(module, steps * batch)
+        return Model(inputs, (TIME_AND_BATCH,), module, to_onnx(module, inputs), flops=flops)
+
+    stack = f"{layers}x" * (layers > 1) + "Bi" * bidirectional
+    return Workload(f"{stack}{kind} {width}→{hidden} T={steps} B={batch}", build)
+
+
+def silero_vad() -> Model:
+    package = importlib.util.find_spec("silero_vad")
+    assert package and package.origin, "the silero-vad package is not installed"
+    inputs = {
+        "input": (0.1 * torch.randn(1, 576)).numpy(),
+        "state": np.zeros((2, 1, 128), np.float32),
+        "sr": np.array(16000),
+    }
+    file = Path(package.origin).parent / "data" / "silero_vad.onnx"
+    return Model(inputs, (None, None, None), onnx=file.read_bytes(), from_onnx=True)
+
+
+class Denoiser(nn.Module):
+    """One frame through convolutions over frequency, and a GRU over time in each band."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.encoder = nn.Sequential(
+            nn.Conv1d(3, 16, 5, stride=2, padding=2),
+            nn.BatchNorm1d(16),
+            nn.PReLU(),
+            nn.Conv1d(16, 16, 3, stride=2, padding=1, groups=16),
+            nn.Conv1d(16, 16, 1),
+            nn.BatchNorm1d(16),
+            nn.PReLU(),
+        )
+        self.across = nn.GRU(16, 8, batch_first=True, bidirectional=True)
+        self.norm = nn.LayerNorm(16)
+        self.along = nn.GRU(16, 16)
+        self.decoder = nn.ConvTranspose1d(16, 2, 5, stride=4, padding=2)
+
+    def forward(self, frame: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        bands = self.encoder(frame).transpose(1, 2)
+        bands = bands + self.norm(self.across(bands)[0])
+        smooth, state = self.along(bands, state)
+        return self.decoder((bands + smooth).transpose(1, 2)).tanh(), state
+
+
+class KeywordSpotter(nn.Module):
+    """A few frames of features through a convolution and two GRU layers."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.conv = nn.Sequential(nn.Conv1d(40, 64, 3), nn.BatchNorm1d(64), nn.ReLU())
+        self.gru = nn.GRU(64, 64, 2)
+        self.head = nn.Sequential(nn.LayerNorm(64), nn.Linear(64, 12), nn.Softmax(-1))
+
+    def forward(self, frame: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        hidden, state = self.gru(self.conv(frame).permute(2, 0, 1), state)
+        return self.head(hidden[-1]), state
+
+
+def streaming(kind: type[nn.Module], frame: tuple[int, ...], state: tuple[int, ...]) -> Model:
+    module = kind().eval()
+    inputs = {"frame": torch.randn(frame).numpy(), "state": torch.randn(state).numpy()}
+    return Model(inputs, (None, None), module, to_onnx(module, inputs), from_onnx=True)
+
+
+class LoopLstm(nn.Module):
+    """An LSTM as people write one by hand."""
+
+    def __init__(self, trained: Any) -> None:
+        super().__init__()
+        self.hidden: int = trained.hidden_size
+        self.from_input = nn.Linear(trained.input_size, 4 * self.hidden)
+        self.from_state = nn.Linear(self.hidden, 4 * self.hidden)
+        self.from_input.weight, self.from_input.bias = trained.weight_ih_l0, trained.bias_ih_l0
+        self.from_state.weight, self.from_state.bias = trained.weight_hh_l0, trained.bias_hh_l0
+
+    def step(self, x: Tensor, h: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
+        i, f, g, o = (self.from_input(x) + self.from_state(h)).chunk(4, 1)
+        c = f.sigmoid() * c + i.sigmoid() * g.tanh()
+        return o.sigmoid() * c.tanh(), c
+
+    def forward(self, x: Tensor) -> Tensor:
+        h, c = x.new_zeros(x.size(1), self.hidden), x.new_zeros(x.size(1), self.hidden)
+        outputs = []
+        for t in range(x.size(0)):
+            h, c = self.step(x[t], h, c)
+            outputs.append(h)
+        return torch.stack(outputs)
+
+
+class ScanLstm(LoopLstm):
+    def forward(self, x: Tensor) -> Tensor:
+        from torch._higher_order_ops.scan import scan
+
+        def advance(state: Any, row: Tensor) -> Any:
+            h, c = self.step(row, *state)
+            return (h, c), h.clone()
+
+        start = x.new_zeros(x.size(1), self.hidden), x.new_zeros(x.size(1), self.hidden)
+        outputs: Tensor = scan(advance, start, x)[1]
+        return outputs
+
+
+def hand_written(kind: type[LoopLstm], width: int, hidden: int, batch: int) -> Workload:
+    def build() -> Model:
+        builtin = nn.LSTM(width, hidden).eval()
+        inputs = {"x": torch.randn(100, batch, width).numpy()}
+        flops = matrix_flops(builtin, 100 * batch)
+        return Model(inputs, (TIME_AND_BATCH,), kind(builtin).eval(), builtin=builtin, flops=flops)
+
+    return Workload(f"{kind.__name__} {width}→{hidden} T=100 B={batch}", build)
+
+
+SUITES = {
+    "latency": [
+        layer("LSTM", 1, 32, 2048),
+        layer("LSTM", 128, 128, 1),
+        layer("GRU", 64, 96, 100),
+        layer("LSTM", 64, 64, 100),
+        layer("LSTM", 100, 128, 50, bidirectional=True),
+        layer("LSTM", 256, 256, 100),
+        layer("GRU", 256, 256, 100),
+        layer("LSTM", 1024, 1024, 50),
+    ],
+    "batch": [
+        layer("GRU", 40, 64, 100, batch=4, layers=2),
+        layer("LSTM", 256, 256, 100, batch=10),
+        layer("GRU", 256, 256, 50, batch=32),
+        layer("LSTM", 256, 256, 32, batch=16, layers=2, bidirectional=True),
+        layer("LSTM", 512, 512, 25, batch=64),
+    ],
+    "sizes": [
+        layer("LSTM", 8, 8, 200),
+        layer("GRU", 13, 21, 200, batch=3),
+        layer("RNN", 50, 75, 100, batch=2),
+        layer("LSTM", 77, 129, 50, batch=7),
+        layer("GRU", 80, 200, 50, batch=5, layers=3),
+        layer("LSTM", 320, 320, 1, batch=8, layers=2),
+        layer("GRU", 512, 512, 1),
+        layer("LSTM", 640, 640, 20, batch=2),
+        layer("GRU", 1024, 1024, 10, batch=4),
+    ],
+    "streaming": [
+        Workload("Silero VAD", silero_vad),
+        Workload("Denoiser", partial(streaming, Denoiser, (1, 3, 129), (1, 33, 16))),
+        Workload("Keyword spotter", partial(streaming, KeywordSpotter, (1, 40, 4), (2, 1, 64))),
+    ],
+    "cells": [
+        hand_written(kind, *sizes)
+        for kind in (LoopLstm, ScanLstm)
+        for sizes in ((8, 32, 1), (128, 128, 1), (256, 256, 8))
+    ],
+}

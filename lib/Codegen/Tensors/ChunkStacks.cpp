@@ -1,0 +1,150 @@
+#include "../Support.h"
+#include "rnnexport/Codegen/Passes.h"
+#include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace mlir::rnnexport {
+#define GEN_PASS_DEF_CHUNKSTACKS
+#include "rnnexport/Codegen/Passes.h.inc"
+} // namespace mlir::rnnexport
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+using Stack = SmallVector<RecurrentOpInterface>;
+
+/// Enough rows that bringing each layer's weights back into the cache for every
+/// chunk costs little.
+static constexpr int64_t kRowsPerChunk = 768;
+
+static bool runsForward(RecurrentOpInterface op) {
+  return op && op.isLayer() && !op.getReverse() && !op.getLengths();
+}
+
+/// The forward layers that lead to `last`, each read only by the next.
+static Stack stackEndingAt(RecurrentOpInterface last) {
+  auto isNeededEarlier = [&](Operation *user) {
+    return !last->isBeforeInBlock(
+        last->getBlock()->findAncestorOpInBlock(*user));
+  };
+  Stack stack = {last};
+  for (;;) {
+    Value input = stack.front().getInput();
+    auto below = input.getDefiningOp<RecurrentOpInterface>();
+    if (!runsForward(below) || !input.hasOneUse() ||
+        below->getBlock() != last->getBlock() ||
+        llvm::any_of(below->getResults().drop_front().getUsers(),
+                     isNeededEarlier))
+      return stack;
+    stack.insert(stack.begin(), below);
+  }
+}
+
+/// Runs all layers on one chunk. Returns the last one's output, then the
+/// states.
+static SmallVector<Value> runLayers(OpBuilder &builder, const Stack &stack,
+                                    Value chunk, ValueRange states) {
+  SmallVector<Value> results = {chunk};
+  for (RecurrentOpInterface layer : stack) {
+    Operation *copy = builder.clone(*layer);
+    size_t count = layer.getStates().size();
+    copy->setOperand(0, results.front());
+    copy->setOperands(1, count, states.take_front(count));
+    states = states.drop_front(count);
+    results.front() = copy->getResult(0);
+    llvm::append_range(results, copy->getResults().drop_front());
+  }
+  return results;
+}
+
+static void runInChunks(const Stack &stack) {
+  RecurrentOpInterface first = stack.front(), last = stack.back();
+  ImplicitLocOpBuilder builder(last.getLoc(), last);
+  Location loc = builder.getLoc();
+  Value input = first.getInput();
+  Index zero(builder, 0), one(builder, 1);
+  Index steps(builder, tensor::getMixedSize(builder, loc, input, 0));
+  Index batch(builder, tensor::getMixedSize(builder, loc, input, 1));
+  Index chunkSteps = Index(builder, kRowsPerChunk).ceilDiv(batch.max(one));
+
+  auto outputType = cast<RankedTensorType>(last->getResult(0).getType());
+  SmallVector<Value> dynamicSizes = {steps};
+  if (outputType.isDynamicDim(1))
+    dynamicSizes.push_back(batch);
+  SmallVector<Value> inits = {
+      zero, tensor::EmptyOp::create(builder, outputType, dynamicSizes)};
+  for (RecurrentOpInterface layer : stack)
+    llvm::append_range(inits, layer.getStates());
+  auto loop = WhileOp::create(builder, ValueRange(inits).getTypes(), inits,
+                              /*resizes=*/DenseI64ArrayAttr());
+  auto enter = [&](Region &region) -> ValueRange {
+    return builder
+        .createBlock(&region, {}, loop.getResultTypes(),
+                     SmallVector<Location>(inits.size(), loc))
+        ->getArguments();
+  };
+
+  builder.setInsertionPoint(loop);
+  Index chunks = steps.ceilDiv(chunkSteps);
+  ValueRange tested = enter(loop.getTest());
+  ConditionOp::create(builder,
+                      arith::CmpIOp::create(builder, arith::CmpIPredicate::slt,
+                                            tested[0], chunks),
+                      tested);
+
+  ValueRange carried = enter(loop.getBody());
+  Index number(builder, carried[0]), start = number * chunkSteps;
+  Value count = (steps - start).min(chunkSteps);
+  SmallVector<OpFoldResult> offsets = {Value(start), zero.folded(),
+                                       zero.folded()};
+  SmallVector<OpFoldResult> strides(3, one.folded());
+  auto chunkOf = [&](Value sequence) {
+    auto sizes = tensor::getMixedSizes(builder, loc, sequence);
+    sizes.front() = count;
+    return sizes;
+  };
+  SmallVector<Value> next =
+      runLayers(builder, stack,
+                tensor::ExtractSliceOp::create(builder, input, offsets,
+                                               chunkOf(input), strides),
+                carried.drop_front(2));
+  next.front() = tensor::InsertSliceOp::create(
+      builder, next.front(), carried[1], offsets, chunkOf(inits[1]), strides);
+  next.insert(next.begin(), number + 1);
+  YieldOp::create(builder, next);
+
+  last->getResult(0).replaceAllUsesWith(loop.getResult(1));
+  ValueRange states = loop.getResults().drop_front(2);
+  for (RecurrentOpInterface layer : llvm::reverse(stack)) {
+    size_t count = layer.getStates().size();
+    layer->getResults().drop_front().replaceAllUsesWith(
+        states.take_back(count));
+    states = states.drop_back(count);
+    layer->erase();
+  }
+}
+
+static bool hasDynamicLength(RecurrentOpInterface layer) {
+  return cast<ShapedType>(layer.getInput().getType()).isDynamicDim(0) &&
+         cast<ShapedType>(layer->getResult(0).getType()).isDynamicDim(0);
+}
+
+namespace {
+struct ChunkStacks : rnnexport::impl::ChunkStacksBase<ChunkStacks> {
+  void runOnOperation() override {
+    llvm::SetVector<RecurrentOpInterface> layers(
+        llvm::from_range, collectOps<RecurrentOpInterface>(getOperation()));
+    while (!layers.empty()) {
+      RecurrentOpInterface last = layers.pop_back_val();
+      if (!runsForward(last))
+        continue;
+      Stack stack = stackEndingAt(last);
+      layers.set_subtract(stack);
+      if (stack.size() > 1 && llvm::all_of(stack, hasDynamicLength))
+        runInChunks(stack);
+    }
+  }
+};
+} // namespace
