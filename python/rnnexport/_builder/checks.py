@@ -15,6 +15,7 @@ from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._builder.syntax import Ssa
 from rnnexport._errors import CompileError
 
+MAX_ELEMENTS = 1 << 48
 Detail: TypeAlias = Size | str | Sequence[Size]
 
 
@@ -127,6 +128,18 @@ def require_rank(shape: Sequence[Size], rank: int, what: str) -> None:
 def require_sizes(shape: Sequence[Size]) -> None:
     for size in shape:
         require(sizes.ge(size, 0), "a size cannot be negative, but the shape is {}", shape)
+    # Sizes from the data could make the count of elements wrap around.
+    unbounded = [
+        size
+        for size in map(sizes.resolve, shape)
+        if symbolic.is_from_data(size) and sizes.bounds(size)[1] > sizes.MAX_AXIS
+    ]
+    count = sizes.product(size for size in shape if sizes.resolve(size) not in unbounded)
+    for size in unbounded:
+        room = sizes.floordiv(MAX_ELEMENTS, sizes.maximum(count, 1))
+        require(sizes.le(size, room), "a tensor of shape {} is too large", shape)
+        sizes.assume(sizes.le(size, MAX_ELEMENTS))
+        count *= size
 
 
 def require_position(position: Size, size: Size, message: str, *details: Detail) -> None:

@@ -55,6 +55,7 @@ def reshape(x: Tensor, shape: Shape) -> Tensor:
         given.remove(-1)
     for size in given:
         checks.require(sizes.ge(size, 0), message, x.shape, new)
+    checks.require_sizes(given)
     total, rest = x.numel, sizes.product(given)
     if -1 in new:
         if symbolic.exact_quotient(total, rest) is None:
@@ -244,8 +245,8 @@ def tile(x: Tensor, repeats: Shape) -> Tensor:
     """Repeats the whole tensor. Extra entries of `repeats` add leading axes."""
     if len(repeats) < x.rank:
         checks.fail("cannot repeat a tensor of shape {} by {}", x.shape, repeats)
-    checks.require_sizes(repeats)
     shape = (1,) * (len(repeats) - x.rank) + x.shape
+    checks.require_sizes([*shape, *repeats])
     narrow: list[Size] = []
     wide: list[Size] = []
     for size, count in zip(shape, map(sizes.resolve, repeats), strict=True):

@@ -233,6 +233,22 @@ def _emit_floordiv(a: Size, b: Size) -> Ssa:
     return _binary(name, _emit_index(a), divisor)
 
 
+def _emit_non_negative(gap: Size) -> Ssa:
+    strict = dict(symbolic.terms(gap)).get((), 0) != 0
+    greater, lesser = _parts(gap + strict)
+    # A value from the data may be near the limits of 64 bits, so nothing is added to it.
+    risky = symbolic.polynomial(
+        (monomial, coefficient)
+        for monomial, coefficient in symbolic.terms(gap)
+        if any(symbolic.is_from_data(atom.sym) for atom in monomial)
+    )
+    if symbolic.as_atom(risky):
+        greater, lesser = risky, risky - gap - strict
+    elif symbolic.as_atom(-risky):
+        greater, lesser = gap + strict - risky, -risky
+    return compare("slt" if strict else "sle", lesser, greater)
+
+
 def truth(condition: Size) -> Ssa:
     """Computes a truth value as an `i1`."""
     if not symbolic.is_truth(condition):
@@ -245,11 +261,7 @@ def truth(condition: Size) -> Ssa:
     if atom.kind == "eq":
         return compare("ne" if negated else "eq", *_parts(atom.operands[0]))
     if atom.kind == "ge":
-        gap = -atom.operands[0] - 1 if negated else atom.operands[0]
-        if dict(symbolic.terms(gap)).get((), 0) == 0:
-            return compare("sge", *_parts(gap))
-        greater, lesser = _parts(gap + 1)
-        return compare("slt", lesser, greater)
+        return _emit_non_negative(-atom.operands[0] - 1 if negated else atom.operands[0])
     if atom.kind == "and":
         result = _binary("andi", *map(truth, atom.operands))
     else:

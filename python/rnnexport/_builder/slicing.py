@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rnnexport._builder import arith, checks, context, layout, sizes, syntax, tensors
+from rnnexport._builder import arith, checks, context, layout, sizes, symbolic, syntax, tensors
 from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._builder.syntax import Attribute, Ssa
 from rnnexport._builder.tensors import Operand, Shape, Tensor
@@ -133,9 +133,9 @@ def assign_slice(
 def narrow(x: Tensor, axis: int, start: Size, length: Size) -> Tensor:
     axis = checks.axis(axis, x.rank)
     size = x.shape[axis]
-    fits = sizes.all_of(sizes.ge(start, 0), sizes.ge(length, 0), sizes.le(length, size - start))
+    ends = [sizes.all_of(sizes.ge(n, 0), sizes.le(n, size)) for n in (start, length, start + length)]
     message = "cannot take {} elements from position {} of axis {}, whose size is {}"
-    checks.require(fits, message, length, start, axis, size)
+    checks.require(sizes.all_of(*ends), message, length, start, axis, size)
     return _read(x, axis, _Span(start, length))
 
 
@@ -162,7 +162,8 @@ def assign(x: Tensor, source: Tensor, axis: int, position: Size, *, wrap: bool =
 
 def split(x: Tensor, lengths: Shape, axis: int) -> list[Tensor]:
     axis = checks.axis(axis, x.rank)
-    checks.require_sizes(lengths)
+    for length in lengths:
+        checks.require_sizes([length])
     checks.require_equal(x.shape[axis], sum(lengths), f"size of axis {axis}, which is split")
     pieces: list[Tensor] = []
     offset: Size = 0
@@ -189,6 +190,10 @@ def pad(x: Tensor, low: Shape, high: Shape, mode: str = "constant", fill: Operan
         checks.fail("cannot pad a tensor of shape {} by {} and {}", x.shape, low, high)
     low, high = ((*[0] * (x.rank - len(each)), *each) for each in (low, high))
     lengths = [size + a + b for size, a, b in zip(x.shape, low, high, strict=True)]
+    for amount in (*low, *high):
+        if symbolic.is_from_data(amount):
+            limits = sizes.ge(amount, -checks.MAX_ELEMENTS), sizes.le(amount, checks.MAX_ELEMENTS)
+            checks.require(sizes.all_of(*limits), "a padding of {} is too large", amount)
     checks.require_sizes(lengths)
     before, after = ([sizes.maximum(amount, 0) for amount in each] for each in (low, high))
     x = _extend(x, before, after, mode, fill)

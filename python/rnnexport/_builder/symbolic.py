@@ -124,6 +124,11 @@ def unknowns(size: Size) -> set[Atom]:
     return {each for atom in atoms(size) for each in (atom, *atom.below) if not each.operands}
 
 
+def is_from_data(size: Size) -> bool:
+    """Whether `size` involves an arbitrary integer, and not only the sizes of tensors."""
+    return any(atom.kind == "value" for atom in unknowns(size))
+
+
 def as_atom(size: Size) -> Atom | None:
     match terms(size):
         case (((atom,), 1),):
@@ -220,7 +225,7 @@ def mod(a: Size, b: Size) -> Size:
 
 def _cannot_overflow(size: Size) -> bool:
     small = all(abs(coefficient) < 2**32 for _, coefficient in terms(size))
-    return small and all(atom.kind != "value" for atom in unknowns(size))
+    return small and not is_from_data(size)
 
 
 def minimum(a: Size, b: Size) -> Size:

@@ -18,7 +18,6 @@ from rnnexport._builder.syntax import INDEX, Attribute, Ssa, Type
 SMALL = 64
 """The most elements of a constant that is written inline, or of a tensor of symbols."""
 _FOLDED = 1 << 16
-_MAX_ELEMENTS = 1 << 48
 
 Shape: TypeAlias = Sequence[Size]
 
@@ -164,7 +163,7 @@ def as_tensor(value: Operand) -> Tensor:
 
 
 def filled(shape: Shape, element: Tensor) -> Tensor:
-    if math.prod(size for size in shape if isinstance(size, int)) > _MAX_ELEMENTS:
+    if math.prod(size for size in shape if isinstance(size, int)) > checks.MAX_ELEMENTS:
         checks.fail("a tensor of shape {} is too large", shape)
     return Tensor(element.dtype, shape, element if shape else element.source)
 
@@ -342,4 +341,4 @@ def stays_symbolic(size: Size, dtype: DType) -> bool:
     low, high = sizes.bounds(size)
     if dtypes.limits(dtype)[0] <= low and high <= dtypes.limits(dtype)[1]:
         return True
-    return dtype == dtypes.I32 and all(a.kind != "value" for a in symbolic.unknowns(size))
+    return dtype == dtypes.I32 and not symbolic.is_from_data(size)
