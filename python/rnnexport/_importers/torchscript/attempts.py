@@ -1,0 +1,122 @@
+"""Imports a method again and again, until an attempt teaches nothing new."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from rnnexport._builder import context, program
+from rnnexport._builder.checks import Failure
+from rnnexport._builder.context import Pin
+from rnnexport._builder.program import Module
+from rnnexport._builder.tensors import Operand
+from rnnexport._errors import CompileError, UnsupportedError
+from rnnexport._importers.findings import Findings
+from rnnexport._importers.request import Request
+from rnnexport._importers.torch_private.script import Function
+from rnnexport._importers.torchscript import heap, runs, signature
+from rnnexport._importers.torchscript.crossing import Lessons
+from rnnexport._importers.torchscript.interpreter import Interpreter, Restart
+from rnnexport._importers.torchscript.model import Model
+from rnnexport._importers.torchscript.state import State
+from rnnexport._importers.torchscript.values import Poisoned, now
+from rnnexport._structure import Structure
+
+MAX_ATTEMPTS = 64
+
+
+class Importer:
+    def __init__(
+        self, module: torch.jit.ScriptModule | None, function: Function, request: Request
+    ) -> None:
+        self._model, self._function = Model(module), function
+        self._arguments = signature.Arguments(function, request)
+        self._lessons = Lessons()
+        self._pins: dict[tuple[str, int], Pin] = {}
+        self._state = State(self._model, self._lessons)
+
+    def run(self, findings: Findings) -> Module | None:
+        for _ in range(MAX_ATTEMPTS):
+            interpreter = Interpreter(self._model, self._lessons, self._arguments.is_free)
+            try:
+                with context.Builder(stretch_dynamic_axes=False), heap.using(heap.Heap()):
+                    module = self._attempt(interpreter)
+            except Restart:
+                continue
+            except runs.NeedsAxis as need:
+                if need.site in self._lessons.axes:
+                    message = "a list of tensors of varying size is concatenated along two axes"
+                    raise UnsupportedError(message) from None
+                self._lessons.axes[need.site] = need.axis
+                continue
+            for obstacle in interpreter.obstacles:
+                findings.refuse(obstacle.location, obstacle.reason, obstacle.source_line)
+            self._report_pins(findings)
+            return None if findings.obstacles else module
+        raise UnsupportedError(f"the model's state does not settle in {MAX_ATTEMPTS} passes")
+
+    def _attempt(self, interpreter: Interpreter) -> Module | None:
+        pinned = {axis: pin.size for axis, pin in self._pins.items()}
+        arguments = self._arguments.declare(self._model, pinned)
+        self._state.enter()
+        heap.current().region_start = now()
+        owner = [self._model.root] if self._model.root else []
+        outputs: list[Operand] = []
+        try:
+            value = interpreter.call(self._function, owner + arguments)
+        except Failure as failure:
+            if interpreter.obstacles:
+                return None
+            raise CompileError(failure.message, failure.location) from None
+        last = next((n.location for n in reversed(self._function.block.nodes) if n.location), None)
+        with context.at(last):
+            with _surviving(interpreter):
+                if not self._state.leave():
+                    raise Restart
+            with _surviving(interpreter):
+                result = signature.describe_result(value, self._function.result, outputs)
+            with _surviving(interpreter):
+                self._arguments.write_back()
+        self._fix_pinned_axes()
+        if interpreter.obstacles:
+            return None
+        names = ["output"] if len(outputs) == 1 else [f"output_{k}" for k in range(len(outputs))]
+        structure = Structure(self._arguments.describe(), result).to_json()
+        return program.finish(list(zip(names, outputs, strict=True)), structure=structure)
+
+    def _fix_pinned_axes(self) -> None:
+        """Starts again with the pinned axes static, so that state and loops get static shapes."""
+        examples = {leaf.name: leaf.example.shape for leaf in self._arguments.leaves.values()}
+        pins = context.builder().pins
+        for pin in pins:
+            if (size := examples[pin.argument][pin.axis]) != pin.size:
+                raise CompileError(
+                    f"axis {pin.axis} of the example for '{pin.argument}' is {size}, but the model "
+                    f"needs {pin.size}: {pin.reason}",
+                    pin.location,
+                )
+            self._pins[pin.argument, pin.axis] = pin
+        if pins:
+            self._state = State(self._model, self._lessons)
+            raise Restart
+
+    def _report_pins(self, findings: Findings) -> None:
+        leaves = {leaf.name: leaf for leaf in self._arguments.leaves.values()}
+        for pin in self._pins.values():
+            axis = leaves[pin.argument].axis(pin.axis)
+            reason = f"{pin.location}: {pin.reason}" if pin.location else pin.reason
+            findings.pin(
+                pin.argument, pin.axis, pin.size, reason, required=bool(axis and axis.required)
+            )
+
+
+@contextmanager
+def _surviving(interpreter: Interpreter) -> Iterator[None]:
+    try:
+        yield
+    except UnsupportedError as error:
+        interpreter.refuse(error)
+    except Poisoned:
+        pass

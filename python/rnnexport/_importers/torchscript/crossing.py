@@ -1,0 +1,235 @@
+"""Takes values across the edge of a branch, a loop or a call, as flat tensors and numbers."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from rnnexport._builder import sizes, slicing, tensors
+from rnnexport._builder.slots import UNDEFINED
+from rnnexport._importers.torchscript import forms, heap, runs
+from rnnexport._importers.torchscript.forms import NOTHING, Form
+from rnnexport._importers.torchscript.values import (
+    POISON,
+    Boundary,
+    Cell,
+    Choice,
+    Items,
+    Ref,
+    Storage,
+    new_tensor,
+)
+
+Path = tuple[Hashable, ...]
+"""The key of a value, then the way to one of its parts."""
+
+
+@dataclass
+class Lessons:
+    """What one attempt at a model teaches the next, by node."""
+
+    exact: set[object] = field(default_factory=set)
+    """Where tensors must keep their identity, as one of them is written later."""
+    axes: dict[object, int] = field(default_factory=dict)
+    """Along which axis the lists that cross a node are concatenated later."""
+
+    def axis(self, site: object, items: runs.Kind) -> int | None:
+        """The axis along which to join items, or None if they can be stacked."""
+        if not items.uneven:
+            return None
+        return self.axes[site] if self.axes.get(site) in items.uneven else min(items.uneven)
+
+
+class Leaf(NamedTuple):
+    path: Path
+    value: Any
+
+
+class Crossing:
+    """Knows the form of each value, and which of their parts may be the same object."""
+
+    def __init__(self, boundary: Boundary, site: object, lessons: Lessons) -> None:
+        self.boundary, self._site, self._lessons = boundary, site, lessons
+        self.forms: dict[Hashable, Form] = {}
+        self.shares: dict[Path, frozenset[Cell]] = defaultdict(frozenset)
+        self._twins: dict[Path, Path] = {}
+        self._tokens: dict[Path, Cell] = defaultdict(Cell)
+
+    @property
+    def exact(self) -> bool:
+        return self._site in self._lessons.exact
+
+    @property
+    def tokens(self) -> frozenset[Cell]:
+        """The origins that `stand_ins` has given out."""
+        return frozenset(self._tokens.values())
+
+    def knowledge(self) -> object:
+        """Compares equal to an earlier result unless more has been learnt since."""
+        return dict(self.forms), {k: v for k, v in self.shares.items() if v}, dict(self._twins)
+
+    def describe(self, values: Mapping[Any, Any]) -> dict[Hashable, Form]:
+        return {key: forms.form_of(value, self.boundary) for key, value in values.items()}
+
+    def widen(self, described: Mapping[Hashable, Form]) -> None:
+        for key, form in described.items():
+            wider = forms.unify(self.forms.get(key, NOTHING), form, exact=self.exact)
+            if wider != self.forms.get(key):
+                self._twins = {}
+            self.forms[key] = wider
+
+    def flatten(self, values: Mapping[Any, Any]) -> list[Leaf]:
+        """The leaves of values that the forms have been widened to hold."""
+        met: dict[Path, Any] = {}
+        leaves = [
+            leaf
+            for key, form in self.forms.items()
+            for leaf in self._flatten(form, values[key], (key,), met)
+        ]
+        self._note_sharing(met)
+        return leaves
+
+    def stand_ins(self, origins: frozenset[Cell], first_at: Mapping[Cell, Path]) -> frozenset[Cell]:
+        """Replaces origins from within the region by ones that mean the same on every trip."""
+        inner = {cell for cell in origins if self.boundary.precedes(cell)}
+        return origins - inner | {
+            self._tokens[first_at[cell]] for cell in inner if cell in first_at
+        }
+
+    def _note_sharing(self, met: Mapping[Path, Any]) -> None:
+        self.first_at: dict[Cell, Path] = {}
+        groups: dict[Hashable, Path] = {}
+        for path, value in met.items():
+            origins = _origins(value)
+            for origin in origins:
+                self.first_at.setdefault(origin, path)
+            self.shares[path] |= self.stand_ins(origins, self.first_at)
+            is_object = isinstance(value, Ref | Cell)
+            key = (self._twins.get(path), id(value)) if is_object else (None, None, path)
+            self._twins[path] = groups.setdefault(key, path)
+
+    def _flatten(self, form: Form, value: Any, path: Path, met: dict[Path, Any]) -> Iterator[Leaf]:
+        value = heap.narrowed(value)
+        absent = value is UNDEFINED
+        if form.fixed:
+            return
+        if form.kind in ("tensor", "cell", "run"):
+            met[path] = value
+        parts: Sequence[Any] = [UNDEFINED] * len(form.children)
+        if form.kind in ("number", "data"):
+            yield Leaf(path, value)
+        elif form.kind == "tensor":
+            yield Leaf(path, value if absent else heap.read(value))
+        elif form.kind == "run":
+            yield from self._flatten_run(form, () if absent else value.segments, path)
+        elif form.kind == "choice":
+            conditions, parts = self._align(form, value)
+            for k, condition in enumerate(conditions[:-1]):
+                yield Leaf((*path, k, "is_set"), condition)
+        elif form.kind == "cell" and not absent:
+            parts = [heap.load(value)]
+        elif form.children and not absent:
+            parts = value.segments if form.kind == "items" else value
+            parts = list(value.values()) if form.kind == "entries" else parts
+        for k, (child, part) in enumerate(zip(form.children, parts, strict=True)):
+            yield from self._flatten(child, part, (*path, k), met)
+
+    def _align(self, form: Form, value: Any) -> tuple[list[Any], list[Any]]:
+        """For each alternative of the form, whether the value is that one, and as what."""
+        count = len(form.children)
+        if value is UNDEFINED:
+            return [value] * count, [value] * count
+        conditions: list[Any] = [False] * count
+        parts: list[Any] = [UNDEFINED] * count
+        options = forms.options_of(value)
+        own = [forms.form_of(option, self.boundary) for _, option in options]
+        positions = forms.match(form.children, own, exact=self.exact)
+        for (condition, option), position in zip(options, positions, strict=True):
+            assert position is not None
+            conditions[position], parts[position] = tensors.from_truth(condition), option
+        return conditions, parts
+
+    def _run_axis(self, form: Form) -> int | None:
+        if isinstance(form.key, Exception):
+            raise form.key
+        return self._lessons.axis(self._site, form.key)
+
+    def _flatten_run(self, form: Form, segments: Sequence[Any], path: Path) -> Iterator[Leaf]:
+        """A path with no items gives no tensor, so each is followed by how much of it counts."""
+        axis = self._run_axis(form)
+        parts = runs.pack(segments, axis) if segments else []
+        for k, along in enumerate([0] if axis is None else [axis, 0]):
+            label = (*path, "lengths") if k else path
+            yield Leaf(label, parts[k] if parts else UNDEFINED)
+            yield Leaf((*label, "size"), parts[k].shape[along] if parts else 0)
+
+    def rebuild(self, leaves: Sequence[Any]) -> dict[Any, Any]:
+        """New values around other leaves. `made` then holds the cells that this took."""
+        source = iter(leaves)
+        self.made: dict[Path, Any] = {}
+        return {key: self._rebuild(form, source, (key,)) for key, form in self.forms.items()}
+
+    def _rebuild(self, form: Form, leaves: Iterator[Any], path: Path) -> Any:
+        if form.fixed:
+            return form.fixed.value
+        flags = [next(leaves) for _ in form.children[1:]] if form.kind == "choice" else []
+        parts = [self._rebuild(child, leaves, (*path, k)) for k, child in enumerate(form.children)]
+        match form.kind:
+            case "number" | "data":
+                return next(leaves)
+            case "empty":
+                return new_tensor(tensors.zeros([0], form.key[0]))
+            case "tensor":
+                return self._rebuild_tensor(form, next(leaves), path)
+            case "cell":
+                return self._twin(path, form.key(parts[0], self.shares[path], site=self._site))
+            case "run":
+                return self._rebuild_run(form, leaves, path)
+            case "choice":
+                return _choice(flags, parts)
+            case "tuple":
+                return tuple(parts)
+            case "items":
+                return Items(tuple(parts))
+            case "entries":
+                return dict(zip(form.key, parts, strict=True))
+        return POISON if form.kind == "poison" else UNDEFINED
+
+    def _twin(self, path: Path, value: Any) -> Any:
+        self.made[path] = self.made.get(self._twins.get(path, path), value)
+        return self.made[path]
+
+    def _rebuild_tensor(self, form: Form, x: Any, path: Path) -> Any:
+        if x is UNDEFINED:
+            return x
+        storage = Storage(x, self.shares[path], site=self._site)
+        return self._twin(path, Ref(storage, x, form.layout))
+
+    def _rebuild_run(self, form: Form, leaves: Iterator[Any], path: Path) -> Items:
+        axis = self._run_axis(form)
+        pairs = [(next(leaves), next(leaves), k) for k in ([0] if axis is None else [axis, 0])]
+        if pairs[0][0] is UNDEFINED:
+            return Items()
+        parts = [slicing.slice_axis(x, along, 0, size) for x, size, along in pairs]
+        return Items((runs.unpack(parts, form.key, axis, self.shares[path], self._site),))
+
+
+def _origins(value: Any) -> frozenset[Cell]:
+    if isinstance(value, Items):
+        return frozenset().union(*map(runs.origins, value.segments))
+    return value.origins if isinstance(value, Cell) else runs.origins(value)
+
+
+def _choice(flags: Sequence[Any], parts: Sequence[Any]) -> Any:
+    if any(flag is UNDEFINED for flag in flags):
+        return UNDEFINED
+    conditions = [tensors.truth(flag) for flag in flags]
+    conditions.append(1 - sizes.any_of(*conditions))
+    options = tuple(
+        pair for pair in zip(conditions, parts, strict=True) if pair[1] is not UNDEFINED
+    )
+    if len(options) > 1:
+        return Choice(options)
+    return options[0][1] if options else UNDEFINED

@@ -1,0 +1,210 @@
+"""Runs a graph on the builder's values, node by node."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rnnexport._builder import checks, context, sizes, symbolic, tensors
+from rnnexport._builder.slots import UNDEFINED
+from rnnexport._builder.symbolic import Atom, Size
+from rnnexport._errors import CompileError, UnsupportedError
+from rnnexport._importers import aten
+from rnnexport._importers.findings import Obstacle
+from rnnexport._importers.torch_private.script import Block, Function, Node
+from rnnexport._importers.torchscript import heap, lists, loops, primitives, runs, tensor_ops
+from rnnexport._importers.torchscript.branches import Brancher
+from rnnexport._importers.torchscript.crossing import Lessons
+from rnnexport._importers.torchscript.heap import definite
+from rnnexport._importers.torchscript.model import Model
+from rnnexport._importers.torchscript.values import POISON, DictCell, ListCell, Object, Poisoned
+
+MAX_STEPS = 1_000_000
+
+Variables = dict[int, Any]
+
+
+class Restart(Exception):  # noqa: N818
+    """The lessons have grown, and the model must be imported again."""
+
+
+class _Unroll(Exception):  # noqa: N818
+    def __init__(self, loop: Node) -> None:
+        self.loop = loop
+
+
+class Interpreter:
+    """Makes one attempt at a model. It records each obstacle and carries on."""
+
+    def __init__(self, model: Model, lessons: Lessons, is_free: Callable[[Size], bool]) -> None:
+        self._model, self._lessons, self._is_free = model, lessons, is_free
+        self.obstacles: list[Obstacle] = []
+        self._short_loops: dict[Atom, Node] = {}
+        """The loops that could be unrolled, by their trip number."""
+        self._steps = 0
+
+    def call(self, function: Function, arguments: Sequence[Any]) -> Any:
+        return self._block(function.block, {}, arguments)[0]
+
+    def refuse(self, error: UnsupportedError, node: Node | None = None) -> None:
+        if isinstance(error, heap.StaleError) and not error.sites <= self._lessons.exact:
+            self._lessons.exact |= error.sites
+            raise Restart from error
+        line = node.source_line if node and node.location == error.location else ""
+        self.obstacles.append(Obstacle(str(error.location or ""), error.message, line))
+
+    def _block(self, block: Block, variables: Variables, arguments: Sequence[Any]) -> list[Any]:
+        variables.update(zip(block.inputs, arguments, strict=True))
+        self._steps += len(block.nodes)
+        if self._steps > MAX_STEPS:
+            raise CompileError(
+                f"the model takes over {MAX_STEPS} steps to read, which is the limit"
+            )
+        for node in block.nodes:
+            with context.at(node.location):
+                results = self._surviving(node, variables)
+            variables.update(zip(node.outputs, results, strict=False))
+        return [variables[each] for each in block.outputs]
+
+    def _surviving(self, node: Node, variables: Variables) -> Sequence[Any]:
+        try:
+            return self._deciding(node, variables)
+        except UnsupportedError as error:
+            self.refuse(error, node)
+        except Poisoned:
+            for inner in (each for block in node.blocks for each in block.walk()):
+                if not _is_known(inner):
+                    self.refuse(UnsupportedError(_unknown(inner), inner.location), inner)
+        written = node.schema and node.schema.written
+        target = variables[node.inputs[0]] if written and node.inputs else None
+        if isinstance(target, ListCell | DictCell):
+            heap.store(target, POISON)
+        return [POISON] * len(node.outputs)
+
+    def _deciding(self, node: Node, variables: Variables) -> Sequence[Any]:
+        brancher = Brancher(node, self._lessons)
+        try:
+            return self._node(node, variables, brancher)
+        except heap.Undecided as undecided:
+            if node.blocks:
+                message = f"a list of unknown length cannot hold {undecided.choice!r}"
+                raise context.unsupported(message) from None
+            choice = undecided.choice
+        return brancher.split(choice, lambda: self._deciding(node, variables))
+
+    def _node(self, node: Node, variables: Variables, brancher: Brancher) -> Sequence[Any]:
+        values = [variables[each] for each in node.inputs]
+        if not _is_known(node):
+            raise context.unsupported(_unknown(node))
+        match node.kind:
+            case "prim::If":
+                arms = (functools.partial(self._block, b, variables, ()) for b in node.blocks)
+                return brancher.branch(tensors.truth(definite(values[0])), *arms)
+            case "prim::Loop":
+                return self._loop(node, variables, values)
+            case "prim::TupleUnpack":
+                return definite(values[0])  # type: ignore[no-any-return]
+            case "prim::ListUnpack":
+                segments = lists.segments_of(definite(values[0]))
+                what = "number of items to unpack"
+                checks.require_equal(runs.total(segments), len(node.outputs), what)
+                return [lists.get(brancher, segments, k) for k in range(len(node.outputs))]
+            case "prim::Constant":
+                return [self._model.value(node.attribute, "constant", lasting=False)]
+            case "prim::Uninitialized":
+                return [UNDEFINED]
+            case "prim::GetAttr" | "prim::SetAttr" | "prim::CallMethod":
+                return [self._member(node, definite(values[0]), values[1:])]
+            case "aten::__getitem__" | "aten::_set_item" | "prim::TupleIndex":
+                self._want_constant(*map(definite, values[:2]))
+        result = self._operator(node, values, brancher)
+        return result if len(node.outputs) > 1 else [result]  # type: ignore[no-any-return]
+
+    def _operator(self, node: Node, values: list[Any], brancher: Brancher) -> Any:
+        if handler := primitives.find(node.kind, values, brancher):
+            return handler()
+        name, schema = node.kind.partition("::")[2], node.schema
+        if aten.numbers.supports(name) and not (schema and schema.returns_tensor):
+            operands = [tensor_ops.plain(each) for each in values]
+            if all(isinstance(each, tensors.Operand) for each in operands):
+                return aten.numbers.apply(name, *operands)
+        if schema is None or not tensor_ops.supports(schema):
+            raise context.unsupported(_unknown(node))
+        return tensor_ops.apply(schema, values)
+
+    def _member(self, node: Node, owner: Any, values: Sequence[Any]) -> Any:
+        name = node.attribute
+        if node.kind == "prim::CallMethod":
+            method = self._model.method(owner, name) if isinstance(owner, Object) else None
+            if method is None:
+                raise context.unsupported(f"calling the method '{name}' is not supported")
+            return self.call(method, [owner, *values])
+        if isinstance(owner, DictCell):
+            if not values:
+                return heap.load(owner)[name]
+            return heap.store(owner, heap.load(owner) | {name: values[0]})
+        cell = self._model.attribute(owner, name)
+        return heap.store(cell, values[0]) if values else heap.load(cell)
+
+    def _want_constant(self, container: Any, index: Any) -> None:
+        """Unrolls a short loop whose trip picks from items that each exist by themselves."""
+        if isinstance(container, ListCell) and not lists.is_plain(lists.segments_of(container)):
+            return
+        if isinstance(index, symbolic.Sym):
+            for atom in symbolic.unknowns(sizes.resolve(index)) & self._short_loops.keys():
+                raise _Unroll(self._short_loops[atom])
+
+    def _loop(self, node: Node, variables: Variables, values: Sequence[Any]) -> list[Any]:
+        count, proceed = sizes.resolve(definite(values[0])), tensors.truth(definite(values[1]))
+        is_short = isinstance(count, int) and count <= loops.MAX_UNROLLED
+        known = len(self.obstacles)
+
+        def body(trip: Size, carried: Sequence[Any]) -> tuple[Size, Sequence[Any]]:
+            if is_short:
+                self._short_loops |= dict.fromkeys(symbolic.unknowns(trip), node)
+            goes_on, *results = self._block(node.blocks[0], variables, [trip, *carried])
+            return tensors.truth(definite(goes_on)), results
+
+        loop = loops.Loop(body, count, node, self._lessons, self._is_free)
+        if not is_short:
+            return loop.rolled(proceed, values[2:])
+        point, trial = context.checkpoint(), heap.current().fork()
+        try:
+            with heap.using(trial):
+                results = loop.rolled(proceed, values[2:])
+            if len(self.obstacles) == known:
+                heap.current().adopt(trial)
+                return results
+        except (UnsupportedError, Poisoned):
+            pass
+        except _Unroll as unroll:
+            if unroll.loop is not node:
+                raise
+        context.rollback(point)
+        del self.obstacles[known:]
+        return loop.unrolled(proceed, values[2:])
+
+
+_STRUCTURAL = {
+    *("prim::If", "prim::Loop", "prim::TupleUnpack", "prim::ListUnpack", "prim::Constant"),
+    *("prim::Uninitialized", "prim::GetAttr", "prim::SetAttr", "prim::CallMethod"),
+}
+
+
+def _is_known(node: Node) -> bool:
+    """False if no values could make the node supported."""
+    if node.kind in _STRUCTURAL or primitives.knows(node.kind):
+        return True
+    if node.schema and tensor_ops.supports(node.schema):
+        return True
+    return aten.numbers.supports(node.kind.partition("::")[2])
+
+
+def _unknown(node: Node) -> str:
+    if node.kind == "prim::PythonOp":
+        return (
+            "a call to Python code, such as a method marked @torch.jit.ignore, cannot be compiled"
+        )
+    overload = f".{node.schema.overload}" if node.schema and node.schema.overload else ""
+    return f"the operator {node.kind}{overload} is not supported"

@@ -1,0 +1,204 @@
+"""The arguments and the result of the compiled method."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from rnnexport import _structure
+from rnnexport._builder import checks, context, program, sizes, tensors
+from rnnexport._builder.symbolic import Size, Sym
+from rnnexport._builder.tensors import Operand, Scalar, Tensor
+from rnnexport._errors import InputError
+from rnnexport._importers.axes import require_declared
+from rnnexport._importers.export.values import element_type
+from rnnexport._importers.request import Leaf, Path, Request
+from rnnexport._importers.torch_private.script import Function, Parameter, Type
+from rnnexport._importers.torchscript import heap, lists, runs
+from rnnexport._importers.torchscript.model import Model
+from rnnexport._importers.torchscript.values import (
+    Choice,
+    DictCell,
+    ListCell,
+    Ref,
+    new_list,
+    new_tensor,
+)
+
+Pinned = Mapping[tuple[str, int], int]
+
+_ACCEPTED: dict[str, Any] = {
+    "Tensor": torch.Tensor | np.ndarray,
+    "Int": int,
+    "Float": float | int,
+    "Number": float | int,
+    "Bool": bool,
+    "String": str,
+    "None": type(None),
+    "Tuple": tuple | list,
+    "List": tuple | list,
+    "Dict": Mapping,
+}
+
+
+class Arguments:
+    def __init__(self, function: Function, request: Request) -> None:
+        self._parameters = function.parameters
+        names = [parameter.name for parameter in self._parameters]
+        self._examples = request.bind(names)
+        missing = [
+            p.name for p in self._parameters if p.name not in self._examples and not p.has_default
+        ]
+        if missing:
+            raise InputError(
+                f"TorchScript does not record the shapes of inputs, so give an example for "
+                f"{', '.join(map(repr, missing))}"
+            )
+        leaves = request.leaves(names) if request.has_examples else []
+        self.leaves = {
+            leaf.path: leaf for leaf in leaves if leaf.is_tensor and _is_input(leaf.example)
+        }
+        self._inputs: list[tuple[Tensor, Ref]] = []
+
+    def declare(self, model: Model, pinned: Pinned) -> list[Any]:
+        """Adds the inputs to the current program, and gives the value of each parameter."""
+        roots: dict[str, Size] = {}
+        added = {path: _add_input(leaf, pinned, roots) for path, leaf in self.leaves.items()}
+        refs = {path: new_tensor(x) for path, x in added.items()}
+        self._inputs = [(added[path], refs[path]) for path in added]
+        return [
+            _convert(self._examples[p.name], p.type, (p.name,), refs)
+            if p.name in self._examples
+            else model.value(p.default, p.name, lasting=False)
+            for p in self._parameters
+        ]
+
+    def is_free(self, axis: Size) -> bool:
+        """Whether the user has left it to us if an axis of an input is dynamic."""
+        for declared, leaf in zip(context.builder().inputs, self.leaves.values(), strict=True):
+            for position, atom in declared.free_axes.items():
+                if atom.sym == axis and (asked := leaf.axis(position)):
+                    return not asked.required
+        return False
+
+    def write_back(self) -> None:
+        for x, ref in self._inputs:
+            if (final := heap.load(ref.storage)) is not x:
+                program.write_back(x, final)
+
+    def describe(self) -> tuple[_structure.Parameter, ...]:
+        positions = iter(range(len(self.leaves)))
+
+        def leaf(value: object, _: str) -> _structure.Node | None:
+            return _structure.Tensor(next(positions)) if _is_input(value) else None
+
+        described, skipped = [], False
+        for parameter in self._parameters:
+            node = default = _plain_default(parameter)
+            if parameter.name in self._examples:
+                node = _structure.describe(self._examples[parameter.name], leaf, parameter.name)
+            skipped |= node is None
+            if node is not None:
+                passing: _structure.Passing = (
+                    "keyword" if skipped or parameter.keyword_only else "either"
+                )
+                described.append(_structure.Parameter(parameter.name, node, passing, default))
+        return tuple(described)
+
+
+def _is_input(value: object) -> bool:
+    return isinstance(value, torch.Tensor | np.ndarray)
+
+
+def _plain_default(parameter: Parameter) -> _structure.Node | None:
+    if parameter.has_default and isinstance(parameter.default, _structure.Plain):
+        return _structure.Constant(parameter.default)
+    return None
+
+
+def _add_input(leaf: Leaf, pinned: Pinned, roots: dict[str, Size]) -> Tensor:
+    example = leaf.example
+    axes = {k: axis for k in range(example.ndim) if (axis := leaf.axis(k))}
+    shape: list[int | str | None] = list(example.shape)
+    for position, axis in axes.items():
+        if (leaf.name, position) not in pinned:
+            shape[position] = axis.name if (axis.scale, axis.offset) == (1, 0) else None
+    with context.at(f"input '{leaf.name}'"):
+        dtype = example.dtype if isinstance(example, np.ndarray) else element_type(example.dtype)
+        x = program.add_input(leaf.name, dtype, shape, example.shape)
+    for position, axis in axes.items():
+        require_declared(x.shape[position], axis, f"axis {position} of '{leaf.name}'", roots)
+    return x
+
+
+def _convert(example: Any, declared: Type, path: Path, refs: Mapping[Path, Ref]) -> Any:
+    if declared.kind == "Optional":
+        return None if example is None else _convert(example, declared.contained[0], path, refs)
+    if isinstance(example, np.generic):
+        example = example.item()
+    fits = isinstance(example, _ACCEPTED.get(declared.kind, ()))
+    if not fits or (declared.kind == "Tuple" and len(example) != len(declared.contained)):
+        name = ".".join(map(str, path))
+        raise InputError(
+            f"the example for '{name}' is a {type(example).__qualname__} that does not fit the "
+            f"declared type, {declared.kind}"
+        )
+    if declared.kind not in ("Tuple", "List", "Dict"):
+        return refs.get(path, float(example) if declared.kind == "Float" else example)
+    items = {
+        key: _convert(item, _item_type(declared, key), (*path, key), refs)
+        for key, item in (example.items() if declared.kind == "Dict" else enumerate(example))
+    }
+    if declared.kind == "Dict":
+        return DictCell(items)
+    return tuple(items.values()) if declared.kind == "Tuple" else new_list(*items.values())
+
+
+def _item_type(declared: Type, key: Any) -> Type:
+    if declared.kind == "Optional":
+        return _item_type(declared.contained[0], key)
+    if not declared.contained:
+        return declared
+    return declared.contained[key if declared.kind == "Tuple" else -1]
+
+
+def describe_result(value: Any, declared: Type, outputs: list[Operand]) -> _structure.Node:
+    """Adds the tensors and run-time numbers of a result to `outputs`."""
+    value = heap.narrowed(value)
+    while isinstance(value, Choice):
+        (condition, first), *others = value.options
+        what = f"whether the result is {value!r}"
+        rest = Choice(tuple(others)) if len(others) > 1 else others[0][1]
+        value = first if checks.decide(condition, what) else rest
+    value = heap.definite(value)
+
+    def each(entries: Sequence[tuple[Any, Any]]) -> tuple[_structure.Node, ...]:
+        return tuple(describe_result(v, _item_type(declared, k), outputs) for k, v in entries)
+
+    if isinstance(value, Ref):
+        outputs.append(heap.read(value))
+        return _structure.Tensor(len(outputs) - 1)
+    if isinstance(value, Sym | Scalar):
+        outputs.append(value)
+        return _structure.Scalar(len(outputs) - 1)
+    if isinstance(value, ListCell):
+        segments = lists.segments_of(value)
+        if sizes.example(runs.total(segments)) is None:
+            raise context.unsupported(
+                "the result is a list whose length depends on data; return a tensor instead, "
+                "with torch.stack or torch.tensor"
+            )
+        return _structure.Container("list", each([*enumerate(lists.spelled_out(segments))]))
+    if isinstance(value, DictCell) and declared.kind != "Class":
+        entries = heap.load(value)
+        return _structure.Container("dict", each([*entries.items()]), tuple(entries))
+    if isinstance(value, tuple):
+        named = declared.contained[0] if declared.kind == "Optional" else declared
+        kind: Any = "namedtuple" if named.fields else "tuple"
+        return _structure.Container(kind, each([*enumerate(value)]), named.fields, named.name)
+    if not isinstance(value, _structure.Plain):
+        raise context.unsupported("only tensors, numbers and containers of them can be returned")
+    return _structure.Constant(value)

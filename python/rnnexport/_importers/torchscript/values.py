@@ -1,0 +1,178 @@
+"""What a variable holds while a model is interpreted.
+
+Besides the classes here, that may be None, a string, an enumerator, a tuple, or one of the
+builder's numbers. All are immutable: whatever the model can change is a `Cell`, whose content is
+in the heap.
+"""
+
+from __future__ import annotations
+
+import enum
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from rnnexport._builder import context, program, sizes, symbolic, tensors
+from rnnexport._builder.dtypes import Array
+from rnnexport._builder.symbolic import Size, Sym
+from rnnexport._builder.tensors import Tensor
+
+ALWAYS = -1
+"""When something was made that the model holds from one call to the next."""
+now = itertools.count().__next__
+
+
+class Poison(enum.Enum):
+    """The result of a node that was refused."""
+
+    VALUE = enum.auto()
+
+
+POISON = Poison.VALUE
+
+
+class Poisoned(Exception):  # noqa: N818
+    """A node needs a result that was refused, which has been reported already."""
+
+
+@dataclass(eq=False)
+class Cell:
+    """A mutable place.
+
+    A value that crosses a branch or a loop may be copied to a new cell, although in PyTorch it
+    would be one of several old ones. Cells that may thus be the same have a common origin.
+    """
+
+    initial: Any = None
+    shares: frozenset[Cell] = frozenset()
+    born: int = field(default_factory=now)
+    name: str = ""
+    site: object = None
+    """The node that made the copy."""
+
+    def __post_init__(self) -> None:
+        self.origins: frozenset[Cell] = self.shares | {self}
+
+    def __repr__(self) -> str:
+        return f"a {type(self).__name__}"
+
+
+class Storage(Cell):
+    """Holds a builder's tensor, whose shape never changes."""
+
+
+@dataclass(eq=False)
+class Stored:
+    """The initial content of a storage that the model holds. It is declared only if it is read."""
+
+    name: str
+    data: Array
+    is_weight: bool
+
+    def declare(self, *, fold: bool) -> Tensor:
+        if self.is_weight and not fold:
+            return program.parameter(self.name, self.data)
+        return tensors.constant(self.data, name=self.name)
+
+
+class ListCell(Cell):
+    """Holds `Items`."""
+
+
+class DictCell(Cell):
+    """Holds a dict with constant keys: a dict of the model's, or the fields of an object."""
+
+
+class Attribute(Cell):
+    """Holds any value."""
+
+
+class Layout(enum.IntEnum):
+    """What is known of a tensor's strides in PyTorch, which decide whether `reshape` copies."""
+
+    UNKNOWN = 0
+    IN_ORDER = 1
+    DENSE = 2
+
+
+class View(NamedTuple):
+    parent: Ref
+    read: Callable[[Tensor], Tensor]
+    write: Callable[[Tensor, Tensor], Tensor]
+    """Gives the parent's elements, with those of the view replaced."""
+    first_parent: Tensor
+    """What the parent held when the view was made."""
+
+
+@dataclass(eq=False)
+class Ref:
+    """A tensor of the model: a whole storage, or a view of another tensor."""
+
+    storage: Storage
+    first: Tensor
+    """What it held when it was made, and so its shape and element type."""
+    layout: Layout = Layout.DENSE
+    view: View | None = None
+    born: int = field(default_factory=now)
+
+    def __repr__(self) -> str:
+        return f"a tensor {self.first}"
+
+
+def new_tensor(
+    x: Tensor, layout: Layout = Layout.DENSE, shares: frozenset[Cell] = frozenset()
+) -> Ref:
+    return Ref(Storage(x, shares), x, layout if x.rank > 1 else Layout.DENSE)
+
+
+@dataclass(frozen=True)
+class Items:
+    """The content of a list. A segment is one value, or a `Run` of any number."""
+
+    segments: tuple[Any, ...] = ()
+
+
+def new_list(*segments: Any) -> ListCell:
+    return ListCell(Items(segments))
+
+
+@dataclass(eq=False)
+class Choice:
+    """One of several values that no one tensor can stand for. Exactly one condition holds."""
+
+    options: tuple[tuple[Size, Any], ...]
+
+    def __repr__(self) -> str:
+        return " or ".join(repr(value) for _, value in self.options)
+
+
+@dataclass(frozen=True)
+class Text:
+    """A message that quotes run-time integers."""
+
+    parts: tuple[str | Sym, ...]
+
+
+@dataclass(eq=False)
+class Object:
+    """A module, or another object that the model holds."""
+
+    source: Any
+    path: str
+    attributes: dict[str, Attribute] = field(default_factory=dict)
+
+
+class Boundary:
+    """The start of a branch, a loop or a call."""
+
+    def __init__(self, time: int | None = None) -> None:
+        self.time = now() if time is None else time
+        self._unknowns = set(context.scope().unknowns) if time is None else set()
+
+    def precedes(self, thing: Cell | Ref) -> bool:
+        return thing.born > self.time
+
+    def knows(self, size: Size) -> bool:
+        """Whether a size can be computed before the boundary."""
+        return symbolic.unknowns(sizes.resolve(size)) <= self._unknowns
