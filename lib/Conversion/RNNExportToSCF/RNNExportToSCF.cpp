@@ -44,6 +44,11 @@ static void assertSameSizes(OpBuilder &builder, Location loc,
   }
 }
 
+static bool runsOnce(CarryingLoopOpInterface loop) {
+  auto counted = dyn_cast<LoopForOp>(*loop);
+  return counted && isOneInteger(counted.getTripCount());
+}
+
 /// Ties each such tensor to one buffer for the whole loop.
 static void reuseStorage(RewriterBase &rewriter, CarryingLoopOpInterface loop) {
   Invariants invariants(rewriter, loop);
@@ -58,6 +63,9 @@ static void reuseStorage(RewriterBase &rewriter, CarryingLoopOpInterface loop) {
         continue;
       rewriter.setInsertionPoint(region.front().getTerminator());
       assertSameSizes(rewriter, loop.getLoc(), invariants, next, init);
+      // Such a loop folds away, and the write would land in its initial value.
+      if (runsOnce(loop))
+        continue;
       auto write = bufferization::MaterializeInDestinationOp::create(
           rewriter, loop.getLoc(), next, argument);
       setOutgoing(rewriter, loop, region, position, write.getResult());

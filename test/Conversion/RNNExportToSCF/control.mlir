@@ -88,3 +88,15 @@ func.func @moving_bound(%a: i64, %b: i64) -> i64 {
   }
   return %0#0 : i64
 }
+
+// CHECK-LABEL: @single_trip
+// CHECK: cf.assert
+// CHECK-NOT: bufferization.materialize_in_destination
+func.func @single_trip(%a: !t) -> !t {
+  %c1 = arith.constant 1 : index
+  %0 = rnnexport.loop_for %i to %c1 carry(%x = %a : !t) {
+    %next = func.call @step(%x) : (!t) -> !t
+    rnnexport.continue carry(%next : !t)
+  }
+  return %0 : !t
+}
