@@ -34,10 +34,9 @@ class Program:
         """MLIR that `rnnexport-opt` reads, weights included."""
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            (folder / "program.mlir").write_text(self._text, "utf-8")
             safetensors.numpy.save_file(self._weights, folder / WEIGHTS_FILE)
-            arguments = [folder / "program.mlir", "--rnnexport-load-weights"]
-            return run_tool("rnnexport-opt", arguments).decode()
+            arguments = ["--rnnexport-load-weights=folder=."]
+            return run_tool("rnnexport-opt", arguments, stdin=self._text, cwd=folder).decode()
 
     def __repr__(self) -> str:
         return f"<rnnexport.Program with {len(self._weights)} named tensors>"

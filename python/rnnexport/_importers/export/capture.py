@@ -18,7 +18,7 @@ from rnnexport._importers.export.inputs import AxisId, Call, resized
 from rnnexport._importers.export.model_copy import copy_model
 from rnnexport._importers.export.probe import StateAttribute, entry_point
 from rnnexport._importers.export.session import Session
-from rnnexport._importers.export.trace_recurrent import check_packed_state_lazily
+from rnnexport._importers.export.trace_recurrent import check_packed_state_lazily, defer_lengths
 from rnnexport._importers.torch_private import shapes, tracing
 
 
@@ -48,8 +48,8 @@ def capture(
     )
     tensors = tuple(resized(call.inputs, sizes))
     with tracing.plain_control_flow(), tracing.exact_sizes(), torch.no_grad(), tracing.quietly():
-        program = torch.export.export(flat, (tensors,), dynamic_shapes=(dims,), strict=False)
-    assert flat.traced.session is not None
+        program = torch.export.export(flat, tensors, dynamic_shapes=(dims,) if dims else None)
+    assert flat.traced.session is not None and flat.traced.result is not None
     targets = (spec.target for spec in program.graph_signature.input_specs if spec.target)
     names = {target: flat.names.get(target, target.removeprefix("model.")) for target in targets}
     return Capture(program, flat.traced.result, flat.traced.session, names)
@@ -60,7 +60,7 @@ class _Traced:
     """Export undoes writes to a module's attributes, but not to the objects that they hold."""
 
     session: Session | None = None
-    result: _structure.Node = _structure.Constant(None)
+    result: _structure.Node | None = None
 
 
 class _FlatModel(nn.Module):
@@ -94,7 +94,7 @@ class _FlatModel(nn.Module):
             self.names[buffer] = state.name if leaf is value else f"{state.name}.{i}"
         self.promoted.append((state, nesting, buffers))
 
-    def forward(self, tensors: tuple[Tensor, ...]) -> list[Any]:
+    def forward(self, *tensors: Tensor) -> list[Any]:
         self._assume_declared_sizes(tensors)
         inputs = self.call.inputs
         examples = {(i, axis): inputs[i].example.shape[axis] for i, axis in self.dynamic}
@@ -106,7 +106,7 @@ class _FlatModel(nn.Module):
             value = nesting.unflatten(map(self.get_buffer, buffers))
             setattr(self.model.get_submodule(state.module), state.attribute, value)
         before = self._state()
-        with session:
+        with session, tracing.intercepting_tolist(defer_lengths):
             result = entry_point(self.model, self.method)(*args, **kwargs)
             session.review_guards()
             self._record_assignments(before)

@@ -103,49 +103,23 @@ def _keeping_shapes(results: Sequence[Any], entered: Sequence[Any]) -> list[Any]
     return kept
 
 
-def _over_rows(
-    regions: _Regions,
-    inits: Sequence[Any],
-    xs: Sequence[Tensor],
-    step: Callable[[Size, list[Any], list[Tensor], list[Tensor]], tuple[list[Any], list[Tensor]]],
-    count: int,
-) -> list[Any]:
-    """Runs `step` on each row of `xs`. It gives the carried values, then `count` to stack."""
+def _scan(regions: _Regions, *operands: Any) -> list[Any]:
+    (block,), (count,) = regions.blocks, regions.options
+    inits, xs = operands[:count], operands[count:]
     for x in xs:
         checks.require_equal(x.shape[0], xs[0].shape[0], "length of a scanned tensor")
 
     def body(trip: Size, carried: list[Any]) -> control.Step:
         own, written = regions.split(carried)
-        results, after = step(trip, own, [slicing.select(x, 0, trip) for x in xs], written)
-        pieces = [layout.unsqueeze(x, 0) for x in results[len(own) :] if x is not None]
-        return control.Step([*_keeping_shapes(results[: len(own)], own), *after], pieces)
+        rows = [slicing.select(x, 0, trip) for x in xs]
+        results, after = regions.call(block, [*own, *rows], written)
+        pieces = [layout.unsqueeze(x, 0) for x in results[count:] if x is not None]
+        return control.Step([*_keeping_shapes(results[:count], own), *after], pieces)
 
-    carried, stacks = control.loop_for(
-        xs[0].shape[0], body, [*inits, *regions.written], [0] * count
-    )
-    return [*regions.finish(carried), *stacks]
-
-
-def _scan(regions: _Regions, *operands: Any) -> list[Any]:
-    (block,), (carried,) = regions.blocks, regions.options
-
-    def step(_: Size, own: list[Any], rows: list[Tensor], written: list[Tensor]) -> Any:
-        return regions.call(block, [*own, *rows], written)
-
-    count = sum(result is not None for result in block.results) - carried
-    results = iter(_over_rows(regions, operands[:carried], operands[carried:], step, count))
+    axes = [0 for result in block.results[count:] if result is not None]
+    carried, stacks = control.loop_for(xs[0].shape[0], body, [*inits, *regions.written], axes)
+    results = iter([*regions.finish(carried), *stacks])
     return [None if result is None else next(results) for result in block.results]
-
-
-def _associative_scan(regions: _Regions, *xs: Tensor) -> list[Any]:
-    def step(trip: Size, totals: list[Any], rows: list[Tensor], written: list[Tensor]) -> Any:
-        combined, after = regions.call(regions.blocks[0], [*totals, *rows], written)
-        is_first = tensors.from_truth(sizes.eq(trip, 0))
-        totals = [arith.where(is_first, *pair) for pair in zip(rows, combined, strict=True)]
-        return [*totals, *totals], after
-
-    inits = [arith.full(x.shape[1:], 1, x.dtype) for x in xs]
-    return _over_rows(regions, inits, xs, step, len(xs))[len(xs) :]
 
 
 def _loop_for(regions: _Regions, limit: Any) -> list[Any]:
@@ -177,14 +151,20 @@ def _check_lengths(_: _Regions, lengths: Tensor, padded: Tensor) -> list[Any]:
     return []
 
 
+def _check_total_length(_: _Regions, lengths: Tensor, padded: Tensor) -> list[Any]:
+    message = "a sequence length of {} exceeds total_length, which is {}"
+    indexing.require_range(lengths, 0, padded.shape[0] + 1, message, padded.shape[0])
+    return []
+
+
 _CONSTRUCTS: dict[str, Callable[..., list[Any]]] = {
     "cond": _cond,
     "while_loop": _while_loop,
     "scan": _scan,
-    "associative_scan": _associative_scan,
     "loop_for": _loop_for,
     "call": _call,
     "lengths": _check_lengths,
+    "total_length": _check_total_length,
 }
 
 

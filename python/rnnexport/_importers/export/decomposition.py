@@ -52,7 +52,8 @@ def decompose(operator: Operator, arguments: Mapping[str, Any]) -> Decomposition
 
         def size(n: Size) -> Any:
             if isinstance(n, Sym) and n not in symbols:
-                symbols[n] = dynamic_size(sizes.example(n) or _TYPICAL_SIZE)
+                example = sizes.example(n) or 0
+                symbols[n] = dynamic_size(example if example > 1 else _TYPICAL_SIZE)
             return symbols.get(n, n)
 
         return [

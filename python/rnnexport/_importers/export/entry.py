@@ -16,6 +16,7 @@ from rnnexport._builder import checks, context, program, sizes, tensors
 from rnnexport._builder.program import Module
 from rnnexport._builder.symbols import Symbol
 from rnnexport._builder.tensors import Tensor
+from rnnexport._importers import axes
 from rnnexport._importers.export import regions, values
 from rnnexport._importers.export.aliasing import Alias
 from rnnexport._importers.export.session import Guard
@@ -34,6 +35,8 @@ class Argument:
     name: str
     axes: Mapping[int, Axis]
     """What the user said of the axes that may be dynamic."""
+    example: Sequence[int] | None = None
+    """The user's own sizes, if the trace had others."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,7 @@ class _Entry:
                 values.require(guard.condition, self.walker.symbols, self._labels)
         self.walker.run(self._block)
         outputs = self._finish_outputs()
-        self._report_pins()
+        axes.report_pins(self._findings, {each.name: each.axes for each in self._export.arguments})
         if self._findings.obstacles:
             return None
         names = ["output"] if len(outputs) == 1 else [f"output_{i}" for i in range(len(outputs))]
@@ -115,13 +118,13 @@ class _Entry:
             shape.append(plain_name if expression.free_symbols else int(expression))
             label = plain_name or f"{argument.name}.shape[{position}]"
             self._labels.setdefault(shapes.original_expression(size), label)
-        example = [shapes.example_value(size) for size in traced.shape]
+        example = argument.example or [shapes.example_value(size) for size in traced.shape]
         dtype = values.element_type(traced.dtype)
         tensor = program.add_input(
             argument.name, dtype, shape, None if None in example else example
         )
         for position, axis in argument.axes.items():
-            _require_declared(
+            axes.require_declared(
                 tensor.shape[position], axis, f"axis {position} of '{argument.name}'", roots
             )
         self.walker.bind(node, tensor)
@@ -205,25 +208,6 @@ class _Entry:
             if (final := finals.get(alias.storage, alias.read())) is not argument:
                 program.write_back(argument, final)
         return outputs
-
-    def _report_pins(self) -> None:
-        axes = {argument.name: argument.axes for argument in self._export.arguments}
-        for pin in context.builder().pins:
-            required = axes[pin.argument].get(pin.axis, Axis(required=False)).required
-            reason = f"{pin.location}: {pin.reason}" if pin.location else pin.reason
-            self._findings.pin(pin.argument, pin.axis, pin.size, reason, required=required)
-
-
-def _require_declared(size: Any, axis: Axis, what: str, roots: dict[str, Any]) -> None:
-    """Check the bounds, and the relation to other axes, that the user's `Dim` states."""
-    root = sizes.floordiv(size - axis.offset, axis.scale)
-    root = roots.setdefault(axis.name, root) if axis.name else root
-    checks.require_equal(size, root * axis.scale + axis.offset, f"size of {what}")
-    least = axis.minimum * axis.scale + axis.offset
-    checks.require(sizes.ge(size, least), "{} must be at least {}, but is {}", what, least, size)
-    if axis.maximum is not None:
-        most = axis.maximum * axis.scale + axis.offset
-        checks.require(sizes.le(size, most), "{} must be at most {}, but is {}", what, most, size)
 
 
 def _identity(data: Any, spec: InputSpec) -> Any:

@@ -23,6 +23,7 @@ from rnnexport._importers.torch_private import scripting, shapes, tracing
 
 _GROWN = 13
 """Stands in for a dynamic size of 0 or 1, which tracing could not tell from a fixed one."""
+_STRETCH = 4
 _LONGEST_CAUSE = 600
 
 
@@ -34,6 +35,7 @@ class _Done(Exception):
 
 
 def import_module(model: nn.Module, request: Request, findings: Findings) -> Module | None:
+    model = tracing.uncompiled(model)
     for name, module in model.named_modules():
         if tracing.is_quantized_module(module):
             reason = f"quantized modules, such as {type(module).__name__}, are not supported"
@@ -61,6 +63,7 @@ class _ModuleImport:
         self._example = {(i, k): self._call.inputs[i].example.shape[k] for i, k in self._axes}
         self._sizes = dict(self._example)
         """The axes that are still dynamic, with the sizes to trace them at."""
+        self._lengthened: set[AxisId] = set()
         self._pins: dict[AxisId, str] = {}
         self._tolerated: set[SourceLocation | None] = set()
 
@@ -184,14 +187,26 @@ class _ModuleImport:
                 axes = session.axes_of(guard.condition)
                 self._pin((a for a in axes if self._sizes[a] != self._example[a]), _reason(guard))
                 return True
+        if self._lengthen(session.coincidences()):
+            return True
         for axis, guard in session.pins.items():
             if guard.location not in self._tolerated and self._is_free(axis):
                 self._try_script()
             self._pins.setdefault(axis, _reason(guard))
         return False
 
+    def _lengthen(self, axes: Sequence[AxisId]) -> bool:
+        """Trace these axes at a larger size from now on, once, if the model allows it."""
+        longer = {axis: self._sizes[axis] * _STRETCH for axis in set(axes) - self._lengthened}
+        self._lengthened.update(longer)
+        bounded = any(self._axes[axis].maximum or self._axes[axis].offset for axis in longer)
+        if not longer or bounded or self._probe.failure(self._sizes | longer):
+            return False
+        self._sizes |= longer
+        return True
+
     def _export(self, captured: Capture) -> entry.Export:
-        arguments = [entry.Argument(each.name, each.axes) for each in self._call.inputs]
+        arguments = [entry.Argument(each.name, each.axes, each.example.shape) for each in self._call.inputs]
         structure = _structure.Structure(self._call.parameters, captured.result)
         guards = captured.session.guards
         return entry.Export(captured.program, arguments, structure, guards, captured.state_names)

@@ -49,12 +49,21 @@ def of_error(error: BaseException) -> SourceLocation | None:
 def of_node(node: torch.fx.Node) -> SourceLocation | None:
     if isinstance(location := node.meta.get(LOCATION_KEY), SourceLocation):
         return location
+    if "_assert_scalar" in str(node.target) and (read := _data_read_by(node)):
+        return of_node(read)
     frames = reversed(_FRAME.findall(node.meta.get("stack_trace") or ""))
     return _innermost((file, int(line)) for file, line in frames)
 
 
-def quote(location: SourceLocation | None) -> str:
-    return linecache.getline(location.file, location.line).strip() if location else ""
+def _data_read_by(node: torch.fx.Node) -> torch.fx.Node | None:
+    """Export adds its checks with no line, so the one that gave the checked number stands in."""
+    for operand in node.all_input_nodes:
+        if "aten" not in str(operand.target):
+            if found := _data_read_by(operand):
+                return found
+        elif "sym_size" not in str(operand.target):
+            return operand
+    return None
 
 
 def only_validates(location: SourceLocation | None) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import types
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,7 +21,7 @@ from rnnexport._importers.torch_private import tracing
 from rnnexport._loop_for import loop_for
 
 _DEEPEST_ATTRIBUTE = 4
-_MOST_TRIALS = 256
+_MOST_GROUPS = 7
 
 
 @dataclass(frozen=True)
@@ -83,14 +83,17 @@ class Probe:
 
         A batch of 1 looks just like a single channel until it is tried.
         """
-        counts = range(len(groups), 0, -1)
-        choices = (chosen for n in counts for chosen in itertools.combinations(groups, n))
-        likeliest = itertools.islice(choices, _MOST_TRIALS)
-        for chosen in itertools.chain(likeliest, ([group] for group in groups)):
-            sizes = {axis: size for group in chosen for axis, size in group.items()}
-            if self.failure({**given, **sizes}) is None:
-                return sizes
-        return {}
+        if len(groups) <= _MOST_GROUPS:
+            counts = range(len(groups), 0, -1)
+            for chosen in (c for n in counts for c in itertools.combinations(groups, n)):
+                if self.failure({**given, **_union(chosen)}) is None:
+                    return _union(chosen)
+            return {}
+        accepted: dict[AxisId, int] = {}
+        for sizes in _likely_sets(groups):
+            if sizes.keys() - accepted.keys() and not self.failure({**given, **accepted, **sizes}):
+                accepted |= sizes
+        return accepted
 
     def _fresh_model(self) -> nn.Module:
         return copy_model(self._model, shared=self._model.parameters())
@@ -99,12 +102,28 @@ class Probe:
         args, kwargs = self._call.with_tensors(resized(self._call.inputs, sizes))
         with (
             tracing.plain_control_flow(),
+            torch.compiler.set_stance("force_eager"),
             torch.no_grad(),
             torch.random.fork_rng([]),
             warnings.catch_warnings(action="ignore"),
             _PythonControlFlow(),
         ):
             entry_point(model, self._method)(*args, **kwargs)
+
+
+def _union(groups: Iterable[Mapping[AxisId, int]]) -> dict[AxisId, int]:
+    return {axis: size for group in groups for axis, size in group.items()}
+
+
+def _likely_sets(groups: Sequence[Mapping[AxisId, int]]) -> Iterator[dict[AxisId, int]]:
+    """Each group alone; then with one axis of all the other inputs, as a batch spans states."""
+    yield from map(dict, groups)
+    for index in sorted({min(group)[1] for group in groups}):
+        for lead in groups:
+            inputs = {position for position, _ in lead}
+            others = (g for g in groups if min(g)[1] == index and min(g)[0] not in inputs)
+            yield _union([lead, *others])
+    yield _union(groups)
 
 
 def entry_point(model: nn.Module, method: str) -> Callable[..., Any]:
@@ -213,11 +232,6 @@ def _scan(step: Any, carried: Any, xs: Any, additional_inputs: Any = (), **_: An
     return nesting.unflatten([*carried, *stacks])
 
 
-def _associative_scan(combine: Any, xs: Any, additional_inputs: Any = ()) -> Any:
-    """Only the shapes matter to a trial run."""
-    return combine(*xs, *xs, *additional_inputs)
-
-
 def _simple_loop_for(*args: Any) -> Any:
     results = loop_for(*args)
     return results if isinstance(results, tuple) else (results,)
@@ -228,6 +242,5 @@ _CONSTRUCTS: dict[str, Callable[..., Any]] = {
     "while_loop": _while_loop,
     "scan": _scan,
     "map_impl": lambda function, xs, extra: _scan(function, [], xs, extra),
-    "associative_scan": _associative_scan,
     "simple_loop_for": _simple_loop_for,
 }

@@ -73,14 +73,22 @@ def arrange(module: GraphModule, captured: Sequence[Any] = ()) -> Block:
         Block(placeholders[:own], captures=dict(zip(placeholders[own:], captured, strict=True)))
     ]
     finished: list[Block] = []
+    # The sizes of stand-ins are read before the mark that gives them their values.
+    waiting: list[Node] | None = None
     for node in _live_nodes(module):
         if node.op == "output":
             stack[-1].results = tracing.flatten(node.args[0])[0]
         elif node.target is markers.MARK:
             _read_mark(node, stack, finished)
+            stack[-1].steps += waiting or ()
+            waiting = None
+        elif _is_marked(node):
+            waiting = waiting or []
+        elif waiting is not None:
+            waiting.append(node)
         elif (name := tracing.higher_order_name(node.target)) is not None:
             stack[-1].steps.append(_from_subgraphs(name, node, module))
-        elif node.op != "placeholder" and not _is_marked(node):
+        elif node.op != "placeholder":
             stack[-1].steps.append(node)
     return stack[0]
 
@@ -121,8 +129,6 @@ def _from_subgraphs(name: str, node: Node, module: GraphModule) -> Construct:
             return Construct(name, node, [*inits, *xs], [block(body, extra)], [len(inits)])
         case "map_impl", (body, xs, extra):
             return Construct("scan", node, list(xs), [block(body, extra)], [0])
-        case "associative_scan", (body, xs, extra):
-            return Construct(name, node, list(xs), [block(body, extra)])
         case "simple_loop_for", (count, body, extra, dims):
             return Construct("loop_for", node, [count], [block(body, extra)], dims or ())
         case "wrap_with_set_grad_enabled", (_, body, *extra):

@@ -63,8 +63,8 @@ class Session(TorchFunctionMode):
         self._graph = tracing.traced_graph()
         self._log = shapes.GuardLog(tensors)
         self._sizes = {axis: tensors[axis[0]].shape[axis[1]] for axis in example_sizes}
-        self.symbols = {shapes.original_expression(n): axis for axis, n in self._sizes.items()}
-        self._example = {symbol: example_sizes[axis] for symbol, axis in self.symbols.items()}
+        self._symbols = {shapes.original_expression(n): axis for axis, n in self._sizes.items()}
+        self._example = {symbol: example_sizes[axis] for symbol, axis in self._symbols.items()}
 
     def __torch_function__(
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
@@ -90,10 +90,20 @@ class Session(TorchFunctionMode):
         self._log.operator = name
         try:
             result = self._substitutes.get(name, func)(*args, **kwargs)
+            if name == "__getitem__":
+                result = self._with_static_units(result)
         finally:
             self._log.operator = ""
         self.review_guards(name)
         return result
+
+    def _with_static_units(self, tensor: torch.Tensor) -> torch.Tensor:
+        """Let a slice such as `[:1]` of a dynamic axis broadcast, as a size of 1 does."""
+        for dim, size in enumerate(tensor.shape):
+            is_unit = isinstance(size, torch.SymInt) and shapes.example_value(size) == 1
+            if is_unit and self._stays_one(shapes.expression(size)):
+                tensor = tensor.select(dim, 0).unsqueeze(dim)
+        return tensor
 
     def _check_squeeze(self, tensor: torch.Tensor, dims: Any) -> None:
         """Settle whether each dynamic axis to squeeze has size 1, as the user's example does."""
@@ -102,8 +112,7 @@ class Session(TorchFunctionMode):
             size = shapes.expression(tensor.shape[dim])
             if size.free_symbols:
                 is_unit = size.xreplace(self._example) == 1
-                # A slice such as `[-1:]` has size 1 however long the axis is.
-                if is_unit and size.xreplace(dict.fromkeys(self._example, _LONG)) != 1:
+                if is_unit and not self._stays_one(size):
                     raise RankDependence(self.axes_of(size), locations.current())
                 tracing.check(tensor.shape[dim] == 1 if is_unit else tensor.shape[dim] != 1)
                 self.review_guards()
@@ -112,13 +121,29 @@ class Session(TorchFunctionMode):
         """The input axes that an expression depends on, with those known to equal them."""
         return [
             axis
-            for symbol, axis in self.symbols.items()
+            for symbol, axis in self._symbols.items()
             if symbol in expression.free_symbols
             or shapes.expression(self._sizes[axis]).free_symbols & expression.free_symbols
         ]
 
     def holds_for_example(self, guard: Guard) -> bool:
         return bool(guard.condition.xreplace(self._example) != sympy.false)
+
+    def coincidences(self) -> list[AxisId]:
+        """The axes behind sizes that an operator took to be 1, but that are so only in this trace."""
+        traced = {symbol: shapes.example_value(self._sizes[axis]) for symbol, axis in self._symbols.items()}
+        return [
+            axis
+            for guard in self.guards
+            if guard.operator and isinstance(guard.condition, sympy.Eq)
+            for side in guard.condition.args
+            if side.xreplace(traced) == 1 and not self._stays_one(side)
+            for axis in self.axes_of(side)
+        ]
+
+    def _stays_one(self, size: sympy.Basic) -> bool:
+        """A slice such as `[-1:]` has size 1 however long the axis is."""
+        return bool(size.xreplace(dict.fromkeys(self._symbols, _LONG)) == 1)
 
     def review_guards(self, operator: str = "") -> None:
         for condition, file, line in self._log.take():

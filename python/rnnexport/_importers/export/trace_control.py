@@ -66,16 +66,6 @@ def map_rows(function: Body, xs: Sequence[Tensor], extra: Sequence[Any] = ()) ->
     return scan(function, [], xs, extra)
 
 
-def associative_scan(combine: Body, xs: Sequence[Tensor], additional_inputs: Any = ()) -> Any:
-    arguments = [stand_in(x, x.shape[1:]) for x in (*xs, *xs)]
-    mark("enter", arguments)
-    leaves, nesting = flatten(combine(*arguments, *additional_inputs))
-    _leave(leaves)
-    results = [stand_in(x) for x in xs]
-    mark("associative_scan", [*xs, *results], len(xs))
-    return nesting.unflatten(results)
-
-
 def loop_for(
     count: Any, body: Body, operands: Sequence[Any], concatenation_dims: Any = None
 ) -> tuple[Tensor, ...]:
@@ -95,7 +85,6 @@ FUNCTIONS: dict[str, Body] = {
     "while_loop": while_loop,
     "scan": scan,
     "map_impl": map_rows,
-    "associative_scan": associative_scan,
     "simple_loop_for": loop_for,
 }
 

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from rnnexport._importers.export import locations, markers
+from rnnexport._importers.torch_private.shapes import expression
 from rnnexport._importers.torch_private.tracing import check, version
 
 KINDS = ("lstm", "gru", "rnn_tanh", "rnn_relu")
@@ -46,11 +47,17 @@ class _LengthList(Sequence[Any]):
         return len(self.tensor)
 
 
+def defer_lengths(tensor: Tensor, caller: CodeType) -> _LengthList | None:
+    """Keep integers a tensor where the function that wants them as a list goes on to pack."""
+    packs = "pack_padded_sequence" in caller.co_names
+    is_lengths = tensor.dim() == 1 and not tensor.is_floating_point()
+    return _LengthList(tensor) if packs and is_lengths else None
+
+
 class _AtMost(torch.SymInt):
-    """The longest length. Asking whether it exceeds `total_length` asserts that it does not."""
+    """The longest length. Whether it exceeds `total_length` is checked at run time instead."""
 
     def __gt__(self, limit: Any) -> bool:
-        check(self <= limit)
         return False
 
 
@@ -103,6 +110,8 @@ class RecurrentTracer:
         padded = self._unpack(data, layout)
         trailing = (0, 0) * (padded.dim() - 1)
         padded = torch.constant_pad_nd(padded, (*trailing, 0, steps - padded.shape[0]))
+        if expression(steps) != expression(batch_sizes.shape[0]):
+            markers.mark("total_length", [layout.lengths, padded])
         live = layout.live(steps)[(..., *[None] * (padded.dim() - 2))]
         padded = padded.masked_fill(~live, fill)
         return padded.transpose(0, 1) if batch_first else padded, layout.lengths.clone()
@@ -114,9 +123,8 @@ class RecurrentTracer:
         subject = args[0]
         if isinstance(subject, _LengthList):
             return subject.tensor.long() if name == "as_tensor" else None
-        if name in ("tolist", "numpy") and "pack_padded_sequence" in caller.co_names:
-            is_lengths = subject.dim() == 1 and not subject.is_floating_point()
-            return _LengthList(subject) if is_lengths else None
+        if name == "numpy":
+            return defer_lengths(subject, caller)
         if subject not in self._layouts or locations.is_user_file(caller.co_filename):
             return None
         if name == "__getitem__" and args[1] == 0:

@@ -32,6 +32,7 @@ from rnnexport._importers.findings import Findings
 from rnnexport._importers.torch_private import operators, shapes, tracing
 from rnnexport._importers.torch_private.operators import Operator
 
+_RELATIONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _SIZE_QUERIES = ("sym_size", "sym_numel")
 
 
@@ -222,6 +223,8 @@ class Walker:
 
     def _operator(self, node: Node, operator: Operator) -> Any:
         given = operator.bind(node.args, node.kwargs)
+        if operator.name == "_assert_scalar":
+            return self._check(given["self"], given["assert_msg"])
         arguments = {name: self.read(value) for name, value in given.items()}
         if operator.written:
             return self._write(operator, given, arguments)
@@ -237,6 +240,15 @@ class Walker:
             return Alias(result, parent, ViewStep(operator, arguments, replay))
         steps = (ViewStep(operator, arguments, replay, i) for i in range(len(result)))
         return [Alias(piece, parent, step) for piece, step in zip(result, steps, strict=True)]
+
+    def _check(self, condition: Any, message: str) -> None:
+        holds = tensors.truth(self.read(condition))
+        relation = _RELATIONS.get(getattr(getattr(condition, "target", None), "__name__", ""))
+        sides = self.read(condition.args) if relation else []
+        if relation and all(isinstance(side, Size) for side in sides):
+            checks.require(holds, "the model needs {} {} {}", sides[0], relation, sides[1])
+        else:
+            checks.require(holds, "{}", message)
 
     def _write(
         self, operator: Operator, given: Mapping[str, Any], arguments: dict[str, Any]
@@ -257,9 +269,6 @@ class Walker:
     def _apply(self, operator: Operator, arguments: Mapping[str, Any]) -> Any:
         if operator.overload in (markers.LAYERS, markers.CELL):
             return _recurrent(operator.name, **arguments)
-        if operator.name == "_assert_scalar":
-            quoted = locations.quote(context.builder().location) or arguments["assert_msg"]
-            return checks.require(tensors.truth(arguments["self"]), "a check failed: {}", quoted)
         if operator.name in _SIZE_QUERIES:
             x = arguments["self"]
             return x.shape[arguments["dim"]] if "dim" in arguments else x.numel

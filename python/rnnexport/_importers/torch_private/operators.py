@@ -98,7 +98,7 @@ def trace_decomposed(
 
     def dynamic_size(example: int) -> Any:
         with torch._subclasses.fake_tensor.unset_fake_temporarily():
-            sample = torch.empty(max(example, 2), device="meta")
+            sample = torch.empty(example, device="meta")
         return mode.from_tensor(sample, symbolic_context=context).shape[0]
 
     with tracing.LOCK, tracing.exact_sizes(), mode, torch.no_grad():

@@ -5,17 +5,18 @@ from __future__ import annotations
 import contextlib
 import io
 import logging
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
+from types import CodeType
 from typing import Any
 
 import torch
-import torch._dynamo.config
 import torch.fx.experimental._config as shape_config
 from torch._higher_order_ops import utils as hop_utils
 from torch._ops import HigherOrderOperator
-from torch._subclasses.fake_tensor import FakeTensorMode
+from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
 from torch.fx.experimental.proxy_tensor import get_proxy_mode
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
 from torch.utils import _pytree
@@ -33,14 +34,9 @@ _NOISY_LOGGERS = (
 flatten: Callable[[Any], tuple[list[Any], Any]] = _pytree.tree_flatten
 
 
-@contextlib.contextmanager
-def exact_sizes() -> Iterator[None]:
-    """Trace without assuming that sizes exceed 1, and leave each check where it was made."""
-    with (
-        shape_config.patch(backed_size_oblivious=True),  # type: ignore[attr-defined]
-        torch._dynamo.config.patch(do_not_emit_runtime_asserts=True),
-    ):
-        yield
+def exact_sizes() -> contextlib.AbstractContextManager[None]:
+    """Trace without assuming that sizes exceed 1."""
+    return shape_config.patch(backed_size_oblivious=True)  # type: ignore[attr-defined, no-any-return]
 
 
 @contextlib.contextmanager
@@ -67,26 +63,39 @@ def plain_control_flow() -> Iterator[None]:
 
     with (
         LOCK,
-        _replaced("_hop_compile_and_call", call),
-        _replaced("setup_compilation_env", contextlib.nullcontext),
+        _replaced(hop_utils, "_hop_compile_and_call", call),
+        _replaced(hop_utils, "setup_compilation_env", contextlib.nullcontext),
     ):
         yield
 
 
+def intercepting_tolist(
+    answer: Callable[[torch.Tensor, CodeType], Any],
+) -> contextlib.AbstractContextManager[None]:
+    """No function mode sees a traced `tolist`. `answer` gets its caller, and may return None."""
+    original = FakeTensor.tolist
+
+    def tolist(tensor: FakeTensor) -> Any:
+        answered = answer(tensor, sys._getframe(2).f_code)
+        return original(tensor) if answered is None else answered
+
+    return _replaced(FakeTensor, "tolist", tolist)
+
+
 @contextlib.contextmanager
-def _replaced(name: str, replacement: Callable[..., Any]) -> Iterator[None]:
-    original, owner = getattr(hop_utils, name), threading.get_ident()
+def _replaced(holder: object, name: str, replacement: Callable[..., Any]) -> Iterator[None]:
+    original, owner = getattr(holder, name), threading.get_ident()
 
     def choose(*args: Any, **kwargs: Any) -> Any:
         # A module that is first imported meanwhile may keep this function for ever.
         return (replacement if threading.get_ident() == owner else original)(*args, **kwargs)
 
-    setattr(hop_utils, name, choose)
+    setattr(holder, name, choose)
     try:
         yield
     finally:
         owner = -1
-        setattr(hop_utils, name, original)
+        setattr(holder, name, original)
 
 
 def higher_order_name(function: object) -> str | None:
@@ -114,6 +123,11 @@ def call_without_data(body: Callable[..., Any], index: torch.Tensor, operands: A
 def version(tensor: torch.Tensor) -> int:
     """A count of the in-place writes to a tensor."""
     return int(tensor._version)
+
+
+def uncompiled(model: torch.nn.Module) -> torch.nn.Module:
+    """The module that `torch.compile` wrapped, if it did."""
+    return getattr(model, "_orig_mod", model)
 
 
 def is_quantized_module(module: torch.nn.Module) -> bool:

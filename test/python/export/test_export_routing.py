@@ -1,0 +1,135 @@
+"""Python control flow that tracing would get wrong goes through TorchScript, or is refused."""
+
+import pytest
+import torch
+from export_checks import TIME_BATCH, Wrap, assert_agrees, compile_and_compare, sequences
+from torch import nn
+
+import rnnexport
+
+
+class Cell(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.mix = nn.Linear(3, 3)
+
+
+class Loop(Cell):
+    def forward(self, x):
+        h = torch.zeros_like(x[0])
+        for row in x:
+            h = torch.tanh(self.mix(h) + row)
+        return h
+
+    def backwards(self, x):
+        h = torch.zeros_like(x[0])
+        for t in range(x.size(0)):
+            h = self.mix(h) * x[-1 - t]
+        return h
+
+
+class LateSizeTest(Cell):
+    """The product has already asked whether the length is 1, to choose its strides."""
+
+    def forward(self, x):
+        y = self.mix(x.transpose(0, 1))
+        return y + 1 if x.shape[0] == 1 else y
+
+
+class DataTest(Cell):
+    def forward(self, x):
+        y = self.mix(x)
+        if bool(x.sum() > 0):
+            y = y.relu()
+        return y
+
+
+class Counter(Cell):
+    def __init__(self):
+        super().__init__()
+        self.calls = 0
+
+    def forward(self, x):
+        self.calls += 1
+        return self.mix(x) * self.calls
+
+
+class GrowingBuffer(Cell):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("seen", torch.zeros(0, 3))
+
+    def forward(self, x):
+        self.seen = torch.cat([self.seen, x[:, 0]])
+        return self.mix(self.seen)
+
+
+@pytest.mark.parametrize(
+    ("kind", "shapes"),
+    [
+        (Loop, None),
+        (LateSizeTest, TIME_BATCH),
+        (DataTest, TIME_BATCH),
+        (Counter, None),
+        (GrowingBuffer, TIME_BATCH),
+    ],
+)
+def test_takes_the_script_route(kind, shapes):
+    compile_and_compare(kind().eval(), *sequences(3), dynamic_shapes=shapes)
+
+
+def test_any_method_can_take_it():
+    model, calls = Loop().eval(), sequences(3, (1, 1), (4, 2))
+    assert_agrees(rnnexport.compile(model, calls[0], method="backwards"), model.backwards, *calls)
+
+
+def unrolled(m, x):
+    for t in range(x.shape[0]):
+        x = x + x[t]
+    return x
+
+
+def size_test(m, x):
+    return -x if x.shape[0] > 4 else x
+
+
+def data_test(m, x):
+    return -x if x.sum() > 0 else x
+
+
+def remembers(m, x):
+    m.history.append(x)
+    return sum(m.history)
+
+
+@pytest.mark.parametrize(
+    ("function", "shapes", "advice"),
+    [
+        (unrolled, None, "scan"),
+        (size_test, TIME_BATCH, "torch.cond"),
+        (data_test, None, "torch.cond"),
+        (remembers, None, "register_buffer"),
+    ],
+)
+def test_neither_route_points_to_the_line(function, shapes, advice):
+    with pytest.raises(rnnexport.UnsupportedError) as caught:
+        rnnexport.import_model(Wrap(function, history=[]), sequences(3)[0], dynamic_shapes=shapes)
+    assert f"test_export_routing.py:{function.__code__.co_firstlineno + 1}" in str(caught.value)
+    assert advice in str(caught.value)
+
+
+def test_size_test_is_guarded_when_no_axis_was_asked_for():
+    with pytest.warns(UserWarning, match="example's path"):
+        compiled = compile_and_compare(Wrap(size_test), *sequences(3, (6, 2), (9, 1)))
+    with pytest.raises(rnnexport.InputError, match="> 4"):
+        compiled(torch.randn(2, 1, 3))
+
+
+def test_bounds_or_the_weights_can_settle_python_control_flow():
+    def run(m, x):
+        return size_test(m, sum(x[..., i : i + 1] for i in range(x.shape[2]))) + m.mix(x)
+
+    model = Wrap(run, mix=nn.Linear(3, 3))
+    auto = torch.export.Dim.AUTO
+    shapes = ([torch.export.Dim("T", min=5), auto, auto],)
+    compile_and_compare(model, *sequences(3, (6, 2), (5, 1)), dynamic_shapes=shapes)
