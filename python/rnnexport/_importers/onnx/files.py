@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +20,8 @@ MAX_FILE_BYTES = 2**31 - 1
 MAX_TENSOR_BYTES = 2**34
 MAX_NODES = 200_000
 MAX_NESTING = 24
+
+FunctionKey = tuple[str, str, str]
 
 _DTYPES = {int(onnx.helper.np_dtype_to_tensor_dtype(dtype)): dtype for dtype in dtypes.ALL}
 
@@ -40,21 +42,27 @@ def quoted(name: str | bytes) -> str:
     return repr(name[:100])
 
 
+def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
+    return (attribute.g for attribute in node.attribute if attribute.HasField("g"))
+
+
+def function_key(node: onnx.NodeProto) -> FunctionKey:
+    return node.domain, node.op_type, node.overload
+
+
 class ModelFile:
     """A model within the limits, and the folder that its external data must lie in."""
 
     def __init__(self, source: onnx.ModelProto | Path) -> None:
         self.path = source if isinstance(source, Path) else None
         self.proto = self._parse(source) if isinstance(source, Path) else source
-        self._nodes = 0
+        self.functions = {(f.domain, f.name, f.overload): f for f in self.proto.functions}
+        self._function_sizes: dict[tuple[FunctionKey, int], int] = {}
         if not self.proto.HasField("graph") or not self.proto.graph.output:
             raise self.damaged("it has no graph with outputs")
         if self.proto.ir_version >= 3 and not self.proto.opset_import:
             raise self.damaged("it imports no opset, so it may be truncated")
-        self._check_graph(self.proto.graph, 0)
-        for function in self.proto.functions:
-            self._check_text([function.name, function.domain, *function.input, *function.output])
-            self._check_nodes(function.node, 0)
+        self._graph_size(self.proto.graph, 0)
 
     def _error(self, message: str) -> LoadError:
         return LoadError(message, str(self.path or "ONNX model"))
@@ -80,23 +88,35 @@ class ModelFile:
         if not all(isinstance(name, str) for name in names):
             raise self.damaged("a name is not UTF-8")
 
-    def _check_graph(self, graph: onnx.GraphProto, depth: int) -> None:
-        if depth > MAX_NESTING:
-            raise self.too_large("nested graphs", MAX_NESTING)
+    def _graph_size(self, graph: onnx.GraphProto, depth: int) -> int:
         for values in (graph.input, graph.output, graph.initializer):
             self._check_text(value.name for value in values)
-        self._check_nodes(graph.node, depth)
+        return self._size(graph.node, depth)
 
-    def _check_nodes(self, nodes: Iterable[onnx.NodeProto], depth: int) -> None:
+    def _function_size(self, key: FunctionKey, depth: int) -> int:
+        if (key, depth) not in self._function_sizes:
+            function = self.functions[key]
+            self._check_text([*function.input, *function.output])
+            self._function_sizes[key, depth] = self._size(function.node, depth)
+        return self._function_sizes[key, depth]
+
+    def _size(self, nodes: Iterable[onnx.NodeProto], depth: int) -> int:
+        """Checks some nodes, and counts them with all those that they hold or call."""
+        self.check_depth(depth)
+        count = 0
         for node in nodes:
-            self._nodes += 1
-            if self._nodes > MAX_NODES:
-                raise self.too_large("nodes", MAX_NODES)
             self._check_text([node.op_type, node.domain, *node.input, *node.output])
             self._check_text(attribute.name for attribute in node.attribute)
-            for attribute in node.attribute:
-                if attribute.HasField("g"):
-                    self._check_graph(attribute.g, depth + 1)
+            count += 1 + sum(self._graph_size(graph, depth + 1) for graph in subgraphs(node))
+            if function_key(node) in self.functions:
+                count += self._function_size(function_key(node), depth + 1)
+            if count > MAX_NODES:
+                raise self.too_large("nodes, with functions expanded", MAX_NODES)
+        return count
+
+    def check_depth(self, depth: int) -> None:
+        if depth > MAX_NESTING:
+            raise self.too_large("nested graphs and calls", MAX_NESTING)
 
     def _byte_count(self, name: str, shape: Iterable[int], dtype: DType) -> int:
         if any(size < 0 for size in shape):

@@ -24,8 +24,8 @@ from rnnexport._importers.onnx.sequences import TensorList, Value
 
 OLDEST_OPSET = 7
 """An older model may use the operators that had not changed by this opset."""
-MAX_STEPS = files.MAX_NODES
-"""Each call of a function, and each attempt at a loop or a branch, counts its nodes again."""
+MAX_STEPS = 2 * files.MAX_NODES
+"""Each attempt at a loop's body or at a branch counts its nodes again."""
 
 
 class Lost(enum.Enum):
@@ -53,17 +53,12 @@ class RanksDifferError(Exception):
 class _Model:
     file: ModelFile
     findings: Findings
-    functions: Mapping[tuple[str, str, str], onnx.FunctionProto]
     steps: int = 0
-    surveyed: set[tuple[str, str, str]] = field(default_factory=set)
+    surveyed: set[files.FunctionKey] = field(default_factory=set)
 
 
 def _standard_opset(imports: Sequence[onnx.OperatorSetIdProto]) -> int | None:
     return max((each.version for each in imports if each.domain in ("", "ai.onnx")), default=None)
-
-
-def _function_key(node: onnx.NodeProto) -> tuple[str, str, str]:
-    return node.domain, node.op_type, node.overload
 
 
 @dataclass(frozen=True)
@@ -82,8 +77,7 @@ class Frame:
 
     @staticmethod
     def outermost(file: ModelFile, findings: Findings) -> Frame:
-        functions = {(f.domain, f.name, f.overload): f for f in file.proto.functions}
-        return Frame(_Model(file, findings, functions), _standard_opset(file.proto.opset_import))
+        return Frame(_Model(file, findings), _standard_opset(file.proto.opset_import))
 
     @property
     def file(self) -> ModelFile:
@@ -143,8 +137,7 @@ class Frame:
         return self.location or f"{prefix}{quoted(node.op_type)[1:-1]} node {quoted(label)}"
 
     def _start(self, nodes: Sequence[onnx.NodeProto], outputs: Sequence[str]) -> list[Value]:
-        if self.depth > files.MAX_NESTING:
-            raise self.file.too_large("nested graphs and calls", files.MAX_NESTING)
+        self.file.check_depth(self.depth)
         order = ordering.schedule(self.file, nodes, outputs)
         return replace(self, nodes=order, outputs=outputs, depth=self.depth + 1)._run(0)
 
@@ -188,9 +181,7 @@ class Frame:
             if not point.scope.nested:
                 raise
             context.rollback(point)
-            message = "{}: {}"
-            details = (str(failure.location), failure.message)
-            checks.require(1 - condition if outcome else condition, message, *details)
+            checks.require(1 - condition if outcome else condition, "{}", str(failure))
         return finish(not outcome)
 
     def _lookup(self, name: str) -> Value | None:
@@ -211,7 +202,7 @@ class Frame:
     def _step(self, node: onnx.NodeProto) -> None:
         self.model.steps += 1
         if self.model.steps > MAX_STEPS:
-            raise self.file.too_large("nodes, with functions expanded", MAX_STEPS)
+            raise self.file.too_large("nodes converted, counting repeats", MAX_STEPS)
         try:
             results = self._convert(node)
             if any(node.output[len(results) :]):
@@ -226,7 +217,7 @@ class Frame:
         self.values.update(dict.fromkeys(node.output, LOST))
 
     def _convert(self, proto: onnx.NodeProto) -> Sequence[Value]:
-        if function := self.model.functions.get(_function_key(proto)):
+        if function := self.file.functions.get(files.function_key(proto)):
             inputs = [self._lookup(name) for name in proto.input]
             return self.call(function, inputs, self.attributes_of(proto))
         node = Node(proto, self._schema(proto), [self._lookup(name) for name in proto.input], self)
@@ -254,13 +245,13 @@ class Frame:
 
     def _survey(self, node: onnx.NodeProto) -> None:
         """Reports the unknown operators in and under a node that cannot be converted."""
-        key = _function_key(node)
-        inner = [each for graph in ordering.subgraphs(node) for each in graph.node]
-        if key not in self.model.functions:
+        key = files.function_key(node)
+        inner = [each for graph in files.subgraphs(node) for each in graph.node]
+        if key not in self.file.functions:
             with context.at(self.where(node)), self.model.findings.collecting(UnsupportedError):
                 self._schema(node)
         elif key not in self.model.surveyed:
             self.model.surveyed.add(key)
-            inner += self.model.functions[key].node
+            inner += self.file.functions[key].node
         for each in inner:
             self._survey(each)

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import onnx
 
-from rnnexport._importers.onnx.files import ModelFile, quoted
-
-
-def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
-    return (attribute.g for attribute in node.attribute if attribute.HasField("g"))
+from rnnexport._importers.onnx.files import ModelFile, quoted, subgraphs
 
 
 def names_read(node: onnx.NodeProto) -> set[str]:

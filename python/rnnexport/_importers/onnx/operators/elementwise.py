@@ -98,7 +98,8 @@ def _cast(node: Node) -> Tensor:
     # These concern only the 8-bit floats, which are refused.
     node.ignore("saturate", "round_mode")
     dtype = dtype_of(node.attribute("to")) if node.kind == "Cast" else node.tensor(1).dtype
-    return arith.cast(node.tensor(), dtype)
+    x = node.tensor()
+    return arith.full(x.shape, x.fill, dtype) if x.fill else arith.cast(x, dtype)
 
 
 @operator("Mod")

@@ -1,0 +1,59 @@
+"""ONNX's own tests for each operator that the importer claims."""
+
+import re
+
+import pytest
+from onnx_backend_cases import cases, mismatches, operators_in
+
+import rnnexport
+from rnnexport._importers.onnx import supported_operators
+
+GROUPS = 12
+REFUSED = {
+    "batchnorm_.*_training_mode": "training_mode",
+    "einsum_batch_diagonal": "diagonal",
+    "resize_.*_antialias": "antialias",
+    "resize_.*_not_(larger|smaller)": "keep_aspect_ratio_policy",
+    "resize_tf_crop_and_resize.*": "tf_crop_and_resize",
+    "training_dropout(_default)?(_mask)?": "training mode",
+}
+# ONNX Runtime disagrees with these two, and test_onnx_operators.py holds us to it.
+DISPUTED = "resize_downsample_scales_(cubic|linear)_align_corners"
+# An expansion repeats another case with simpler operators.
+REPEATED = r"(?!range).*_expanded.*"
+# ONNX has no case for these with only tensors in and out. Our other tests have them.
+WITHOUT_CASES = {
+    "ConcatFromSequence",
+    "GlobalLpPool",
+    "SequenceAt",
+    "SequenceConstruct",
+    "SequenceEmpty",
+    "SequenceErase",
+    "SequenceInsert",
+    "SequenceLength",
+    "SplitToSequence",
+}
+
+
+def passing_cases():
+    left_out = re.compile("|".join([*REFUSED, DISPUTED, REPEATED]))
+    return [case for case in cases() if not left_out.fullmatch(case.name)]
+
+
+@pytest.mark.parametrize("group", range(GROUPS))
+def test_backend_cases(group):
+    assert mismatches(passing_cases()[group::GROUPS]) == {}
+
+
+@pytest.mark.parametrize(("pattern", "reason"), REFUSED.items())
+def test_refused_cases_name_the_option(pattern, reason):
+    refused = [case for case in cases() if re.fullmatch(pattern, case.name)]
+    assert refused
+    for case in refused:
+        with pytest.raises(rnnexport.Error, match=reason):
+            mismatches([case])
+
+
+def test_every_operator_has_a_case():
+    covered = set().union(*(operators_in(case.model.graph) for case in passing_cases()))
+    assert set(supported_operators()) - covered == WITHOUT_CASES
