@@ -337,7 +337,7 @@ def shift_right(a: Operand, b: Operand) -> Tensor:
 
 def require_none(flags: Tensor, message: str) -> None:
     """Fails if any element of a bool tensor is true."""
-    if (array := flags.data) is not None:
+    if (array := flags.constant) is not None:
         found: Size = int(array.any())
     elif flags.known is not None:
         found = sizes.any_of(*tensors.elements(flags))

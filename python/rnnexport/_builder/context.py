@@ -77,6 +77,7 @@ class Builder:
         self.inputs: list[Input] = []
         self.written_back: dict[int, Tensor] = {}
         self.pins: list[Pin] = []
+        self.discarded_traces = 0
         self.unknown_of: dict[Ssa, Atom] = {}
 
     def __enter__(self) -> Builder:

@@ -23,6 +23,7 @@ from rnnexport._builder.syntax import Ssa
 from rnnexport._builder.tensors import Operand, Tensor
 from rnnexport._errors import CompileError
 
+_MAX_DISCARDED_TRACES = 500
 _T = TypeVar("_T")
 Branch = Callable[[], Sequence[Any]]
 
@@ -33,6 +34,13 @@ def _trace(region: Scope, callback: Callable[[], _T]) -> _T | Failure:
             return callback()
         except Failure as failure:
             return failure
+
+
+def _discard_trace() -> None:
+    """Counts a discarded trace, since their number grows exponentially with nesting."""
+    context.builder().discarded_traces += 1
+    if context.builder().discarded_traces > _MAX_DISCARDED_TRACES:
+        raise context.unsupported("loops and branches are nested too deeply to infer their shapes")
 
 
 def _trace_branch(condition: Size, branch: Branch) -> tuple[Scope, list[Any] | Failure]:
@@ -74,13 +82,18 @@ def _is_operand(value: object) -> bool:
 
 def _identical(a: object, b: object) -> bool:
     """Whether two results are one value that needs nothing from either branch."""
-    if isinstance(a, Tensor) and isinstance(b, Tensor) and a is not b:
-        if (type(a), a.dtype) != (type(b), b.dtype):
-            return False
-        if not (isinstance(a.source, np.ndarray) and isinstance(b.source, np.ndarray)):
-            return False
-        return a.source.shape == b.source.shape and list(a.source.flat) == list(b.source.flat)
-    return a is b or (type(a) is type(b) and a == b)
+    if isinstance(a, Sym):
+        return a == b and sizes.is_available(a)
+    if a is b or not (isinstance(a, Tensor) and isinstance(b, Tensor)):
+        return a is b or (type(a) is type(b) and a == b)
+    first, second = a.source, b.source
+    if not (isinstance(first, np.ndarray) and isinstance(second, np.ndarray)):
+        return False
+    if (type(a), a.dtype, first.shape) != (type(b), b.dtype, second.shape):
+        return False
+    if object in (first.dtype, second.dtype):
+        return all(map(_identical, first.ravel().tolist(), second.ravel().tolist()))
+    return first.tobytes() == second.tobytes()
 
 
 def _choose(condition: Size, a: Operand, b: Operand, slot: Slot) -> Operand | None:
@@ -180,6 +193,7 @@ def cond(predicate: Operand, then: Branch, otherwise: Branch) -> list[Any]:
         checks.fail("one branch gives {} results, and the other {}", len(first), len(second))
     pairs = list(zip(first, second, strict=True))
     if any(_ranks_differ(a, b) for a, b in pairs):
+        _discard_trace()
         taken = checks.decide(condition, "the rank of a branch's result")
         return list(then() if taken else otherwise())
     return _join(condition, [first_region, second_region], pairs)
@@ -190,6 +204,8 @@ class _Carried:
     """The values that a loop carries. Each starts as narrow as its initial value, and widens."""
 
     inits: Sequence[Value]
+    starts: Size
+    """Whether the loop makes a first trip."""
 
     def __post_init__(self) -> None:
         self.slots = [None if each is UNDEFINED else Slot.of(each) for each in self.inits]
@@ -223,6 +239,10 @@ class _Carried:
             checks.fail(
                 "a loop carries {} values, but its body gives {}", len(entered), len(yielded)
             )
+        if self._hoist_equalities(body) or self._shape_empty_starts(body, entered, yielded):
+            self.__post_init__()
+            _discard_trace()
+            return False
         self._changes = [a is not b for a, b in zip(entered, yielded, strict=True)]
         old = list(self.slots)
         for position, (slot, value) in enumerate(zip(old, yielded, strict=True)):
@@ -233,7 +253,49 @@ class _Carried:
                 with context.inside(body):
                     seen = Slot.of(value)
                 self.slots[position] = replace(seen, shape=tuple(map(_outside, seen.shape)))
+        if self.slots != old:
+            _discard_trace()
         return self.slots == old
+
+    def _hoist_equalities(self, body: Scope) -> bool:
+        """Requires ahead of the loop what its body requires of the sizes of the inputs.
+
+        A check inside the loop would keep the products on those inputs from being hoisted. The
+        price is that ill-fitting inputs are refused even if the loop makes no trip.
+        """
+        hoisted = False
+        for entry in context.builder().inputs:
+            for axis, atom in entry.free_axes.items():
+                wanted = body.facts.resolve(atom.sym)
+                involved = {atom, *symbolic.unknowns(wanted)}
+                if any(each.kind != "axis" for each in involved) or not involved.isdisjoint(
+                    symbolic.unknowns(self.starts)
+                ):
+                    continue
+                equal = sizes.eq(atom.sym, wanted)
+                if isinstance(equal, Sym) and sizes.example(equal) != 0:
+                    checks.require_equal(atom.sym, wanted, f"size of axis {axis} of '{entry.name}'")
+                    hoisted = True
+        return hoisted
+
+    def _shape_empty_starts(
+        self, body: Scope, entered: Sequence[Value], yielded: Sequence[Value]
+    ) -> bool:
+        """Gives an empty vector the shape of what the body concatenates to it."""
+        for position, (old, new) in enumerate(zip(entered, yielded, strict=True)):
+            if not isinstance(old, Tensor) or not isinstance(new, Tensor) or new.rank < 2:
+                continue
+            with context.inside(body):
+                inner = list(new.shape)
+            if old.grows_along is not None and old.shape == (0,):
+                inner[checks.axis(old.grows_along, new.rank)] = 0
+                shape = [size for size in map(_outside, inner) if size is not None]
+                message = "a loop that appends to an empty vector must make at least one trip"
+                checks.require(self.starts, message)
+                start = tensors.zeros(shape, new.dtype)
+                self.inits = [*self.inits[:position], start, *self.inits[position + 1 :]]
+                return True
+        return False
 
     def results(self, values: Sequence[Ssa]) -> list[Value]:
         final = zip(self.unpack(values, fresh=True), self.inits, self._changes, strict=True)
@@ -263,7 +325,7 @@ def while_loop(
     starts = tensors.truth(test(list(inits)))
     if starts == 0:
         return list(inits)
-    carried = _Carried(inits)
+    carried = _Carried(inits, starts)
     while True:
         test_region, body_region = context.new_region(), context.new_region()
         with context.inside(test_region):
@@ -318,7 +380,7 @@ def loop_for(
     starts = sizes.all_of(sizes.gt(count, 0), allowed)
     if starts == 0 and not axes:
         return list(inits), []
-    carried = _Carried(inits)
+    carried = _Carried(inits, starts)
     while True:
         region = context.new_region()
         with context.inside(region):

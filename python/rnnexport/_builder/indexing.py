@@ -161,7 +161,7 @@ def put_along(
 def nonzero(x: Tensor) -> list[Tensor]:
     """For each axis, the positions of the elements that are not zero, in row-major order."""
     mask = layout.flatten(arith.cast(x, BOOL))
-    if (array := mask.data) is not None:
+    if (array := mask.constant) is not None:
         flat = tensors.constant(np.flatnonzero(array), I64)
     else:
         found = context.emit("rnnx.nonzero", [tensors.value(mask)], tensors.vector_type(I64))

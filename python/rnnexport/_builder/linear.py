@@ -96,12 +96,12 @@ def einsum(equation: str, operands: Sequence[Tensor]) -> Tensor:
         rows = [label for label in left if label not in right and label in needed]
         columns = [label for label in right if label not in left and label in needed]
         a, b = _arrange(a, left, batch + rows + inner), _arrange(b, right, batch + inner + columns)
-        a = _contract(a, b, len(batch), len(inner))
+        a = contract(a, b, len(batch), len(inner))
         left = batch + rows + columns
     return _arrange(a, left, output)
 
 
-def _contract(a: Tensor, b: Tensor, batch: int, inner: int) -> Tensor:
+def contract(a: Tensor, b: Tensor, batch: int, inner: int) -> Tensor:
     """Multiplies [batch, rows, inner] by [batch, inner, columns], each a group of axes."""
     rows, columns = a.shape[batch : a.rank - inner], b.shape[batch + inner :]
     shared = layout.broadcast_shapes(a.shape[a.rank - inner :], b.shape[batch : batch + inner])

@@ -94,6 +94,12 @@ def softmax(x: Tensor, axis: int, *, log: bool = False) -> Tensor:
     return tensors.operation("rnnx.softmax", [x], x.dtype, x.shape, axis=axis, log=log)
 
 
+def safe_softmax(x: Tensor, axis: int) -> Tensor:
+    """Gives zeros, not NaN, where every element along `axis` is masked out by minus infinity."""
+    masked = arith.equal(reduce.combine(x, "max", [axis], keep=True), -math.inf)
+    return where(masked, 0.0, softmax(x, axis))
+
+
 def _scale_and_shift(x: Tensor, scale: Tensor | None, shift: Tensor | None) -> Tensor:
     for combine, operand in ((multiply, scale), (add, shift)):
         if operand is not None:

@@ -28,8 +28,15 @@ def resolve(size: Size) -> Size:
         atom.depth > _MAX_DEPTH for atom in symbolic.atoms(size)
     ):
         # Reasoning about a long chain costs more than it gains.
-        return unknown(truth(size) if symbolic.is_truth(size) else _emit_index(size))
+        return _abbreviate(size)
     return size
+
+
+def _abbreviate(size: Size) -> Sym:
+    value = truth(size) if symbolic.is_truth(size) else _emit_index(size)
+    kind = "flag" if value.type == I1 else "value" if symbolic.is_from_data(size) else "size"
+    atom = Atom(kind, (), *context.scope().facts.bounds(size), example=_example(size))
+    return bind(context.builder().unknown_of.setdefault(value, atom), value)
 
 
 def bounds(size: Size) -> tuple[float, float]:
@@ -130,14 +137,17 @@ def assume(condition: Size) -> None:
 
 def example(size: Size) -> int | None:
     """The value of `size` for the example inputs, if their shapes determine it."""
+    return _example(resolve(size))
 
+
+def _example(size: Size) -> int | None:
     def evaluate(atom: Atom) -> Size:
         if atom.operands:
             operands = (symbolic.substitute(each, evaluate) for each in atom.operands)
             return symbolic.OPERATIONS[atom.kind](*operands)
         return atom.sym if atom.example is None else atom.example
 
-    value = symbolic.substitute(resolve(size), evaluate)
+    value = symbolic.substitute(size, evaluate)
     return None if isinstance(value, Sym) else value
 
 

@@ -133,7 +133,9 @@ def assign_slice(
 def narrow(x: Tensor, axis: int, start: Size, length: Size) -> Tensor:
     axis = checks.axis(axis, x.rank)
     size = x.shape[axis]
-    ends = [sizes.all_of(sizes.ge(n, 0), sizes.le(n, size)) for n in (start, length, start + length)]
+    ends = [
+        sizes.all_of(sizes.ge(n, 0), sizes.le(n, size)) for n in (start, length, start + length)
+    ]
     message = "cannot take {} elements from position {} of axis {}, whose size is {}"
     checks.require(sizes.all_of(*ends), message, length, start, axis, size)
     return _read(x, axis, _Span(start, length))

@@ -31,6 +31,8 @@ class Tensor:
         self.source = source
         """The value in the IR, the elements, the one element that fills it, or its symbol."""
         self.name = "constant"
+        self.grows_along: int | None = None
+        """For an empty vector: the axis along which it was joined to tensors of any rank."""
         self.limits: tuple[Size, Size] | None = None
         """For positions that the builder made: the least and one more than the greatest."""
 
@@ -298,10 +300,10 @@ def elements(x: Tensor) -> list[Size]:
     shape = [checks.pin(size, "the length of a list of integers") for size in x.shape]
     if (known := x.known) is not None:
         return [sizes.resolve(each) for each in known.flat]
-    if (data := x.data) is not None:
-        return [int(each) for each in data.flat]
     if math.prod(shape) > SMALL**2:
         raise context.unsupported(f"a tensor of shape {shape} is too large to read as a list")
+    if (data := x.data) is not None:
+        return [int(each) for each in data.flat]
     return [_as_size(scalar(x, position), x) for position in np.ndindex(*shape)]
 
 

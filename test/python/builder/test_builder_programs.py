@@ -21,6 +21,7 @@ from rnnexport._builder.control import Step
 from rnnexport._builder.dtypes import BOOL, F32, I32, I64
 from rnnexport._builder.slots import UNDEFINED
 from rnnexport._compiler import compile_mlir
+from rnnexport._importers import aten
 
 
 def build(function, **inputs):
@@ -159,6 +160,43 @@ def test_pieces_must_agree_off_their_axis():
     np.testing.assert_array_equal(run(x, np.array(3)), np.concatenate([x, x], 1))
     with pytest.raises(InputError, match="expected 1, got 2"):
         run(x, np.array(1))
+
+
+def test_what_a_loop_requires_of_the_inputs_is_checked_ahead_of_it():
+    def model(x):
+        def body(t, carried):
+            return Step([layout.concat([carried[0], slicing.narrow(x, 0, t, 1)], 0)])
+
+        return control.loop_for(x.shape[0], body, [tensors.zeros([0, 2], F32)])[0]
+
+    module = build(model, x=(F32, ["T", "W"]))
+    assert [(pin.label, pin.size) for pin in module.pins] == [("W", 2)]
+    assert "assert" not in module.text.partition("loop_for")[2]
+
+
+def test_a_loop_appends_to_an_empty_vector_of_any_rank():
+    def model(x):
+        def body(t, carried):
+            column = layout.unsqueeze(slicing.select(x, 0, t), 1)
+            return Step([aten.call("cat", "", {"tensors": [carried[0], column], "dim": -1})])
+
+        return control.loop_for(x.shape[0], body, [tensors.zeros([0], F32)])[0]
+
+    run = compiled(model, x=(F32, ["T", "W"]))
+    assert_equal([run(rows(4, 3))], [rows(4, 3).T])
+    with pytest.raises(InputError, match="at least one trip"):
+        run(rows(0))
+
+
+def test_nesting_that_would_take_exponential_time_is_refused():
+    def nest(depth, n):
+        def body(_, carried):
+            return Step([carried[0] - 1 + (nest(depth - 1, n)[0] if depth else 0)])
+
+        return control.loop_for(n, body, [0])[0]
+
+    with pytest.raises(UnsupportedError, match="nested too deeply"):
+        build(lambda n: nest(30, tensors.item(n)), n=COUNT)
 
 
 def test_a_body_that_always_fails_allows_zero_trips():

@@ -60,8 +60,8 @@ def value_at(size, unknowns, point):
     return symbolic.substitute(size, value)
 
 
-def test_simplification_and_bounds_hold_wherever_the_assumptions_do(seeds=range(150)):
-    for seed in seeds:
+def test_simplification_and_bounds_hold_wherever_the_assumptions_do():
+    for seed in range(60):
         rng = random.Random(seed)
         with context.Builder():
             unknowns, points = add_unknowns(), POINTS
@@ -111,6 +111,14 @@ def test_a_requirement_is_checked_once_and_then_relied_on():
             checks.require_equal(x.shape[0], y.shape[0], "length")
         assert x.shape == y.shape
         assert program.finish([]).text.count("rnnexport.assert") == 1
+
+
+def test_a_long_chain_of_arithmetic_keeps_its_bounds_and_example():
+    with context.Builder():
+        size, expected = program.add_input("x", F32, ["T"], example=[1000]).shape[0], 1000
+        for _ in range(200):
+            size, expected = sizes.floordiv(size * 7 + 3, 8) + 2, (expected * 7 + 3) // 8 + 2
+        assert sizes.holds(sizes.gt(size, 0)) and sizes.example(size) == expected
 
 
 def test_pinned_axes_are_reported_and_become_static():

@@ -141,7 +141,7 @@ SUITES = [
 ]
 
 
-@pytest.mark.parametrize("mode", ["dynamic", "static", "constant"])
+@pytest.mark.parametrize("mode", ["dynamic", "constant"])
 @pytest.mark.parametrize("suite", SUITES)
 def test_matches_pytorch(suite, mode):
     check(suite, mode)

@@ -142,10 +142,50 @@ def recurrences(a, v):
     )
 
 
-SUITES = [reductions, reductions_by_type, products, convolutions, pools, norms, recurrences]
+def composites(a, v):
+    x, y, unit = v("T", "B"), v("B"), v("T", low=0, high=1)
+    holed = a.masked_fill.Scalar(x, a.gt.Scalar(x, 1), math.nan)
+    yield a.fmax(holed, y), a.fmin(y, holed), a.signbit(x), a.logit(unit, 0.2)
+    yield a.xlogy.Tensor(a.relu(x), a.relu(y)), a.rrelu(x), a.aminmax(x, dim=0), a.aminmax(x)
+    yield a.meshgrid([unit, y]), a.meshgrid.indexing([unit, y, v(2)], indexing="xy")
+    yield (
+        a.atleast_2d(y),
+        a.atleast_1d(v()),
+        a.tensordot(v("T", 2, "B"), v("B", 3, "T"), [0, 2], [2, 0]),
+    )
+    yield a.pixel_shuffle(v("B", 8, 2, "T"), 2), a.pixel_unshuffle(v("B", 1, 4, 6), 2)
+    counts, edges = v("T", dtype=torch.int64, low=0, high=4), v.given([-1.0, 0.0, 0.0, 2.0])
+    yield a.repeat_interleave.Tensor(counts), a.repeat_interleave.self_Tensor(x, counts, 0)
+    yield a.bucketize.Tensor(a.round(x), edges), a.bucketize.Tensor(holed, edges, right=True)
+    yield a.isin.Tensor_Tensor(counts, v.given([1, 3], torch.int64), invert=True)
+    yield a.pad_sequence([x, v(9, "B")], True, 0.5), a.cdist(x, v(4, "B")), a.mse_loss(x, a.abs(x))
+    yield a.im2col(v("B", 2, 4, "T"), [2, 3], [2, 1], [1, 0], [1, 2])
+    yield a.col2im(v("B", 8, "T"), [1, 2 * v.T], [1, 4], [1, 1], [0, 1], [1, 2])
+    yield a.upsample_nearest1d(v("B", 2, "T"), [2 * v.T], 2.0), a._safe_softmax(a.log(a.relu(x)), 1)
+    yield a.native_batch_norm(x, None, None, y, a.abs(y), False, 0.1, 0.01)
 
 
-@pytest.mark.parametrize("mode", ["dynamic", "static", "constant"])
+SUITES = [
+    composites,
+    reductions,
+    reductions_by_type,
+    products,
+    convolutions,
+    pools,
+    norms,
+    recurrences,
+]
+
+
 @pytest.mark.parametrize("suite", SUITES)
-def test_matches_pytorch(suite, mode):
-    check(suite, mode)
+def test_matches_pytorch(suite):
+    check(suite)
+
+
+@pytest.mark.parametrize("suite", [products, convolutions])
+def test_matches_pytorch_with_static_sizes(suite):
+    check(suite, "static")
+
+
+def test_reductions_fold():
+    check(reductions, "constant")

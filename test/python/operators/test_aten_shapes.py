@@ -98,6 +98,26 @@ def writes(a, v):
         yield a.scatter_reduce.two(x, 2, index, source, mode, include_self=mode == "prod")
 
 
+def any_size(a, v):
+    x, y = v("T", "B", 2), v("B", 2)
+    for start, stop, step in ((1, None, 1), (-2, None, 1), (None, -1, 2), (2, -2, 3), (-1, 1, 1)):
+        part = a.slice.Tensor(x, 0, start, stop, step)
+        yield part, a.slice_scatter(x, a.neg(part), 0, start, stop, step)
+    yield a.add.Tensor(a.slice.Tensor(x, 0, 1), a.slice.Tensor(x, 0, 0, -1)), a.mul.Tensor(x, y)
+    yield a.cat([x, a.unsqueeze(y, 0)]), a.flip(x, [0]), a.roll(x, [3], [0]), a.repeat(x, [2, 1, 1])
+    yield a.flatten.using_ints(a.permute(x, [1, 2, 0]), 1), a.constant_pad_nd(x, [0, 0, 1, 0, 0, 2])
+    yield a.sum.dim_IntList(x, [0]), a.mean.dim(x, [1]), a.cumsum(x, 0), a.softmax.int(x, 0)
+    yield a.sort(x, 0), a.logsumexp(x, [0]), a.any.dim(x, 1), a.nonzero(a.relu(x)), a.tril(x)
+    yield a.matmul(a.permute(x, [2, 1, 0]), v("T", 3)), a.linear(x, v(3, 2), v(3)), a.arange(v.T)
+    yield a.embedding(v(4, 2), v("T", "B", dtype=torch.int64, low=0, high=4))
+    yield a.index_select(x, 0, a.arange(v.T)), a.layer_norm(x, [2]), a.diagonal(x, -1)
+    yield a.conv1d(v("B", 2, 4), v(3, 2, 1), v(3), [2], [1])
+
+
+def test_empty_and_unit_sizes():
+    check(any_size, sizes=[{"T": t, "B": b} for t in (0, 1, 2, 5) for b in (0, 1, 3)])
+
+
 @pytest.mark.parametrize("mode", ["dynamic", "static", "constant"])
 @pytest.mark.parametrize("suite", [reshapes, slices, joins_and_pads, creation, reads, writes])
 def test_matches_pytorch(suite, mode):

@@ -1,6 +1,7 @@
 """The ATen operators, for both the torch.export and the TorchScript importer. Needs no torch."""
 
 from rnnexport._importers.aten import (
+    composites,
     creation,
     elementwise,
     indexing,
@@ -16,6 +17,7 @@ from rnnexport._importers.aten.table import call, names, supports
 __all__ = [
     "DTYPE_CODES",
     "call",
+    "composites",
     "creation",
     "elementwise",
     "indexing",

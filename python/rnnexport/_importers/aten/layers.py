@@ -91,14 +91,11 @@ def _attention(
         weights = nn.softmax(scores, -1)
     else:
         bias = arith.where(mask, 0.0, -math.inf) if mask.dtype == BOOL else mask
-        scores = arith.add(scores, arith.cast(bias, q.dtype))
-        # A row that may attend to nothing gives zeros.
-        blind = arith.equal(reduce.combine(scores, "max", [-1], keep=True), -math.inf)
-        weights = arith.where(blind, 0.0, nn.softmax(scores, -1))
+        weights = nn.safe_softmax(arith.add(scores, arith.cast(bias, q.dtype)), -1)
     return arith.cast(linear.matmul(weights, v), query.dtype)
 
 
-def _per_axis(values: Sequence[_T], rank: int) -> list[_T]:
+def per_axis(values: Sequence[_T], rank: int) -> list[_T]:
     if len(values) not in (1, rank):
         checks.fail("expected 1 or {} values, one per spatial axis, but got {}", rank, len(values))
     return list(values) * (rank // len(values))
@@ -124,10 +121,10 @@ def _convolution(
 ) -> Tensor:
     size = windows.kernel_size(weights)
     rank = len(size)
-    low = high = _per_axis(padding, rank)
+    low = high = per_axis(padding, rank)
     if transposed:
-        high = [a - b for a, b in zip(low, _per_axis(output_padding, rank), strict=True)]
-    window = Window(size, _per_axis(strides, rank), _per_axis(dilations, rank), low, high)
+        high = [a - b for a, b in zip(low, per_axis(output_padding, rank), strict=True)]
+    window = Window(size, per_axis(strides, rank), per_axis(dilations, rank), low, high)
     convolve = windows.conv_transpose if transposed else windows.conv
     return _batched(x, rank, lambda x: convolve(x, weights, bias, window, groups))
 
@@ -159,7 +156,7 @@ def _conv_named_padding(
         if padding != "same" or set(strides) != {1}:
             checks.fail("padding '{}' is not defined for strides {}", padding, strides)
         size = windows.kernel_size(weights)
-        totals = [(k - 1) * d for k, d in zip(size, _per_axis(dilations, len(size)), strict=True)]
+        totals = [(k - 1) * d for k, d in zip(size, per_axis(dilations, len(size)), strict=True)]
         x = slicing.pad(x, [each // 2 for each in totals], [each - each // 2 for each in totals])
     return _conv(x, weights, bias, strides, [0], dilations, groups)
 
@@ -181,7 +178,7 @@ def _conv_transpose(
 def _register_pools(rank: int) -> None:
     def window(size: Ints, strides: Ints, padding: Ints, dilations: Ints, ceil: bool) -> Window:
         fields = (size, strides or size, dilations, padding, padding)
-        size, strides, dilations, low, high = (_per_axis(each, rank) for each in fields)
+        size, strides, dilations, low, high = (per_axis(each, rank) for each in fields)
         return Window(size, strides, dilations, low, high, ceil)
 
     @operator(f"max_pool{rank}d")
@@ -214,11 +211,11 @@ def _register_pools(rank: int) -> None:
 
     @operator(f"adaptive_avg_pool{rank}d" + f" _adaptive_avg_pool{rank}d" * (rank > 1))
     def adaptive_average(x: Tensor, output: Sizes) -> Tensor:
-        return windows.adaptive_pool(x, _per_axis(output, rank), average=True)
+        return windows.adaptive_pool(x, per_axis(output, rank), average=True)
 
     @operator(f"adaptive_max_pool{rank}d")
     def adaptive_max(x: Tensor, output: Sizes) -> tuple[Tensor, Tensor]:
-        output = _per_axis(output, rank)
+        output = per_axis(output, rank)
         return windows.adaptive_pool(x, output, average=False), windows.adaptive_max_positions(
             x, output
         )
@@ -324,6 +321,23 @@ def _batch_norm_with_statistics(
     return nn.batch_norm(x, (mean, variance), scale, shift, epsilon), nothing, nothing
 
 
+@operator("native_batch_norm _native_batch_norm_legit")
+def _native_batch_norm(
+    x: Tensor,
+    scale: Tensor | None,
+    shift: Tensor | None,
+    mean: Tensor | None,
+    variance: Tensor | None,
+    training: bool,
+    momentum: object,
+    epsilon: Operand,
+) -> Triple:
+    _refuse_training(mean, training)
+    if mean is None or variance is None:
+        return _batch_norm_of_batch(x, scale, shift, training, momentum, epsilon)
+    return _batch_norm_with_statistics(x, scale, shift, mean, variance, momentum, epsilon)
+
+
 @operator("_native_batch_norm_legit.no_stats")
 def _batch_norm_of_batch(
     x: Tensor,
@@ -363,25 +377,25 @@ def _weight_norm(direction: Tensor, length: Tensor, axis: int) -> Tensor:
     )
 
 
-def _upsample(
-    x: Tensor, output: Sizes | None, factors: Sequence[float] | None, mode: str
+def upsample(
+    x: Tensor, output: Sizes | None, factors: Sequence[float | None] | None, mode: str
 ) -> Tensor:
     """`mode` is "nearest", "exact", "linear" or "aligned", which is linear between the corners."""
     real = F64 if x.dtype == F64 else F32
+    checks.require_rank(x.shape, 2 + len(output or factors or ()), "the input of an upsampling")
     for k, size in enumerate(x.shape[2:]):
-        if factors and not isinstance(factors[k], int | float):
+        factor = factors[k] if factors else None
+        if not isinstance(factor, int | float | None):
             raise context.unsupported("the scale factor of an upsampling must be constant")
-        count = output[k] if output else _scaled_size(size, (factors or [])[k])
+        count = output[k] if output else _scaled_size(size, factor or 0)
         checks.require(sizes.gt(count, 0), "cannot resample to a size of {}", count)
         positions = arith.cast(layout.iota([count]), real)
         if mode == "aligned":
             ratio = arith.divide(arith.cast(size - 1, real), sizes.maximum(count - 1, 1))
+        elif factor:
+            ratio = arith.cast(1 / factor, real)
         else:
-            ratio = (
-                arith.cast(1 / factors[k], real)
-                if factors
-                else arith.divide(arith.cast(size, real), count)
-            )
+            ratio = arith.divide(arith.cast(size, real), count)
         centered = mode in ("exact", "linear")
         source = arith.multiply(arith.add(positions, 0.5 * centered), ratio)
         source = arith.subtract(source, 0.5 * (mode == "linear"))
@@ -400,16 +414,16 @@ def _scaled_size(size: Size, factor: float) -> Size:
 
 @operator("upsample_nearest1d.vec upsample_nearest2d.vec upsample_nearest3d.vec")
 def _upsample_nearest(x: Tensor, output: Sizes | None, factors: Sequence[float] | None) -> Tensor:
-    return _upsample(x, output, factors, "nearest")
+    return upsample(x, output, factors, "nearest")
 
 
 @operator("_upsample_nearest_exact1d.vec _upsample_nearest_exact2d.vec")
 def _upsample_exact(x: Tensor, output: Sizes | None, factors: Sequence[float] | None) -> Tensor:
-    return _upsample(x, output, factors, "exact")
+    return upsample(x, output, factors, "exact")
 
 
 @operator("upsample_linear1d.vec upsample_bilinear2d.vec upsample_trilinear3d.vec")
 def _upsample_linear(
     x: Tensor, output: Sizes | None, align_corners: bool, factors: Sequence[float] | None
 ) -> Tensor:
-    return _upsample(x, output, factors, "aligned" if align_corners else "linear")
+    return upsample(x, output, factors, "aligned" if align_corners else "linear")

@@ -214,6 +214,9 @@ def _unbind(x: Tensor, axis: int) -> list[Tensor]:
 
 @operator("cat concat concatenate")
 def _concat(pieces: Sequence[Tensor], axis: int) -> Tensor:
+    for piece in pieces:
+        if piece.shape == (0,):
+            piece.grows_along = axis
     pieces = unify(*pieces) if pieces else []
     # An empty vector is left out whatever the rank of the others.
     kept = [piece for piece in pieces if piece.shape != (0,)]
