@@ -39,6 +39,55 @@ def test_loops_capture_names_exit_early_and_grow():
     assert rows.shape == (0, 3)
 
 
+def test_a_carried_value_may_start_as_a_scalar():
+    lines = """
+        total, partial = Loop(n, "", zero) <body = g (int64 i, bool c, h) => (bool d, next, row) {
+            d = Identity(c)
+            picked = Gather(x, i)
+            next = Add(h, picked)
+            row = Neg(next)
+        }>
+    """
+    model = returning_all("float[T,N] x, int64 n", lines, zero=np.float32(0))
+    compiled = assert_matches_runtime(model, *((floats(4, 3), np.array(n)) for n in (1, 4)))
+    with pytest.raises(rnnexport.InputError, match="must take that trip"):
+        compiled(floats(4, 3), np.array(0))
+
+
+def test_a_keras_cell_with_int32_counters_and_a_float_shape():
+    lines = """
+        _shape = Shape(x)
+        _floats = Cast<to=1>(_shape)
+        _batch = Slice(_floats, zero, one)
+        _narrow = Cast<to=6>(_batch)
+        _state_shape = Concat<axis=0>(_narrow, width)
+        _wide = Cast<to=7>(_state_shape)
+        _h = Expand(nothing, _wide)
+        _steps = Gather(_shape, one)
+        _count = Squeeze(_steps)
+        _end = Cast<to=6>(_count)
+        _go = Less(start, _end)
+        _x = Transpose<perm=[1,0,2]>(x)
+        _t, h, _all = Loop(_count, _go, start, _h) <
+            body = g (int64 i, bool c, int32 t, float[?,4] h0)
+                => (bool more, int32 t1, float[?,4] h1, float[?,4] out) {
+                row = Gather(_x, t)
+                a = MatMul(row, w)
+                u = MatMul(h0, r)
+                s = Add(a, u)
+                h1 = Tanh(s)
+                out = Identity(h1)
+                t1 = Add(t, step)
+                more = Less(t1, _end)
+            }>
+        y = Transpose<perm=[1,0,2]>(_all)
+    """
+    counters = {"start": np.int32(0), "step": np.int32(1), "width": np.int32([4])}
+    weights = {"w": floats(2, 4), "r": floats(4, 4), "nothing": np.float32(0)}
+    model = returning_all("float[N,T,2] x", lines, 13, zero=[0], one=[1], **counters, **weights)
+    assert_matches_runtime(model, (floats(3, 5, 2),), (floats(1, 1, 2),))
+
+
 def test_scan_axes_and_directions():
     lines = """
         total, sums, products = Scan(h, x, y) <

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import onnx
@@ -10,7 +11,7 @@ import onnx
 from rnnexport._builder import checks, context, control, layout, sizes, slicing, tensors
 from rnnexport._builder.control import Step
 from rnnexport._builder.symbolic import Size
-from rnnexport._builder.tensors import Tensor
+from rnnexport._builder.tensors import Operand, Tensor
 from rnnexport._importers.onnx.graph import RanksDifferError
 from rnnexport._importers.onnx.node import Node, operator
 from rnnexport._importers.onnx.sequences import Join, Run, TensorList, Value
@@ -60,6 +61,37 @@ def _as_declared(x: Tensor, declared: onnx.ValueInfoProto) -> Tensor:
     return layout.view(x, [1] * min(len(declared.type.tensor_type.shape.dim), 1))
 
 
+class _RankChangesError(Exception):
+    """A trip gives a carried tensor another rank."""
+
+
+def _repeat(
+    count: Size,
+    trip: Callable[[Size, list[Any]], Step],
+    inits: list[Tensor],
+    axes: Sequence[int],
+    proceed: Operand,
+) -> tuple[list[Any], list[Tensor]]:
+    """Where a carried tensor starts as a placeholder, such as a zero, the first trip runs apart."""
+
+    def watched(number: Size, carried: list[Any]) -> Step:
+        step = trip(number, carried)
+        pairs = zip(carried, step.carried, strict=True)
+        if any(isinstance(new, Tensor) and new.rank != old.rank for old, new in pairs):
+            raise _RankChangesError
+        return step
+
+    with contextlib.suppress(_RankChangesError):
+        return control.loop_for(count, watched, inits, axes, proceed)
+    starts = sizes.all_of(sizes.gt(count, 0), tensors.truth(proceed))
+    checks.require(starts, "a loop whose first trip changes a rank must take that trip")
+    first = trip(0, inits)
+    finals, rest = control.loop_for(
+        count - 1, lambda k, carried: trip(k + 1, carried), first.carried, axes, first.proceed
+    )
+    return finals, list(map(layout.concat, zip(first.pieces, rest, strict=True), axes))
+
+
 @operator("Loop")
 def _loop(node: Node) -> list[Value]:
     body, inits = node.attribute("body"), node.values(2)
@@ -69,36 +101,31 @@ def _loop(node: Node) -> list[Value]:
         checks.fail("the body lacks inputs or outputs for {} carried values", len(inits))
     lists = {k: init for k, init in enumerate(inits) if isinstance(init, TensorList)}
     joins = {k: _planned_join(node, k) for k in lists}
-    carried_at = [k for k in range(len(inits)) if k not in lists]
+
+    def merged(carried: Sequence[Value], sequences: Mapping[int, Value]) -> list[Value]:
+        others = iter(carried)
+        return [sequences[k] if k in lists else next(others) for k in range(len(inits))]
 
     def trip(number: Size, carried: list[Any]) -> Step:
-        values: dict[int, Value] = dict(zip(carried_at, carried, strict=True))
-        tokens = {k: object() for k in lists}
-        values |= {k: TensorList((), token) for k, token in tokens.items()}
+        opened = {k: TensorList((), object()) for k in lists}
         counters = map(
             _as_declared, (tensors.from_sizes(number), tensors.constant(True)), body.input
         )
-        proceed, *results = node.frame.run_body(
-            body, [*counters, *map(values.__getitem__, sorted(values))]
-        )
-        pieces = [_appended(results[k], tokens[k], joins[k]) for k in lists]
+        proceed, *results = node.frame.run_body(body, [*counters, *merged(carried, opened)])
+        pieces = [_appended(results[k], opened[k].continues, joins[k]) for k in lists]
         scans = _as_tensors(results[len(inits) :], "a scan output")
+        kept = [result for k, result in enumerate(results[: len(inits)]) if k not in lists]
         return Step(
-            _as_tensors([results[k] for k in carried_at], "the next value of a carried tensor"),
+            _as_tensors(kept, "the next value of a carried tensor"),
             pieces + [layout.unsqueeze(scan, 0) for scan in scans],
             _as_tensors([proceed], "a condition")[0],
         )
 
-    finals, joined = control.loop_for(
-        count,
-        trip,
-        _as_tensors([inits[k] for k in carried_at], "a carried tensor"),
-        [join.axis for join in joins.values()] + [0] * scanned,
-        node.optional(1) or True,
-    )
-    outputs: dict[int, Value] = dict(zip(carried_at, finals, strict=True))
-    outputs |= {k: lists[k].appended(Run(x, joins[k])) for k, x in zip(lists, joined, strict=False)}
-    return [*map(outputs.__getitem__, sorted(outputs)), *joined[len(lists) :]]
+    starts = [init for init in inits if isinstance(init, Tensor)]
+    axes = [join.axis for join in joins.values()] + [0] * scanned
+    finals, joined = _repeat(count, trip, starts, axes, node.optional(1) or True)
+    grown = {k: lists[k].appended(Run(x, joins[k])) for k, x in zip(lists, joined, strict=False)}
+    return [*merged(finals, grown), *joined[len(lists) :]]
 
 
 def _appended(result: Value, token: object, join: Join) -> Tensor:
