@@ -119,10 +119,14 @@ static void replaceWithFor(RewriterBase &rewriter, LoopForOp op) {
 }
 
 /// The new loop also carries the iteration number, first, and the predicate.
-static void replaceWithEarlyExit(RewriterBase &rewriter, LoopForOp op) {
+static void replaceWithCountingWhile(RewriterBase &rewriter, LoopForOp op) {
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  auto holds = [&](Value predicate) -> Value {
+    return predicate ? toScalar(b, b.getLoc(), predicate)
+                     : arith::ConstantIntOp::create(b, 1, 1);
+  };
   SmallVector<Value> inits{arith::ConstantIndexOp::create(b, 0),
-                           toScalar(b, b.getLoc(), op.getProceed())};
+                           holds(op.getProceed())};
   llvm::append_range(inits, op.getInits());
   TypeRange types{ValueRange(inits)};
   auto loop = scf::WhileOp::create(b, types, inits);
@@ -139,7 +143,7 @@ static void replaceWithEarlyExit(RewriterBase &rewriter, LoopForOp op) {
   b.setInsertionPoint(next);
   Value one = arith::ConstantIndexOp::create(b, 1);
   SmallVector<Value> yielded{arith::AddIOp::create(b, op.getIteration(), one),
-                             toScalar(b, b.getLoc(), next.getProceed())};
+                             holds(next.getProceed())};
   llvm::append_range(yielded, next.getCarried());
   rewriter.modifyOpInPlace(next, [&] {
     next.getProceedMutable().clear();
@@ -150,16 +154,45 @@ static void replaceWithEarlyExit(RewriterBase &rewriter, LoopForOp op) {
   rewriter.replaceOp(op, loop.getResults().drop_front(2));
 }
 
+/// Canonicalization gives what an `scf.for` carries the static sizes of its
+/// initial value, so a loop that changes them must become an `scf.while`.
+static void avoidForIfResizing(RewriterBase &rewriter, LoopForOp op) {
+  auto loop = cast<CarryingLoopOpInterface>(*op);
+  auto resizes = [&](unsigned position) {
+    return loop.mayResize(position) &&
+           isa<TensorType>(op.getInits()[position].getType());
+  };
+  if (op.getProceed() ||
+      llvm::none_of(llvm::seq(loop.getNumCarried()), resizes))
+    return;
+  Value always = arith::ConstantIntOp::create(rewriter, op.getLoc(), 1, 1);
+  ContinueOp next = op.getContinue();
+  rewriter.modifyOpInPlace(op, [&] { op.getProceedMutable().assign(always); });
+  rewriter.modifyOpInPlace(next,
+                           [&] { next.getProceedMutable().assign(always); });
+}
+
+/// Upstream gives a value of `scf.for` the static sizes of its initial value,
+/// whatever the body yields.
+static bool resizesTensor(CarryingLoopOpInterface loop) {
+  return llvm::any_of(llvm::seq(loop.getNumCarried()), [&](unsigned position) {
+    return loop.mayResize(position) &&
+           isa<RankedTensorType>(loop->getResult(position).getType());
+  });
+}
+
 static LogicalResult lowerLoop(RewriterBase &rewriter,
                                CarryingLoopOpInterface loop) {
   loop = growGeometrically(rewriter, loop);
   reuseStorage(rewriter, loop);
   rewriter.setInsertionPoint(loop);
   auto counted = dyn_cast<LoopForOp>(*loop);
+  if (counted)
+    avoidForIfResizing(rewriter, counted);
   if (!counted)
     replaceWithWhile(rewriter, cast<WhileOp>(*loop));
-  else if (counted.getProceed())
-    replaceWithEarlyExit(rewriter, counted);
+  else if (counted.getProceed() || resizesTensor(loop))
+    replaceWithCountingWhile(rewriter, counted);
   else
     replaceWithFor(rewriter, counted);
   return success();

@@ -100,3 +100,15 @@ func.func @single_trip(%a: !t) -> !t {
   }
   return %0 : !t
 }
+
+// An scf.for would be canonicalized to carry the static type.
+// CHECK-LABEL: @resized_from_static
+// CHECK-NOT: scf.for
+// CHECK: scf.while
+func.func @resized_from_static(%n: index, %a: tensor<1xf32>, %b: tensor<?xf32>) -> tensor<?xf32> {
+  %start = tensor.cast %a : tensor<1xf32> to tensor<?xf32>
+  %0:2 = rnnexport.loop_for %i to %n carry(%x = %start : tensor<?xf32>, %y = %b : tensor<?xf32>) resizes [0, 1] {
+    rnnexport.continue carry(%y, %x : tensor<?xf32>, tensor<?xf32>)
+  }
+  return %0#0 : tensor<?xf32>
+}
