@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ class UnavailableError(Exception):
 
 
 def _onnx_of(model: Model) -> bytes:
-    if model.onnx is None:
+    if model.onnx is None or model.int8:
         raise UnavailableError
     return model.onnx
 
@@ -32,7 +33,10 @@ def _onnx_of(model: Model) -> bytes:
 def _compiled(source: Any, model: Model, threads: int) -> Call:
     arrays = tuple(model.inputs.values())
     examples = arrays if model.from_onnx else tuple(map(torch.from_numpy, arrays))
-    compiled = rnnexport.compile(source, examples, dynamic_shapes=model.axes, threads=threads)
+    quantize = "int8" if model.int8 else None
+    compiled = rnnexport.compile(
+        source, examples, dynamic_shapes=model.axes, threads=threads, quantize=quantize
+    )
     return lambda: compiled(*arrays)
 
 
@@ -47,20 +51,39 @@ def our_builtin(model: Model, threads: int) -> Call:
     return _compiled(model.builtin, model, threads)
 
 
+def our_float32(model: Model, threads: int) -> Call:
+    if not model.int8:
+        raise UnavailableError
+    return ours(replace(model, int8=False), threads)
+
+
 def pytorch(model: Model, threads: int) -> Call:
     module = model.builtin or model.module
     if module is None:
         raise UnavailableError
+    if model.int8:
+        module = torch.ao.quantization.quantize_dynamic(torch.nn.Sequential(module), {type(module)})
     torch.set_num_threads(threads)
     tensors = tuple(map(torch.from_numpy, model.inputs.values()))
     return lambda: module(*tensors)
+
+
+def _quantized_onnx_of(model: Model) -> bytes:
+    """With 7-bit weights, which are as fast as 8-bit ones and cannot saturate on AVX2."""
+    from onnxruntime.quantization import quantize_dynamic
+
+    source = onnx.load_from_string(_onnx_of(replace(model, int8=False)))
+    with tempfile.TemporaryDirectory() as folder:
+        quantize_dynamic(source, Path(folder, "int8.onnx"), reduce_range=True)
+        return Path(folder, "int8.onnx").read_bytes()
 
 
 def onnx_runtime(model: Model, threads: int) -> Call:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(_onnx_of(model), options)
+    file = _quantized_onnx_of(model) if model.int8 else _onnx_of(model)
+    session = onnxruntime.InferenceSession(file, options)
     return lambda: session.run(None, model.inputs)
 
 
@@ -132,9 +155,11 @@ def iree(model: Model, threads: int) -> Call:
 OURS = "rnnexport"
 # Of a hand-written cell, we ask how it compares with our own built-in layer.
 BUILTIN = "rnnexport nn.LSTM"
+FLOAT32 = "rnnexport float32"
 ENGINES: dict[str, Callable[[Model, int], Call]] = {
     OURS: ours,
     BUILTIN: our_builtin,
+    FLOAT32: our_float32,
     "PyTorch": pytorch,
     "ONNX Runtime": onnx_runtime,
     "OpenVINO": openvino,

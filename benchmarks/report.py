@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from engines import BUILTIN, ENGINES, OURS
+from engines import BUILTIN, ENGINES, FLOAT32, OURS
 from matplotlib.figure import Figure
 
 
@@ -17,7 +17,7 @@ class Row:
 
     @property
     def rival(self) -> str:
-        return min((name for name in self.seconds if name != OURS), key=self.seconds.__getitem__)
+        return min(self.seconds.keys() - {OURS, FLOAT32}, key=self.seconds.__getitem__)
 
     @property
     def speedup(self) -> float:

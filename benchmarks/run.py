@@ -11,24 +11,28 @@ from typing import Any
 import numpy as np
 import report
 import torch
-from engines import ENGINES, OURS, Call, UnavailableError
+from engines import ENGINES, FLOAT32, OURS, Call, UnavailableError
 from timing import peak_flops, race
 from workloads import SUITES, Workload
 
-TOLERANCE = 1e-5
+# The largest error allowed to us, and to a peer.
+FLOAT32_TOLERANCES = 1e-5, 1e-4
+INT8_TOLERANCES = 2e-2, 1e-1
 
 
 def first_output(result: Any) -> np.ndarray:
     return np.asarray(result[0] if isinstance(result, tuple | list) else result)
 
 
-def keep_agreeing(name: str, calls: dict[str, Call]) -> dict[str, Call]:
+def keep_agreeing(name: str, calls: dict[str, Call], int8: bool) -> dict[str, Call]:
     """Drops a peer that is wrong, and stops if we are."""
-    reference = first_output(calls.get("PyTorch", calls.get("ONNX Runtime", calls[OURS]))())
+    ours, theirs = INT8_TOLERANCES if int8 else FLOAT32_TOLERANCES
+    trusted = next(engine for engine in (FLOAT32, "PyTorch", "ONNX Runtime") if engine in calls)
+    reference = first_output(calls[trusted]())
     kept = {}
     for engine, call in calls.items():
         error = np.abs(first_output(call()) - reference).max()
-        if error <= (TOLERANCE if engine == OURS else 10 * TOLERANCE):
+        if error <= (ours if engine == OURS else theirs):
             kept[engine] = call
         elif engine == OURS:
             sys.exit(f"{name}: {engine} is off by {error:.1e}")
@@ -46,7 +50,7 @@ def measure(
     for engine in engines:
         with contextlib.suppress(UnavailableError):
             calls[engine] = ENGINES[engine](model, threads)
-    seconds = race(keep_agreeing(workload.name, calls), rounds)
+    seconds = race(keep_agreeing(workload.name, calls, model.int8), rounds)
     share = None if model.flops is None else model.flops / seconds[OURS] / peak
     return report.Row(workload.name, seconds, share)
 
@@ -64,7 +68,7 @@ def main() -> None:
 
     engines = [name for name in ENGINES if name not in options.without]
     peak = peak_flops(options.threads)
-    title = f"float32, threads = {options.threads}, FMA peak = {peak / 1e9:.0f} GFLOP/s"
+    title = f"threads = {options.threads}, float32 FMA peak = {peak / 1e9:.0f} GFLOP/s"
     sections, everything = [title], []
     print(title, flush=True)
     for suite in options.suites:

@@ -3,7 +3,7 @@
 import importlib.util
 import io
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,8 @@ class Model:
     # The same computation as a built-in layer, compiled by us, to compare with.
     builtin: nn.Module | None = None
     flops: int | None = None
+    # Whether each engine quantizes the model in its own way.
+    int8: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,12 @@ def layer(
 
     stack = f"{layers}x" * (layers > 1) + "Bi" * bidirectional
     return Workload(f"{stack}{kind} {width}→{hidden} T={steps} B={batch}", build)
+
+
+def in_int8(workload: Workload) -> Workload:
+    return Workload(
+        f"{workload.name}, int8", lambda: replace(workload.build(), int8=True, flops=None)
+    )
 
 
 def silero_vad() -> Model:
@@ -215,5 +223,10 @@ SUITES = {
         hand_written(kind, *sizes)
         for kind in (LoopLstm, ScanLstm)
         for sizes in ((8, 32, 1), (128, 128, 1), (256, 256, 8))
+    ],
+    "int8": [
+        in_int8(layer(kind, hidden, hidden, steps, batch))
+        for batch in (1, 16)
+        for kind, hidden, steps in (("LSTM", 256, 100), ("GRU", 512, 50), ("LSTM", 1024, 25))
     ],
 }

@@ -10,8 +10,10 @@ rnnexport_library(RNNExportCodegen
   Kernels/BodyVectorizer.cpp
   Kernels/LoopNest.cpp
   Kernels/LowerProducts.cpp
+  Kernels/PanelFormat.cpp
   Kernels/ProductKernels.cpp
   Kernels/RegisterTile.cpp
+  Kernels/TileArithmetic.cpp
   Kernels/Vectorize.cpp
   LLVM/LowerToModelAbi.cpp
   LLVM/RuntimeCalls.cpp
@@ -22,5 +24,6 @@ rnnexport_library(RNNExportCodegen
   Tensors/FuseElementwise.cpp
   Tensors/OutlineEntryPoints.cpp
   Tensors/PackWeights.cpp
+  Tensors/Panels.cpp
   Tensors/ShapeCleanup.cpp
   LINK RNNExportDialect)

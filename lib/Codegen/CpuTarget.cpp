@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 using namespace mlir::rnnexport;
+using llvm::StringRef;
 
 static CpuTarget x86Target(int level) {
   CpuTarget target;
@@ -33,6 +34,14 @@ static CpuTarget armTarget() {
   return target;
 }
 
+static StringRef dotFeatureFor(const CpuTarget &target) {
+  if (target.isArm())
+    return "dotprod";
+  if (target.vectorBits == 512)
+    return "avx512vnni";
+  return target.vectorBits == 256 ? "avxvnni" : "";
+}
+
 static int hostX86Level() {
   llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
   auto has = [&](std::initializer_list<const char *> names) {
@@ -54,6 +63,8 @@ static llvm::Expected<CpuTarget> hostTarget() {
                                    ", but only x86-64 and aarch64 are targets");
   CpuTarget target = host.isAArch64() ? armTarget() : x86Target(hostX86Level());
   target.tuneCpu = llvm::sys::getHostCPUName();
+  if (llvm::sys::getHostCPUFeatures().lookup(dotFeatureFor(target)))
+    target.dotFeature = dotFeatureFor(target);
   if (int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0)
     target.cacheBytes = bytes;
   return target;
@@ -62,12 +73,17 @@ static llvm::Expected<CpuTarget> hostTarget() {
 llvm::Expected<CpuTarget> CpuTarget::fromName(llvm::StringRef name) {
   if (name == "cpu")
     return hostTarget();
-  if (name == "aarch64")
-    return armTarget();
-  for (int level : {2, 3, 4})
-    if (CpuTarget target = x86Target(level); name == target.cpu)
+  for (CpuTarget target :
+       {x86Target(2), x86Target(3), x86Target(4), armTarget()}) {
+    std::string plain = target.isArm() ? "aarch64" : target.cpu;
+    if (name == plain)
       return target;
+    target.dotFeature = dotFeatureFor(target);
+    if (name == plain + "+dot" && !target.dotFeature.empty())
+      return target;
+  }
   return llvm::createStringError(
       "unknown target '" + name +
-      "': expected cpu, x86-64-v2, x86-64-v3, x86-64-v4 or aarch64");
+      "': expected cpu, x86-64-v2, x86-64-v3, x86-64-v4 or aarch64, the last "
+      "three optionally followed by +dot");
 }

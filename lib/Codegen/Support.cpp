@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -14,10 +15,6 @@ LogicalResult rnnexport::resolveTarget(Operation *op, StringRef name,
   if (llvm::Error error = CpuTarget::fromName(name).moveInto(target))
     return emitError(op->getLoc(), llvm::toString(std::move(error)));
   return success();
-}
-
-int64_t rnnexport::lanesPerVector(const CpuTarget &target, Type element) {
-  return target.vectorBits / element.getIntOrFloatBitWidth();
 }
 
 Index::Index(ImplicitLocOpBuilder &builder, OpFoldResult value)
@@ -83,6 +80,24 @@ void rnnexport::buildIf(ImplicitLocOpBuilder &builder, Value condition,
     return;
   builder.setInsertionPointToStart(branch.elseBlock());
   otherwise();
+}
+
+Value rnnexport::buildElementwise(ImplicitLocOpBuilder &builder,
+                                  ValueRange inputs, ArrayRef<AffineMap> maps,
+                                  Value out,
+                                  function_ref<Value(ValueRange)> body) {
+  int64_t rank = cast<ShapedType>(out.getType()).getRank();
+  auto allMaps = llvm::to_vector(maps);
+  allMaps.push_back(builder.getMultiDimIdentityMap(rank));
+  SmallVector<utils::IteratorType> loops(rank, utils::IteratorType::parallel);
+  auto buildBody = [&](OpBuilder &nested, Location, ValueRange elements) {
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointToEnd(nested.getInsertionBlock());
+    linalg::YieldOp::create(builder, body(elements.drop_back()));
+  };
+  return linalg::GenericOp::create(builder, out.getType(), inputs, out, allMaps,
+                                   loops, buildBody)
+      .getResult(0);
 }
 
 Value rnnexport::buildMultiplyAdd(ImplicitLocOpBuilder &builder,

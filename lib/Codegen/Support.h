@@ -13,9 +13,6 @@ namespace mlir::rnnexport {
 /// Sets `target` from its name, or reports an error on `op`.
 LogicalResult resolveTarget(Operation *op, StringRef name, CpuTarget &target);
 
-/// How many elements fill one vector register.
-int64_t lanesPerVector(const CpuTarget &target, Type element);
-
 /// The ops of one kind under `root`, so that they can be replaced in a loop.
 template <typename OpT>
 SmallVector<OpT> collectOps(Operation *root) {
@@ -69,6 +66,12 @@ void buildLoop(ImplicitLocOpBuilder &builder, Value begin, Value end,
 /// Builds an `scf.if` with no results. `otherwise` may be null.
 void buildIf(ImplicitLocOpBuilder &builder, Value condition,
              function_ref<void()> then, function_ref<void()> otherwise);
+
+/// Builds a `linalg.generic` that fills `out`. `body` builds with `builder`,
+/// from one element of each input, read through its map.
+Value buildElementwise(ImplicitLocOpBuilder &builder, ValueRange inputs,
+                       ArrayRef<AffineMap> maps, Value out,
+                       function_ref<Value(ValueRange)> body);
 
 /// a * b + c, in one instruction where the target has it.
 Value buildMultiplyAdd(ImplicitLocOpBuilder &builder, const CpuTarget &target,

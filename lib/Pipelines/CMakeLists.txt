@@ -1,4 +1,6 @@
 rnnexport_library(RNNExportPipelines
   Dialects.cpp
   Pipelines.cpp
-  LINK RNNExportCodegen RNNExportToSCF RNNExportTransforms RNNXToLinalg)
+  LINK RNNExportCodegen RNNExportQuantizationToLinalg RNNExportToSCF
+       RNNExportTransforms RNNXToLinalg
+       RNNExportQuantizationToLinalg)

@@ -36,6 +36,8 @@ void rnnexport::buildLowerToLinalgPipeline(OpPassManager &pm, bool forCpu) {
   addCleanup(pm);
   pm.addPass(createConvertRNNExportToSCF({/*keepAsserts=*/forCpu}));
   pm.addPass(createConvertRNNXToLinalg());
+  if (!forCpu)
+    pm.addPass(createLowerQuantization());
   pm.addPass(memref::createResolveRankedShapeTypeResultDimsPass());
   addCleanup(pm);
 }
@@ -44,6 +46,7 @@ static void addTensorStage(OpPassManager &pm, const std::string &target) {
   pm.addPass(createInlinerPass());
   pm.addPass(createOutlineEntryPoints());
   pm.addPass(createPackWeights({target}));
+  pm.addPass(createLowerQuantization());
   pm.addPass(createFuseElementwise());
 }
 

@@ -27,7 +27,7 @@ rnnexport_status MODELNAME_create(MODELNAME_stream **stream) {
   if (!stream)
     return kNoStream;
   *stream = nullptr;
-  if (missingInstructions(model.instructionLevel))
+  if (missingInstructions(model.instructionLevel, model.needsDot))
     return RNNEXPORT_UNSUPPORTED_CPU;
   *stream = static_cast<MODELNAME_stream *>(Stream::create());
   if (!*stream)
@@ -68,7 +68,8 @@ void MODELNAME_destroy(MODELNAME_stream *stream) {
 const char *MODELNAME_error(const MODELNAME_stream *stream) {
   if (stream)
     return stream->error();
-  const char *missing = missingInstructions(model.instructionLevel);
+  const char *missing =
+      missingInstructions(model.instructionLevel, model.needsDot);
   return missing ? missing : "there is no stream, or no memory to create one";
 }
 

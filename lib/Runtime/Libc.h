@@ -34,6 +34,7 @@ extern "C" {
 void *aligned_alloc(size_t alignment, size_t bytes);
 void free(void *block);
 int clock_gettime(int clock, TimeSpec *time);
+unsigned long getauxval(unsigned long key);
 int getpid();
 int open(const char *path, int flags, ...);
 long read(int file, void *buffer, size_t bytes);

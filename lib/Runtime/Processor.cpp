@@ -43,7 +43,15 @@ static int detectLevel() {
   return 4;
 }
 
-const char *missingInstructions(int64_t level) {
+static bool hasVnni(int64_t level) {
+  uint32_t unused, wide = 0, narrow = 0;
+  __get_cpuid_count(7, 0, &unused, &unused, &wide, &unused);
+  __get_cpuid_count(7, 1, &narrow, &unused, &unused, &unused);
+  return level == 4 ? hasAll(wide, bit_AVX512VNNI)
+                    : hasAll(narrow, bit_AVXVNNI);
+}
+
+const char *missingInstructions(int64_t level, bool needsDot) {
   // A virtual machine traps each cpuid.
   static int known;
   int found = __atomic_load_n(&known, __ATOMIC_RELAXED);
@@ -52,7 +60,9 @@ const char *missingInstructions(int64_t level) {
     __atomic_store_n(&known, found, __ATOMIC_RELAXED);
   }
   if (level <= found)
-    return nullptr;
+    return !needsDot || hasVnni(level)
+               ? nullptr
+               : "the model needs VNNI, which this processor lacks";
   if (level == 2)
     return "the model needs x86-64-v2 (SSE4.2), which this processor lacks";
   if (level == 3)
@@ -62,7 +72,12 @@ const char *missingInstructions(int64_t level) {
 
 #else
 
-const char *missingInstructions(int64_t) { return nullptr; }
+const char *missingInstructions(int64_t, bool needsDot) {
+  constexpr unsigned long kHardwareCapabilities = 16, kDotProduct = 1 << 20;
+  if (!needsDot || (getauxval(kHardwareCapabilities) & kDotProduct) != 0)
+    return nullptr;
+  return "the model needs Arm's dot product, which this processor lacks";
+}
 
 #endif
 

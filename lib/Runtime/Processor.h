@@ -9,7 +9,7 @@ namespace rnnexport::runtime {
 
 /// Null if this processor can run code of the given instruction level, and
 /// otherwise a message that says why not.
-const char *missingInstructions(int64_t level);
+const char *missingInstructions(int64_t level, bool needsDot);
 
 /// The cores that the calling thread's affinity and CPU quota allow.
 int64_t usableCores();

@@ -42,6 +42,16 @@ static LogicalResult runPasses(ModuleOp program, const CompileOptions &options,
   return passes.run(program);
 }
 
+static bool usesDotInstructions(ModuleOp program) {
+  auto isDot = [](LLVM::CallIntrinsicOp call) {
+    StringRef name = call.getIntrin();
+    return name.contains(".vpdpbusd") || name.contains(".sdot")
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return program.walk(isDot).wasInterrupted();
+}
+
 /// Prints a copy, since generating code consumes a module. The copy has no
 /// weights, which would drown the code.
 static llvm::Error dump(const llvm::Module &model, const Backend &backend,
@@ -103,6 +113,10 @@ compileToObject(ModuleOp program, const CompileOptions &options) {
         buildLinalgToLLVMPipeline(passes, options.target);
       })))
     return nullptr;
+
+  // A model that has no use for them also runs where they are missing.
+  if (!usesDotInstructions(program))
+    target->dotFeature.clear();
 
   // Translation takes the alignment of loads and stores from the data layout.
   llvm::Expected<Backend> backend = Backend::create(*target);

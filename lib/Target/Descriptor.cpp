@@ -92,7 +92,7 @@ void addDescriptor(llvm::Module &module, const Signature &signature,
                       builder.table(signature.results), json},
                      {signature.stateCount, int64_t(signature.arguments.size()),
                       signature.updateCount, int64_t(signature.results.size()),
-                      level, threads}));
+                      level, !target.dotFeature.empty(), threads}));
   descriptor->setName("rnnexport_model_descriptor");
   descriptor->setLinkage(llvm::GlobalValue::ExternalLinkage);
 }

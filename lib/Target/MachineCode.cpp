@@ -82,6 +82,8 @@ llvm::Error Backend::optimize(llvm::Module &model) const {
     if (function.isDeclaration())
       continue;
     function.addFnAttr("target-cpu", target.cpu);
+    if (!target.dotFeature.empty())
+      function.addFnAttr("target-features", "+" + target.dotFeature);
     if (!target.tuneCpu.empty())
       function.addFnAttr("tune-cpu", target.tuneCpu);
     function.addFnAttr("min-legal-vector-width", width);

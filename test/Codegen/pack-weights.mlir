@@ -5,7 +5,7 @@
 // CHECK-LABEL: func @layout
 // CHECK: %[[PANELS:.*]] = arith.constant dense<{{\[\[\[}}7.000000e+00, 8.000000e+00, 9.000000e+00, 0.000000e+00], [1.000000e+00, 3.000000e+00, 5.000000e+00, 0.000000e+00], [2.000000e+00, 4.000000e+00, 6.000000e+00, 0.000000e+00]]]>
 // CHECK-NOT: linalg.
-// CHECK: rnncpu.product %arg0, %[[PANELS]]
+// CHECK: rnncpu.product float %arg0, %[[PANELS]]
 // CHECK-NOT: linalg.
 func.func @layout(%x: tensor<?x2xf64>) -> tensor<?x3xf64> {
   %w = arith.constant dense<[[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]]> : tensor<3x2xf64>
@@ -76,7 +76,7 @@ func.func @product_before_loop(%x: tensor<?x2x4xf32>, %h: tensor<2x8xf32>, %n: i
 // CHECK:   } else {
 // CHECK:     rnncpu.product {{.*}} (tensor<?x4xf32>,
 // CHECK:   }
-// CHECK:   rnncpu.product %[[STATE]],
+// CHECK:   rnncpu.product float %[[STATE]],
 func.func @hand_written_cell(%x: tensor<2x?x4xf32>, %h: tensor<2x8xf32>, %n: index) -> tensor<2x8xf32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -13,8 +13,10 @@ namespace mlir::rnnexport {
 
 struct CpuTarget {
   /// Resolves "cpu" (this machine), "x86-64-v2", "x86-64-v3", "x86-64-v4" or
-  /// "aarch64".
+  /// "aarch64". The last three take the suffix "+dot".
   static llvm::Expected<CpuTarget> fromName(llvm::StringRef name);
+
+  bool isArm() const { return llvm::StringRef(triple).starts_with("aarch64"); }
 
   std::string triple;
   /// The instruction set, as an LLVM processor name: "x86-64" to "x86-64-v4",
@@ -23,6 +25,8 @@ struct CpuTarget {
   std::string cpu;
   /// The processor whose scheduling model LLVM uses.
   std::string tuneCpu;
+  /// The LLVM feature that adds dot products of bytes, if there is one.
+  std::string dotFeature;
   int64_t vectorBits = 128;
   int64_t vectorRegisters = 16;
   bool hasFma = false;

@@ -4,6 +4,7 @@
 #define RNNEXPORT_CODEGEN_RNNCPU_H
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/OpDefinition.h"
@@ -11,6 +12,7 @@
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 #include "rnnexport/Codegen/RNNCpuDialect.h.inc"
+#include "rnnexport/Codegen/RNNCpuEnums.h.inc"
 
 #define GET_OP_CLASSES
 #include "rnnexport/Codegen/RNNCpuOps.h.inc"

@@ -1,6 +1,7 @@
 #ifndef RNNCPU_OPS_TD
 #define RNNCPU_OPS_TD
 
+include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/DestinationStyleOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -14,22 +15,33 @@ def RNNCpu_Dialect : Dialect {
 class RNNCpu_Op<string mnemonic, list<Trait> traits = []>
     : Op<RNNCpu_Dialect, mnemonic, traits>;
 
-def RNNCpu_Matrix
-    : AnyTypeOf<[RankedTensorOf<[F32, F64]>, MemRefOf<[F32, F64]>]>;
+def RNNCpu_Encoding : I32EnumAttr<"Encoding", "how weights are stored", [
+    I32EnumAttrCase<"Float", 0, "float">,
+    I32EnumAttrCase<"Half", 1, "half">,
+    I32EnumAttrCase<"Bytes", 2, "bytes">,
+    I32EnumAttrCase<"OffsetBytes", 3, "offset_bytes">,
+    I32EnumAttrCase<"Dot", 4, "dot">]> {
+  let cppNamespace = "::mlir::rnncpu";
+}
 
 def RNNCpu_ProductOp : RNNCpu_Op<"product", [DestinationStyleOpInterface,
     DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = "Rows times packed weights, plus a bias";
   let description = [{
     `rows` is [M, K] and `out` is [M, P * W], which is overwritten.
-    `panels` is [P, 1 + K, W]: each panel holds W columns, first their biases
-    and then their weights, in the order that a kernel reads them.
+    `panels` is [P, lines, W]: each panel holds the biases and the weights of W
+    columns, in the order that a kernel reads them.
+
+    `half`, `bytes` and `offset_bytes` (with a zero point) are narrow weights,
+    widened in registers. With `dot` the rows are bytes too, each with an entry
+    of `row_scales`, and the sums are integers.
   }];
-  let arguments = (ins RNNCpu_Matrix:$rows, RNNCpu_Matrix:$panels,
-                       RNNCpu_Matrix:$out);
+  let arguments = (ins AnyShaped:$rows, AnyShaped:$panels,
+                       Optional<AnyShaped>:$row_scales, AnyShaped:$out,
+                       RNNCpu_Encoding:$encoding);
   let results = (outs Optional<AnyRankedTensor>:$result);
   let assemblyFormat = [{
-    $rows `,` $panels `into` $out attr-dict `:`
+    $encoding $rows `,` $panels (`,` $row_scales^)? `into` $out attr-dict `:`
     functional-type(operands, results)
   }];
   let extraClassDeclaration = [{

@@ -11,8 +11,9 @@ namespace mlir::rnnexport {
 
 /// Leaves a pure function in upstream dialects on tensors: mutated buffers are
 /// lifted, and all other symbols become constants. `forCpu` prepares for the
-/// next stage: stacks of layers run in chunks, and `rnnexport.assert` stays,
-/// since `cf.assert` cannot report values.
+/// next stage: stacks of layers run in chunks, quantization ops stay so that
+/// weights are packed narrow, and so does `rnnexport.assert`, since `cf.assert`
+/// cannot report values.
 void buildLowerToLinalgPipeline(OpPassManager &pm, bool forCpu = false);
 
 /// Takes that form to the LLVM dialect, with the entry points that

@@ -54,6 +54,8 @@ struct Descriptor {
   int64_t resultCount;
   /// N for code that needs x86-64-vN, and otherwise 1.
   int64_t instructionLevel;
+  /// Whether the code also needs VNNI at that level, or Arm's dot product.
+  int64_t needsDot;
   /// A new stream's thread limit.
   int64_t threads;
 };

@@ -39,7 +39,8 @@ struct ProductModel
       buffers.push_back(buffer);
     }
     buffers.front() = withDenseRows(rewriter, op->getLoc(), buffers.front());
-    ProductOp::create(rewriter, op->getLoc(), TypeRange(), buffers);
+    ProductOp::create(rewriter, op->getLoc(), TypeRange(), buffers,
+                      cast<ProductOp>(op).getProperties());
     replaceOpWithBufferizedValues(rewriter, op, buffers.back());
     return success();
   }

@@ -8,6 +8,7 @@ using namespace mlir;
 using namespace mlir::rnncpu;
 
 #include "rnnexport/Codegen/RNNCpuDialect.cpp.inc"
+#include "rnnexport/Codegen/RNNCpuEnums.cpp.inc"
 
 #define GET_OP_CLASSES
 #include "rnnexport/Codegen/RNNCpuOps.cpp.inc"
@@ -29,9 +30,11 @@ LogicalResult ProductOp::verify() {
   auto out = cast<ShapedType>(getOut().getType());
   if (panels.getRank() != 3 || !panels.hasStaticShape() ||
       rows.getRank() != 2 || out.getRank() != 2 ||
-      rows.getShape().back() != panels.getDimSize(1) - 1 ||
+
       out.getShape().back() != panels.getDimSize(0) * panels.getDimSize(2))
-    return emitOpError("expects [M, K], [P, 1 + K, W] and [M, P * W]");
+    return emitOpError("expects [M, K], [P, lines, W] and [M, P * W]");
+  if ((getEncoding() == Encoding::Dot) != static_cast<bool>(getRowScales()))
+    return emitOpError("takes row scales exactly when its encoding is dot");
   return success();
 }
 
@@ -39,7 +42,7 @@ void ProductOp::getEffects(
     SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
   if (getResult())
     return;
-  effects.emplace_back(MemoryEffects::Read::get(), &getRowsMutable());
-  effects.emplace_back(MemoryEffects::Read::get(), &getPanelsMutable());
+  for (OpOperand *input : getDpsInputOperands())
+    effects.emplace_back(MemoryEffects::Read::get(), input);
   effects.emplace_back(MemoryEffects::Write::get(), &getOutMutable());
 }

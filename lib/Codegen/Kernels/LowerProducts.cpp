@@ -45,17 +45,25 @@ static void lowerProduct(ModuleOp module, const CpuTarget &target,
                          rnncpu::ProductOp op) {
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   auto rows = memref::ExtractStridedMetadataOp::create(builder, op.getRows());
-  ProductOperands operands{firstElement(builder, op.getRows()),
-                           rows.getStrides()[0],
-                           rows.getSizes()[0],
-                           firstElement(builder, op.getPanels()),
-                           firstElement(builder, op.getOut()),
-                           isOddTrip(builder, op)};
+  Index rowStride(builder, rows.getStrides()[0]);
+  Value scales = op.getRowScales();
+  ProductOperands operands{
+      firstElement(builder, op.getRows()),
+      scales ? rowStride / kBytesPerDot : rowStride,
+      rows.getSizes()[0],
+      firstElement(builder, op.getPanels()),
+      firstElement(builder, op.getOut()),
+      isOddTrip(builder, op),
+      scales ? firstElement(builder, scales)
+             : LLVM::ZeroOp::create(
+                   builder, LLVM::LLVMPointerType::get(op.getContext()))};
+  PanelFormat format{target, op.getEncoding(),
+                     getElementTypeOrSelf(op.getOut())};
   SmallVector<Value> arguments = operands.list();
   arguments.insert(arguments.begin(),
                    rnncpu::getEntryParameter(op, rnncpu::kContext));
   auto panels = cast<ShapedType>(op.getPanels().getType());
-  func::CallOp::create(builder, getProductKernel(module, target, panels),
+  func::CallOp::create(builder, getProductKernel(module, format, panels),
                        arguments);
   op.erase();
 }

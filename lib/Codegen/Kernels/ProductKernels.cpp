@@ -23,8 +23,8 @@ static constexpr int64_t kLeastWorkPerThread = 7000;
 SmallVector<Type> ProductOperands::types(MLIRContext *context) {
   Type pointer = LLVM::LLVMPointerType::get(context);
   Type index = IndexType::get(context);
-  return {pointer, index,   index,
-          pointer, pointer, IntegerType::get(context, 1)};
+  return {pointer, index, index, pointer, pointer, IntegerType::get(context, 1),
+          pointer};
 }
 
 namespace {
@@ -39,16 +39,17 @@ struct Span {
 
 class KernelBuilder {
 public:
-  KernelBuilder(ModuleOp module, const CpuTarget &target, ShapedType panels)
+  KernelBuilder(ModuleOp module, const PanelFormat &format, ShapedType panels)
       : builder(UnknownLoc::get(module.getContext()), module.getContext()),
-        module(module), target(target), element(panels.getElementType()),
-        panelCount(panels.getDimSize(0)), depth(panels.getDimSize(1) - 1) {}
+        module(module), format(format), panelCount(panels.getDimSize(0)),
+        depth(panels.getDimSize(1) - format.headerLines()) {}
 
   func::FuncOp getProduct();
 
 private:
   func::FuncOp getFunction(StringRef name, TypeRange parameters,
                            function_ref<void(ValueRange)> body);
+  std::string nameForFormat(StringRef role);
   std::string nameForShape(StringRef role);
   func::FuncOp getTask();
   func::FuncOp getTiles();
@@ -69,8 +70,7 @@ private:
 
   ImplicitLocOpBuilder builder;
   ModuleOp module;
-  const CpuTarget &target;
-  Type element;
+  const PanelFormat &format;
   int64_t panelCount, depth;
 };
 } // namespace
@@ -90,9 +90,14 @@ func::FuncOp KernelBuilder::getFunction(StringRef name, TypeRange parameters,
   return function;
 }
 
+std::string KernelBuilder::nameForFormat(StringRef role) {
+  return llvm::formatv("{0}_{1}_{2}", role, stringifyEncoding(format.encoding),
+                       format.element);
+}
+
 std::string KernelBuilder::nameForShape(StringRef role) {
-  return llvm::formatv("{0}_{1}x{2}x{3}", role, depth,
-                       panelCount * panelWidth(target, element), element);
+  return llvm::formatv("{0}_{1}x{2}", nameForFormat(role), depth,
+                       panelCount * format.width());
 }
 
 Value KernelBuilder::compare(CmpIPredicate predicate, Value a, Value b) {
@@ -115,14 +120,14 @@ void KernelBuilder::forEachGroup(Span panels, int64_t size, Value backward,
 
 /// The tile width that wastes the least. A tile of fewer than four panels has
 /// too few sums to hide the latency of a multiply-add, so it costs as much.
-static int64_t panelsPerRowTile(const CpuTarget &target, int64_t panelCount) {
+static int64_t panelsPerRowTile(const PanelFormat &format, int64_t panelCount) {
   constexpr int64_t kNarrowest = 4;
   auto cost = [&](int64_t size) {
     int64_t rest = panelCount % size;
     return panelCount - rest + (rest == 0 ? 0 : std::max(rest, kNarrowest));
   };
   int64_t best = kNarrowest;
-  for (int64_t size = best; size <= panelsPerTile(target, 1); ++size)
+  for (int64_t size = best; size <= format.panelsPerTile(1); ++size)
     if (cost(size) < cost(best))
       best = size;
   return std::min(best, panelCount);
@@ -130,7 +135,7 @@ static int64_t panelsPerRowTile(const CpuTarget &target, int64_t panelCount) {
 
 void KernelBuilder::buildOneRow(const Product &product, Index part,
                                 Index parts) {
-  int64_t size = panelsPerRowTile(target, panelCount);
+  int64_t size = panelsPerRowTile(format, panelCount);
   Index zero(builder, 0), groups = product.panelCount.ceilDiv(zero + size);
   Span own = Span{zero, groups}.share(part, parts);
   auto tile = [&](Index first, int64_t panels) {
@@ -157,7 +162,7 @@ void KernelBuilder::buildTileRow(const Product &product, Index firstRow,
                         &prefetch);
     });
   };
-  int64_t size = llvm::bit_floor<uint64_t>(panelsPerTile(target, rows));
+  int64_t size = llvm::bit_floor<uint64_t>(format.panelsPerTile(rows));
   Index split = panels.begin + (panels.end - panels.begin) / size * size;
   sweep(panels.begin, split, size);
   if (size > 1)
@@ -167,16 +172,18 @@ void KernelBuilder::buildTileRow(const Product &product, Index firstRow,
 /// A block of rows stays in the second-level cache while the weights stream
 /// past it, a few panels at a time.
 void KernelBuilder::buildTiles(const Product &product, Span rows, Span panels) {
-  int64_t tileBytes = kTallestTile * element.getIntOrFloatBitWidth() / 8;
-  Index tilesPerBlock =
-      Index(builder, target.cacheBytes / 2 / tileBytes).ceilDiv(product.depth);
-  Index tiles = (rows.end - rows.begin).ceilDiv(Index(builder, kTallestTile));
+  int64_t tallest = format.tallestTile();
+  int64_t tileBytes = tallest * format.element.getIntOrFloatBitWidth() / 8;
+  Index tilesPerBlock = Index(builder, format.target.cacheBytes / 2 / tileBytes)
+                            .ceilDiv(product.depth);
+  Index tiles = (rows.end - rows.begin).ceilDiv(Index(builder, tallest));
   Index blocks = tiles.ceilDiv(tilesPerBlock);
-  auto heights = llvm::to_vector(llvm::seq<int64_t>(1, kTallestTile));
+  auto heights = llvm::to_vector(llvm::seq<int64_t>(1, tallest));
 
-  int64_t groupSize = panelsPerTile(target, 2);
-  Index zero(builder, 0), width(builder, panelWidth(target, element));
-  Index groupLength = (product.depth + 1) * width * groupSize;
+  int64_t groupSize = format.panelsPerTile(2);
+  Index zero(builder, 0), width(builder, format.width());
+  Index groupLength =
+      (product.depth + format.headerLines()) * width * groupSize;
   Index toNextGroup =
       select(product.operands.backward, zero - groupLength, groupLength);
 
@@ -186,14 +193,14 @@ void KernelBuilder::buildTiles(const Product &product, Span rows, Span panels) {
       Prefetch prefetch{toNextGroup +
                             (tile - block.begin) * product.depth * fetchStride,
                         fetchStride};
-      Index first = rows.begin + tile * kTallestTile;
+      Index first = rows.begin + tile * tallest;
       auto choice = scf::IndexSwitchOp::create(
           builder, TypeRange(), rows.end - first, heights, heights.size());
       OpBuilder::InsertionGuard guard(builder);
       for (Region *region : choice.getRegions()) {
         builder.createBlock(region);
         int64_t height = region == &choice.getDefaultRegion()
-                             ? kTallestTile
+                             ? tallest
                              : region->getRegionNumber();
         buildTileRow(product, first, height, group, prefetch);
         scf::YieldOp::create(builder);
@@ -213,13 +220,11 @@ func::FuncOp KernelBuilder::getTiles() {
   size_t firstSize = parameters.size();
   parameters.append(6, builder.getIndexType());
   func::FuncOp tiles = getFunction(
-      llvm::formatv("tiles_{0}", element).str(), parameters,
-      [&](ValueRange arguments) {
+      nameForFormat("tiles"), parameters, [&](ValueRange arguments) {
         auto size = [&](size_t position) {
           return Index(builder, arguments[firstSize + position]);
         };
-        buildTiles({target, element, ProductOperands::from(arguments), size(0),
-                    size(1)},
+        buildTiles({format, ProductOperands::from(arguments), size(0), size(1)},
                    {size(2), size(3)}, {size(4), size(5)});
       });
   tiles.setNoInline(true);
@@ -234,7 +239,7 @@ void KernelBuilder::buildManyRows(const Product &product, Index part,
   Span rows{zero, Index(builder, product.operands.rowCount)};
   Span panels{zero, product.panelCount};
   Value byRows = compare(CmpIPredicate::sge, rows.end,
-                         product.panelCount * panelWidth(target, element));
+                         product.panelCount * format.width());
   auto choose = [&](Span ifByRows, Span otherwise) {
     return SmallVector<Value>{select(byRows, ifByRows.begin, otherwise.begin),
                               select(byRows, ifByRows.end, otherwise.end)};
@@ -287,7 +292,7 @@ func::FuncOp KernelBuilder::getTask() {
   Type pointer = LLVM::LLVMPointerType::get(builder.getContext());
   return getFunction(
       nameForShape("task"), {pointer, index, index}, [&](ValueRange arguments) {
-        Product product{target, element, unpackClosure(arguments[0]),
+        Product product{format, unpackClosure(arguments[0]),
                         Index(builder, depth), Index(builder, panelCount)};
         Index part(builder, arguments[1]), parts(builder, arguments[2]);
         buildIf(
@@ -327,7 +332,7 @@ func::FuncOp KernelBuilder::getProduct() {
 }
 
 func::FuncOp rnnexport::getProductKernel(ModuleOp module,
-                                         const CpuTarget &target,
+                                         const PanelFormat &format,
                                          ShapedType panels) {
-  return KernelBuilder(module, target, panels).getProduct();
+  return KernelBuilder(module, format, panels).getProduct();
 }

@@ -3,15 +3,12 @@
 #ifndef RNNEXPORT_LIB_CODEGEN_KERNELS_PRODUCTKERNELS_H
 #define RNNEXPORT_LIB_CODEGEN_KERNELS_PRODUCTKERNELS_H
 
-#include "rnnexport/Codegen/CpuTarget.h"
+#include "PanelFormat.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace mlir::rnnexport {
-
-/// The number of columns in a panel of packed weights.
-int64_t panelWidth(const CpuTarget &target, Type element);
 
 /// The run-time operands of a product, in the order that its kernel takes them.
 struct ProductOperands {
@@ -21,19 +18,22 @@ struct ProductOperands {
   Value panels, out;
   /// Whether to visit the panels from last to first. It changes no result.
   Value backward;
+  /// For `Dot`, a pointer to one scale per row. Otherwise null.
+  Value rowScales;
 
   SmallVector<Value> list() const {
-    return {rows, rowStride, rowCount, panels, out, backward};
+    return {rows, rowStride, rowCount, panels, out, backward, rowScales};
   }
   static ProductOperands from(ValueRange values) {
-    return {values[0], values[1], values[2], values[3], values[4], values[5]};
+    return {values[0], values[1], values[2], values[3],
+            values[4], values[5], values[6]};
   }
   static SmallVector<Type> types(MLIRContext *context);
 };
 
 /// The kernel for panels of this type, which is added to the module on first
 /// use. It takes the runtime's context, then the `ProductOperands`.
-func::FuncOp getProductKernel(ModuleOp module, const CpuTarget &target,
+func::FuncOp getProductKernel(ModuleOp module, const PanelFormat &format,
                               ShapedType panels);
 
 } // namespace mlir::rnnexport

@@ -1,14 +1,10 @@
 #include "Contraction.h"
 
-#include "../Kernels/ProductKernels.h"
-#include "../Support.h"
+#include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
-
-#include <cstring>
 
 using namespace mlir;
 using namespace mlir::rnnexport;
@@ -48,8 +44,9 @@ static DenseElementsAttr findBias(Contraction &contraction) {
   Attribute value;
   if (!matchPattern(source->get(), m_Constant(&value)))
     return {};
-  auto type = RankedTensorType::get({contraction.columns()},
-                                    contraction.weightValues.getElementType());
+  auto type =
+      RankedTensorType::get({contraction.columns()},
+                            getElementTypeOrSelf(contraction.weights->get()));
   auto elements = dyn_cast<DenseElementsAttr>(value);
   if (elements && elements.isSplat())
     return elements.resizeSplat(type);
@@ -92,6 +89,30 @@ static bool classifyLoops(Contraction &contraction) {
   return true;
 }
 
+static bool findWeights(Contraction &contraction) {
+  Weights &found = contraction.constants;
+  auto bind = [](Value value, DenseElementsAttr &constant) {
+    return !value ||
+           (matchPattern(value, m_Constant(&constant)) && !constant.empty());
+  };
+  Value weights = contraction.weights->get();
+  Type element = getElementTypeOrSelf(weights);
+  auto narrow = weights.getDefiningOp<DequantizeOp>();
+  if (!narrow)
+    return isa<Float32Type, Float64Type>(element) &&
+           bind(weights, found.values);
+
+  found.isUnsigned = narrow.getIsUnsigned();
+  found.allowsIntegerProducts = narrow.getIntegerProducts();
+  Type stored = getElementTypeOrSelf(narrow.getInput());
+  uint64_t columnAxis = contraction.weightAxis(contraction.columnLoop);
+  return element.isF32() && (stored.isF16() || stored.isInteger(8)) &&
+         narrow.getAxis().value_or(columnAxis) == columnAxis &&
+         bind(narrow.getInput(), found.values) &&
+         bind(narrow.getScale(), found.scales) &&
+         bind(narrow.getZeroPoint(), found.zeroPoints);
+}
+
 std::optional<Contraction> Contraction::match(linalg::LinalgOp op) {
   if (!op.hasPureTensorSemantics() || op.getNumDpsInputs() != 2 ||
       op.getNumDpsInits() != 1 || !multipliesAndAdds(*op.getBlock()))
@@ -101,9 +122,7 @@ std::optional<Contraction> Contraction::match(linalg::LinalgOp op) {
     found.op = op;
     found.weights = op.getDpsInputOperand(side);
     found.data = op.getDpsInputOperand(1 - side);
-    if (!matchPattern(found.weights->get(), m_Constant(&found.weightValues)) ||
-        !isa<Float32Type, Float64Type>(found.weightValues.getElementType()) ||
-        found.weightValues.empty() || !classifyLoops(found))
+    if (!classifyLoops(found) || !findWeights(found))
       continue;
     found.bias = findBias(found);
     return found;
@@ -122,53 +141,13 @@ bool Contraction::hasPlainResult() {
   return bias && loopsOf(resultMap(op)).back() == columnLoop;
 }
 
-int64_t Contraction::columns() {
+int64_t Contraction::weightAxis(unsigned loop) {
   SmallVector<unsigned> loops = loopsOf(op.getMatchingIndexingMap(weights));
-  return weightValues.getType().getDimSize(llvm::find(loops, columnLoop) -
-                                           loops.begin());
+  return llvm::find(loops, loop) - loops.begin();
 }
 
-DenseElementsAttr Contraction::pack(const CpuTarget &target) {
-  ShapedType type = weightValues.getType();
-  SmallVector<int64_t> strideOf(op.getNumLoops()), sizeOf(op.getNumLoops());
-  for (auto [loop, stride, size] :
-       llvm::zip(loopsOf(op.getMatchingIndexingMap(weights)),
-                 computeStrides(type.getShape()), type.getShape())) {
-    strideOf[loop] = stride;
-    sizeOf[loop] = size;
-  }
-  SmallVector<int64_t> depthOffsets = {0};
-  for (unsigned loop : depthLoops) {
-    SmallVector<int64_t> refined;
-    for (int64_t offset : depthOffsets)
-      for (int64_t position : llvm::seq(sizeOf[loop]))
-        refined.push_back(offset + position * strideOf[loop]);
-    depthOffsets = std::move(refined);
-  }
-
-  int64_t width = panelWidth(target, type.getElementType());
-  int64_t height = 1 + static_cast<int64_t>(depthOffsets.size());
-  int64_t count = columns();
-  ShapedType packedType =
-      type.clone({llvm::divideCeilSigned(count, width), height, width});
-  int64_t bytes = type.getElementTypeBitWidth() / 8;
-  std::vector<char> packed(packedType.getNumElements() * bytes);
-  auto copyFrom = [&](DenseElementsAttr source) {
-    return [&, raw = source.getRawData().data(),
-            step = source.isSplat() ? 0 : bytes](int64_t from, int64_t to) {
-      std::memcpy(&packed[to * bytes], raw + from * step, bytes);
-    };
-  };
-  auto copyWeight = copyFrom(weightValues);
-  for (int64_t column = 0; column < count; ++column) {
-    int64_t slot = column / width * height * width + column % width;
-    if (bias)
-      copyFrom(bias)(column, slot);
-    int64_t start = column * strideOf[columnLoop];
-    for (int64_t offset : depthOffsets)
-      copyWeight(start + offset, slot += width);
-  }
-  return DenseElementsAttr::getFromRawBuffer(packedType, packed);
+int64_t Contraction::columns() {
+  return constants.values.getType().getDimSize(weightAxis(columnLoop));
 }
 
 static SmallVector<ReassociationIndices> matrixGroups(int64_t rowRank,
@@ -199,9 +178,4 @@ Value rnnexport::unflattenRows(ImplicitLocOpBuilder &builder, Value matrix,
       tensor::CollapseShapeOp::inferCollapsedType(expanded, groups), matrix);
   return tensor::ExpandShapeOp::create(builder, expanded, typed, groups,
                                        allSizes);
-}
-
-int64_t rnnexport::paddedColumns(Value panels) {
-  auto type = cast<ShapedType>(panels.getType());
-  return type.getDimSize(0) * type.getDimSize(2);
 }

@@ -1,15 +1,23 @@
-// Products with constant weights: recognising them, and packing the weights.
+// Recognises products with constant weights.
 
 #ifndef RNNEXPORT_LIB_CODEGEN_TENSORS_CONTRACTION_H
 #define RNNEXPORT_LIB_CODEGEN_TENSORS_CONTRACTION_H
-
-#include "rnnexport/Codegen/CpuTarget.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 #include <optional>
 
 namespace mlir::rnnexport {
+
+/// Constant weights, as they are stored.
+struct Weights {
+  DenseElementsAttr values;
+  /// For integer values: one entry, or one per column. There may be no zero
+  /// points.
+  DenseElementsAttr scales, zeroPoints;
+  bool isUnsigned = false;
+  bool allowsIntegerProducts = false;
+};
 
 /// A linalg op that amounts to `rows * weights`. A convolution is one: its rows
 /// are the windows of its input.
@@ -18,18 +26,18 @@ struct Contraction {
 
   /// Whether `data` already is [rowLoops..., depthLoops...].
   bool hasPlainRows();
-  /// Whether the result is [rowLoops..., columnLoop], and `pack` accounts for
+  /// Whether the result is [rowLoops..., columnLoop], and `bias` accounts for
   /// all of its initial value.
   bool hasPlainResult();
+  /// The axis of the weights that a loop runs along.
+  int64_t weightAxis(unsigned loop);
   int64_t columns();
-
-  /// The `panels` operand of an `rnncpu.product`.
-  DenseElementsAttr pack(const CpuTarget &target);
+  int64_t depth() { return constants.values.size() / columns(); }
 
   linalg::LinalgOp op;
   OpOperand *data = nullptr;
   OpOperand *weights = nullptr;
-  DenseElementsAttr weightValues;
+  Weights constants;
   /// One initial value per column, or null where the op starts from others.
   DenseElementsAttr bias;
   SmallVector<unsigned> rowLoops;
@@ -44,9 +52,6 @@ Value flattenToMatrix(ImplicitLocOpBuilder &builder, Value tensor,
 /// Splits the rows of a matrix into axes of the given sizes.
 Value unflattenRows(ImplicitLocOpBuilder &builder, Value matrix,
                     ArrayRef<OpFoldResult> sizes);
-
-/// The number of columns that a product with these panels writes.
-int64_t paddedColumns(Value panels);
 
 } // namespace mlir::rnnexport
 

@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/IR/Dominance.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -39,6 +40,21 @@ static bool isFree(GenericOp op) {
          llvm::all_of(op.getBody()->without_terminator(), [](Operation &inner) {
            return isa<linalg::IndexOp, arith::IndexCastOp, arith::ConstantOp>(
                inner);
+         });
+}
+
+/// Whether the op widens constant weights, which belongs in the registers of
+/// each op that reads them.
+static bool widensWeights(GenericOp op) {
+  auto bitsOf = [](Value value) {
+    Type element = getElementTypeOrSelf(value);
+    return element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
+  };
+  return llvm::all_of(
+             op.getInputs(),
+             [](Value input) { return matchPattern(input, m_Constant()); }) &&
+         llvm::any_of(op.getInputs(), [&](Value input) {
+           return bitsOf(input) < bitsOf(op.getResult(0));
          });
 }
 
@@ -80,7 +96,7 @@ static GenericOp fuseOneProducer(RewriterBase &rewriter, GenericOp consumer) {
     auto producer = operand->get().getDefiningOp<GenericOp>();
     if (!producer || !linalg::areElementwiseOpsFusable(operand))
       continue;
-    bool recompute = isFree(producer);
+    bool recompute = isFree(producer) || widensWeights(producer);
     if (!recompute && !canTakeOver(consumer, *operand, producer))
       continue;
     // Fusion takes one operand at a time, so each but the last gets a copy of

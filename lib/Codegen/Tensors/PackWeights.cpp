@@ -1,5 +1,5 @@
 #include "../Support.h"
-#include "Contraction.h"
+#include "Panels.h"
 #include "StepBlocks.h"
 #include "rnnexport/Codegen/Passes.h"
 #include "rnnexport/Codegen/RNNCpu.h"
@@ -20,29 +20,22 @@ using namespace mlir::rnnexport;
 /// A few long columns are better served by dot products along them, since they
 /// would leave most of a panel empty.
 static bool isWorthPacking(Contraction &contraction) {
-  int64_t columns = contraction.columns();
-  return columns > 2 || contraction.weightValues.size() / columns < 16 ||
+  return contraction.columns() > 2 || contraction.depth() < 16 ||
          !contraction.hasPlainRows();
 }
 
 /// The elementwise sum of the inputs, each read through its map.
 static Value sumInto(ImplicitLocOpBuilder &builder, ValueRange inputs,
-                     SmallVector<AffineMap> maps,
-                     ArrayRef<OpFoldResult> sizes) {
+                     ArrayRef<AffineMap> maps, ArrayRef<OpFoldResult> sizes) {
   Value empty = tensor::EmptyOp::create(builder, sizes,
                                         getElementTypeOrSelf(inputs.front()));
-  maps.push_back(builder.getMultiDimIdentityMap(sizes.size()));
-  SmallVector<utils::IteratorType> loops(sizes.size(),
-                                         utils::IteratorType::parallel);
-  auto body = [](OpBuilder &nested, Location loc, ValueRange elements) {
-    Value sum = elements.front();
-    for (Value element : elements.drop_front().drop_back())
-      sum = arith::AddFOp::create(nested, loc, sum, element);
-    linalg::YieldOp::create(nested, loc, sum);
-  };
-  return linalg::GenericOp::create(builder, empty.getType(), inputs, empty,
-                                   maps, loops, body)
-      .getResult(0);
+  return buildElementwise(
+      builder, inputs, maps, empty, [&](ValueRange elements) {
+        Value sum = elements.front();
+        for (Value element : elements.drop_front())
+          sum = arith::AddFOp::create(builder, sum, element);
+        return sum;
+      });
 }
 
 static AffineMap selectLoops(Contraction &contraction,
@@ -69,24 +62,16 @@ static Value gatherRows(ImplicitLocOpBuilder &builder, Contraction &contraction,
 
 /// The product, as [rowLoops..., columnLoop].
 static Value multiply(ImplicitLocOpBuilder &builder, Contraction &contraction,
-                      Value panels, SmallVector<OpFoldResult> sizes) {
+                      const Panels &panels, SmallVector<OpFoldResult> sizes) {
   Value rows =
       flattenToMatrix(builder, gatherRows(builder, contraction, sizes),
                       static_cast<int64_t>(contraction.rowLoops.size()));
   Index rowCount(builder, 1);
   for (OpFoldResult size : sizes)
     rowCount = rowCount * Index(builder, size);
-  Value empty = tensor::EmptyOp::create(
-      builder,
-      ArrayRef<OpFoldResult>{rowCount.folded(),
-                             builder.getIndexAttr(paddedColumns(panels))},
-      getElementTypeOrSelf(rows));
-  Value product =
-      rnncpu::ProductOp::create(builder, empty.getType(), rows, panels, empty)
-          .getResult();
+  Value product = panels.multiply(
+      builder, rows, panels.createOutput(builder, rowCount.folded()));
   Value padded = unflattenRows(builder, product, sizes);
-  if (paddedColumns(panels) == contraction.columns())
-    return padded;
   sizes.push_back(builder.getIndexAttr(contraction.columns()));
   SmallVector<OpFoldResult> zeros(sizes.size(), builder.getIndexAttr(0));
   SmallVector<OpFoldResult> ones(sizes.size(), builder.getIndexAttr(1));
@@ -94,7 +79,7 @@ static Value multiply(ImplicitLocOpBuilder &builder, Contraction &contraction,
 }
 
 static void replaceByProduct(RewriterBase &rewriter, Contraction &contraction,
-                             Value panels) {
+                             const Panels &panels) {
   linalg::LinalgOp op = contraction.op;
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   OpOperand *init = op.getDpsInitOperand(0);
@@ -135,8 +120,7 @@ struct PackWeights : rnnexport::impl::PackWeightsBase<PackWeights> {
         continue;
       rewriter.setInsertionPointToStart(
           &op->getParentOfType<func::FuncOp>().front());
-      Value panels = arith::ConstantOp::create(rewriter, op.getLoc(),
-                                               contraction->pack(cpu));
+      Panels panels(rewriter, *contraction, cpu);
       if (failed(computeInStepBlocks(rewriter, *contraction, panels)))
         replaceByProduct(rewriter, *contraction, panels);
     }

@@ -1,7 +1,6 @@
 #include "StepBlocks.h"
 
 #include "../Support.h"
-#include "rnnexport/Codegen/RNNCpu.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -44,7 +43,7 @@ struct Step {
 /// The rows of a sequence, and the block of their products that a loop carries.
 struct Blocks {
   Value matrix;
-  Value panels;
+  const Panels &panels;
   Index steps;
   Index rowsPerStep;
   Index stepsPerBlock;
@@ -107,9 +106,7 @@ static SmallVector<Value> refill(ImplicitLocOpBuilder &builder,
   };
   Value input = rowsOf(blocks.matrix, (first * blocks.rowsPerStep).folded());
   tensor::ExtractSliceOp out = rowsOf(block, zero);
-  Value product = rnncpu::ProductOp::create(builder, out.getType(), input,
-                                            blocks.panels, out)
-                      .getResult();
+  Value product = blocks.panels.multiply(builder, input, out);
   Value filled = tensor::InsertSliceOp::create(
       builder, product, block, out.getMixedOffsets(), out.getMixedSizes(),
       out.getMixedStrides());
@@ -121,12 +118,8 @@ static SmallVector<Value> refill(ImplicitLocOpBuilder &builder,
 static ValueRange carryBlock(RewriterBase &rewriter, const Step &step,
                              const Blocks &blocks,
                              ImplicitLocOpBuilder &builder) {
-  Value empty = tensor::EmptyOp::create(
-      builder,
-      ArrayRef<OpFoldResult>{
-          (blocks.stepsPerBlock * blocks.rowsPerStep).folded(),
-          builder.getIndexAttr(paddedColumns(blocks.panels))},
-      getElementTypeOrSelf(blocks.panels));
+  Value empty = blocks.panels.createOutput(
+      builder, (blocks.stepsPerBlock * blocks.rowsPerStep).folded());
   // A block that starts past the end holds no step, so the first trip fills it.
   scf::ForOp original = step.loop;
   (void)original.replaceWithAdditionalIterOperands(
@@ -154,7 +147,7 @@ static ValueRange carryBlock(RewriterBase &rewriter, const Step &step,
 
 /// The product of `sequence` with the weights, cut as `step` cuts.
 static Value productAtStep(RewriterBase &rewriter, Step step, Value sequence,
-                           Value panels, int64_t columns) {
+                           const Panels &panels, int64_t columns) {
   ImplicitLocOpBuilder builder(step.slice.getLoc(), step.loop);
   sequence = makeTimeMajor(builder, sequence, step.axis);
   SmallVector<OpFoldResult> rowSizes =
@@ -189,7 +182,7 @@ static Value productAtStep(RewriterBase &rewriter, Step step, Value sequence,
 
 LogicalResult rnnexport::computeInStepBlocks(RewriterBase &rewriter,
                                              Contraction &contraction,
-                                             Value panels) {
+                                             const Panels &panels) {
   if (!contraction.hasPlainRows() || !contraction.hasPlainResult() ||
       contraction.depthLoops.size() != 1)
     return failure();

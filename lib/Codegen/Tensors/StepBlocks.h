@@ -7,14 +7,15 @@
 #ifndef RNNEXPORT_LIB_CODEGEN_TENSORS_STEPBLOCKS_H
 #define RNNEXPORT_LIB_CODEGEN_TENSORS_STEPBLOCKS_H
 
-#include "Contraction.h"
+#include "Panels.h"
 
 namespace mlir::rnnexport {
 
 /// Replaces the contraction if a loop takes its rows, or its result, one step
 /// at a time. Otherwise fails and changes nothing.
 LogicalResult computeInStepBlocks(RewriterBase &rewriter,
-                                  Contraction &contraction, Value panels);
+                                  Contraction &contraction,
+                                  const Panels &panels);
 
 } // namespace mlir::rnnexport
 

@@ -53,6 +53,71 @@ def test_products_at_every_tile_shape(target, dtype, element):
             np.testing.assert_allclose(got, want, rtol=0, atol=50 * np.finfo(dtype).eps)
 
 
+def narrow_product(name, values, element, parameters, attributes):
+    """The lines that multiply %x by dequantized weights and add %bias, giving %`name`."""
+    weights, result = tensor_type(values.shape), tensor_type(["?", values.shape[1]])
+    lines, operands, kinds = [constant(f"{name}_q", values, element)], "", ""
+    for role, (array, kind) in parameters.items():
+        lines.append(constant(f"{name}_{role}", array, kind))
+        operands += f" {role}(%{name}_{role})"
+        kinds += f", {tensor_type(array.shape, kind)}"
+    rows, bias = tensor_type(["?", values.shape[0]]), tensor_type(values.shape[1:])
+    return [
+        *lines,
+        f"%{name}_w = rnnexport.dequantize %{name}_q{operands} {{{attributes}}}"
+        f" : ({tensor_type(values.shape, element)}{kinds}) -> {weights}",
+        f"%{name} = rnnx.matmul %x, %{name}_w, %bias : ({rows}, {weights}, {bias}) -> {result}",
+    ]
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_products_with_narrow_weights(target):
+    rng = np.random.default_rng(2)
+    shape = depth, columns = 67, 85
+    bias = rng.uniform(-1, 1, columns).astype(np.float32)
+    scale = rng.uniform(0.001, 0.002, columns).astype(np.float32)
+    zero = rng.integers(0, 256, columns).astype(np.uint8)
+    halves = rng.uniform(-0.2, 0.2, shape).astype(np.float16)
+    unsigned = rng.integers(0, 256, shape).astype(np.uint8)
+    signed = rng.integers(-127, 128, shape).astype(np.int8)
+    # With a row of equal magnitudes, these make the largest sums that a pair can.
+    signed[:, 0], signed[:, 1] = 127, -127
+    scaled = {"scale": (scale, "f32")}
+    cases = {
+        "half": (halves, "f16", {}, ""),
+        "offset": (unsigned, "i8", {**scaled, "zero_point": (zero, "i8")}, "axis = 1, is_unsigned"),
+        "plain": (signed, "i8", scaled, "axis = 1"),
+        "by_depth": (signed, "i8", {"scale": (scale[:depth], "f32")}, "axis = 0"),
+        "dot": (signed, "i8", scaled, "axis = 1, integer_products"),
+    }
+    lines = [constant("bias", bias)]
+    for name, case in cases.items():
+        lines += narrow_product(name, *case)
+    results = dict.fromkeys(cases, tensor_type(["?", columns]))
+    text = function({"x": tensor_type(["?", depth])}, lines, results)
+    model = compile_mlir(text, {}, target=target)
+
+    for rows in (*range(1, 14), 200):
+        # Multiples of a row's largest entry over 127 survive rounding to 8 bits.
+        x = rng.integers(-127, 128, (rows, depth)).astype(np.float64)
+        x[:, 0], x[0], x[2:3] = 127, -127, 0
+        x *= 2.0 ** rng.integers(-9, -6, (rows, 1))
+        weights = [
+            halves,
+            (unsigned - zero.astype(int)) * scale,
+            signed * scale,
+            signed * scale[:depth, None],
+            signed * scale,
+        ]
+        for got, weight in zip(model(x.astype(np.float32)), weights, strict=True):
+            np.testing.assert_allclose(got, x @ weight + bias, rtol=2e-6, atol=2e-6)
+
+    x = np.ones((3, depth), np.float32)
+    x[1, 5] = np.nan
+    for got in model(x):
+        np.testing.assert_array_equal(np.isnan(got).mean(1), [0, 1, 0])
+
+
 @pytest.fixture(scope="module", params=TARGETS)
 def exp_and_tanh(request):
     kind = tensor_type("?")

@@ -1,0 +1,54 @@
+// How packed weights lie in memory, which packing and kernels must agree on.
+
+#ifndef RNNEXPORT_LIB_CODEGEN_KERNELS_PANELFORMAT_H
+#define RNNEXPORT_LIB_CODEGEN_KERNELS_PANELFORMAT_H
+
+#include "rnnexport/Codegen/CpuTarget.h"
+#include "rnnexport/Codegen/RNNCpu.h"
+
+namespace mlir::rnnexport {
+
+using rnncpu::Encoding;
+
+/// With one broadcast per two multiply-adds, loads keep up with arithmetic. On
+/// AVX2, two vectors are also one cache line.
+constexpr int64_t kVectorsPerPanel = 2;
+
+/// How many 8-bit products a dot instruction adds to each 32-bit sum.
+constexpr int64_t kBytesPerDot = 4;
+
+/// A panel is a header, then one line of weights per step along a row. Each
+/// line and each field of the header has one entry per column.
+struct PanelFormat {
+  enum Field : uint8_t {
+    kBias,
+    kScale,
+    /// The zero point, or for `Dot` the integer that each sum starts from.
+    kOffset
+  };
+
+  /// The type of a line's entries.
+  Type storage() const;
+  int64_t lanes() const;
+  int64_t width() const { return kVectorsPerPanel * lanes(); }
+  int64_t linesPerField() const;
+  int64_t headerLines() const;
+
+  /// The height of the tile that does the most arithmetic per load.
+  int64_t tallestTile() const;
+  /// The most panels that a tile of `rows` rows has registers for.
+  int64_t panelsPerTile(int64_t rows) const;
+
+  /// Whether the target's dot instruction takes rows as unsigned bytes, which
+  /// adds 128 times its weights to each sum.
+  bool shiftsRows() const;
+
+  const CpuTarget &target;
+  Encoding encoding;
+  /// The type of the results.
+  Type element;
+};
+
+} // namespace mlir::rnnexport
+
+#endif // RNNEXPORT_LIB_CODEGEN_KERNELS_PANELFORMAT_H

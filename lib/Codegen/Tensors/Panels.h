@@ -1,0 +1,30 @@
+// Packs a contraction's weights, and builds products with them.
+
+#ifndef RNNEXPORT_LIB_CODEGEN_TENSORS_PANELS_H
+#define RNNEXPORT_LIB_CODEGEN_TENSORS_PANELS_H
+
+#include "../Kernels/PanelFormat.h"
+#include "Contraction.h"
+
+namespace mlir::rnnexport {
+
+class Panels {
+public:
+  /// Adds the packed weights as a constant at the builder's insertion point.
+  Panels(OpBuilder &builder, Contraction &contraction, const CpuTarget &target);
+
+  /// Uninitialized room for the product with `rows` rows, padded to whole
+  /// panels.
+  Value createOutput(ImplicitLocOpBuilder &builder, OpFoldResult rows) const;
+
+  /// The product with a matrix of rows, written to `out`.
+  Value multiply(ImplicitLocOpBuilder &builder, Value rows, Value out) const;
+
+private:
+  PanelFormat format;
+  TypedValue<RankedTensorType> constant;
+};
+
+} // namespace mlir::rnnexport
+
+#endif // RNNEXPORT_LIB_CODEGEN_TENSORS_PANELS_H
