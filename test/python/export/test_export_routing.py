@@ -83,6 +83,38 @@ def test_any_method_can_take_it():
     assert_agrees(rnnexport.compile(model, calls[0], method="backwards"), model.backwards, *calls)
 
 
+def blend(old, new, rate):
+    return old + rate * (new - old)
+
+
+class Step(Cell):
+    def forward(self, x, state):
+        h, c = state
+        c = blend(c, self.mix(h) + x, 0.25)
+        return c.tanh(), c
+
+
+class Unannotated(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.step = Step()
+
+    def forward(self, x, stride, state=None):
+        if state is None:
+            state = (torch.zeros_like(x[0]), torch.ones_like(x[0]))
+        outputs = []
+        for t in range(0, x.size(0), stride):
+            state = self.step(x[t], state)
+            outputs.append(state[0])
+        return torch.stack(outputs), state
+
+
+@pytest.mark.parametrize("with_state", [False, True])
+def test_parameter_types_come_from_the_examples(with_state):
+    calls = [(x, 2, *[(x[0] * 2, x[0] + 1)] * with_state) for (x,) in sequences(3)]
+    compile_and_compare(Unannotated().eval(), *calls)
+
+
 def unrolled(m, x):
     for t in range(x.shape[0]):
         x = x + x[t]

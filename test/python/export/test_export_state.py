@@ -53,6 +53,29 @@ def test_state_in_a_submodule_and_the_source_is_untouched():
     }
 
 
+class Closing(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.total = torch.zeros(2)
+        self.add = lambda x: self.total.data.add_(x).clone()
+
+    def forward(self, x):
+        return self.add(x)
+
+
+def test_state_reached_through_a_closure():
+    model, x = Closing(), torch.ones(2)
+    compiled = rnnexport.compile(model, (x,))
+    assert not model.total.any()
+    assert_agrees(compiled, model, (x,), (x,))
+
+
+def test_assigning_to_data_is_refused():
+    model = Wrap(lambda m, x: setattr(m.last, "data", x), last=nn.Buffer(torch.zeros(2)))
+    with pytest.raises(rnnexport.UnsupportedError, match="copy_"):
+        rnnexport.import_model(model, (torch.ones(2),))
+
+
 def test_eager_control_flow_works_afterwards():
     def run(m, x):
         return torch.cond(x.sum() > 0, lambda: m.cell(x), lambda: -m.cell(x))

@@ -12,7 +12,7 @@ from torch.export.graph_signature import InputKind, InputSpec, OutputKind
 from torch.fx import Node
 
 from rnnexport import _structure
-from rnnexport._builder import checks, context, program, sizes, tensors
+from rnnexport._builder import context, program, tensors
 from rnnexport._builder.program import Module
 from rnnexport._builder.symbols import Symbol
 from rnnexport._builder.tensors import Tensor

@@ -206,7 +206,9 @@ class _ModuleImport:
         return True
 
     def _export(self, captured: Capture) -> entry.Export:
-        arguments = [entry.Argument(each.name, each.axes, each.example.shape) for each in self._call.inputs]
+        arguments = [
+            entry.Argument(each.name, each.axes, each.example.shape) for each in self._call.inputs
+        ]
         structure = _structure.Structure(self._call.parameters, captured.result)
         guards = captured.session.guards
         return entry.Export(captured.program, arguments, structure, guards, captured.state_names)
@@ -217,7 +219,10 @@ class _ModuleImport:
 
         findings = Findings()
         try:
-            scripted = scripting.script(copy_model(self._model).cpu(), self._request.method)
+            types = self._probe.parameter_types()
+            scripted = scripting.script(
+                copy_model(self._model).cpu(), self._request.method, types.of
+            )
         except Exception as error:
             findings.refuse("", _cause(error))
             return None, findings

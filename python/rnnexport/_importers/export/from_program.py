@@ -105,7 +105,8 @@ def _arguments(
         if isinstance(leaf.example, _RUN_TIME):
             asked = dynamic_axes(leaf) if leaf.is_tensor and leaf.axes else {}
             for position, axis in asked.items():
-                if not (size := shapes.expression(leaf.example.shape[position])).free_symbols:
+                size = shapes.expression(getattr(leaf.example, "shape", ())[position])
+                if not size.free_symbols:
                     findings.pin(leaf.name, position, int(size), _FROZEN, required=axis.required)
             yield Argument(leaf.name, asked)
 

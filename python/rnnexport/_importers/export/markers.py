@@ -40,29 +40,34 @@ def mark(role: str, values: Sequence[Tensor], *options: int) -> None:
     MARK(role, [torch.empty(()), *values], list(options))
 
 
-@torch.library.register_fake("rnnexport::stand_in", lib=_LIBRARY)
 def _stand_in(like: Tensor, size: list[Any]) -> Tensor:
     fresh = torch.library.get_ctx().new_dynamic_size
     return like.new_empty([fresh() if isinstance(n, int) and n == UNKNOWN else n for n in size])
 
 
-@torch.library.register_fake("rnnexport::mark", lib=_LIBRARY)
 def _mark(*_: Any) -> None:
     return None
 
 
-@torch.library.register_fake("rnnexport::layers", lib=_LIBRARY)
 def _layers(_: str, input: Tensor, state: list[Tensor], *options: Any) -> list[Tensor]:
     width = state[0].shape[2] * (2 if options[-1] else 1)
     output = input.new_empty(*input.shape[:2], width)
     return [output, *(part.new_empty(part.shape) for part in state)]
 
 
-@torch.library.register_fake("rnnexport::cell", lib=_LIBRARY)
 def _cell(_: str, input: Tensor, state: list[Tensor], params: Any) -> list[Tensor]:
     return [input.new_empty(part.shape) for part in state]
 
 
-@torch.library.impl("rnnexport::stand_in", "cpu", lib=_LIBRARY)
 def _refuse_to_run(*_: Any) -> Tensor:
     raise UnsupportedError("an exported rnnexport.loop_for runs only through rnnexport.compile")
+
+
+for _operator, _shape_function in {
+    STAND_IN: _stand_in,
+    MARK: _mark,
+    LAYERS: _layers,
+    CELL: _cell,
+}.items():
+    torch.library.register_fake(_operator, _shape_function, lib=_LIBRARY)
+_LIBRARY.impl("stand_in", _refuse_to_run, "CPU")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import logging
 import types
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -17,11 +18,14 @@ from rnnexport._errors import CompileError, Error, SourceLocation
 from rnnexport._importers.export import locations
 from rnnexport._importers.export.inputs import AxisId, Call, resized
 from rnnexport._importers.export.model_copy import copy_model
+from rnnexport._importers.export.parameter_types import ParameterTypes
 from rnnexport._importers.torch_private import tracing
 from rnnexport._loop_for import loop_for
 
 _DEEPEST_ATTRIBUTE = 4
 _MOST_GROUPS = 7
+_MODULE_MEMBERS = frozenset(dir(nn.Module()))
+_OPAQUE = (Tensor, nn.Module, types.ModuleType, type, logging.Logger)
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ class Probe:
         for path, module in modules.items():
             read_first, written = (dict(log) for log in uses[path])
             for name, after in _snapshot(module).items():
-                earlier = before[path].get(name, [None])
+                earlier = before[path].get(name, [])
                 if name in read_first and _differ(earlier, after):
                     location = written.get(name) or read_first[name]
                     found.append(StateAttribute(path, name, location, _alike(earlier, after)))
@@ -75,6 +79,12 @@ class Probe:
         except Exception as error:
             return error
         return None
+
+    def parameter_types(self) -> ParameterTypes:
+        seen, model = ParameterTypes(), self._fresh_model()
+        with seen.recording():
+            self._run(model, {})
+        return seen
 
     def growable(
         self, groups: Sequence[Mapping[AxisId, int]], given: Mapping[AxisId, int]
@@ -138,10 +148,9 @@ def _watch(module: nn.Module) -> tuple[dict[str, Any], dict[str, Any]]:
     if isinstance(module, torch.jit.ScriptModule):
         return read_first, written
     base: Any = type(module)
-    hidden = dir(nn.Module())
 
     def get(self: nn.Module, name: str) -> Any:
-        if name not in written and name not in read_first and name not in hidden:
+        if name not in written and name not in read_first and name not in _MODULE_MEMBERS:
             read_first[name] = locations.current()
         return base.__getattribute__(self, name)
 
@@ -155,32 +164,24 @@ def _watch(module: nn.Module) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def _snapshot(module: nn.Module) -> dict[str, list[Any]]:
+    """What each attribute holds. Writes in place do not show, but tracing sees those."""
     buffers, plain = tracing.attribute_tables(module)
-    snapshot = {name: list(_contents(value, 0)) for name, value in plain.items()}
-    return snapshot | {name: [_Seen(value, 0)] for name, value in buffers.items()}
-
-
-@dataclass(frozen=True, eq=False)
-class _Seen:
-    value: Any
-    version: int = 0
-    """Counts in-place writes, which tracing handles only for buffers."""
+    return {name: list(_contents(value, 0)) for name, value in (buffers | plain).items()}
 
 
 def _contents(value: Any, depth: int) -> Iterator[Any]:
-    if isinstance(value, Tensor):
-        yield _Seen(value, 0 if value.is_inference() else tracing.version(value))
-    elif isinstance(value, bool | int | float | str | None):
-        yield repr(value)
-    elif depth == _DEEPEST_ATTRIBUTE or isinstance(value, nn.Module | types.ModuleType | type):
-        yield _Seen(value)
+    """Plain values as bytes, and other objects as themselves."""
+    if isinstance(value, bool | int | float | str | None):
+        yield repr(value).encode()
+    elif depth == _DEEPEST_ATTRIBUTE or isinstance(value, _OPAQUE):
+        yield value
     elif isinstance(value, Mapping) or _is_plain_collection(value):
         for item in value.values() if isinstance(value, Mapping) else value:
             yield from _contents(item, depth + 1)
     elif hasattr(value, "tobytes"):
         yield value.tobytes()
     else:
-        yield _Seen(value)
+        yield value
         yield from _contents(dict(getattr(value, "__dict__", {})), depth + 1)
 
 
@@ -190,15 +191,14 @@ def _is_plain_collection(value: Any) -> bool:
 
 def _differ(before: list[Any], after: list[Any]) -> bool:
     def key(item: Any) -> Any:
-        return (id(item.value), item.version) if isinstance(item, _Seen) else item
+        return item if isinstance(item, bytes) else id(item)
 
     return list(map(key, before)) != list(map(key, after))
 
 
 def _alike(before: list[Any], after: list[Any]) -> bool:
     def kind(item: Any) -> Any:
-        value = getattr(item, "value", None)
-        return (value.shape, value.dtype) if isinstance(value, Tensor) else None
+        return (item.shape, item.dtype) if isinstance(item, Tensor) else None
 
     return all(map(kind, before)) and list(map(kind, before)) == list(map(kind, after))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -33,7 +34,7 @@ class Block:
 
     def sharing(self, node: Node) -> Iterator[Node]:
         """A node, then each earlier one whose memory it shares, even outside this block."""
-        captures = self._all_captures()
+        captures = self._all_captures
         source: Any = node
         while isinstance(source, Node):
             yield source
@@ -44,11 +45,12 @@ class Block:
             else:
                 source = shared_operand(source)
 
+    @functools.cached_property
     def _all_captures(self) -> dict[Node, Any]:
         found = dict(self.captures)
         for step in self.steps:
             for block in step.blocks if isinstance(step, Construct) else ():
-                found |= block._all_captures()
+                found |= block._all_captures
         return found
 
 

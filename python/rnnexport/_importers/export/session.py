@@ -11,7 +11,7 @@ import sympy
 import torch
 from torch.overrides import TorchFunctionMode
 
-from rnnexport._errors import SourceLocation
+from rnnexport._errors import SourceLocation, UnsupportedError
 from rnnexport._importers.export import locations, trace_control
 from rnnexport._importers.export.inputs import AxisId
 from rnnexport._importers.export.trace_recurrent import RecurrentTracer
@@ -70,8 +70,8 @@ class Session(TorchFunctionMode):
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
     ) -> Any:
         name = getattr(func, "__name__", "")
-        if name == "__get__":
-            return func(*args)
+        if name in ("__get__", "__set__"):
+            return _access_property(func, *args)
         if name == "_set_grad_enabled":
             return None
         self.review_guards()
@@ -130,8 +130,11 @@ class Session(TorchFunctionMode):
         return bool(guard.condition.xreplace(self._example) != sympy.false)
 
     def coincidences(self) -> list[AxisId]:
-        """The axes behind sizes that an operator took to be 1, but that are so only in this trace."""
-        traced = {symbol: shapes.example_value(self._sizes[axis]) for symbol, axis in self._symbols.items()}
+        """The axes behind sizes that an operator took to be 1, as they are only in this trace."""
+        traced = {
+            symbol: shapes.example_value(self._sizes[axis])
+            for symbol, axis in self._symbols.items()
+        }
         return [
             axis
             for guard in self.guards
@@ -173,6 +176,16 @@ class Session(TorchFunctionMode):
             location = node.meta[locations.LOCATION_KEY] = location or locations.current()
 
 
+def _access_property(accessor: Any, tensor: torch.Tensor, *value: Any) -> Any:
+    """Export loses track of a tensor that is reached through `.data`."""
+    if getattr(accessor.__self__, "__name__", "") != "data":
+        return accessor(tensor, *value)
+    if value:
+        advice = "assigning to .data is not supported; assign to the attribute, or use copy_"
+        raise UnsupportedError(advice, locations.current())
+    return tensor.detach()
+
+
 def _only_excludes_empty(condition: sympy.Basic) -> bool:
     if len(condition.free_symbols) != 1 or not isinstance(condition, sympy.Rel):
         return False
@@ -194,4 +207,6 @@ def _max_pool1d(
         (1, 1, 0, 1), (kernel_size, stride or kernel_size, padding, dilation), strict=True
     )
     pairs: list[Any] = [(neutral, *tracing.flatten(option)[0]) for neutral, option in options]
-    return torch.max_pool2d(input.unsqueeze(-2), *pairs, ceil_mode=ceil_mode).select(-2, 0)
+    kernel_size, stride, padding, dilation = pairs
+    planes = input.unsqueeze(-2)
+    return torch.max_pool2d(planes, kernel_size, stride, padding, dilation, ceil_mode).select(-2, 0)

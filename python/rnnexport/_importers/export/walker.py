@@ -228,7 +228,13 @@ class Walker:
         arguments = {name: self.read(value) for name, value in given.items()}
         if operator.written:
             return self._write(operator, given, arguments)
+        dtype = getattr(node.meta.get("val"), "dtype", None)
+        if {"dtype", "pin_memory"} <= arguments.keys():
+            # The table cannot know what the default dtype was while tracing.
+            arguments["dtype"] = dtype or arguments["dtype"]
         result = self._apply(operator, arguments)
+        if dtype and isinstance(result, Tensor) and result.dtype != values.element_type(dtype):
+            raise context.unsupported(f"{operator} gives {dtype} under autocast or a default dtype")
         if (source := shared_operand(node)) is None:
             return result
 

@@ -94,7 +94,7 @@ def trace_decomposed(
     """
     environment = ShapeEnv()
     mode = FakeTensorMode(shape_env=environment, allow_non_fake_inputs=True)
-    context = StatelessSymbolicContext(dynamic_sizes=[DimDynamic.DYNAMIC])
+    context: Any = StatelessSymbolicContext(dynamic_sizes=[DimDynamic.DYNAMIC])
 
     def dynamic_size(example: int) -> Any:
         with torch._subclasses.fake_tensor.unset_fake_temporarily():

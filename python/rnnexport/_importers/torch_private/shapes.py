@@ -44,7 +44,7 @@ class GuardLog:
 
     def __init__(self, tensors: Iterable[torch.Tensor]) -> None:
         sizes = (size for tensor in tensors for size in tensor.shape)
-        symbolic = next((size for size in sizes if isinstance(size, torch.SymInt)), None)
+        symbolic: Any = next((size for size in sizes if isinstance(size, torch.SymInt)), None)
         self.operator = ""
         """The operator that is running, or empty between operators."""
         self._guards = []

@@ -63,8 +63,8 @@ def plain_control_flow() -> Iterator[None]:
 
     with (
         LOCK,
-        _replaced(hop_utils, "_hop_compile_and_call", call),
-        _replaced(hop_utils, "setup_compilation_env", contextlib.nullcontext),
+        replaced(hop_utils, "_hop_compile_and_call", call),
+        replaced(hop_utils, "setup_compilation_env", contextlib.nullcontext),
     ):
         yield
 
@@ -79,11 +79,12 @@ def intercepting_tolist(
         answered = answer(tensor, sys._getframe(2).f_code)
         return original(tensor) if answered is None else answered
 
-    return _replaced(FakeTensor, "tolist", tolist)
+    return replaced(FakeTensor, "tolist", tolist)
 
 
 @contextlib.contextmanager
-def _replaced(holder: object, name: str, replacement: Callable[..., Any]) -> Iterator[None]:
+def replaced(holder: object, name: str, replacement: Callable[..., Any]) -> Iterator[None]:
+    """Replace a function, for this thread only."""
     original, owner = getattr(holder, name), threading.get_ident()
 
     def choose(*args: Any, **kwargs: Any) -> Any:
