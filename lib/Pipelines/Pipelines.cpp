@@ -23,7 +23,8 @@ static void addCleanup(OpPassManager &pm) {
   pm.addPass(createCSEPass());
 }
 
-void rnnexport::buildLowerToLinalgPipeline(OpPassManager &pm, bool forCpu) {
+void rnnexport::buildLowerToLinalgPipeline(OpPassManager &pm, bool forCpu,
+                                           bool quantize) {
   pm.addPass(createLoadWeights());
   pm.addPass(createUnlift());
   pm.addPass(createLift({/*onlyMutable=*/true}));
@@ -34,6 +35,10 @@ void rnnexport::buildLowerToLinalgPipeline(OpPassManager &pm, bool forCpu) {
   pm.addPass(createDecomposeRNN());
   pm.addPass(createExpandCells());
   addCleanup(pm);
+  if (quantize) {
+    pm.addPass(createQuantizeWeights());
+    addCleanup(pm);
+  }
   pm.addPass(createConvertRNNExportToSCF({/*keepAsserts=*/forCpu}));
   pm.addPass(createConvertRNNXToLinalg());
   if (!forCpu)

@@ -1,4 +1,5 @@
-// RUN: rnnexport-compile %s -o %t.o --target x86-64-v3 --dump-asm - | FileCheck %s -DDOT=vpmaddubsw
+// RUN: rnnexport-compile %s -o %t.o --target x86-64-v3 --dump-asm - | FileCheck %s -DDOT=vpmaddwd
+// RUN: rnnexport-compile %s -o %t.o --target x86-64-v4 --dump-asm - | FileCheck %s -DDOT=vpmaddwd
 // RUN: rnnexport-compile %s -o %t.o --target x86-64-v3+dot --dump-asm - | FileCheck %s -DDOT=vpdpbusd
 // RUN: rnnexport-compile %s -o %t.o --target x86-64-v4+dot --dump-asm - | FileCheck %s -DDOT=vpdpbusd
 // RUN: rnnexport-compile %s -o %t.o --target aarch64+dot --dump-asm - | FileCheck %s -DDOT=sdot

@@ -33,8 +33,8 @@ def RNNCpu_ProductOp : RNNCpu_Op<"product", [DestinationStyleOpInterface,
     columns, in the order that a kernel reads them.
 
     `half`, `bytes` and `offset_bytes` (with a zero point) are narrow weights,
-    widened in registers. With `dot` the rows are bytes too, each with an entry
-    of `row_scales`, and the sums are integers.
+    widened in registers. With `dot` the rows are integers too, each with an
+    entry of `row_scales`.
   }];
   let arguments = (ins AnyShaped:$rows, AnyShaped:$panels,
                        Optional<AnyShaped>:$row_scales, AnyShaped:$out,

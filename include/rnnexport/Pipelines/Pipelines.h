@@ -13,8 +13,10 @@ namespace mlir::rnnexport {
 /// lifted, and all other symbols become constants. `forCpu` prepares for the
 /// next stage: stacks of layers run in chunks, quantization ops stay so that
 /// weights are packed narrow, and so does `rnnexport.assert`, since `cf.assert`
-/// cannot report values.
-void buildLowerToLinalgPipeline(OpPassManager &pm, bool forCpu = false);
+/// cannot report values. `quantize` rounds large weights to
+/// int8.
+void buildLowerToLinalgPipeline(OpPassManager &pm, bool forCpu = false,
+                                bool quantize = false);
 
 /// Takes that form to the LLVM dialect, with the entry points that
 /// `Runtime/ModelAbi.h` declares. `target` is a name that `CpuTarget` knows.

@@ -45,11 +45,13 @@ static void lowerProduct(ModuleOp module, const CpuTarget &target,
                          rnncpu::ProductOp op) {
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   auto rows = memref::ExtractStridedMetadataOp::create(builder, op.getRows());
+  PanelFormat format{target, op.getEncoding(),
+                     getElementTypeOrSelf(op.getOut())};
   Index rowStride(builder, rows.getStrides()[0]);
   Value scales = op.getRowScales();
   ProductOperands operands{
       firstElement(builder, op.getRows()),
-      scales ? rowStride / kBytesPerDot : rowStride,
+      rowStride / format.elementsPerStep(),
       rows.getSizes()[0],
       firstElement(builder, op.getPanels()),
       firstElement(builder, op.getOut()),
@@ -57,8 +59,6 @@ static void lowerProduct(ModuleOp module, const CpuTarget &target,
       scales ? firstElement(builder, scales)
              : LLVM::ZeroOp::create(
                    builder, LLVM::LLVMPointerType::get(op.getContext()))};
-  PanelFormat format{target, op.getEncoding(),
-                     getElementTypeOrSelf(op.getOut())};
   SmallVector<Value> arguments = operands.list();
   arguments.insert(arguments.begin(),
                    rnncpu::getEntryParameter(op, rnncpu::kContext));

@@ -8,20 +8,11 @@ Type PanelFormat::storage() const {
     return element;
   if (encoding == Encoding::Half)
     return Float16Type::get(element.getContext());
-  return IntegerType::get(element.getContext(),
-                          encoding == Encoding::Dot ? 32 : 8);
-}
-
-/// Without a dot instruction, x86 multiplies bytes with the help of `psignb`.
-static bool movesSigns(const PanelFormat &format) {
-  return format.encoding == Encoding::Dot && format.target.dotFeature.empty();
+  return IntegerType::get(element.getContext(), 8 * elementsPerStep());
 }
 
 int64_t PanelFormat::lanes() const {
-  // `psignb` has no 512-bit form.
-  int64_t bits = movesSigns(*this) ? std::min<int64_t>(target.vectorBits, 256)
-                                   : target.vectorBits;
-  return bits / element.getIntOrFloatBitWidth();
+  return target.vectorBits / element.getIntOrFloatBitWidth();
 }
 
 int64_t PanelFormat::linesPerField() const {
@@ -32,17 +23,15 @@ int64_t PanelFormat::headerLines() const {
   return linesPerField() * (storage().isFloat() ? kBias + 1 : kOffset + 1);
 }
 
-int64_t PanelFormat::tallestTile() const { return movesSigns(*this) ? 4 : 6; }
-
 int64_t PanelFormat::panelsPerTile(int64_t rows) const {
   // Each panel is a stream from memory, and prefetchers follow only so many.
   constexpr int64_t kMostStreams = 6;
-  int64_t panels = tallestTile() * (target.vectorRegisters / 16) / rows;
+  int64_t panels = kTallestTile * (target.vectorRegisters / 16) / rows;
   // Tiles of several rows split a run of panels evenly.
   return rows == 1 ? std::min(panels, kMostStreams)
                    : std::min(llvm::bit_floor<uint64_t>(panels), uint64_t{4});
 }
 
 bool PanelFormat::shiftsRows() const {
-  return encoding == Encoding::Dot && !movesSigns(*this) && !target.isArm();
+  return encoding == Encoding::Dot && rowBits() == 8 && !target.isArm();
 }

@@ -14,8 +14,8 @@ using rnncpu::Encoding;
 /// AVX2, two vectors are also one cache line.
 constexpr int64_t kVectorsPerPanel = 2;
 
-/// How many 8-bit products a dot instruction adds to each 32-bit sum.
-constexpr int64_t kBytesPerDot = 4;
+/// The height of the tile that does the most arithmetic per load.
+constexpr int64_t kTallestTile = 6;
 
 /// A panel is a header, then one line of weights per step along a row. Each
 /// line and each field of the header has one entry per column.
@@ -27,6 +27,14 @@ struct PanelFormat {
     kOffset
   };
 
+  /// For `Dot`, the width of the integers that rows are rounded to. Without a
+  /// dot instruction for bytes, x86 is fastest with its one for 16 bits.
+  unsigned rowBits() const { return target.dotFeature.empty() ? 16 : 8; }
+  /// How many elements of a row one step takes.
+  int64_t elementsPerStep() const {
+    return encoding == Encoding::Dot ? 32 / rowBits() : 1;
+  }
+
   /// The type of a line's entries.
   Type storage() const;
   int64_t lanes() const;
@@ -34,8 +42,6 @@ struct PanelFormat {
   int64_t linesPerField() const;
   int64_t headerLines() const;
 
-  /// The height of the tile that does the most arithmetic per load.
-  int64_t tallestTile() const;
   /// The most panels that a tile of `rows` rows has registers for.
   int64_t panelsPerTile(int64_t rows) const;
 

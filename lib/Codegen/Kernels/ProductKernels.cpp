@@ -172,13 +172,13 @@ void KernelBuilder::buildTileRow(const Product &product, Index firstRow,
 /// A block of rows stays in the second-level cache while the weights stream
 /// past it, a few panels at a time.
 void KernelBuilder::buildTiles(const Product &product, Span rows, Span panels) {
-  int64_t tallest = format.tallestTile();
-  int64_t tileBytes = tallest * format.element.getIntOrFloatBitWidth() / 8;
+
+  int64_t tileBytes = kTallestTile * format.element.getIntOrFloatBitWidth() / 8;
   Index tilesPerBlock = Index(builder, format.target.cacheBytes / 2 / tileBytes)
                             .ceilDiv(product.depth);
-  Index tiles = (rows.end - rows.begin).ceilDiv(Index(builder, tallest));
+  Index tiles = (rows.end - rows.begin).ceilDiv(Index(builder, kTallestTile));
   Index blocks = tiles.ceilDiv(tilesPerBlock);
-  auto heights = llvm::to_vector(llvm::seq<int64_t>(1, tallest));
+  auto heights = llvm::to_vector(llvm::seq<int64_t>(1, kTallestTile));
 
   int64_t groupSize = format.panelsPerTile(2);
   Index zero(builder, 0), width(builder, format.width());
@@ -193,14 +193,14 @@ void KernelBuilder::buildTiles(const Product &product, Span rows, Span panels) {
       Prefetch prefetch{toNextGroup +
                             (tile - block.begin) * product.depth * fetchStride,
                         fetchStride};
-      Index first = rows.begin + tile * tallest;
+      Index first = rows.begin + tile * kTallestTile;
       auto choice = scf::IndexSwitchOp::create(
           builder, TypeRange(), rows.end - first, heights, heights.size());
       OpBuilder::InsertionGuard guard(builder);
       for (Region *region : choice.getRegions()) {
         builder.createBlock(region);
         int64_t height = region == &choice.getDefaultRegion()
-                             ? tallest
+                             ? kTallestTile
                              : region->getRegionNumber();
         buildTileRow(product, first, height, group, prefetch);
         scf::YieldOp::create(builder);

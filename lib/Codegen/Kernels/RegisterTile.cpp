@@ -74,7 +74,7 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
     starts.append(rows, arithmetic.start(headerOf(vector)));
   auto accumulate = [&](Index k, ValueRange sums) {
     // A short tile is bound by its loads, and has none to spare.
-    if (prefetch && rows > format.tallestTile() / 2)
+    if (prefetch && rows > kTallestTile / 2)
       for (Value start : panelStarts)
         stored.prefetch(start, prefetch->offset + k * prefetch->stride);
     // Loading on first use keeps only the smaller side of the tile live.

@@ -4,7 +4,6 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -28,7 +27,8 @@ Value TileArithmetic::intrinsic(const Twine &name, Type result,
 }
 
 Type TileArithmetic::rowUnit() const {
-  return format.encoding == Encoding::Dot ? format.storage() : format.element;
+  return format.encoding == Encoding::Dot ? builder.getI32Type()
+                                          : format.element;
 }
 
 Value TileArithmetic::start(Header header) {
@@ -46,11 +46,12 @@ Value TileArithmetic::spread(Value rowUnit) {
       builder, vectorOf(rowUnit.getType()), rowUnit);
   if (format.encoding != Encoding::Dot)
     return lanes;
-  Value bytes = vector::BitCastOp::create(builder, splitLanes(8), lanes);
+  Value parts =
+      vector::BitCastOp::create(builder, splitLanes(format.rowBits()), lanes);
   if (!format.shiftsRows())
-    return bytes;
+    return parts;
   auto signBits = DenseElementsAttr::get(splitLanes(8), int8_t{-128});
-  return arith::XOrIOp::create(builder, bytes,
+  return arith::XOrIOp::create(builder, parts,
                                arith::ConstantOp::create(builder, signBits));
 }
 
@@ -68,7 +69,12 @@ Value TileArithmetic::widen(Value storedWeights, Header header) {
         builder, arith::SIToFPOp::create(builder, type, storedWeights),
         header(PanelFormat::kOffset));
   case Encoding::Dot:
-    return vector::BitCastOp::create(builder, splitLanes(8), storedWeights);
+    VectorType wide = splitLanes(format.rowBits());
+    Value bytes = vector::BitCastOp::create(
+        builder, wide.clone(builder.getI8Type()), storedWeights);
+    return bytes.getType() == wide
+               ? bytes
+               : arith::ExtSIOp::create(builder, wide, bytes);
   }
   llvm_unreachable("unknown encoding");
 }
@@ -77,24 +83,15 @@ Value TileArithmetic::dot(Value sum, Value row, Value weights) {
   if (format.target.isArm())
     return intrinsic("aarch64.neon.sdot", sum.getType(), {sum, weights, row});
   if (format.shiftsRows())
-    return intrinsic("x86.avx512.vpdpbusd." + Twine(32 * format.lanes()),
+    return intrinsic("x86.avx512.vpdpbusd." + Twine(format.target.vectorBits),
                      sum.getType(), {sum, row, weights});
 
-  // The row's signs move to the weights. With both within 127 of zero, a sum of
-  // two products fits in 16 bits, so `pmaddubsw` cannot saturate.
-  bool isAvx = format.lanes() == 8;
-  Value flipped =
-      intrinsic(isAvx ? "x86.avx2.psign.b" : "x86.ssse3.psign.b.128",
-                weights.getType(), {weights, row});
-  Value pairs =
-      intrinsic(isAvx ? "x86.avx2.pmadd.ub.sw" : "x86.ssse3.pmadd.ub.sw.128",
-                splitLanes(16), {math::AbsIOp::create(builder, row), flipped});
-  Value ones = arith::ConstantOp::create(
-      builder, DenseElementsAttr::get(splitLanes(16), int16_t{1}));
+  int64_t bits = format.target.vectorBits;
+  StringRef pairwise = bits == 512   ? "x86.avx512.pmaddw.d.512"
+                       : bits == 256 ? "x86.avx2.pmadd.wd"
+                                     : "x86.sse2.pmadd.wd";
   return arith::AddIOp::create(
-      builder, sum,
-      intrinsic(isAvx ? "x86.avx2.pmadd.wd" : "x86.sse2.pmadd.wd",
-                sum.getType(), {pairs, ones}));
+      builder, sum, intrinsic(pairwise, sum.getType(), {row, weights}));
 }
 
 Value TileArithmetic::accumulate(Value sum, Value spreadRow, Value weights) {

@@ -17,7 +17,7 @@ public:
   TileArithmetic(ImplicitLocOpBuilder &builder, const PanelFormat &format)
       : builder(builder), format(format) {}
 
-  /// What one step reads from a row: a number, or four bytes.
+  /// What one step reads from a row: a real number, or 32 bits of integers.
   Type rowUnit() const;
 
   Value start(Header header);

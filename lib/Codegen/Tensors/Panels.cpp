@@ -40,13 +40,9 @@ static Encoding chooseEncoding(Contraction &contraction,
       return Encoding::OffsetBytes;
 
   int64_t depth = contraction.depth();
-  bool multipliesBytes =
-      !target.dotFeature.empty() || (!target.isArm() && target.cpu != "x86-64");
-  char lowest = weights.isUnsigned ? '\0' : '\x80';
-  if (weights.allowsIntegerProducts && multipliesBytes &&
-      depth <= kDeepestDot &&
-      std::min(depth, contraction.columns()) >= kSmallestDot &&
-      !llvm::is_contained(weights.values.getRawData(), lowest))
+  if (weights.allowsIntegerProducts &&
+      (!target.isArm() || !target.dotFeature.empty()) && depth <= kDeepestDot &&
+      std::min(depth, contraction.columns()) >= kSmallestDot)
     return Encoding::Dot;
   return Encoding::Bytes;
 }
@@ -118,10 +114,9 @@ static DenseElementsAttr pack(Contraction &contraction,
   }
 
   int64_t columns = contraction.columns(), width = format.width();
-  int64_t lines = format.headerLines() +
-                  llvm::divideCeilSigned(
-                      contraction.depth(),
-                      format.encoding == Encoding::Dot ? kBytesPerDot : 1);
+  int64_t lines =
+      format.headerLines() +
+      llvm::divideCeilSigned(contraction.depth(), format.elementsPerStep());
   auto type = RankedTensorType::get(
       {llvm::divideCeilSigned(columns, width), lines, width}, format.storage());
   int64_t panelBytes = lines * width * type.getElementTypeBitWidth() / 8;
@@ -181,15 +176,21 @@ static Value largestBits(ImplicitLocOpBuilder &builder, Value rows,
       .getResult(0);
 }
 
-/// Rounds each row to integers within 127 of zero, padded to whole steps.
+/// Rounds each row to integers, padded to whole steps.
 /// Returns them, and each row's scale. A row with a NaN has a NaN scale.
 static std::pair<Value, Value> roundRows(ImplicitLocOpBuilder &builder,
+                                         const PanelFormat &format,
                                          Value rows) {
   SmallVector<OpFoldResult> sizes =
       tensor::getMixedSizes(builder, builder.getLoc(), rows);
   AffineMap each = builder.getMultiDimIdentityMap(2);
-  Type real = builder.getF32Type(), byte = builder.getI8Type();
-  Value limit = floatConstant(builder, 127);
+  Type real = builder.getF32Type(),
+       integer = builder.getIntegerType(format.rowBits());
+  int64_t depth = cast<ShapedType>(rows.getType()).getDimSize(1);
+  // No sum can leave 32 bits, whatever the weights.
+  int64_t largest =
+      std::min(llvm::maxIntN(format.rowBits()), INT32_MAX / (128 * depth));
+  Value limit = floatConstant(builder, static_cast<float>(largest));
   Value scales = buildElementwise(
       builder, largestBits(builder, rows, sizes[0]),
       builder.getDimIdentityMap(),
@@ -198,13 +199,12 @@ static std::pair<Value, Value> roundRows(ImplicitLocOpBuilder &builder,
             builder, arith::BitcastOp::create(builder, real, values[0]), limit);
       });
 
-  int64_t depth = cast<ShapedType>(rows.getType()).getDimSize(1);
   Value padded = tensor::EmptyOp::create(
       builder,
-      ArrayRef<OpFoldResult>{sizes[0],
-                             builder.getIndexAttr(static_cast<int64_t>(
-                                 llvm::alignTo(depth, kBytesPerDot)))},
-      byte);
+      ArrayRef<OpFoldResult>{
+          sizes[0], builder.getIndexAttr(static_cast<int64_t>(
+                        llvm::alignTo(depth, format.elementsPerStep())))},
+      integer);
   SmallVector<OpFoldResult> zeros(2, builder.getIndexAttr(0));
   SmallVector<OpFoldResult> ones(2, builder.getIndexAttr(1));
   // Adding 1.5 * 2^23 leaves the nearest integer in the lowest bits. Unlike a
@@ -220,7 +220,7 @@ static std::pair<Value, Value> roundRows(ImplicitLocOpBuilder &builder,
         Value bits = arith::BitcastOp::create(
             builder, builder.getI32Type(),
             arith::AddFOp::create(builder, scaled, shifter));
-        return arith::TruncIOp::create(builder, byte, bits);
+        return arith::TruncIOp::create(builder, integer, bits);
       });
   return {tensor::InsertSliceOp::create(builder, rounded, padded, zeros, sizes,
                                         ones),
@@ -231,7 +231,7 @@ Value Panels::multiply(ImplicitLocOpBuilder &builder, Value rows,
                        Value out) const {
   Value scales;
   if (format.encoding == Encoding::Dot)
-    std::tie(rows, scales) = roundRows(builder, rows);
+    std::tie(rows, scales) = roundRows(builder, format, rows);
   return rnncpu::ProductOp::create(builder, out.getType(), rows, constant,
                                    scales, out, format.encoding)
       .getResult();

@@ -80,7 +80,7 @@ def test_products_with_narrow_weights(target):
     halves = rng.uniform(-0.2, 0.2, shape).astype(np.float16)
     unsigned = rng.integers(0, 256, shape).astype(np.uint8)
     signed = rng.integers(-127, 128, shape).astype(np.int8)
-    # With a row of equal magnitudes, these make the largest sums that a pair can.
+    # With a row of equal magnitudes, these make the largest sums possible.
     signed[:, 0], signed[:, 1] = 127, -127
     scaled = {"scale": (scale, "f32")}
     cases = {
@@ -98,10 +98,10 @@ def test_products_with_narrow_weights(target):
     model = compile_mlir(text, {}, target=target)
 
     for rows in (*range(1, 14), 200):
-        # Multiples of a row's largest entry over 127 survive rounding to 8 bits.
-        x = rng.integers(-127, 128, (rows, depth)).astype(np.float64)
-        x[:, 0], x[0], x[2:3] = 127, -127, 0
-        x *= 2.0 ** rng.integers(-9, -6, (rows, 1))
+        # Entries that are zero or as large as the largest survive rounding to any width.
+        x = rng.integers(-1, 2, (rows, depth)).astype(np.float64)
+        x[0], x[2:3] = -1, 0
+        x *= 2.0 ** rng.integers(-3, 1, (rows, 1))
         weights = [
             halves,
             (unsigned - zero.astype(int)) * scale,
