@@ -154,24 +154,6 @@ static void replaceWithCountingWhile(RewriterBase &rewriter, LoopForOp op) {
   rewriter.replaceOp(op, loop.getResults().drop_front(2));
 }
 
-/// Canonicalization gives what an `scf.for` carries the static sizes of its
-/// initial value, so a loop that changes them must become an `scf.while`.
-static void avoidForIfResizing(RewriterBase &rewriter, LoopForOp op) {
-  auto loop = cast<CarryingLoopOpInterface>(*op);
-  auto resizes = [&](unsigned position) {
-    return loop.mayResize(position) &&
-           isa<TensorType>(op.getInits()[position].getType());
-  };
-  if (op.getProceed() ||
-      llvm::none_of(llvm::seq(loop.getNumCarried()), resizes))
-    return;
-  Value always = arith::ConstantIntOp::create(rewriter, op.getLoc(), 1, 1);
-  ContinueOp next = op.getContinue();
-  rewriter.modifyOpInPlace(op, [&] { op.getProceedMutable().assign(always); });
-  rewriter.modifyOpInPlace(next,
-                           [&] { next.getProceedMutable().assign(always); });
-}
-
 /// Upstream gives a value of `scf.for` the static sizes of its initial value,
 /// whatever the body yields.
 static bool resizesTensor(CarryingLoopOpInterface loop) {
@@ -187,8 +169,6 @@ static LogicalResult lowerLoop(RewriterBase &rewriter,
   reuseStorage(rewriter, loop);
   rewriter.setInsertionPoint(loop);
   auto counted = dyn_cast<LoopForOp>(*loop);
-  if (counted)
-    avoidForIfResizing(rewriter, counted);
   if (!counted)
     replaceWithWhile(rewriter, cast<WhileOp>(*loop));
   else if (counted.getProceed() || resizesTensor(loop))
