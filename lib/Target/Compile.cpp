@@ -2,6 +2,7 @@
 
 #include "Descriptor.h"
 #include "MachineCode.h"
+#include "Sanitizers.h"
 #include "Signature.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Parser/Parser.h"
@@ -88,6 +89,9 @@ generateObject(llvm::Module &model, const Backend &backend,
   // The runtime is already optimised, and none of it may inline generated code.
   if (llvm::Error error = backend.linkRuntime(model))
     return error;
+  if (kSanitizeModels)
+    if (llvm::Error error = sanitizeAddresses(model))
+      return error;
   return backend.emit(model, llvm::CodeGenFileType::ObjectFile);
 }
 
@@ -104,7 +108,7 @@ compileToObject(ModuleOp program, const CompileOptions &options) {
 
   if (failed(runPasses(program, options, [&](OpPassManager &passes) {
         passes.addPass(createLoadWeights({options.weightsFolder}));
-        buildLowerToLinalgPipeline(passes, /*forCpu=*/true);
+        buildLowerToLinalgPipeline(passes, /*forCpu=*/true, options.quantize);
       })))
     return nullptr;
   FailureOr<Signature> signature = Signature::read(program);

@@ -21,6 +21,7 @@ Compiles a model to a native library, and writes its C header beside it.
                     x86-64-v4 or aarch64
   --name NAME       the prefix of every symbol (default: from OUTPUT's name)
   --threads N       a new stream's thread limit (default: every usable core)
+  --quantize int8   store large weights as 8-bit integers
   --dump-llvm FILE  write the model's optimised LLVM IR (- for standard output)
   --dump-asm FILE   write the model's assembly
   --mlir-*          MLIR's own flags, such as --mlir-print-ir-after-all and
@@ -46,6 +47,9 @@ static llvm::Error checkValues(CommandLine &line, StringRef threads) {
       (threads.getAsInteger(10, line.threads) || line.threads < 1))
     return createStringError("--threads is '" + threads +
                              "', expected a positive integer");
+  if (!line.quantize.empty() && line.quantize != "int8")
+    return createStringError("--quantize is '" + line.quantize +
+                             "', expected int8");
   if (!line.target.empty())
     return CpuTarget::fromName(line.target).takeError();
   return llvm::Error::success();
@@ -78,6 +82,7 @@ CommandLine::parse(llvm::ArrayRef<char *> arguments) {
                                    : llvm::StringSwitch<std::string *>(flag)
                                          .Case("--target", &line.target)
                                          .Case("--name", &line.name)
+                                         .Case("--quantize", &line.quantize)
                                          .Case("--threads", &threads)
                                          .Case("--dump-llvm", &line.llvmDump)
                                          .Case("--dump-asm", &line.assemblyDump)

@@ -61,6 +61,7 @@ compile(std::unique_ptr<llvm::MemoryBuffer> source, const CommandLine &line) {
   if (!line.target.empty())
     options.target = line.target;
   options.threads = line.threads;
+  options.quantize = !line.quantize.empty();
   if (llvm::sys::path::has_parent_path(line.input))
     options.weightsFolder = llvm::sys::path::parent_path(line.input);
   options.instrument = [](PassManager &passes) {
@@ -91,7 +92,8 @@ static int run(const CommandLine &line) {
   if (!object->getBuffer().starts_with(llvm::ELF::ElfMagic)) {
     object = compile(std::move(object), line);
   } else if (line.threads != 0 ||
-             !(line.target + line.llvmDump + line.assemblyDump).empty()) {
+             !(line.target + line.quantize + line.llvmDump + line.assemblyDump)
+                  .empty()) {
     printError(line.input + " is already compiled, so only --name applies");
     return kWrongUsage;
   }

@@ -33,4 +33,12 @@ def ConvertRNNXToLinalg : Pass<"convert-rnnx-to-linalg"> {
   ];
 }
 
+def LowerQuantization : Pass<"rnnexport-lower-quantization"> {
+  let summary = "Lower each quantize and dequantize to one linalg.generic";
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::math::MathDialect", "::mlir::tensor::TensorDialect"
+  ];
+}
+
 #endif // RNNEXPORT_CONVERSION_PASSES_TD

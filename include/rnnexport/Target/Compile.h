@@ -20,6 +20,8 @@ struct CompileOptions {
   std::string target = "cpu";
   /// A new stream's thread limit; 0 allows every usable core.
   int64_t threads = 0;
+  /// Whether to round large weights to int8.
+  bool quantize = false;
   /// The folder that holds the file named by `rnnexport.weights`.
   std::string weightsFolder = ".";
   /// Where to print the model's optimised LLVM IR, and its assembly.

@@ -3,9 +3,12 @@ rnnexport_library(RNNExportDialect
   IR/ControlOps.cpp
   IR/Dialect.cpp
   IR/LoopSyntax.cpp
+  IR/QuantizeOps.cpp
+  IR/QuantizePatterns.cpp
   IR/RecurrentOps.cpp
   IR/StateOps.cpp
-  IR/Utils.cpp)
+  IR/Utils.cpp
+  LINK RNNXDialect)
 
 rnnexport_library(RNNExportTransforms
   Transforms/DecomposeRNN.cpp
@@ -13,6 +16,7 @@ rnnexport_library(RNNExportTransforms
   Transforms/InlineSymbols.cpp
   Transforms/Lift.cpp
   Transforms/LoadWeights.cpp
+  Transforms/QuantizeWeights.cpp
   Transforms/RecurrentBuilder.cpp
   Transforms/Symbols.cpp
   Transforms/Unlift.cpp

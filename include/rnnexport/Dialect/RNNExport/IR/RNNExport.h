@@ -10,8 +10,14 @@
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/IR/SymbolTable.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
+
+namespace mlir::rnnexport {
+/// The lowest and highest value of an integer type that stores quantized data.
+std::pair<double, double> getStorageRange(Type storage, bool isUnsigned);
+} // namespace mlir::rnnexport
 
 namespace mlir::rnnexport::detail {
 LogicalResult verifyRecurrentOp(Operation *op);

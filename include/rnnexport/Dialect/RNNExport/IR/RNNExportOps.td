@@ -2,6 +2,7 @@
 #define RNNEXPORT_OPS_TD
 
 include "rnnexport/Dialect/RNNExport/IR/ControlOps.td"
+include "rnnexport/Dialect/RNNExport/IR/QuantizeOps.td"
 include "rnnexport/Dialect/RNNExport/IR/RecurrentOps.td"
 include "rnnexport/Dialect/RNNExport/IR/StateOps.td"
 

@@ -15,6 +15,15 @@ def ExpandCells : Pass<"rnnexport-expand-cells"> {
   ];
 }
 
+def QuantizeWeights : Pass<"rnnexport-quantize-weights"> {
+  let summary = "Store large constant weights as int8, with a scale per channel";
+  let description = [{
+    Applies to matrix products, convolutions and embedding tables, so it runs
+    once symbols are inlined and cells are expanded.
+  }];
+  let dependentDialects = ["::mlir::rnnexport::RNNExportDialect"];
+}
+
 def Lift : Pass<"rnnexport-lift", "::mlir::ModuleOp"> {
   let summary = "Turn symbols into arguments, and mutations into results";
   let options = [

@@ -1,0 +1,3 @@
+rnnexport_library(RNNExportQuantizationToLinalg
+  LowerQuantization.cpp
+  LINK RNNExportDialect)
