@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import linecache
 import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -29,7 +31,12 @@ class Schema:
     parameters: tuple[str, ...]
     written: str | None
     """The parameter that it changes."""
-    returns_tensor: bool
+    result: str
+    """The types that it returns."""
+
+    @property
+    def returns_tensor(self) -> bool:
+        return "Tensor" in self.result
 
 
 @dataclass(eq=False)
@@ -42,7 +49,7 @@ class Node:
     blocks: list[Block]
     schema: Schema | None
     attribute: Any
-    """The value of a constant, or the name of an attribute or a method."""
+    """A constant, the name of a member or of a context manager, or the types to test for."""
     location: SourceLocation | None
     source_line: str
 
@@ -86,7 +93,7 @@ class Function:
     result: Type
 
 
-def read_function(source: torch.jit.ScriptFunction[..., Any]) -> Function:
+def read_function(source: Any) -> Function:
     return _read(source, 0)
 
 
@@ -144,8 +151,8 @@ def _type(source: Any) -> Type:
     if kind not in ("Tuple", "List", "Dict", "Optional"):
         return Type(kind)
     contained = tuple(map(_type, source.containedTypes()))
-    text = str(source).removeprefix("NamedTuple(")
-    if text == str(source):
+    text = source.str().removeprefix("NamedTuple(")
+    if text == source.str():
         return Type(kind, contained)
     while (flatter := re.sub(r"\([^()]*\)", "", text)) != text:
         text = flatter
@@ -164,7 +171,7 @@ def _schema(text: str) -> Schema | None:
         schema.overload_name,
         tuple(argument.name for argument in schema.arguments),
         next(written, None),
-        any("Tensor" in str(result.type) for result in schema.returns),
+        ", ".join(str(result.type) for result in schema.returns),
     )
 
 
@@ -172,14 +179,27 @@ def _place(description: str) -> tuple[SourceLocation | None, str]:
     """Where a node came from, and the text of that line."""
     if match := _PLACE.search(description):
         marked = _MARKED_LINE.search(description, match.end())
-        return SourceLocation(match[1], int(match[2])), marked[1].strip() if marked else ""
-    frames = [SourceLocation(file, int(line)) for file, line in _TRACED_PLACE.findall(description)]
+        return _location(match[1], match[2]), marked[1].strip() if marked else ""
+    frames = _TRACED_PLACE.findall(description)
     if not frames:
         return None, ""
-    return frames[0], linecache.getline(frames[0].file, frames[0].line).strip()
+    location = _location(*next((each for each in frames if "/torch/" not in each[0]), frames[0]))
+    return location, linecache.getline(location.file, location.line).strip()
+
+
+def _location(file: str, line: str) -> SourceLocation:
+    """Errors quote the line from the file, so a name must not lead them to a device or a pipe."""
+    with contextlib.suppress(OSError):
+        if Path(file).exists() and not Path(file).is_file():
+            file = f"<{file}>"
+    return SourceLocation(file, int(line))
 
 
 def _attribute(node: Any) -> Any:
+    if node.kind() == "prim::isinstance":
+        return tuple(map(_type, node.tys("types")))
+    if node.kind() == "prim::Enter":
+        return node.input().type().annotation_str
     if node.kind() != "prim::Constant":
         return node.s("name") if node.hasAttribute("name") else None
     return None if node.output().type().kind() == "FunctionType" else node.output().toIValue()

@@ -23,7 +23,10 @@ def import_source(source: Any, request: Request, findings: Findings) -> Module |
     try:
         loaded = archive.load(source) if isinstance(source, Path) else source
         module = loaded if isinstance(loaded, torch.jit.ScriptModule) else None
-        function = _find_method(module, request.method) if module else _function(loaded, request)
+        if module is None:
+            function = _function(loaded, request)
+        else:
+            function = _find_method(module, request.method)
         return attempts.Importer(module, function, request).run(findings)
     except UnsupportedError as error:
         findings.refuse_at(error.location, _naming(source, error.message))

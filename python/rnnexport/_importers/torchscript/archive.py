@@ -27,7 +27,7 @@ def load(path: Path) -> torch.jit.ScriptModule:
         raise LoadError(f"{path} is a truncated or damaged archive: {error}") from error
     try:
         with warnings.catch_warnings(action="ignore"):
-            module: torch.jit.ScriptModule = torch.jit.load(path, "cpu")  # type: ignore[no-untyped-call]
+            module: torch.jit.ScriptModule = torch.jit.load(path, "cpu")
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
         raise LoadError(f"PyTorch cannot load the TorchScript file {path}: {cause}") from error

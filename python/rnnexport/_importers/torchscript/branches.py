@@ -96,8 +96,7 @@ class Brancher:
 
     def split(self, choice: Choice, body: Body) -> list[Any]:
         """Runs `body` for each option, or else for the example's if a rank depends on it."""
-        (condition, option), *others = choice.options
-        rest = Choice(tuple(others)) if len(others) > 1 else others[0][1]
+        condition, option, rest = choice.parted()
 
         def given(value: Any) -> Sequence[Any]:
             heap.current().chosen[choice] = value

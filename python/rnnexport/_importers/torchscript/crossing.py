@@ -20,6 +20,7 @@ from rnnexport._importers.torchscript.values import (
     Ref,
     Storage,
     new_tensor,
+    now,
 )
 
 Path = tuple[Hashable, ...]
@@ -35,11 +36,8 @@ class Lessons:
     axes: dict[object, int] = field(default_factory=dict)
     """Along which axis the lists that cross a node are concatenated later."""
 
-    def axis(self, site: object, items: runs.Kind) -> int | None:
-        """The axis along which to join items, or None if they can be stacked."""
-        if not items.uneven:
-            return None
-        return self.axes[site] if self.axes.get(site) in items.uneven else min(items.uneven)
+    def packing(self, site: object, items: runs.Kind) -> runs.Packing:
+        return runs.Packing(items, site, self.axes.get(site))
 
 
 class Leaf(NamedTuple):
@@ -56,6 +54,8 @@ class Crossing:
         self.shares: dict[Path, frozenset[Cell]] = defaultdict(frozenset)
         self._twins: dict[Path, Path] = {}
         self._tokens: dict[Path, Cell] = defaultdict(Cell)
+        self._first_at: dict[Cell, Path] = {}
+        self._made: dict[Path, Any] = {}
 
     @property
     def exact(self) -> bool:
@@ -91,21 +91,23 @@ class Crossing:
         self._note_sharing(met)
         return leaves
 
-    def stand_ins(self, origins: frozenset[Cell], first_at: Mapping[Cell, Path]) -> frozenset[Cell]:
-        """Replaces origins from within the region by ones that mean the same on every trip."""
+    def stand_ins(self, origins: frozenset[Cell]) -> frozenset[Cell]:
+        """Replaces origins from within the region by ones that mean the same on every trip.
+
+        An origin is dropped unless one of the values that were last flattened has it.
+        """
         inner = {cell for cell in origins if self.boundary.precedes(cell)}
-        return origins - inner | {
-            self._tokens[first_at[cell]] for cell in inner if cell in first_at
-        }
+        places = (self._first_at[cell] for cell in inner if cell in self._first_at)
+        return origins - inner | {self._tokens[place] for place in places}
 
     def _note_sharing(self, met: Mapping[Path, Any]) -> None:
-        self.first_at: dict[Cell, Path] = {}
+        self._first_at = {}
         groups: dict[Hashable, Path] = {}
         for path, value in met.items():
             origins = _origins(value)
             for origin in origins:
-                self.first_at.setdefault(origin, path)
-            self.shares[path] |= self.stand_ins(origins, self.first_at)
+                self._first_at.setdefault(origin, path)
+            self.shares[path] |= self.stand_ins(origins)
             is_object = isinstance(value, Ref | Cell)
             key = (self._twins.get(path), id(value)) if is_object else (None, None, path)
             self._twins[path] = groups.setdefault(key, path)
@@ -151,24 +153,24 @@ class Crossing:
             conditions[position], parts[position] = tensors.from_truth(condition), option
         return conditions, parts
 
-    def _run_axis(self, form: Form) -> int | None:
+    def _packing(self, form: Form) -> runs.Packing:
         if isinstance(form.key, Exception):
             raise form.key
-        return self._lessons.axis(self._site, form.key)
+        return self._lessons.packing(self._site, form.key)
 
     def _flatten_run(self, form: Form, segments: Sequence[Any], path: Path) -> Iterator[Leaf]:
         """A path with no items gives no tensor, so each is followed by how much of it counts."""
-        axis = self._run_axis(form)
-        parts = runs.pack(segments, axis) if segments else []
-        for k, along in enumerate([0] if axis is None else [axis, 0]):
-            label = (*path, "lengths") if k else path
+        packing = self._packing(form)
+        parts = packing.pack(segments) if segments else []
+        for k, axis in enumerate(packing.axes):
+            label = (*path, f"part_{k}") if k else path
             yield Leaf(label, parts[k] if parts else UNDEFINED)
-            yield Leaf((*label, "size"), parts[k].shape[along] if parts else 0)
+            yield Leaf((*label, "size"), parts[k].shape[axis] if parts else 0)
 
     def rebuild(self, leaves: Sequence[Any]) -> dict[Any, Any]:
-        """New values around other leaves. `made` then holds the cells that this took."""
+        """New values around other leaves."""
         source = iter(leaves)
-        self.made: dict[Path, Any] = {}
+        self._made = {}
         return {key: self._rebuild(form, source, (key,)) for key, form in self.forms.items()}
 
     def _rebuild(self, form: Form, leaves: Iterator[Any], path: Path) -> Any:
@@ -198,8 +200,8 @@ class Crossing:
         return POISON if form.kind == "poison" else UNDEFINED
 
     def _twin(self, path: Path, value: Any) -> Any:
-        self.made[path] = self.made.get(self._twins.get(path, path), value)
-        return self.made[path]
+        self._made[path] = self._made.get(self._twins.get(path, path), value)
+        return self._made[path]
 
     def _rebuild_tensor(self, form: Form, x: Any, path: Path) -> Any:
         if x is UNDEFINED:
@@ -208,12 +210,12 @@ class Crossing:
         return self._twin(path, Ref(storage, x, form.layout))
 
     def _rebuild_run(self, form: Form, leaves: Iterator[Any], path: Path) -> Items:
-        axis = self._run_axis(form)
-        pairs = [(next(leaves), next(leaves), k) for k in ([0] if axis is None else [axis, 0])]
-        if pairs[0][0] is UNDEFINED:
+        packing = self._packing(form)
+        given = [(next(leaves), axis, next(leaves)) for axis in packing.axes]
+        if given[0][0] is UNDEFINED:
             return Items()
-        parts = [slicing.slice_axis(x, along, 0, size) for x, size, along in pairs]
-        return Items((runs.unpack(parts, form.key, axis, self.shares[path], self._site),))
+        parts = (slicing.slice_axis(x, axis, 0, size) for x, axis, size in given)
+        return Items((packing.unpack(parts, self.shares[path], now()),))
 
 
 def _origins(value: Any) -> frozenset[Cell]:

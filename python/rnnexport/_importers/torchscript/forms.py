@@ -13,6 +13,7 @@ from rnnexport._builder import context, tensors
 from rnnexport._builder.slots import UNDEFINED
 from rnnexport._builder.symbolic import Sym
 from rnnexport._builder.tensors import Scalar, Tensor
+from rnnexport._errors import Error, UnsupportedError
 from rnnexport._importers.torchscript import heap, runs
 from rnnexport._importers.torchscript.values import (
     POISON,
@@ -21,6 +22,7 @@ from rnnexport._importers.torchscript.values import (
     Choice,
     Items,
     Layout,
+    Poisoned,
     Ref,
     Text,
 )
@@ -66,6 +68,8 @@ class Form:
 
 
 NOTHING = Form("undefined")
+_MAX_ALTERNATIVES = 8
+_NOT_A_RUN = (Error, Poisoned, heap.Undecided, runs.NeedsEarlier)
 
 
 class _MismatchError(Exception):
@@ -117,14 +121,13 @@ def form_of(value: Any, boundary: Boundary) -> Form:
 
 
 def _form_of_items(segments: Sequence[Any], boundary: Boundary) -> Form:
+    has_run = any(isinstance(each, runs.Run) for each in segments)
     items: Any
     try:
-        items = runs.kind(
-            segments, boundary if any(isinstance(s, runs.Run) for s in segments) else None
-        )
-    except Exception as error:
+        items = runs.kind(segments, boundary if has_run else None) if segments else None
+    except _NOT_A_RUN as error:
         items = error
-    if any(isinstance(each, runs.Run) for each in segments):
+    if has_run:
         return Form("run", items)
     children = tuple(form_of(each, boundary) for each in segments)
     return Form("items", len(segments), children, items=items)
@@ -138,7 +141,7 @@ def _run_kind(a: Any, b: Any) -> Any:
         return b
     try:
         return a.merged(b)
-    except Exception as error:
+    except UnsupportedError as error:
         return error
 
 
@@ -166,9 +169,6 @@ def unify(a: Form, b: Form, *, exact: bool) -> Form:
     # The last alternative has no flag of its own, and its condition is the least useful.
     alternatives.sort(key=lambda each: each.kind in ("constant", "empty"))
     return Form("choice", None, tuple(alternatives))
-
-
-_MAX_ALTERNATIVES = 8
 
 
 def match(alternatives: Sequence[Form], others: Sequence[Form], *, exact: bool) -> list[int | None]:
@@ -203,8 +203,6 @@ def _merge(a: Form, b: Form, exact: bool) -> Form:
     if len(kinds) > 1 and kinds != {"tensor", "empty"}:
         raise _MismatchError
     children = tuple(unify(*pair, exact=exact) for pair in zip(a.children, b.children, strict=True))
-    if a.kind == "cell" and children[0].kind == "choice":
-        raise _MismatchError
     return replace(
         a,
         kind="tensor" if len(kinds) > 1 else a.kind,

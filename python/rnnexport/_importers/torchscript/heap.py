@@ -29,7 +29,7 @@ class StaleError(UnsupportedError):
     """The nodes at which the two became hard to tell apart."""
 
 
-class Undecided(Exception):  # noqa: N818
+class Undecided(Exception):
     """A node needs to know which option of a choice it was given."""
 
     def __init__(self, choice: Choice) -> None:

@@ -9,27 +9,35 @@ from typing import Any
 from rnnexport._builder import checks, context, sizes, symbolic, tensors
 from rnnexport._builder.slots import UNDEFINED
 from rnnexport._builder.symbolic import Atom, Size
-from rnnexport._errors import CompileError, UnsupportedError
+from rnnexport._errors import CompileError, SourceLocation, UnsupportedError
 from rnnexport._importers import aten
 from rnnexport._importers.findings import Obstacle
 from rnnexport._importers.torch_private.script import Block, Function, Node
-from rnnexport._importers.torchscript import heap, lists, loops, primitives, runs, tensor_ops
+from rnnexport._importers.torchscript import forms, heap, lists, loops, primitives, runs, tensor_ops
+from rnnexport._importers.torchscript import quantized
 from rnnexport._importers.torchscript.branches import Brancher
 from rnnexport._importers.torchscript.crossing import Lessons
 from rnnexport._importers.torchscript.heap import definite
 from rnnexport._importers.torchscript.model import Model
-from rnnexport._importers.torchscript.values import POISON, DictCell, ListCell, Object, Poisoned
+from rnnexport._importers.torchscript.values import (
+    POISON,
+    DictCell,
+    ListCell,
+    Object,
+    Poisoned,
+    Ref,
+)
 
 MAX_STEPS = 1_000_000
 
 Variables = dict[int, Any]
 
 
-class Restart(Exception):  # noqa: N818
+class Restart(Exception):
     """The lessons have grown, and the model must be imported again."""
 
 
-class _Unroll(Exception):  # noqa: N818
+class _Unroll(Exception):
     def __init__(self, loop: Node) -> None:
         self.loop = loop
 
@@ -40,18 +48,23 @@ class Interpreter:
     def __init__(self, model: Model, lessons: Lessons, is_free: Callable[[Size], bool]) -> None:
         self._model, self._lessons, self._is_free = model, lessons, is_free
         self.obstacles: list[Obstacle] = []
-        self._short_loops: dict[Atom, Node] = {}
-        """The loops that could be unrolled, by their trip number."""
+        self._trips: dict[Atom, Node | None] = {}
+        """The trip number of each loop, with the loop if it is short enough to unroll."""
         self._steps = 0
+        self._lines: dict[SourceLocation | None, str] = {}
 
     def call(self, function: Function, arguments: Sequence[Any]) -> Any:
+        self._lines |= {node.location: node.source_line for node in function.block.walk()}
         return self._block(function.block, {}, arguments)[0]
 
-    def refuse(self, error: UnsupportedError, node: Node | None = None) -> None:
+    def refuse(
+        self,
+        error: UnsupportedError,
+    ) -> None:
         if isinstance(error, heap.StaleError) and not error.sites <= self._lessons.exact:
             self._lessons.exact |= error.sites
             raise Restart from error
-        line = node.source_line if node and node.location == error.location else ""
+        line = self._lines.get(error.location, "")
         self.obstacles.append(Obstacle(str(error.location or ""), error.message, line))
 
     def _block(self, block: Block, variables: Variables, arguments: Sequence[Any]) -> list[Any]:
@@ -71,15 +84,14 @@ class Interpreter:
         try:
             return self._deciding(node, variables)
         except UnsupportedError as error:
-            self.refuse(error, node)
+            self.refuse(error)
         except Poisoned:
             for inner in (each for block in node.blocks for each in block.walk()):
                 if not _is_known(inner):
-                    self.refuse(UnsupportedError(_unknown(inner), inner.location), inner)
-        written = node.schema and node.schema.written
-        target = variables[node.inputs[0]] if written and node.inputs else None
-        if isinstance(target, ListCell | DictCell):
-            heap.store(target, POISON)
+                    self.refuse(UnsupportedError(_unknown(inner), inner.location))
+        for each in Block([], [node], []).walk():
+            if isinstance(target := _target(each, variables), ListCell | DictCell):
+                heap.store(target, POISON)
         return [POISON] * len(node.outputs)
 
     def _deciding(self, node: Node, variables: Variables) -> Sequence[Any]:
@@ -91,7 +103,10 @@ class Interpreter:
                 message = f"a list of unknown length cannot hold {undecided.choice!r}"
                 raise context.unsupported(message) from None
             choice = undecided.choice
-        return brancher.split(choice, lambda: self._deciding(node, variables))
+        results = brancher.split(choice, lambda: self._deciding(node, variables))
+        target = _target(node, variables)
+        is_tensor = any(isinstance(option, Ref) for _, option in forms.options_of(target))
+        return [target] if is_tensor else results
 
     def _node(self, node: Node, variables: Variables, brancher: Brancher) -> Sequence[Any]:
         values = [variables[each] for each in node.inputs]
@@ -112,26 +127,45 @@ class Interpreter:
                 return [lists.get(brancher, segments, k) for k in range(len(node.outputs))]
             case "prim::Constant":
                 return [self._model.value(node.attribute, "constant", lasting=False)]
+            case "prim::isinstance":
+                return [any(primitives.is_instance(values[0], each) for each in node.attribute)]
             case "prim::Uninitialized":
                 return [UNDEFINED]
             case "prim::GetAttr" | "prim::SetAttr" | "prim::CallMethod":
                 return [self._member(node, definite(values[0]), values[1:])]
+            case "prim::ModuleContainerIndex":
+                container, index = map(definite, values)
+                self._want_constant(container, index)
+                return [heap.load(self._model.attribute(container, str(primitives.key(index))))]
             case "aten::__getitem__" | "aten::_set_item" | "prim::TupleIndex":
                 self._want_constant(*map(definite, values[:2]))
         result = self._operator(node, values, brancher)
-        return result if len(node.outputs) > 1 else [result]  # type: ignore[no-any-return]
+        return result if len(node.outputs) > 1 else [result]
 
     def _operator(self, node: Node, values: list[Any], brancher: Brancher) -> Any:
+        if quantized.supports(node):
+            return quantized.apply(node, values)
         if handler := primitives.find(node.kind, values, brancher):
             return handler()
         name, schema = node.kind.partition("::")[2], node.schema
         if aten.numbers.supports(name) and not (schema and schema.returns_tensor):
             operands = [tensor_ops.plain(each) for each in values]
             if all(isinstance(each, tensors.Operand) for each in operands):
-                return aten.numbers.apply(name, *operands)
+                result = self._wrapping(name, aten.numbers.apply(name, *operands))
+                is_float = schema is not None and schema.result == "float"
+                return aten.numbers.apply("float", result) if is_float else result
         if schema is None or not tensor_ops.supports(schema):
             raise context.unsupported(_unknown(node))
         return tensor_ops.apply(schema, values)
+
+    def _wrapping(self, name: str, result: tensors.Number) -> tensors.Number:
+        """Hides a product that may wrap around from the builder, whose algebra is unbounded."""
+        if name not in ("mul", "__lshift__") or not isinstance(result, symbolic.Sym):
+            return result
+        counted = all(a.kind != "value" or a in self._trips for a in symbolic.unknowns(result))
+        if counted and all(abs(factor) < 2**31 for _, factor in result.terms):
+            return result
+        return sizes.unknown(sizes.index(result))
 
     def _member(self, node: Node, owner: Any, values: Sequence[Any]) -> Any:
         name = node.attribute
@@ -142,8 +176,8 @@ class Interpreter:
             return self.call(method, [owner, *values])
         if isinstance(owner, DictCell):
             if not values:
-                return heap.load(owner)[name]
-            return heap.store(owner, heap.load(owner) | {name: values[0]})
+                return primitives.entries(owner)[name]
+            return heap.store(owner, primitives.entries(owner) | {name: values[0]})
         cell = self._model.attribute(owner, name)
         return heap.store(cell, values[0]) if values else heap.load(cell)
 
@@ -152,23 +186,26 @@ class Interpreter:
         if isinstance(container, ListCell) and not lists.is_plain(lists.segments_of(container)):
             return
         if isinstance(index, symbolic.Sym):
-            for atom in symbolic.unknowns(sizes.resolve(index)) & self._short_loops.keys():
-                raise _Unroll(self._short_loops[atom])
+            for atom in symbolic.unknowns(sizes.resolve(index)):
+                if loop := self._trips.get(atom):
+                    raise _Unroll(loop)
 
     def _loop(self, node: Node, variables: Variables, values: Sequence[Any]) -> list[Any]:
         count, proceed = sizes.resolve(definite(values[0])), tensors.truth(definite(values[1]))
-        is_short = isinstance(count, int) and count <= loops.MAX_UNROLLED
+        is_short = loops.is_short(count)
         known = len(self.obstacles)
 
         def body(trip: Size, carried: Sequence[Any]) -> tuple[Size, Sequence[Any]]:
-            if is_short:
-                self._short_loops |= dict.fromkeys(symbolic.unknowns(trip), node)
+            self._trips |= dict.fromkeys(symbolic.unknowns(trip), node if is_short else None)
             goes_on, *results = self._block(node.blocks[0], variables, [trip, *carried])
             return tensors.truth(definite(goes_on)), results
 
         loop = loops.Loop(body, count, node, self._lessons, self._is_free)
         if not is_short:
             return loop.rolled(proceed, values[2:])
+        if not any(each.schema and each.schema.returns_tensor for each in node.blocks[0].walk()):
+            # It only works out numbers, such as a shape, and those then fold.
+            return loop.unrolled(proceed, values[2:])
         point, trial = context.checkpoint(), heap.current().fork()
         try:
             with heap.using(trial):
@@ -189,12 +226,22 @@ class Interpreter:
 _STRUCTURAL = {
     *("prim::If", "prim::Loop", "prim::TupleUnpack", "prim::ListUnpack", "prim::Constant"),
     *("prim::Uninitialized", "prim::GetAttr", "prim::SetAttr", "prim::CallMethod"),
+    *("prim::isinstance", "prim::ModuleContainerIndex"),
 }
+
+
+def _target(node: Node, variables: Variables) -> Any:
+    """What the node changes in place, if anything."""
+    if node.schema is None or node.schema.written is None:
+        return None
+    return variables.get(node.inputs[node.schema.parameters.index(node.schema.written)])
 
 
 def _is_known(node: Node) -> bool:
     """False if no values could make the node supported."""
-    if node.kind in _STRUCTURAL or primitives.knows(node.kind):
+    if node.kind == "prim::Enter":
+        return bool(node.attribute.startswith("__torch__.torch.autograd."))
+    if node.kind in _STRUCTURAL or primitives.knows(node.kind) or quantized.supports(node):
         return True
     if node.schema and tensor_ops.supports(node.schema):
         return True
@@ -206,5 +253,7 @@ def _unknown(node: Node) -> str:
         return (
             "a call to Python code, such as a method marked @torch.jit.ignore, cannot be compiled"
         )
+    if node.kind == "prim::Enter":
+        return "a `with` statement is supported only for torch.no_grad"
     overload = f".{node.schema.overload}" if node.schema and node.schema.overload else ""
     return f"the operator {node.kind}{overload} is not supported"

@@ -10,7 +10,7 @@ from rnnexport._builder.slots import UNDEFINED
 from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._importers.torchscript import heap, runs
 from rnnexport._importers.torchscript.branches import Brancher
-from rnnexport._importers.torchscript.runs import Earlier, NeedsEarlier, Rows, Run
+from rnnexport._importers.torchscript.runs import Earlier, NeedsEarlier, Rows, Run, Zipped
 from rnnexport._importers.torchscript.values import Items, ListCell, new_tensor
 
 MAX_SPELLED_OUT = 4096
@@ -62,12 +62,9 @@ def get(brancher: Brancher, segments: Sequence[Any], index: Size) -> Any:
 
 def _get(brancher: Brancher, segments: Sequence[Any], position: Size) -> Any:
     if len(segments) == 1:
-        if isinstance(segments[0], Earlier):
-            raise NeedsEarlier(segments[0])
         return runs.item(segments[0], position) if isinstance(segments[0], Run) else segments[0]
-    if isinstance(position, Sym) and all(type(each) is type(segments[0]) for each in segments):
-        if isinstance(segments[0], int | float):
-            return runs.item(gathered(segments), position)
+    if isinstance(position, Sym) and set(map(type, segments)) in ({int}, {float}):
+        return runs.item(gathered(segments), position)
     head, tail = segments[: len(segments) // 2], segments[len(segments) // 2 :]
     middle = runs.total(head)
     return brancher.branch(
@@ -97,22 +94,30 @@ def last(brancher: Brancher, segments: Sequence[Any]) -> Any:
 
 def gathered(
     segments: Sequence[Any], change: Callable[[tensors.Tensor], tensors.Tensor] = lambda x: x
-) -> Rows:
+) -> Rows | Zipped:
     """The items as one run, to whose stacked tensor `change` is applied."""
-    items = runs.kind(segments)
+    if columns := runs.columns(segments):
+        return Zipped(tuple(gathered(column, change) for column in columns))
     shares = frozenset().union(*map(runs.origins, segments))
-    (rows,) = runs.pack(segments, None)
-    return Rows(new_tensor(change(rows), shares=shares), numbers=bool(items and items.numbers))
+    rows = new_tensor(change(runs.stacked(segments)), shares=shares)
+    return Rows(rows, numbers=runs.kind(segments).numbers)
+
+
+def _replaced(segments: Sequence[Any], position: Size, value: Any) -> Rows | Zipped:
+    if columns := runs.columns(segments):
+        pairs = zip(columns, heap.definite(value), strict=True)
+        return Zipped(tuple(_replaced(column, position, field) for column, field in pairs))
+    row = slicing.select(runs.as_rows(value), 0, 0)
+    rows = slicing.assign(runs.stacked(segments), row, 0, position)
+    shares = frozenset().union(*map(runs.origins, [*segments, value]))
+    return Rows(new_tensor(rows, shares=shares), numbers=runs.kind([*segments, value]).numbers)
 
 
 def put(brancher: Brancher, cell: ListCell, index: Size, value: Any) -> None:
     segments = segments_of(cell)
     position = sizes.resolve(_position(segments, index))
     if not is_plain(segments):
-        row = slicing.select(runs.as_rows(value), 0, 0)
-        changed = gathered(segments, lambda rows: slicing.assign(rows, row, 0, position))
-        changed.ref.storage.origins |= runs.origins(value)
-        assign(cell, [changed])
+        assign(cell, [_replaced(segments, position, value)])
     elif isinstance(position, int):
         assign(cell, [*segments[:position], value, *segments[position + 1 :]])
     else:
@@ -128,14 +133,16 @@ def put(brancher: Brancher, cell: ListCell, index: Size, value: Any) -> None:
 def sliced(
     segments: Sequence[Any], start: Size | None, stop: Size | None, step: Size
 ) -> Sequence[Any]:
-    bounds = [None if each is None else sizes.resolve(each) for each in (start, stop, step)]
+    bounds: list[Any] = [
+        None if each is None else sizes.resolve(each) for each in (start, stop, step)
+    ]
     if step == 0:
         checks.fail("the step of a slice cannot be zero")
     if not segments or (is_plain(segments) and not any(isinstance(b, Sym) for b in bounds)):
         return segments[slice(*bounds)]
-    if isinstance(start, int) and stop is None and step == 1 and is_plain(segments[:start]):
-        if 0 <= start <= len(segments):
-            return segments[start:]
+    drops_first = isinstance(start, int) and 0 <= start <= len(segments) and stop is None
+    if drops_first and step == 1 and is_plain(segments[: bounds[0]]):
+        return segments[bounds[0] :]
     return [gathered(segments, lambda rows: slicing.slice_axis(rows, 0, start, stop, step))]
 
 

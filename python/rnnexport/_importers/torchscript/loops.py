@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,11 +23,16 @@ Body = Callable[[Size, Sequence[Any]], tuple[Size, Sequence[Any]]]
 """Takes the trip and the carried values, and gives whether to go on and their next values."""
 
 
-class _Again(Exception):  # noqa: N818
+def is_short(count: Size) -> bool:
+    """Whether a loop may be unrolled if it cannot be built otherwise."""
+    return isinstance(count, int) and count <= MAX_UNROLLED
+
+
+class _Again(Exception):
     """The body has shown that the loop must be built differently."""
 
 
-class _Peel(Exception):  # noqa: N818
+class _Peel(Exception):
     """The first trip differs from the others, as when it gives a value its shape."""
 
 
@@ -55,7 +61,7 @@ class Loop:
         while proceed == 1 and sizes.holds(sizes.lt(first, self.count)):
             proceed, values = self.body(first, values)
             first += 1
-        return self._trip(first, proceed, values, lambda *after: self.unrolled(*after, first + 1))
+        return self._trip(first, proceed, values, functools.partial(self.unrolled, first=first + 1))
 
     def _trip(
         self, trip: int, proceed: Size, values: Sequence[Any], rest: Callable[..., list[Any]]
@@ -154,8 +160,7 @@ class _Rolled:
         count, proceed = self._extent()
         if sizes.all_of(sizes.gt(count, 0), proceed) == 0:
             return variables
-        self._free_axes = branches.free_axes()
-        axes = [along for each in self._collected.values() for along in self._piece_axes(each)]
+        axes = [axis for packing in self._packings().values() for axis in packing.axes]
         self._inner: heap.Heap | None = None
         inits = [leaf.value for leaf in self._first_leaves]
         leaves, pieces = control.loop_for(count, self._step, inits, axes, proceed)
@@ -171,12 +176,12 @@ class _Rolled:
             return sizes.maximum(self._bound, 1), self._proceed
         return self._bound, sizes.all_of(*(c for c in _conjuncts(self._proceed) if c != within))
 
-    def _axis(self, collected: _Collected) -> int | None:
-        return collected.items and self._loop.lessons.axis(self._loop.site, collected.items)
-
-    def _piece_axes(self, collected: _Collected) -> list[int]:
-        axis = self._axis(collected)
-        return [] if collected.items is None else [0] if axis is None else [axis, 0]
+    def _packings(self) -> dict[Cell, runs.Packing]:
+        return {
+            cell: self._loop.lessons.packing(self._loop.site, each.items)
+            for cell, each in self._collected.items()
+            if each.items
+        }
 
     def _step(self, trip: Size, leaves: list[Any]) -> control.Step:
         if self._first == 0 and any(map(_broadcasts, self._first_leaves, leaves)):
@@ -185,10 +190,10 @@ class _Rolled:
         inner.reads = set()
         with heap.using(inner):
             entered = self._enter(trip, leaves)
-            start = inner.fork()
-            variables = [entered[position] for position in range(self._variables)]
+            start, free_axes = inner.fork(), branches.free_axes()
+            given = [entered[position] for position in range(self._variables)]
             try:
-                proceed, variables = self._loop.body(trip + self._first, variables)
+                proceed, variables = self._loop.body(trip + self._first, given)
             finally:
                 self._outer.reads |= inner.reads
             before = self._knowledge()
@@ -196,7 +201,7 @@ class _Rolled:
             carried = self._crossing.flatten(yielded)
             pieces = self._pieces(start)
             proceed = self._find_bound(trip, proceed)
-            self._find_required_sizes()
+            self._find_required_sizes(free_axes)
             if self._knowledge() != before:
                 raise _Again
             # What the body reads on one trip, it reads again after the writes of that trip.
@@ -274,15 +279,18 @@ class _Rolled:
             tail = branches.appended(start.peek(cell), heap.current().peek(cell))
             if tail is None or any(heap.narrowed(each) is POISON for each in tail):
                 raise Poisoned
-            if items := runs.kind(tail, self._crossing.boundary):
+            if tail:
+                items = runs.kind(tail, self._crossing.boundary)
                 collected.items = items.merged(collected.items or items)
-                pieces += runs.pack(tail, self._axis(collected))
+                if len(items.uneven) > 1 and is_short(self._loop.count):
+                    raise context.unsupported("the items of a list vary in size along two axes")
+                pieces += self._packings()[cell].pack(tail)
             elif collected.items:
                 # The body appends only on a path that has turned out to fail.
                 self._carry_whole(cell)
                 raise _Again
             for origins in map(runs.origins, tail):
-                collected.shares |= self._crossing.stand_ins(origins, self._crossing.first_at)
+                collected.shares |= self._crossing.stand_ins(origins)
                 collected.shares |= origins & self._crossing.tokens
         return pieces
 
@@ -303,27 +311,24 @@ class _Rolled:
             self._bound, self._seeks_bound = None, False
         return proceed
 
-    def _find_required_sizes(self) -> None:
+    def _find_required_sizes(self, axes: Sequence[Sym]) -> None:
         """Sizes of the inputs that the body insists on are checked once, before the loop."""
-        for axis in self._free_axes:
+        for axis in axes:
             size = sizes.resolve(axis)
-            fits = sizes.example(size) is not None and size != axis
-            if fits and sizes.example(size) == symbolic.as_atom(axis).example:
-                if isinstance(size, Sym) or self._loop.is_free(axis):
-                    self._required.setdefault(axis, size)
+            (atom,) = symbolic.atoms(axis)
+            may_pin = isinstance(size, Sym) or self._loop.is_free(axis)
+            if size != axis and may_pin and sizes.example(size) == atom.example:
+                self._required.setdefault(axis, size)
 
     def _finish(self, inner: heap.Heap, leaves: list[Any], pieces: list[Tensor]) -> list[Any]:
         self._outer.note_writes(inner)
         values = self._crossing.rebuild(leaves)
         self._outer.contents.update({k: v for k, v in values.items() if isinstance(k, Cell)})
-        for cell, collected in self._collected.items():
-            if collected.items is not None:
-                parts = [pieces.pop(0) for _ in self._piece_axes(collected)]
-                axis, site = self._axis(collected), self._loop.site
-                run = runs.unpack(parts, collected.items, axis, collected.shares, site)
-                # Its items are as old as the loop, and so are exposed to the body's writes.
-                run.ref.storage.born = self._crossing.boundary.time
-                self._outer.contents[cell] = Items((*self._outer.peek(cell).segments, run))
+        parts = iter(pieces)
+        for cell, packing in self._packings().items():
+            # The items are as old as the loop, and so are exposed to the body's writes.
+            run = packing.unpack(parts, self._collected[cell].shares, self._crossing.boundary.time)
+            self._outer.contents[cell] = Items((*self._outer.peek(cell).segments, run))
         return [values[position] for position in range(self._variables)]
 
 
@@ -348,5 +353,5 @@ def _bound_of(condition: Size, trip: Size) -> Size | None:
     if atom is None or atom.kind != "ge":
         return None
     gap = atom.operands[0] if condition == atom.sym else -atom.operands[0] - 1
-    step = -dict(symbolic.terms(gap)).get((symbolic.as_atom(trip),), 0)
+    step = -dict(symbolic.terms(gap)).get(tuple(symbolic.atoms(trip)), 0)
     return sizes.floordiv(gap + trip * step, step) + 2 if step > 0 else None

@@ -33,14 +33,14 @@ class Model:
     """Its cells outlast the attempts to import it, each of which has its own builder."""
 
     def __init__(self, module: torch.jit.ScriptModule | None) -> None:
-        named = [*module.named_buffers(), *module.named_parameters()] if module else []
+        named = [*module.named_buffers(), *module.named_parameters()] if module is not None else []
         self._names = {_identity(tensor): name for name, tensor in reversed(named)}
         self._objects: dict[Hashable, Object] = {}
         self._tensors: dict[Hashable, Ref] = {}
         self._memory: dict[int, Cell] = {}
         self._methods: dict[tuple[Object, str], script.Function | None] = {}
         self._sources: list[object] = []
-        self.root = self.value(script.root_object(module), "") if module else None
+        self.root = self.value(script.root_object(module), "") if module is not None else None
 
     def attribute(self, owner: Object, name: str) -> Attribute:
         if name not in owner.attributes:

@@ -12,6 +12,7 @@ from typing import Any
 from rnnexport._builder import arith, checks, context, dtypes, reduce, sizes, tensors
 from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._importers import aten
+from rnnexport._importers.torch_private.script import Type
 from rnnexport._importers.torchscript import forms, heap, lists, runs, tensor_ops
 from rnnexport._importers.torchscript.branches import Brancher
 from rnnexport._importers.torchscript.heap import definite
@@ -20,6 +21,7 @@ from rnnexport._importers.torchscript.values import (
     Choice,
     DictCell,
     ListCell,
+    Object,
     Poisoned,
     Ref,
     Text,
@@ -28,6 +30,7 @@ from rnnexport._importers.torchscript.values import (
 )
 
 DEVICE = "cpu"
+_ATTENTION_FILES = ("torch/nn/modules/activation.py", "torch/nn/modules/transformer.py")
 _Handler = Callable[..., Any]
 _handlers: dict[str, list[tuple[Any, _Handler]]] = {}
 
@@ -76,7 +79,7 @@ _constant("prim::layout", 0)
 _constant("set_grad_enabled warn prim::Enter prim::Exit", None)
 _constant(
     "prim::is_cuda prim::is_xpu prim::is_mps prim::is_meta prim::is_nested prim::is_sparse "
-    "prim::is_quantized prim::is_mkldnn prim::requires_grad is_grad_enabled is_complex "
+    "prim::is_quantized prim::is_mkldnn is_complex "
     "is_autocast_enabled is_autocast_cpu_enabled",
     False,
 )
@@ -112,13 +115,28 @@ def _divmod(*operands: Any) -> tuple[Any, ...]:
     return tuple(aten.numbers.apply(name, *map(definite, operands)) for name in ("floordiv", "mod"))
 
 
+def _same_tensor(a: Ref, b: Ref) -> bool:
+    if a.storage is not b.storage and not a.storage.origins.isdisjoint(b.storage.origins):
+        raise context.unsupported("whether these are one tensor is known only at run time")
+    return a is b
+
+
+@_primitive("prim::requires_grad is_grad_enabled")
+def _needs_gradients(*_: Any) -> bool:
+    """PyTorch's attention layers ask this to choose between a fused kernel and plain operators."""
+    location = context.builder().location
+    return location is not None and location.file.endswith(_ATTENTION_FILES)
+
+
 @_primitive("__is__")
 def _is(a: Any, b: Any) -> Any:
     a, b = heap.narrowed(a), heap.narrowed(b)
     if a is not None and b is not None:
         a, b = definite(a), definite(b)
+        if isinstance(a, Ref) and isinstance(b, Ref):
+            return _same_tensor(a, b)
         if not (isinstance(a, bool) or isinstance(b, bool)):
-            raise context.unsupported("'is' is supported only with None, True and False")
+            raise context.unsupported("'is' is supported only for tensors, None, True and False")
         return _equal(a, b)
     other = b if a is None else a
     if other is POISON:
@@ -141,6 +159,32 @@ def _present(value: Any) -> Any:
 def _unwrap(value: Any) -> Any:
     checks.require(1 - tensors.truth(_is(value, None)), "an optional value is None")
     return _present(value)
+
+
+def is_instance(value: Any, tested: Type) -> bool:
+    value = definite(value)
+    if tested.kind == "Optional":
+        return value is None or is_instance(value, tested.contained[0])
+    if tested.kind == "Tuple" and isinstance(value, tuple):
+        pairs = zip(value, tested.contained, strict=True)
+        return len(value) == len(tested.contained) and all(is_instance(*pair) for pair in pairs)
+    if tested.kind == "List" and isinstance(value, ListCell):
+        return all(is_instance(each, tested.contained[0]) for each in _items(value))
+    if tensors.is_number(value):
+        kind = {"b": "Bool", "i": "Int", "f": "Float"}[tensors.as_tensor(value).dtype.kind]
+        return tested.kind in (kind, "Number" if kind != "Bool" else kind)
+    if isinstance(value, DictCell | Object | enum.Enum) and tested.kind not in _CLASSES:
+        raise context.unsupported(f"isinstance is not supported for the type {tested.kind}")
+    return isinstance(value, _CLASSES.get(tested.kind, ()))
+
+
+_CLASSES: dict[str, Any] = {
+    "Tensor": Ref,
+    "None": type(None),
+    "String": str | Text,
+    "AnyList": ListCell,
+    "AnyTuple": tuple,
+}
 
 
 def _items(value: Any) -> list[Any]:
@@ -211,7 +255,9 @@ def _text(*values: Any) -> str | Text:
 @_primitive("format", str)
 def _format(template: str, *values: Any) -> str | Text:
     first, *rest = template.split("{}")
-    return _text(first, *(part for pair in zip(values, rest, strict=False) for part in pair))
+    pairs = zip(values, rest, strict=False)
+    text: str | Text = _text(first, *(part for pair in pairs for part in pair))
+    return text
 
 
 @_primitive("percentFormat", str)
@@ -288,7 +334,7 @@ def _contains(cell: ListCell, value: Any) -> Any:
         return tensors.from_truth(
             sizes.any_of(*(tensors.truth(_equal(x, value)) for x in segments))
         )
-    matches = arith.equal(runs.pack(segments, None)[0], definite(value))
+    matches = arith.equal(runs.stacked(segments), definite(value))
     return tensors.item(reduce.combine(matches, "max"))
 
 
@@ -297,7 +343,7 @@ def _fold(name: str, cell: ListCell) -> Any:
     if name != "add":
         checks.require(sizes.gt(runs.total(segments), 0), "{}() of an empty list", name)
     if not lists.is_plain(segments):
-        return tensors.item(reduce.combine(runs.pack(segments, None)[0], name))
+        return tensors.item(reduce.combine(runs.stacked(segments), name))
     # `zip` and `enumerate` count an endless sequence as the greatest integer.
     items = [each for each in map(definite, segments) if name != "min" or each != 2**63 - 1]
     return aten.numbers.apply(name, *(items or segments or [0]))
@@ -316,41 +362,46 @@ _primitive("all", ListCell)(
 # Dicts
 
 
-def _key(value: Any) -> Any:
-    key = definite(value)
-    if isinstance(key, Sym):
-        return checks.pin(key, "the key of a dict")
-    if not isinstance(key, _SHOWN):
+def entries(cell: Any) -> dict[Any, Any]:
+    content: dict[Any, Any] = definite(heap.load(definite(cell)))
+    return content
+
+
+def key(value: Any) -> Any:
+    given = definite(value)
+    if isinstance(given, Sym):
+        return checks.pin(given, "the key of a dict")
+    if not isinstance(given, _SHOWN):
         raise context.unsupported("the key of a dict must be known when compiling")
-    return key
+    return given
 
 
 @_primitive("prim::DictConstruct")
-def _dict(*entries: Any) -> DictCell:
-    return DictCell(dict(zip(map(_key, entries[::2]), entries[1::2], strict=True)))
+def _dict(*pairs: Any) -> DictCell:
+    return DictCell(dict(zip(map(key, pairs[::2]), pairs[1::2], strict=True)))
 
 
 @_primitive("__getitem__", DictCell)
-def _lookup(cell: DictCell, key: Any) -> Any:
-    if _key(key) not in heap.load(cell):
-        checks.fail("KeyError: {}", str(_key(key)))
-    return heap.load(cell)[_key(key)]
+def _lookup(cell: DictCell, given: Any) -> Any:
+    if key(given) not in entries(cell):
+        checks.fail("KeyError: {}", str(key(given)))
+    return entries(cell)[key(given)]
 
 
 @_primitive("pop Delete", DictCell)
-def _remove(cell: DictCell, key: Any, *default: Any) -> Any:
-    value = heap.load(cell).get(_key(key), *default) if default else _lookup(cell, key)
-    heap.store(cell, {k: v for k, v in heap.load(cell).items() if k != _key(key)})
+def _remove(cell: DictCell, given: Any, *default: Any) -> Any:
+    value = entries(cell).get(key(given), *default) if default else _lookup(cell, given)
+    heap.store(cell, {k: v for k, v in entries(cell).items() if k != key(given)})
     return value
 
 
-_primitive("_set_item", DictCell)(lambda d, key, x: heap.store(d, heap.load(d) | {_key(key): x}))
-_primitive("update", DictCell)(lambda d, e: heap.store(d, heap.load(d) | heap.load(definite(e))))
-_primitive("get", DictCell)(lambda d, key, default=None: heap.load(d).get(_key(key), default))
-_primitive("__contains__", DictCell)(lambda d, key: _key(key) in heap.load(d))
-_primitive("len", DictCell)(lambda d: len(heap.load(d)))
-_primitive("keys", DictCell)(lambda d: new_list(*heap.load(d)))
-_primitive("values", DictCell)(lambda d: new_list(*heap.load(d).values()))
-_primitive("items", DictCell)(lambda d: new_list(*heap.load(d).items()))
-_primitive("copy", DictCell)(lambda d: DictCell(heap.load(d)))
+_primitive("_set_item", DictCell)(lambda d, given, x: heap.store(d, entries(d) | {key(given): x}))
+_primitive("update", DictCell)(lambda d, e: heap.store(d, entries(d) | entries(e)))
+_primitive("get", DictCell)(lambda d, given, default=None: entries(d).get(key(given), default))
+_primitive("__contains__", DictCell)(lambda d, given: key(given) in entries(d))
+_primitive("len", DictCell)(lambda d: len(entries(d)))
+_primitive("keys", DictCell)(lambda d: new_list(*entries(d)))
+_primitive("values", DictCell)(lambda d: new_list(*entries(d).values()))
+_primitive("items", DictCell)(lambda d: new_list(*entries(d).items()))
+_primitive("copy", DictCell)(lambda d: DictCell(entries(d)))
 _primitive("clear", DictCell)(lambda d: heap.store(d, {}))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rnnexport._builder import arith, checks, context, layout, reduce, sizes, slicing, tensors
@@ -11,7 +12,7 @@ from rnnexport._builder.dtypes import I64, DType
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Tensor
 from rnnexport._importers.torchscript import heap, views
-from rnnexport._importers.torchscript.values import Boundary, Cell, Ref, new_tensor
+from rnnexport._importers.torchscript.values import Boundary, Cell, Ref, Storage, new_tensor
 
 
 @dataclass(eq=False)
@@ -35,7 +36,7 @@ class Pieces:
     width: Size | None = None
     """For the result of `split`, the length of every item but the last."""
     site: object = None
-    """The loop that had to guess the axis."""
+    """The node that had to guess the axis."""
 
     def __post_init__(self) -> None:
         self.is_view = self.width is not None
@@ -43,8 +44,15 @@ class Pieces:
 
 
 @dataclass(eq=False)
+class Zipped:
+    """Tuples, as one run for each of their positions."""
+
+    columns: tuple[Rows | Pieces | Zipped, ...]
+
+
+@dataclass(eq=False)
 class Earlier:
-    """In a loop that appends to a list, the items from before this trip, which it does not carry."""
+    """In a loop that appends to a list, the items of earlier trips, which it does not carry."""
 
     count: Size
     last: tuple[Any, ...]
@@ -52,19 +60,19 @@ class Earlier:
     owner: object
 
 
-class NeedsEarlier(Exception):  # noqa: N818
+class NeedsEarlier(Exception):
     def __init__(self, earlier: Earlier, *, only_last: bool = False) -> None:
         self.earlier, self.only_last = earlier, only_last
 
 
-class NeedsAxis(Exception):  # noqa: N818
+class NeedsAxis(Exception):
     """A list is concatenated along another axis than the loop that made it had guessed."""
 
     def __init__(self, site: object, axis: int) -> None:
         self.site, self.axis = site, axis
 
 
-Run = Rows | Pieces | Earlier
+Run = Rows | Pieces | Zipped | Earlier
 
 
 def count(segment: Any) -> Size:
@@ -73,6 +81,8 @@ def count(segment: Any) -> Size:
             return segment.ref.first.shape[segment.axis]
         case Pieces():
             return segment.lengths.shape[0]
+        case Zipped():
+            return count(segment.columns[0])
         case Earlier():
             return segment.count
     return 1
@@ -82,7 +92,11 @@ def total(segments: Sequence[Any]) -> Size:
     return sizes.resolve(sum(map(count, segments)))
 
 
-def item(run: Rows | Pieces, position: Size) -> Any:
+def item(run: Run, position: Size) -> Any:
+    if isinstance(run, Earlier):
+        raise NeedsEarlier(run)
+    if isinstance(run, Zipped):
+        return tuple(item(column, position) for column in run.columns)
     if isinstance(run, Rows):
         part = views.select(run.ref, run.axis, position)
         if run.numbers:
@@ -106,7 +120,19 @@ def split(ref: Ref, axis: int, width: Size) -> Pieces:
     return Pieces(ref, axis, arith.minimum(arith.subtract(size, starts), width), width)
 
 
+def _fields(segment: Any) -> Sequence[Any]:
+    value = heap.narrowed(segment)
+    return value.columns if isinstance(value, Zipped) else value if isinstance(value, tuple) else ()
+
+
+def columns(segments: Sequence[Any]) -> list[Sequence[Any]]:
+    """For a list of tuples, the segments of each position."""
+    return list(zip(*map(_fields, segments), strict=False))
+
+
 def origins(segment: Any) -> frozenset[Cell]:
+    if fields := _fields(segment):
+        return frozenset().union(*map(origins, fields))
     ref = segment.ref if isinstance(segment, Rows | Pieces) else heap.narrowed(segment)
     return ref.storage.origins if isinstance(ref, Ref) else frozenset()
 
@@ -117,8 +143,8 @@ def _single(segment: Any) -> Any:
     value = heap.definite(segment)
     if not (isinstance(value, Ref) or tensors.is_number(value)):
         raise context.unsupported(
-            f"a list whose length is known only at run time can hold tensors or numbers, "
-            f"but not {value!r}; use one list for each"
+            f"a list whose length is known only at run time can hold tensors, numbers and "
+            f"tuples of them, but not {value!r}"
         )
     return value
 
@@ -136,13 +162,14 @@ def _item_shape(segment: Any) -> tuple[DType, list[Size | None], bool]:
 
 @dataclass(frozen=True)
 class Kind:
-    """What the items of a run have in common."""
+    """What the items of a run have in common. For tuples, only `fields` says anything."""
 
-    dtype: DType
-    rank: int
-    numbers: bool
-    uneven: frozenset[int]
+    dtype: DType = I64
+    rank: int = 0
+    numbers: bool = False
+    uneven: frozenset[int] = frozenset()
     """The axes along which their sizes may differ."""
+    fields: tuple[Kind, ...] = ()
 
     def merged(self, other: Kind) -> Kind:
         if (self.dtype, self.rank, self.numbers) != (other.dtype, other.rank, other.numbers):
@@ -151,25 +178,27 @@ class Kind:
                 f"type and rank, but have {self.dtype} with {self.rank} axes, and {other.dtype} "
                 f"with {other.rank}"
             )
-        return Kind(self.dtype, self.rank, self.numbers, self.uneven | other.uneven)
+        fields = tuple(a.merged(b) for a, b in zip(self.fields, other.fields, strict=True))
+        return replace(self, uneven=self.uneven | other.uneven, fields=fields)
 
 
-def kind(segments: Sequence[Any], boundary: Boundary | None = None) -> Kind | None:
+def kind(segments: Sequence[Any], boundary: Boundary | None = None) -> Kind:
     """With a boundary, a size that is not known before it counts as uneven."""
-    result, first = None, None
-    for dtype, shape, numbers in map(_item_shape, segments):
-        first = first or shape
-        uneven = (
-            axis
-            for axis, (a, b) in enumerate(zip(shape, first, strict=False))
-            if a is None
-            or b is None
-            or not sizes.same(a, b)
-            or (boundary and not boundary.knows(a))
-        )
-        own = Kind(dtype, len(shape), numbers, frozenset(uneven))
-        result = result.merged(own) if result else own
-    return result
+    if parts := columns(segments):
+        return Kind(fields=tuple(kind(column, boundary) for column in parts))
+
+    def is_even(size: Size | None, first: Size | None) -> bool:
+        if size is None or first is None:
+            return False
+        return sizes.same(size, first) and (boundary is None or boundary.knows(size))
+
+    shapes = [_item_shape(each) for each in segments]
+    kinds = []
+    for dtype, shape, numbers in shapes:
+        pairs = enumerate(zip(shape, shapes[0][1], strict=False))
+        uneven = frozenset(axis for axis, pair in pairs if not is_even(*pair))
+        kinds.append(Kind(dtype, len(shape), numbers, uneven))
+    return functools.reduce(Kind.merged, kinds)
 
 
 def as_rows(segment: Any, axis: int = 0) -> Tensor:
@@ -205,19 +234,48 @@ def as_pieces(segment: Any, axis: int) -> tuple[Tensor, Tensor]:
     return layout.flatten(rows, axis, axis + 1), lengths
 
 
-def pack(segments: Sequence[Any], axis: int | None) -> list[Tensor]:
-    """Joins segments into rows or, given an axis, into data and lengths."""
-    if axis is None:
-        return [layout.concat([as_rows(each) for each in segments], 0)]
-    data, lengths = zip(*(as_pieces(each, axis) for each in segments), strict=True)
-    return [layout.concat(data, axis), layout.concat(lengths, 0)]
+def stacked(segments: Sequence[Any]) -> Tensor:
+    return layout.concat([as_rows(each) for each in segments], 0)
 
 
-def unpack(
-    parts: Sequence[Tensor], items: Kind, axis: int | None, shares: frozenset[Cell], site: object
-) -> Rows | Pieces:
-    """The inverse of `pack`."""
-    ref = new_tensor(parts[0], shares=shares)
-    if axis is None:
-        return Rows(ref, numbers=items.numbers)
-    return Pieces(ref, axis, parts[1], site=site if len(items.uneven) > 1 else None)
+@dataclass(frozen=True)
+class Packing:
+    """How items cross a node: as rows, or as data and lengths, for each position of a tuple."""
+
+    items: Kind
+    site: object
+    preferred_axis: int | None
+
+    @property
+    def _fields(self) -> list[Packing]:
+        return [replace(self, items=field) for field in self.items.fields]
+
+    @property
+    def axes(self) -> list[int]:
+        """For each of the tensors, the axis along which it grows."""
+        if self.items.fields:
+            return [axis for field in self._fields for axis in field.axes]
+        if self.preferred_axis is not None and self.preferred_axis in self.items.uneven:
+            return [self.preferred_axis, 0]
+        return [min(self.items.uneven), 0] if self.items.uneven else [0]
+
+    def pack(self, segments: Sequence[Any]) -> list[Tensor]:
+        if self.items.fields:
+            pairs = zip(self._fields, columns(segments), strict=True)
+            return [part for field, column in pairs for part in field.pack(column)]
+        if not self.items.uneven:
+            return [stacked(segments)]
+        data, lengths = zip(*(as_pieces(each, self.axes[0]) for each in segments), strict=True)
+        return [layout.concat(data, self.axes[0]), layout.concat(lengths, 0)]
+
+    def unpack(
+        self, parts: Iterator[Tensor], shares: frozenset[Cell], born: int
+    ) -> Rows | Pieces | Zipped:
+        if self.items.fields:
+            return Zipped(tuple(field.unpack(parts, shares, born) for field in self._fields))
+        data = next(parts)
+        ref = Ref(Storage(data, shares, born), data)
+        if not self.items.uneven:
+            return Rows(ref, numbers=self.items.numbers)
+        guessed = len(self.items.uneven) > 1
+        return Pieces(ref, self.axes[0], next(parts), site=self.site if guessed else None)

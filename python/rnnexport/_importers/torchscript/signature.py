@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from rnnexport import _structure
-from rnnexport._builder import checks, context, program, sizes, tensors
+from rnnexport._builder import checks, context, program, sizes
 from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._builder.tensors import Operand, Scalar, Tensor
 from rnnexport._errors import InputError
@@ -18,6 +18,8 @@ from rnnexport._importers.export.values import element_type
 from rnnexport._importers.request import Leaf, Path, Request
 from rnnexport._importers.torch_private.script import Function, Parameter, Type
 from rnnexport._importers.torchscript import heap, lists, runs
+from rnnexport._importers.torchscript.branches import Brancher
+from rnnexport._importers.torchscript.crossing import Lessons
 from rnnexport._importers.torchscript.model import Model
 from rnnexport._importers.torchscript.values import (
     Choice,
@@ -165,15 +167,27 @@ def _item_type(declared: Type, key: Any) -> Type:
     return declared.contained[key if declared.kind == "Tuple" else -1]
 
 
+def _settled(value: Any) -> Any:
+    """Joins the options of a result as far as they agree in form. The example picks the rest."""
+    value = heap.narrowed(value)
+    if isinstance(value, Choice):
+        value = _joined(value)
+    while isinstance(value, Choice):
+        condition, first, rest = value.parted()
+        value = first if checks.decide(condition, f"whether the result is {value!r}") else rest
+    return heap.definite(value)
+
+
+def _joined(value: Any) -> Any:
+    if not isinstance(value, Choice):
+        return value
+    condition, first, rest = value.parted()
+    return Brancher(value, Lessons()).branch(condition, lambda: [first], lambda: [_joined(rest)])[0]
+
+
 def describe_result(value: Any, declared: Type, outputs: list[Operand]) -> _structure.Node:
     """Adds the tensors and run-time numbers of a result to `outputs`."""
-    value = heap.narrowed(value)
-    while isinstance(value, Choice):
-        (condition, first), *others = value.options
-        what = f"whether the result is {value!r}"
-        rest = Choice(tuple(others)) if len(others) > 1 else others[0][1]
-        value = first if checks.decide(condition, what) else rest
-    value = heap.definite(value)
+    value = _settled(value)
 
     def each(entries: Sequence[tuple[Any, Any]]) -> tuple[_structure.Node, ...]:
         return tuple(describe_result(v, _item_type(declared, k), outputs) for k, v in entries)
@@ -193,7 +207,7 @@ def describe_result(value: Any, declared: Type, outputs: list[Operand]) -> _stru
             )
         return _structure.Container("list", each([*enumerate(lists.spelled_out(segments))]))
     if isinstance(value, DictCell) and declared.kind != "Class":
-        entries = heap.load(value)
+        entries = _settled(heap.load(value))
         return _structure.Container("dict", each([*entries.items()]), tuple(entries))
     if isinstance(value, tuple):
         named = declared.contained[0] if declared.kind == "Optional" else declared

@@ -50,7 +50,8 @@ class State:
 
     def enter(self) -> None:
         """Declares the buffers, and puts what they hold in the heap."""
-        self._buffers, leaves = {}, []
+        self._buffers = {}
+        leaves: list[Any] = []
         for path, data in self._initial.items():
             if (slot := self._slots.get(path)) is None:
                 leaves.append(UNDEFINED)
@@ -65,6 +66,7 @@ class State:
     def leave(self) -> bool:
         """Writes the buffers. False if they had to change, which calls for another attempt."""
         before = self._crossing.knowledge(), dict(self._slots)
+        old_forms = dict(self._crossing.forms)
         final, untouched = heap.current(), heap.Heap(folds_weights=True)
         cells = [cell for cell in final.contents if cell.born == ALWAYS]
         for attribute in self._model.attributes():
@@ -77,7 +79,7 @@ class State:
         with heap.using(untouched):
             first = self._crossing.flatten(inits)
         last = self._crossing.flatten(values)
-        if self._crossing.forms != before[0][0]:
+        if self._crossing.forms != old_forms:
             self._slots = {}
         for path, value in (*first, *last):
             if value is not UNDEFINED:

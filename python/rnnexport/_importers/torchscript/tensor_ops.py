@@ -27,6 +27,7 @@ _CONVERSIONS = {"to", "type_as", "cpu", "as_tensor"}
 _DROPOUTS = {"dropout", "feature_dropout", "alpha_dropout", "feature_alpha_dropout"}
 _IDENTITIES = {"positive", "lift_fresh", "resolve_conj", "resolve_neg", *_DROPOUTS}
 _ALWAYS_DENSE = {"linear", "matmul", "mm", "addmm", "bmm", "embedding", "index_select", "repeat"}
+_FEW_PIECES = 16
 _JOINS = {"stack", "cat", "concat", "concatenate"}
 
 
@@ -104,7 +105,7 @@ def apply(schema: Schema, values: list[Any]) -> Any:
     found = _functional(schema)
     assert found is not None
     name, overload, names = found
-    first = given[names[0]] if names else None
+    first: Any = given[names[0]] if names else None
     if (result := _on_whole_list(name, overload, first, given)) is not None:
         return result
     arguments = {key: plain(given[key]) for key in names}
@@ -147,15 +148,15 @@ def _on_whole_list(name: str, overload: str, first: Any, given: Mapping[str, Any
     if name == "unbind" or (name, overload) == ("split", "Tensor"):
         axis = checks.axis(checks.pin(given["dim"], "an axis"), first.first.rank)
         if name == "unbind":
-            return new_list(runs.Rows(first, axis, is_view=True))
-        pieces = runs.split(first, axis, given["split_size"])
+            return new_list(runs.Rows(copy.copy(first), axis, is_view=True))
+        pieces = runs.split(copy.copy(first), axis, given["split_size"])
         count = runs.count(pieces)
         few = isinstance(count, int) and count <= _FEW_PIECES
         return new_list(*(lists.spelled_out([pieces]) if few else [pieces]))
     if not isinstance(first, ListCell) or lists.is_plain(segments := lists.segments_of(first)):
         return None
     if name in ("tensor", "as_tensor"):
-        (rows,) = runs.pack(segments, None)
+        rows = runs.stacked(segments)
         dtype = dtypes.F32 if dtypes.is_float(rows.dtype) else rows.dtype
         code = dtype if given["dtype"] is None else given["dtype"]
         return new_tensor(table.call("to", "dtype", {"self": rows, "dtype": code}))
@@ -172,17 +173,14 @@ def _on_whole_list(name: str, overload: str, first: Any, given: Mapping[str, Any
     return new_tensor(table.call("cat", "", {"tensors": parts, "dim": axis}))
 
 
-_FEW_PIECES = 16
-
-
 def _write(target: Any, result: Any) -> Ref:
     if not (isinstance(target, Ref) and isinstance(result, Tensor)):
         raise context.unsupported("an operator that writes several tensors is not supported")
     dtype, shape = target.first.dtype, target.first.shape
     if dtypes.is_float(result.dtype) and not dtypes.is_float(dtype):
         checks.fail("a result of type {} cannot be written to {}", result.dtype.name, dtype.name)
-    shape = checks.require_shape(result.shape, shape, "the result of an in-place operator")
-    heap.write(target, tensors.with_shape(arith.cast(result, dtype), shape))
+    checked = checks.require_shape(result.shape, shape, "the result of an in-place operator")
+    heap.write(target, tensors.with_shape(arith.cast(result, dtype), checked))
     return target
 
 

@@ -17,6 +17,7 @@ from rnnexport._builder import context, program, sizes, symbolic, tensors
 from rnnexport._builder.dtypes import Array
 from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._builder.tensors import Tensor
+from rnnexport._importers import stand_ins
 
 ALWAYS = -1
 """When something was made that the model holds from one call to the next."""
@@ -32,7 +33,7 @@ class Poison(enum.Enum):
 POISON = Poison.VALUE
 
 
-class Poisoned(Exception):  # noqa: N818
+class Poisoned(Exception):
     """A node needs a result that was refused, which has been reported already."""
 
 
@@ -71,6 +72,8 @@ class Stored:
     is_weight: bool
 
     def declare(self, *, fold: bool) -> Tensor:
+        if self.is_weight and (quantized := stand_ins.declare(self.name)):
+            return quantized
         if self.is_weight and not fold:
             return program.parameter(self.name, self.data)
         return tensors.constant(self.data, name=self.name)
@@ -142,6 +145,11 @@ class Choice:
     """One of several values that no one tensor can stand for. Exactly one condition holds."""
 
     options: tuple[tuple[Size, Any], ...]
+
+    def parted(self) -> tuple[Size, Any, Any]:
+        """The first condition, the value if it holds, and the value otherwise."""
+        (condition, first), *others = self.options
+        return condition, first, Choice(tuple(others)) if len(others) > 1 else others[0][1]
 
     def __repr__(self) -> str:
         return " or ".join(repr(value) for _, value in self.options)
