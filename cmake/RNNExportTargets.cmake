@@ -1,12 +1,34 @@
 # How the project declares its libraries, tools and generated files.
 
+# rnnexport_export(<target> <Core|Compiler> <install component>)
+# Gives a target the name RNNExport::<rest of its name>, both here and once it is
+# installed. Only the group Compiler needs lld and the runtime.
+function(rnnexport_export target group component)
+  string(REGEX REPLACE "^RNNExport" "" name ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "EXECUTABLE")
+    add_executable(RNNExport::${name} ALIAS ${target})
+  else()
+    add_library(RNNExport::${name} ALIAS ${target})
+  endif()
+  if(RNNEXPORT_INSTALL)
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+    install(TARGETS ${target} EXPORT RNNExport${group}Targets COMPONENT ${component}
+      LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}" COMPONENT ${component})
+  endif()
+endfunction()
+
 add_library(RNNExportHeaders INTERFACE)
 target_include_directories(RNNExportHeaders INTERFACE
-  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+  "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_include_directories(RNNExportHeaders SYSTEM INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>"
-  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+  "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS};${MLIR_INCLUDE_DIRS}>")
 target_link_libraries(RNNExportHeaders INTERFACE MLIR LLVM)
+target_compile_features(RNNExportHeaders INTERFACE cxx_std_17)
+rnnexport_export(RNNExportHeaders Core Development)
 
 # Sharing a precompiled header takes identical flags, so all targets get these.
 function(rnnexport_set_options target)
@@ -41,26 +63,33 @@ function(rnnexport_tablegen input output)
   add_dependencies(RNNExportGenerated ${name})
 endfunction()
 
-function(rnnexport_configure target)
+# rnnexport_configure(<target> <install component> [COMPILER] <sources>...
+#                     [LINK <libraries>...])
+function(rnnexport_configure target component)
+  cmake_parse_arguments(ARG "COMPILER" "" "LINK" ${ARGN})
+  target_sources(${target} PRIVATE ${ARG_UNPARSED_ARGUMENTS})
   rnnexport_set_options(${target})
   target_precompile_headers(${target} REUSE_FROM RNNExportPrecompiled)
-  target_link_libraries(${target} PUBLIC ${ARGN})
+  target_link_libraries(${target} PUBLIC ${ARG_LINK})
   add_dependencies(${target} RNNExportGenerated)
+  if(ARG_COMPILER)
+    rnnexport_export(${target} Compiler ${component})
+  else()
+    rnnexport_export(${target} Core ${component})
+  endif()
 endfunction()
 
-# rnnexport_library(<name> <sources>... [LINK <libraries>...])
+# rnnexport_library(<name> [COMPILER] <sources>... [LINK <libraries>...])
 function(rnnexport_library name)
-  cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
-  add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  add_library(${name} STATIC)
   set_target_properties(${name} PROPERTIES OPTIMIZE_DEPENDENCIES ON)
-  rnnexport_configure(${name} ${ARG_LINK})
+  rnnexport_configure(${name} Development ${ARGN})
 endfunction()
 
-# rnnexport_tool(<name> <sources>... [LINK <libraries>...])
+# rnnexport_tool(<name> [COMPILER] <sources>... [LINK <libraries>...])
 function(rnnexport_tool name)
-  cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
-  add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
+  add_executable(${name})
   set_target_properties(${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-  rnnexport_configure(${name} ${ARG_LINK})
+  rnnexport_configure(${name} Tools ${ARGN})
 endfunction()

@@ -1,2 +1,6 @@
+add_subdirectory(plugin)
+add_subdirectory(rnnexport-lsp-server)
 add_subdirectory(rnnexport-opt)
-add_subdirectory(rnnexport-compile)
+if(RNNEXPORT_COMPILER)
+  add_subdirectory(rnnexport-compile)
+endif()

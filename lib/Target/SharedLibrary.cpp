@@ -1,5 +1,6 @@
 #include "SharedLibrary.h"
 
+#include "Sanitizers.h"
 #include "WriteFiles.h"
 #include "lld/Common/Driver.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -140,6 +141,8 @@ static llvm::Error runLinker(llvm::ArrayRef<std::string> inputs,
       "-Bsymbolic",  "--gc-sections", "--eh-frame-hdr",
       "--as-needed", "-znow",         "--threads=1",
       "-o",          output.c_str()};
+  if (kSanitizeModels)
+    arguments.push_back("-zundefs");
   for (const std::string &input : inputs)
     arguments.push_back(input.c_str());
 

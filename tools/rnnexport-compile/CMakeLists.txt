@@ -1,2 +1,2 @@
-rnnexport_tool(rnnexport-compile CommandLine.cpp rnnexport-compile.cpp
+rnnexport_tool(rnnexport-compile COMPILER CommandLine.cpp rnnexport-compile.cpp
   LINK RNNExportTarget)

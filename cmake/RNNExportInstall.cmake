@@ -1,0 +1,28 @@
+# Installs the headers and the files that find_package(RNNExport) reads. Each
+# target installs itself, through rnnexport_export.
+
+include(CMakePackageConfigHelpers)
+
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/" "${PROJECT_BINARY_DIR}/include/"
+  TYPE INCLUDE COMPONENT Development
+  FILES_MATCHING PATTERN "*.h" PATTERN "*.h.inc" PATTERN "*.td"
+  PATTERN CMakeFiles EXCLUDE)
+
+set(package "${CMAKE_INSTALL_LIBDIR}/cmake/RNNExport")
+set(config "${PROJECT_BINARY_DIR}/package/RNNExportConfig")
+configure_package_config_file("${CMAKE_CURRENT_LIST_DIR}/RNNExportConfig.cmake.in"
+  "${config}.cmake" INSTALL_DESTINATION "${package}"
+  PATH_VARS CMAKE_INSTALL_INCLUDEDIR)
+write_basic_package_version_file("${config}Version.cmake"
+  COMPATIBILITY SameMinorVersion)
+install(FILES "${config}.cmake" "${config}Version.cmake"
+  DESTINATION "${package}" COMPONENT Development)
+
+set(groups Core)
+if(RNNEXPORT_COMPILER)
+  list(APPEND groups Compiler)
+endif()
+foreach(group ${groups})
+  install(EXPORT RNNExport${group}Targets NAMESPACE RNNExport::
+    DESTINATION "${package}" COMPONENT Development)
+endforeach()

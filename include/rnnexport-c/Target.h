@@ -1,0 +1,35 @@
+// The C API that compiles a program to a native library.
+
+#ifndef RNNEXPORT_C_TARGET_H
+#define RNNEXPORT_C_TARGET_H
+
+#include "mlir-c/IR.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// A field that is zero or empty has the default of `rnnexport-compile`.
+typedef struct MlirRNNExportCompileOptions {
+  /// The prefix of every symbol.
+  MlirStringRef name;
+  /// "cpu", "x86-64-v2", "x86-64-v3", "x86-64-v4" or "aarch64".
+  MlirStringRef target;
+  /// The folder that holds the file named by `rnnexport.weights`.
+  MlirStringRef weightsFolder;
+  /// A new stream's thread limit.
+  uint32_t threads;
+} MlirRNNExportCompileOptions;
+
+/// Compiles a copy of `program` to `path`, which ends in .so, .a or .o, and
+/// writes its C header beside it. Reports a failure as a diagnostic. It adds
+/// dialects to the program's context, so it cannot be called from a pass.
+MLIR_CAPI_EXPORTED MlirLogicalResult
+mlirRNNExportCompileToLibrary(MlirModule program, MlirStringRef path,
+                              MlirRNNExportCompileOptions options);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // RNNEXPORT_C_TARGET_H

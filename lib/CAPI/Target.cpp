@@ -1,0 +1,46 @@
+#include "rnnexport-c/Target.h"
+
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/IR/Verifier.h"
+#include "rnnexport/Target/Compile.h"
+#include "rnnexport/Target/Package.h"
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+
+static std::string valueOr(MlirStringRef text, const std::string &fallback) {
+  return text.length == 0 ? fallback : unwrap(text).str();
+}
+
+static LogicalResult compile(ModuleOp program, StringRef path,
+                             const MlirRNNExportCompileOptions &given) {
+  DialectRegistry registry;
+  registerCompilerDialects(registry);
+  program.getContext()->appendDialectRegistry(registry);
+  // The passes assume a valid program, and C builds ops without any check.
+  if (failed(verify(program)))
+    return failure();
+
+  CompileOptions options;
+  options.target = valueOr(given.target, options.target);
+  options.weightsFolder = valueOr(given.weightsFolder, options.weightsFolder);
+  options.threads = given.threads;
+  OwningOpRef<ModuleOp> copy = program.clone();
+  std::unique_ptr<llvm::MemoryBuffer> object = compileToObject(*copy, options);
+  if (!object)
+    return failure();
+
+  std::string name =
+      valueOr(given.name, toModelName(llvm::sys::path::stem(path)));
+  if (llvm::Error error = writeLibrary(*object, name, path))
+    return emitError(program.getLoc(), llvm::toString(std::move(error)));
+  return success();
+}
+
+MlirLogicalResult
+mlirRNNExportCompileToLibrary(MlirModule program, MlirStringRef path,
+                              MlirRNNExportCompileOptions options) {
+  return wrap(compile(unwrap(program), unwrap(path), options));
+}

@@ -1,0 +1,55 @@
+"""usage: check.py AUDIO_HOST FOLDER. Runs program.mlir, and compares it with the equations."""
+
+import math
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+HIDDEN = 3
+random.seed(0)
+
+
+def numbers(count):
+    return [random.choice((-1, 1)) * random.randint(10, 200) / 128 for _ in range(count)]
+
+
+def compress(x):
+    return math.copysign(math.log1p(abs(x)), x)
+
+
+def sigmoid(x):
+    return 1 / (1 + math.exp(-x))
+
+
+def reference(samples, w, r, b):
+    h, c, outputs = [0.0] * HIDDEN, [0.0] * HIDDEN, []
+    for x in map(compress, samples):
+        sums = [
+            weight * x + sum(u * v for u, v in zip(row, h, strict=True)) + bias
+            for (weight,), row, bias in zip(w, r, b, strict=True)
+        ]
+        for unit in range(HIDDEN):
+            i, f, g, o = sums[unit::HIDDEN]
+            c[unit] = sigmoid(f) * c[unit] + sigmoid(i) * math.tanh(g)
+            h[unit] = sigmoid(o) * math.tanh(c[unit])
+        outputs += h
+    return list(map(compress, outputs)) if len(samples) > 4 else outputs
+
+
+def main(host, folder):
+    w, r = ([numbers(columns) for _ in range(4 * HIDDEN)] for columns in (1, HIDDEN))
+    b = numbers(4 * HIDDEN)
+    text = Path(__file__).with_name("program.mlir").read_text()
+    for name, values in {"INPUT_WEIGHTS": w, "RECURRENT_WEIGHTS": r, "BIAS": b}.items():
+        text = text.replace(name, str(values))
+    program = Path(folder) / "program.mlir"
+    program.write_text(text)
+    for steps in (3, 11):
+        samples = numbers(steps)
+        printed = subprocess.check_output([host, program, *map(str, samples)]).split()
+        for got, want in zip(map(float, printed), reference(samples, w, r, b), strict=True):
+            assert abs(got - want) < 1e-5, (steps, got, want)
+
+
+main(*sys.argv[1:])

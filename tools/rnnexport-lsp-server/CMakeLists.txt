@@ -1,0 +1,2 @@
+rnnexport_tool(rnnexport-lsp-server rnnexport-lsp-server.cpp
+  LINK RNNExportPipelines)
