@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import codecs
-import contextlib
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,8 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from rnnexport._compiler import WEIGHTS_FILE
-from rnnexport._errors import CompileError, Error, LoadError
+from rnnexport._errors import CompileError, LoadError
+from rnnexport._files import replace_files
 from rnnexport._tools import run_tool
 
 _WEIGHTS_ATTRIBUTE = re.compile(r'(?<=rnnexport\.weights = ")[^"]*')
@@ -51,15 +51,10 @@ class Program:
         weights_file = f"{path.name}.safetensors"
         flags = ["--emit-bytecode" if path.suffix == ".mlirbc" else _KEEP_LOCATIONS]
         program = run_tool("rnnexport-opt", flags, stdin=_naming(self._text, weights_file))
-        try:
-            with _staging(path.parent) as folder:
-                (folder / path.name).write_bytes(program)
-                if _WEIGHTS_ATTRIBUTE.search(self._text):
-                    (folder / weights_file).write_bytes(safetensors.numpy.save(self._weights))
-                    (folder / weights_file).replace(path.parent / weights_file)
-                (folder / path.name).replace(path)
-        except OSError as error:
-            raise Error(f"cannot write {path}: {error.strerror or error}") from error
+        files = {path: program}
+        if _WEIGHTS_ATTRIBUTE.search(self._text):
+            files = {path.parent / weights_file: safetensors.numpy.save(self._weights)} | files
+        replace_files(files)
 
     @classmethod
     def _read(cls, path: Path) -> Program:
@@ -75,12 +70,6 @@ class Program:
             raise LoadError(f"{path} is not a valid program: {error}") from error
         named = _WEIGHTS_ATTRIBUTE.search(text)
         return cls(text, _read_weights(path, _unescaped(named[0])) if named else {})
-
-
-@contextlib.contextmanager
-def _staging(parent: Path) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix=".rnnexport-", dir=parent) as name:
-        yield Path(name)
 
 
 def _naming(text: str, weights_file: str) -> str:

@@ -6,7 +6,7 @@ import os
 import re
 import signal
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -40,8 +40,12 @@ def run_tool(
     stdin: str | bytes | None = None,
     cwd: Path | None = None,
     pass_fds: Sequence[int] = (),
+    log: Callable[[str], None] | None = None,
 ) -> bytes:
-    """Runs a tool and returns its standard output. Its diagnostics become a `CompileError`."""
+    """Runs a tool and returns its standard output. Its diagnostics become a `CompileError`.
+
+    `log` is given all of the standard error, even if the tool fails.
+    """
     try:
         process = subprocess.run(
             [find_tool(tool), *arguments],
@@ -53,8 +57,11 @@ def run_tool(
         )
     except OSError as error:
         raise CompileError(f"cannot run {tool}: {error}") from error
+    diagnostics = process.stderr.decode(errors="replace")
+    if log is not None:
+        log(diagnostics)
     if process.returncode != 0:
-        raise _failure(tool, process.returncode, process.stderr.decode(errors="replace"))
+        raise _failure(tool, process.returncode, diagnostics)
     return process.stdout
 
 

@@ -6,10 +6,10 @@ import os
 import platform
 import secrets
 import weakref
-from collections.abc import Mapping
 from pathlib import Path
 
 from rnnexport._errors import CompileError, LoadError
+from rnnexport._files import replace_files
 from rnnexport._runtime.manifest import read_manifest
 from rnnexport._runtime.plan import encode_plan, structure_of
 from rnnexport._runtime.signature import read_signature
@@ -70,23 +70,7 @@ class Library:
             )
         elif path.suffix == ".so":
             header = self.manifest.header.encode()
-            _replace({path: self._image.path.read_bytes(), path.with_suffix(".h"): header})
+            files = {path: self._image.path.read_bytes(), path.with_suffix(".h"): header}
+            replace_files(files, CompileError)
         else:
             raise CompileError(f"cannot save {path}: a loaded model can only be saved as a .so")
-
-
-def _replace(files: Mapping[Path, bytes]) -> None:
-    """Writes every file under a temporary name, and only then renames them."""
-    drafts = {path: path.with_name(f"{path.name}.tmp{secrets.token_hex(4)}") for path in files}
-    try:
-        for path, draft in drafts.items():
-            if path.is_dir():
-                raise CompileError(f"cannot write {path}: it is a folder")
-            draft.write_bytes(files[path])
-        for path, draft in drafts.items():
-            draft.replace(path)
-    except OSError as error:
-        raise CompileError(f"cannot write {path}: {error.strerror}") from error
-    finally:
-        for draft in filter(Path.exists, drafts.values()):
-            draft.unlink()

@@ -1,0 +1,140 @@
+"""The commands. Each returns whether it succeeded."""
+
+from __future__ import annotations
+
+import io
+import timeit
+import zipfile
+from argparse import Namespace
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from rnnexport._cli import calls
+from rnnexport._cli.comparison import Comparison
+from rnnexport._cli.frameworks import Compiled, Engine, gist
+from rnnexport._cli.inputs import Array, UsageError
+from rnnexport._cli.job import Job
+from rnnexport._cli.progress import stage
+from rnnexport._errors import Error
+from rnnexport._files import replace_files
+
+_QUANTIZED_TOLERANCE = 5e-2
+_ROUNDS, _SECONDS_PER_ROUND, _WARM_UP_CALLS = 7, 0.05, 3
+
+
+def compile_model(options: Namespace) -> bool:
+    job = Job(options)
+    paths = options.output or [Path(f"{job.path.stem}.so")]
+    _check_destinations(job, paths)
+    model = job.compile()
+    for path in paths:
+        with stage(f"writing {path}"):
+            model.save(path)
+        print(f"wrote {path} and {path.with_suffix('.h')}")
+    print(model.signature)
+    return True
+
+
+def import_model(options: Namespace) -> bool:
+    job = Job(options)
+    if options.output is None:
+        print(job.import_model(), end="")
+    else:
+        _check_destinations(job, [options.output])
+        job.import_model().save(options.output)
+    return True
+
+
+def explain(options: Namespace) -> bool:
+    report = Job(options).explain()
+    print(report)
+    return not report.unsupported
+
+
+def run(options: Namespace) -> bool:
+    job = Job(options, may_be_library=True)
+    _check_destinations(job, filter(None, [options.output]))
+    model = job.compile()
+    call, inputs = Compiled(model).bind(job.given_arrays(model))
+    with stage("running"):
+        outputs = calls.outputs(model, call(), inputs)
+    if options.output is not None:
+        _write_arrays(outputs, options.output)
+    for name, array in outputs.items():
+        print(f"{name}: {array.dtype}{list(array.shape)}")
+        if options.output is None:
+            print(array)
+    return True
+
+
+def verify(options: Namespace) -> bool:
+    job = Job(options, may_be_library=True)
+    if not job.has_framework:
+        raise UsageError(
+            f"{job.path} has no framework to compare with; "
+            "give the model that it came from, and a compiled library with --library"
+        )
+    model = job.load(options.library) if options.library else job.compile()
+    tolerance = options.tolerance
+    if tolerance is None and options.quantize:
+        tolerance = _QUANTIZED_TOLERANCE
+    comparison = Comparison(Compiled(model), job.framework(model), tolerance)
+    comparison.run(job.arrays(model))
+    print(comparison)
+    return comparison.passed
+
+
+def bench(options: Namespace) -> bool:
+    job = Job(options, may_be_library=True)
+    model = job.compile()
+    arrays = job.arrays(model)
+    for spec, array in zip(model.signature.inputs, arrays, strict=True):
+        print(f"{spec.name}: {array.dtype}{list(array.shape)}")
+    ours = _time(Compiled(model), arrays)
+    if job.has_framework:
+        framework = job.framework(model)
+        try:
+            theirs = _time(framework, arrays)
+        except Exception as error:
+            raise Error(f"{framework.name} refuses these inputs: {gist(error)}") from error
+        print(f"rnnexport is {theirs / ours:.2f} times as fast")
+    return True
+
+
+def _time(engine: Engine, arrays: Sequence[Array]) -> float:
+    """Prints the median time of a call, and returns it."""
+    with stage(f"timing {engine.name}"):
+        timer = timeit.Timer(engine.bind(arrays)[0])
+        number = int(_SECONDS_PER_ROUND / min(timer.repeat(_WARM_UP_CALLS, 1))) + 1
+        times = np.array(timer.repeat(_ROUNDS, number)) / number * 1e6
+    median = float(np.median(times))
+    print(f"{engine.name:13}{median:11.1f} us per call ({times.min():.1f} to {times.max():.1f})")
+    return median
+
+
+def _check_destinations(job: Job, paths: Iterable[Path]) -> None:
+    """Before the long work rather than after it."""
+    for path in paths:
+        if not path.parent.is_dir():
+            raise Error(f"cannot write {path}: there is no folder {path.parent}")
+        if path.exists() and path.samefile(job.path):
+            raise UsageError(f"{path} is the model itself; name another file with -o")
+
+
+def _write_arrays(arrays: Mapping[str, Array], path: Path) -> None:
+    # NumPy's files cannot name bfloat16, and float32 holds it exactly.
+    arrays = {n: a.astype(np.float32) if a.dtype.kind == "V" else a for n, a in arrays.items()}
+    contents = io.BytesIO()
+    if path.suffix == ".npz":
+        # numpy.savez would take an output called "file" for its own parameter.
+        with zipfile.ZipFile(contents, "w") as archive:
+            for name, array in arrays.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array)
+    elif len(arrays) == 1:
+        np.save(contents, *arrays.values())
+    else:
+        raise UsageError(f"the model has {len(arrays)} outputs, so {path} must be a .npz")
+    replace_files({path: contents.getvalue()})

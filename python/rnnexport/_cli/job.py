@@ -1,0 +1,121 @@
+"""A command's model and inputs, and the steps that the commands share."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import importlib.util
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import rnnexport
+from rnnexport import _dumps
+from rnnexport._cli import calls, frameworks
+from rnnexport._cli.inputs import Array, UsageError, nested, random_array, read_inputs
+from rnnexport._cli.progress import stage
+from rnnexport._importers import sources
+
+_UNGIVEN_SIZE = 3
+_ELF = b"\x7fELF"
+
+
+class Job:
+    def __init__(self, options: argparse.Namespace, *, may_be_library: bool = False) -> None:
+        self._options = options
+        self.path: Path = options.model
+        is_library = may_be_library and _is_library(self.path)
+        self.kind = "library" if is_library else sources.kind_of(self.path)
+        self._inputs = read_inputs(options.inputs)
+
+    @property
+    def has_framework(self) -> bool:
+        return self.kind not in ("library", "mlir")
+
+    def import_model(self) -> rnnexport.Program:
+        with stage(f"importing {self.path.name}"):
+            return rnnexport.import_model(self.path, **self._import_options())
+
+    def explain(self) -> rnnexport.Report:
+        with stage(f"importing and compiling {self.path.name}"), self._dumping():
+            return rnnexport.explain(self.path, **self._import_options(), **self._compile_options())
+
+    def compile(self) -> rnnexport.CompiledModel:
+        if self.kind == "library":
+            return self.load(self.path)
+        program = self.import_model()
+        with stage(f"compiling for {self._options.target}"), self._dumping():
+            return rnnexport.compile(program, **self._compile_options())
+
+    def load(self, library: Path) -> rnnexport.CompiledModel:
+        options = self._options
+        shapes = options.dynamic or options.static
+        if shapes or options.quantize or options.dump_ir or options.target != "cpu":
+            raise UsageError(f"{library} is already compiled, so only --threads applies")
+        return rnnexport.load(library, options.threads)
+
+    def framework(self, model: rnnexport.CompiledModel) -> frameworks.Engine:
+        options = self._options
+        with stage(f"loading {self.path.name} into its framework"):
+            if self.kind == "onnx":
+                return frameworks.OnnxRuntime(self.path, model, options.threads)
+            self._require_torch()
+            return frameworks.PyTorch(self.path, self.kind, options.method, model, options.threads)
+
+    def given_arrays(self, model: rnnexport.CompiledModel) -> list[Array]:
+        return calls.flatten(model, self._inputs)
+
+    def arrays(self, model: rnnexport.CompiledModel) -> list[Array]:
+        """The given inputs, or random ones if there are none."""
+        if self._inputs:
+            return self.given_arrays(model)
+        random, arrays = np.random.default_rng(0), []
+        for spec in model.signature.inputs:
+            shape = tuple(size if isinstance(size, int) else _UNGIVEN_SIZE for size in spec.shape)
+            arrays.append(random_array(shape, spec.dtype, random))
+        return arrays
+
+    def _import_options(self) -> dict[str, Any]:
+        options, inputs = self._options, self._inputs
+        args, kwargs = inputs.positional, inputs.named
+        shapes = dict(options.dynamic or ())
+        if self.kind in ("export", "torchscript"):
+            self._require_torch()
+            args = list(map(frameworks.to_torch, args))
+            kwargs = {name: frameworks.to_torch(value) for name, value in kwargs.items()}
+            kwargs, shapes = (nested(values, lambda _: False) for values in (kwargs, shapes))
+        return {
+            "args": args,
+            "kwargs": kwargs,
+            "dynamic_shapes": shapes if shapes or options.static else None,
+            "method": options.method,
+        }
+
+    def _compile_options(self) -> dict[str, Any]:
+        return {name: getattr(self._options, name) for name in ("target", "threads", "quantize")}
+
+    def _require_torch(self) -> None:
+        if importlib.util.find_spec("torch") is None:
+            raise rnnexport.UnsupportedError(
+                f"reading {self.path} needs PyTorch: install rnnexport's extra `torch`"
+            )
+
+    @contextlib.contextmanager
+    def _dumping(self) -> Iterator[None]:
+        before = os.environ.get(_dumps.VARIABLE, "")
+        os.environ[_dumps.VARIABLE] = str(self._options.dump_ir or before)
+        try:
+            yield
+        finally:
+            os.environ[_dumps.VARIABLE] = before
+
+
+def _is_library(path: Path) -> bool:
+    with contextlib.suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(len(_ELF)) == _ELF
+    return False

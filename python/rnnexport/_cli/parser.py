@@ -1,0 +1,137 @@
+"""The commands, their options and their help."""
+
+from __future__ import annotations
+
+import argparse
+import importlib.metadata
+import re
+import textwrap
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from rnnexport._cli import commands
+
+_INPUTS = """\
+inputs, in the model's order or as NAME=INPUT:
+  x.npy                 an array
+  inputs.npz            several arrays, by name
+  random:100,1,40       random float32 numbers in that shape
+  zeros:2,8:int64       zeros, with another dtype
+  16000, 0.5, true      a Python number or truth value; none is None
+  hx.0=h.npy            an item of a tuple, or of a dict
+"""
+_EXAMPLES = {
+    "compile": (
+        "compile model.onnx -o model.so",
+        "compile silero_vad.jit zeros:1,512 16000 -o vad.a --target aarch64 --threads 1",
+        "compile lstm.pt x=x.npy --dynamic x:0=T,1=B --dump-ir stages",
+    ),
+    "import": ("import model.onnx -o model.mlir", "import lstm.pt random:7,1,40 | less"),
+    "run": ("run model.so x.npy -o outputs.npz", "run model.onnx x=x.npy state=zeros:2,1,128"),
+    "verify": ("verify model.onnx", "verify lstm.pt x.npy --library lstm.so --tolerance 1e-5"),
+    "bench": ("bench model.onnx random:100,1,40 --threads 1", "bench model.so inputs.npz"),
+    "explain": ("explain model.onnx", "explain lstm.pt random:7,1,40"),
+}
+_COMMANDS: dict[str, tuple[Callable[[argparse.Namespace], bool], str]] = {
+    "compile": (commands.compile_model, "compile a model to a library and its C header"),
+    "import": (commands.import_model, "translate a model to MLIR"),
+    "run": (commands.run, "call a model or a compiled library once"),
+    "verify": (commands.verify, "compare with the source framework at several sizes"),
+    "bench": (commands.bench, "time a call, beside the source framework"),
+    "explain": (commands.explain, "list all that keeps a model from compiling"),
+}
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    """Exits with status 2 on wrong usage."""
+    parser = argparse.ArgumentParser(
+        prog="rnnexport",
+        description="Compiles recurrent models to native code.",
+        epilog=_examples([lines[0] for lines in _EXAMPLES.values()]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    version = importlib.metadata.version("rnnexport")
+    parser.add_argument("--version", action="version", version=f"rnnexport {version}")
+    choices = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, (command, summary) in _COMMANDS.items():
+        own = choices.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            epilog=f"{_INPUTS}\n{_examples(_EXAMPLES[name])}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        own.set_defaults(command=command)
+        _add_options(own, name)
+        # Only a parser with no commands of its own takes inputs on both sides of an option.
+        if arguments and arguments[0] == name:
+            return own.parse_intermixed_args(arguments[1:])
+    return parser.parse_args(arguments)
+
+
+def _examples(lines: Sequence[str]) -> str:
+    return "examples:\n" + textwrap.indent("\n".join(lines), "  rnnexport ")
+
+
+def _add_options(parser: argparse.ArgumentParser, name: str) -> None:
+    add = parser.add_argument
+    calls = name in ("run", "bench")
+    kinds = "a .pt2, TorchScript, ONNX or MLIR file" + ", or a compiled library" * calls
+    add("model", metavar="MODEL", type=Path, help=kinds)
+    add("inputs", metavar="INPUT", nargs="*", default=[], help="see below")
+    match name:
+        case "compile":
+            meaning = "a .so, .a or .o; may be repeated (default: MODEL's name with .so)"
+            add("-o", "--output", type=_path(".so", ".a", ".o"), action="append", help=meaning)
+        case "import":
+            meaning = "a .mlir or .mlirbc, with the weights beside it (default: print it all)"
+            add("-o", "--output", type=_path(".mlir", ".mlirbc"), help=meaning)
+        case "run":
+            meaning = "a .npz, or a .npy for a single output (default: print the outputs)"
+            add("-o", "--output", type=_path(".npy", ".npz"), help=meaning)
+        case "verify":
+            add("--library", type=Path, help="check this .so rather than compile MODEL again")
+            meaning = "allow errors up to X * (1 + |expected|) (default: by dtype, from 1e-4)"
+            add("--tolerance", metavar="X", type=_tolerance, help=meaning)
+    add("--method", default="forward", help="the method of a TorchScript module")
+    shapes = parser.add_mutually_exclusive_group()
+    meaning = "let only such axes vary; may be repeated (default: all that the model leaves free)"
+    shapes.add_argument("--dynamic", metavar="x:0=T,1=B", type=_axes, action="append", help=meaning)
+    shapes.add_argument("--static", action="store_true", help="fix all sizes to the inputs'")
+    if name != "import":
+        meaning = "cpu (this machine, the default), x86-64-v2, x86-64-v3, x86-64-v4 or aarch64"
+        add("--target", default="cpu", help=meaning)
+        add("--threads", metavar="N", type=_count, help="the most threads (default: every core)")
+        add("--quantize", choices=["int8"], help="store the weights as 8-bit integers")
+        add("--dump-ir", metavar="FOLDER", type=Path, help="keep the IR after each stage")
+
+
+def _path(*suffixes: str) -> Callable[[str], Path]:
+    def checked(text: str) -> Path:
+        if Path(text).suffix not in suffixes:
+            raise argparse.ArgumentTypeError(f"{text} must end in {' or '.join(suffixes)}")
+        return Path(text)
+
+    return checked
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a positive integer, not '{text}'")
+    return int(text)
+
+
+def _tolerance(text: str) -> float:
+    if not re.fullmatch(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text):
+        raise argparse.ArgumentTypeError(f"expected a number such as 1e-4, not '{text}'")
+    return float(text)
+
+
+def _axes(text: str) -> tuple[str, dict[int, str]]:
+    name, _, axes = text.rpartition(":")
+    found = [re.fullmatch(r"(-?\d+)(?:=(\w+))?", axis) for axis in axes.split(",")]
+    if not name or not all(found):
+        raise argparse.ArgumentTypeError(f"expected an input and its axes, as x:0=T,1=B: '{text}'")
+    return name, {int(axis[1]): axis[2] or "" for axis in found if axis}
