@@ -1,0 +1,62 @@
+"""Uses an installed rnnexport as a new user would. scripts/wheel runs this in an empty folder."""
+
+import importlib.util
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import rnnexport
+
+
+def run(command):
+    subprocess.run(command.split(), check=True, stdout=subprocess.DEVNULL)
+
+
+def prove_onnx():
+    import onnx.parser
+
+    assert importlib.util.find_spec("torch") is None
+    model = onnx.parser.parse_model("""
+        <ir_version: 9, opset_import: ["": 17]>
+        gru (float[T, B, 4] x) => (float[T, 1, B, 8] y) { y = GRU <hidden_size = 8> (x, w, r) }
+    """)
+    random = np.random.default_rng(0)
+    for name, width in (("w", 4), ("r", 8)):
+        weights = random.normal(0, 0.3, (1, 24, width)).astype(np.float32)
+        model.graph.initializer.append(onnx.numpy_helper.from_array(weights, name))
+    onnx.save(model, "gru.onnx")
+
+    run("rnnexport import gru.onnx -o gru.mlir")
+    run("rnnexport-opt gru.mlir --rnnexport-lower-to-linalg")
+    run("rnnexport-compile gru.mlir -o gru.so -o gru.a")
+    run("rnnexport verify gru.onnx --library gru.so")
+    run("rnnexport compile gru.onnx -o arm.so --target aarch64")
+
+
+def prove_torch():
+    import torch
+
+    lstm, x = torch.nn.LSTM(5, 9).eval(), torch.randn(30, 2, 5)
+    rnnexport.compile(lstm, (torch.randn(4, 3, 5),)).save("lstm.so")
+    torch.testing.assert_close(rnnexport.load("lstm.so")(x), lstm(x))
+
+
+def main():
+    package = Path(rnnexport.__file__).parent
+    assert package.is_relative_to(sys.prefix)
+    assert (package / "py.typed").exists()
+    assert not any(map(shutil.which, ("cc", "gcc", "clang", "ld", "ld.lld", "as", "ar")))
+
+    {"onnx": prove_onnx, "torch": prove_torch}[sys.argv[1]]()
+
+    loaded = "".join(log.read_text() for log in Path().glob("loaded.*"))
+    assert "_bin/rnnexport-compile" in loaded
+    assert not re.findall(r"file=\S*lib(?:LLVM|MLIR|clang|lld)\S*", loaded)
+
+
+if __name__ == "__main__":
+    main()
