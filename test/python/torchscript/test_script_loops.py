@@ -352,3 +352,18 @@ def grows_and_counts(x: Tensor):
 
 def test_growing_tensors_optional_numbers_and_products_that_wrap():
     check(grows_and_counts)
+
+
+@torch.jit.script
+def steps_that_keep_their_axis(x: Tensor):
+    h, outputs = x[0], []
+    for a, b in zip(x.split(1), x.chunk(x.size(0))):  # noqa: B905
+        h = torch.tanh(h + a.squeeze(0) * b.squeeze(0))
+        outputs.append(h)
+    for t in range(x.size(0)):
+        h = h * 0.5 + x[t : t + 1].squeeze(0)
+    return torch.cat(outputs, 1), h
+
+
+def test_splitting_into_single_steps_gives_pieces_of_size_one():
+    check(steps_that_keep_their_axis)

@@ -13,8 +13,16 @@ from rnnexport._errors import CompileError, SourceLocation, UnsupportedError
 from rnnexport._importers import aten
 from rnnexport._importers.findings import Obstacle
 from rnnexport._importers.torch_private.script import Block, Function, Node
-from rnnexport._importers.torchscript import forms, heap, lists, loops, primitives, runs, tensor_ops
-from rnnexport._importers.torchscript import quantized
+from rnnexport._importers.torchscript import (
+    forms,
+    heap,
+    lists,
+    loops,
+    primitives,
+    quantized,
+    runs,
+    tensor_ops,
+)
 from rnnexport._importers.torchscript.branches import Brancher
 from rnnexport._importers.torchscript.crossing import Lessons
 from rnnexport._importers.torchscript.heap import definite

@@ -20,6 +20,7 @@ from rnnexport._importers.torchscript.values import (
     POISON,
     Choice,
     DictCell,
+    Layout,
     ListCell,
     Object,
     Poisoned,
@@ -209,6 +210,13 @@ def _equal(a: Any, b: Any) -> Any:
 _primitive("ne", ListCell | str | enum.Enum | tuple | None)(
     lambda a, b: aten.numbers.apply("not", _equal(a, b))
 )
+
+
+@_primitive("is_contiguous", Ref)
+def _is_contiguous(x: Ref, memory_format: int = 0) -> bool:
+    if x.layout != Layout.DENSE or memory_format != 0:
+        raise context.unsupported("whether this tensor is contiguous is not known when compiling")
+    return True
 
 
 @_primitive("len", Ref)

@@ -45,7 +45,7 @@ def apply(node: Node, values: Sequence[Any]) -> Any:
 
 
 def _apply_float(name: str, overload: str, names: tuple[str, ...], values: list[Any]) -> Any:
-    return tensor_ops.apply(Schema(name, overload, names, None, returns_tensor=True), values)
+    return tensor_ops.apply(Schema(name, overload, names, None, "Tensor"), values)
 
 
 def _object(value: Any) -> Object:
@@ -58,7 +58,9 @@ def _object(value: Any) -> Object:
 def _declare(path: str, suffix: str, packed: private.Packed) -> tuple[Tensor, Tensor | None]:
     weights = torch_weights.dynamic(f"{path}.weight{suffix}", packed).declare()
     name = f"{path}.bias{suffix}"
-    return weights, None if packed.bias is None else program.parameter(name, array(packed.bias, name))
+    return weights, None if packed.bias is None else program.parameter(
+        name, array(packed.bias, name)
+    )
 
 
 def _linear(value: Any, *, reduce_range: bool) -> tuple[Tensor, Tensor | None]:

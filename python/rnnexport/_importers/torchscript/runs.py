@@ -113,9 +113,14 @@ def _entry(vector: Tensor, position: Size) -> Size:
     return tensors.elements(slicing.select(vector, 0, position))[0]
 
 
-def split(ref: Ref, axis: int, width: Size) -> Pieces:
+def split(ref: Ref, axis: int, width: Size) -> Rows | Pieces:
     checks.require(sizes.gt(width, 0), "cannot split into pieces of size {}", width)
-    size = ref.first.shape[axis]
+    shape = ref.first.shape
+    size = shape[axis]
+    if size != 0 and sizes.same(sizes.mod(size, width), 0):
+        checks.require(sizes.gt(size, 0), "cannot split an empty axis whose size is dynamic")
+        parted = [*shape[:axis], sizes.floordiv(size, width), width, *shape[axis + 1 :]]
+        return Rows(views.reshaped(ref, lambda x: layout.view(x, parted)), axis, is_view=True)
     starts = arith.multiply(layout.iota([sizes.maximum(sizes.ceildiv(size, width), 1)]), width)
     return Pieces(ref, axis, arith.minimum(arith.subtract(size, starts), width), width)
 

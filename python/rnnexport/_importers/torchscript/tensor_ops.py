@@ -106,8 +106,8 @@ def apply(schema: Schema, values: list[Any]) -> Any:
     assert found is not None
     name, overload, names = found
     first: Any = given[names[0]] if names else None
-    if (result := _on_whole_list(name, overload, first, given)) is not None:
-        return result
+    if on_list := _cut(name, overload, first, given) or _join(name, first, given):
+        return on_list
     arguments = {key: plain(given[key]) for key in names}
 
     def read(x: Tensor) -> Any:
@@ -143,16 +143,33 @@ def _is_identity(name: str, first: Ref, result: Any, given: Mapping[str, Any]) -
     return name in _IDENTITIES
 
 
-def _on_whole_list(name: str, overload: str, first: Any, given: Mapping[str, Any]) -> Any:
-    """Operators that make or take a list, without the need to know its length."""
-    if name == "unbind" or (name, overload) == ("split", "Tensor"):
-        axis = checks.axis(checks.pin(given["dim"], "an axis"), first.first.rank)
-        if name == "unbind":
-            return new_list(runs.Rows(copy.copy(first), axis, is_view=True))
-        pieces = runs.split(copy.copy(first), axis, given["split_size"])
-        count = runs.count(pieces)
-        few = isinstance(count, int) and count <= _FEW_PIECES
-        return new_list(*(lists.spelled_out([pieces]) if few else [pieces]))
+def _cut(name: str, overload: str, first: Any, given: Mapping[str, Any]) -> ListCell | None:
+    """Operators that make a list, without the need to know its length."""
+    chunks = sizes.resolve(given["chunks"]) if name == "chunk" else 0
+    many_chunks = isinstance(chunks, Sym) or chunks > _FEW_PIECES
+    if not (name == "unbind" or (name, overload) == ("split", "Tensor") or many_chunks):
+        return None
+    axis = checks.axis(checks.pin(given["dim"], "an axis"), first.first.rank)
+    whole, size = copy.copy(first), first.first.shape[axis]
+    if name == "unbind":
+        return new_list(runs.Rows(whole, axis, is_view=True))
+    if many_chunks:
+        message = "cannot cut an axis of size {} into {} chunks"
+        checks.require(sizes.all_of(sizes.gt(size, 0), sizes.gt(chunks, 0)), message, size, chunks)
+        width = 1 if sizes.same(size, chunks) else sizes.ceildiv(size, chunks)
+    else:
+        width = given["split_size"]
+    run = runs.split(whole, axis, width)
+    count = runs.count(run)
+    if isinstance(count, int) and count <= _FEW_PIECES and width != 1:
+        return new_list(
+            *(views.part(whole, axis, k * width, (k + 1) * width) for k in range(count))
+        )
+    return new_list(run)
+
+
+def _join(name: str, first: Any, given: Mapping[str, Any]) -> Ref | None:
+    """Operators that take a list, without the need to know its length."""
     if not isinstance(first, ListCell) or lists.is_plain(segments := lists.segments_of(first)):
         return None
     if name in ("tensor", "as_tensor"):

@@ -62,6 +62,10 @@ def narrow(parent: Ref, axis: int, start: Size, length: Size) -> Ref:
     )
 
 
+def reshaped(parent: Ref, read: Read) -> Ref:
+    return _view(parent, read, lambda x, new: layout.view(new, x.shape), Layout.DENSE)
+
+
 def single(name: str, parent: Ref, arguments: Mapping[str, Any], read: Read) -> Ref:
     """The result of one of the `SINGLE` operators, which `read` applies."""
 
@@ -78,7 +82,7 @@ def single(name: str, parent: Ref, arguments: Mapping[str, Any], read: Read) -> 
     if name in _RESHAPES and parent.layout != Layout.DENSE:
         return perhaps_copy(parent, read(heap.read(parent)))
     if name in _KEEP_ORDER or name in _RESHAPES:
-        return _view(parent, read, lambda x, new: layout.view(new, x.shape), Layout.DENSE)
+        return reshaped(parent, read)
     if name in _SWAPS:
         return _view(parent, read, lambda _, new: read(new), Layout.UNKNOWN)
 
