@@ -40,11 +40,11 @@ def compile(
         method: the method of a module to compile.
         target: "cpu" for this machine, "x86-64-v2", "x86-64-v3", "x86-64-v4" or "aarch64".
         threads: the most threads that a call may use. None allows every usable core.
-        quantize: must be None.
+        quantize: "int8" stores large weights as 8-bit integers, with no calibration data.
     """
     check_options(target, quantize)
     program = import_model(source, args, kwargs, dynamic_shapes=dynamic_shapes, method=method)
-    return compile_program(program, target, threads)
+    return compile_program(program, target, threads, quantize)
 
 
 def import_model(
@@ -64,10 +64,8 @@ def import_model(
 
 
 def check_options(target: str, quantize: str | None) -> None:
-    if quantize == "int8":
-        raise UnsupportedError('quantize="int8" is not supported; leave quantize as None')
-    if quantize is not None:
-        raise CompileError(f"quantize must be None, not {quantize!r}")
+    if quantize not in (None, "int8"):
+        raise CompileError(f"quantize must be None or 'int8', not {quantize!r}")
     if isinstance(target, str) and target.partition(":")[0] == "cuda":
         raise UnsupportedError(f"the target {target!r} is not supported; only CPUs are")
 
@@ -98,5 +96,9 @@ def find_program(source: Any, request: Request, findings: Findings) -> Program |
     return None if findings.obstacles else Program(module.text, module.weights)
 
 
-def compile_program(program: Program, target: str, threads: int | None) -> CompiledModel:
-    return _compiler.compile_mlir(program._text, program._weights, target=target, threads=threads)
+def compile_program(
+    program: Program, target: str, threads: int | None, quantize: str | None
+) -> CompiledModel:
+    return _compiler.compile_mlir(
+        program._text, program._weights, target=target, threads=threads, quantize=quantize
+    )

@@ -50,5 +50,5 @@ def explain(
         _api.check_options(target, quantize)
     with findings.collecting(UnsupportedError, CompileError):
         if (program := _api.find_program(source, request, findings)) is not None:
-            _api.compile_program(program, target, threads)
+            _api.compile_program(program, target, threads, quantize)
     return Report(findings.obstacles, findings.pinned)

@@ -174,12 +174,12 @@ def emit(name: str, operands: Sequence[Ssa], result: Type, /, **attributes: Attr
     return emit_all(name, operands, [result], attributes)[0]
 
 
-def emit_in_prologue(name: str, result: Type, /, **attributes: Attribute) -> Ssa:
-    """Emits a pure op with no operands once, where every region can use it."""
-    key = (name, result, tuple(attributes.items()))
+def emit_in_prologue(name: str, result: Type, /, *operands: Ssa, **attributes: Attribute) -> Ssa:
+    """Emits a pure op once, where every region can use it. So must its operands be."""
+    key = (name, result, operands, tuple(attributes.items()))
     prologue = builder().prologue
     if key not in prologue:
-        prologue[key] = Op(name, (), [Ssa(result)], attributes)
+        prologue[key] = Op(name, operands, [Ssa(result)], attributes)
     return prologue[key].results[0]
 
 

@@ -40,6 +40,7 @@ def matmul(a: Tensor, b: Tensor) -> Tensor:
 
 def affine(x: Tensor, weights: Tensor, bias: Tensor | None, *, transposed: bool = True) -> Tensor:
     """`x @ weights.T + bias` or, with `transposed` false, `x @ weights + bias`."""
+    x = weights.rounding(x) if weights.rounding else x
     if weights.rank != 2 or x.rank == 0:
         product = matmul(x, weights)
         return product if bias is None else arith.add(product, bias)

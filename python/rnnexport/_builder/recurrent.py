@@ -13,6 +13,8 @@ from rnnexport._builder import (
     dtypes,
     indexing,
     layout,
+    linear,
+    rounded,
     slicing,
     syntax,
     tensors,
@@ -88,10 +90,10 @@ def _state_widths(cell: Cell, x: Tensor, weights: Weights) -> list[int]:
     return [output, hidden] if cell.kind == "lstm" else [output]
 
 
-def _operands(
+def _checked(
     cell: Cell, x: Tensor, state: Sequence[Tensor | None] | None, weights: Weights
-) -> tuple[list[list[Ssa]], list[list[Size]]]:
-    """The groups of operands that layers and cells share, and the shapes of the states."""
+) -> tuple[Tensor, list[Tensor]]:
+    """The input and the whole initial state, with one batch size."""
     widths = _state_widths(cell, x, weights)
     given = state or [None] * len(widths)
     if len(given) != len(widths):
@@ -106,6 +108,15 @@ def _operands(
         tensors.with_shape(each, shape) if each else tensors.zeros(shape, x.dtype)
         for each, shape in zip(given, shapes, strict=True)
     ]
+    return x, states
+
+
+def _operands(
+    cell: Cell, x: Tensor, state: Sequence[Tensor | None] | None, weights: Weights
+) -> tuple[list[list[Ssa]], list[list[Size]]]:
+    """The groups of operands that layers and cells share, and the shapes of the states."""
+    x, states = _checked(cell, x, state, weights)
+    shapes = [[x.shape[-2], each.shape[1]] for each in states]
     operands = [x, *states, *weights[: 6 if cell.kind == "lstm" else 4]]
     return [[] if each is None else [tensors.value(each)] for each in operands], shapes
 
@@ -128,6 +139,10 @@ def step(
 ) -> list[Tensor]:
     """The state after one step on `x`, which is [B, I]. An absent state is zeros."""
     checks.require_rank(x.shape, 2, "the input of a recurrent cell")
+    if weights.recurrent.rounding:
+        x, states = _checked(cell, x, state, weights)
+        from_input = linear.affine(x, weights.input, weights.input_bias)
+        return rounded.advance(cell, from_input, states, weights, states[0])
     groups, shapes = _operands(cell, x, state, weights)
     return _emit(f"{cell.kind}_cell", groups, x.dtype, shapes, cell.attributes())
 
@@ -150,6 +165,8 @@ def layer(
         lengths = arith.cast(lengths, dtypes.I64)
         message = "a sequence length of {} is out of range: the input has {} steps"
         indexing.require_range(lengths, 0, x.shape[0] + 1, message, x.shape[0])
+    if weights.recurrent.rounding:
+        return rounded.layer(cell, *_checked(cell, x, state, weights), weights, lengths, reverse)
     groups, shapes = _operands(cell, x, state, weights)
     groups.append([] if lengths is None else [tensors.value(lengths)])
     options = {**cell.attributes(), "reverse": reverse}

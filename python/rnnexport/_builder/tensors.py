@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import math
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from rnnexport._builder.context import emit
 from rnnexport._builder.dtypes import BOOL, F64, I64, Array, DType
 from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._builder.syntax import INDEX, Attribute, Ssa, Type
+
+if TYPE_CHECKING:
+    from rnnexport._builder.quantized import Rounding
 
 SMALL = 64
 """The most elements of a constant that is written inline, or of a tensor of symbols."""
@@ -35,6 +38,8 @@ class Tensor:
         """For an empty vector: the axis along which it was joined to tensors of any rank."""
         self.limits: tuple[Size, Size] | None = None
         """For positions that the builder made: the least and one more than the greatest."""
+        self.rounding: Rounding | None = None
+        """For dynamically quantized weights: what a layer first does to their other operand."""
 
     @property
     def shape(self) -> tuple[Size, ...]:

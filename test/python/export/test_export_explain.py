@@ -54,15 +54,15 @@ def test_operators_outside_the_table_are_decomposed():
     compile_and_compare(Wrap(run), *sequences(3))
 
 
-@pytest.mark.parametrize("option", [{"quantize": "int8"}, {"target": "cuda:sm_90"}])
+@pytest.mark.parametrize("option", [{"target": "cuda:sm_90"}])
 def test_missing_back_ends_are_refused(option):
     with pytest.raises(rnnexport.UnsupportedError, match=next(iter(option.values()))):
         rnnexport.compile(nn.ReLU(), (torch.ones(2),), **option)
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_quantized_modules_are_refused():
-    model = nn.Sequential(torch.ao.nn.quantized.dynamic.LSTM(3, 2))
+def test_statically_quantized_modules_are_refused():
+    model = nn.Sequential(torch.ao.nn.quantized.Linear(3, 2))
     with pytest.raises(rnnexport.UnsupportedError, match="module '0'.*quantized"):
         rnnexport.compile(model, sequences(3)[0])
 

@@ -16,11 +16,11 @@ from rnnexport._builder import context, program, tensors
 from rnnexport._builder.program import Module
 from rnnexport._builder.symbols import Symbol
 from rnnexport._builder.tensors import Tensor
-from rnnexport._importers import axes
+from rnnexport._importers import axes, stand_ins
 from rnnexport._importers.export import regions, values
 from rnnexport._importers.export.aliasing import Alias
 from rnnexport._importers.export.session import Guard
-from rnnexport._importers.export.walker import LOST, Walker, written_nodes
+from rnnexport._importers.export.walker import LOST, Walker
 from rnnexport._importers.findings import Findings
 from rnnexport._importers.request import Axis
 from rnnexport._importers.torch_private import shapes
@@ -163,7 +163,7 @@ class _Entry:
         """The placeholders' names, or the targets, of all that a call may change."""
         block = self._block
         marks = (step for step in block.steps if isinstance(step, regions.Construct))
-        targets = [*written_nodes(block), *(m.operands[0] for m in marks if m.kind == "assign")]
+        targets = [*block.written(), *(m.operands[0] for m in marks if m.kind == "assign")]
         shared = (node for target in targets for node in block.sharing(target))
         mutations = (spec for spec in self._signature.output_specs if spec.kind not in _RESULTS)
         return {*(n.name for n in shared if n.op == "placeholder"), *(s.target for s in mutations)}
@@ -190,7 +190,7 @@ class _Entry:
             self._buffers.append((symbol, first, Alias(first)))
             return self._buffers[-1][2]
         if spec.kind == InputKind.PARAMETER:
-            return Alias(program.parameter(name, data))
+            return Alias(stand_ins.declare(name) or program.parameter(name, data))
         return Alias(tensors.constant(data, name=name))
 
     def _finish_outputs(self) -> list[Any]:

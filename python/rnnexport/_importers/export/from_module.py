@@ -11,7 +11,8 @@ from torch import nn
 from rnnexport import _structure
 from rnnexport._builder.program import Module
 from rnnexport._errors import Error, InputError, SourceLocation
-from rnnexport._importers.export import advice, entry, locations
+from rnnexport._importers import stand_ins
+from rnnexport._importers.export import advice, attribute_types, entry, locations, quantized
 from rnnexport._importers.export.capture import Capture, capture
 from rnnexport._importers.export.inputs import AxisId, Call
 from rnnexport._importers.export.model_copy import copy_model
@@ -35,17 +36,14 @@ class _Done(Exception):
 
 
 def import_module(model: nn.Module, request: Request, findings: Findings) -> Module | None:
-    model = tracing.uncompiled(model)
-    for name, module in model.named_modules():
-        if tracing.is_quantized_module(module):
-            reason = f"quantized modules, such as {type(module).__name__}, are not supported"
-            findings.refuse(f"module '{name}'" if name else "", reason)
+    model, stored = quantized.with_stand_ins(tracing.uncompiled(model), findings)
     if findings.obstacles:
         return None
     if not callable(getattr(model, request.method, None)):
         raise InputError(f"{type(model).__name__} has no method '{request.method}'")
     try:
-        return _ModuleImport(model, request, findings).run()
+        with stand_ins.standing_for(stored):
+            return _ModuleImport(model, request, findings).run()
     except _Done as done:
         return done.module
 
@@ -220,9 +218,9 @@ class _ModuleImport:
         findings = Findings()
         try:
             types = self._probe.parameter_types()
-            scripted = scripting.script(
-                copy_model(self._model).cpu(), self._request.method, types.of
-            )
+            model = copy_model(self._model).cpu()
+            attribute_types.declare(model, self._probe.after_a_call())
+            scripted = scripting.script(model, self._request.method, types.of)
         except Exception as error:
             findings.refuse("", _cause(error))
             return None, findings

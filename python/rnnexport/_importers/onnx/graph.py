@@ -19,7 +19,7 @@ from rnnexport._errors import UnsupportedError
 from rnnexport._importers.findings import Findings
 from rnnexport._importers.onnx import files, ordering
 from rnnexport._importers.onnx.files import ModelFile, quoted
-from rnnexport._importers.onnx.node import OPERATORS, Node, Schema
+from rnnexport._importers.onnx.node import CONTRIBUTED, OPERATORS, Node, Schema
 from rnnexport._importers.onnx.sequences import TensorList, Value
 
 OLDEST_OPSET = 7
@@ -226,6 +226,9 @@ class Frame:
         return [results] if isinstance(results, Tensor | TensorList) else results
 
     def _schema(self, node: onnx.NodeProto) -> Schema:
+        extended = CONTRIBUTED.get((node.domain, node.op_type))
+        if extended and (schema := Schema.find(*extended)):
+            return schema
         if node.domain not in ("", "ai.onnx"):
             raise context.unsupported(
                 f"operators of domain {quoted(node.domain)} are not supported"

@@ -51,6 +51,10 @@ class Schema:
         return Schema(found, [formal.name for formal in found.inputs], found.attributes)
 
 
+CONTRIBUTED: dict[tuple[str, str], tuple[str, int]] = {}
+"""By domain and name: the standard operator, and its opset, that each other one extends."""
+
+
 class Node:
     """Notes what a converter reads, so that whatever it leaves unread can be refused."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from rnnexport._builder import checks, context, sizes, symbolic, tensors
@@ -53,8 +53,8 @@ class _Unroll(Exception):
 class Interpreter:
     """Makes one attempt at a model. It records each obstacle and carries on."""
 
-    def __init__(self, model: Model, lessons: Lessons, is_free: Callable[[Size], bool]) -> None:
-        self._model, self._lessons, self._is_free = model, lessons, is_free
+    def __init__(self, model: Model, lessons: Lessons) -> None:
+        self._model, self._lessons = model, lessons
         self.obstacles: list[Obstacle] = []
         self._trips: dict[Atom, Node | None] = {}
         """The trip number of each loop, with the loop if it is short enough to unroll."""
@@ -208,7 +208,7 @@ class Interpreter:
             goes_on, *results = self._block(node.blocks[0], variables, [trip, *carried])
             return tensors.truth(definite(goes_on)), results
 
-        loop = loops.Loop(body, count, node, self._lessons, self._is_free)
+        loop = loops.Loop(body, count, node, self._lessons)
         if not is_short:
             return loop.rolled(proceed, values[2:])
         if not any(each.schema and each.schema.returns_tensor for each in node.blocks[0].walk()):

@@ -58,7 +58,7 @@ def _halved(totals: Sequence[Size], mode: str) -> list[Size]:
     return [sizes.floordiv(total + (mode != "SAME_UPPER"), 2) for total in totals]
 
 
-def _window(node: Node, x: Tensor, kernel: Sequence[int]) -> Window:
+def window_of(node: Node, x: Tensor, kernel: Sequence[int]) -> Window:
     window = _explicit_window(node, x, kernel)
     mode, ceil_mode = node.choice("auto_pad", _AUTO_PADS), bool(node.attribute("ceil_mode"))
     if mode == "NOTSET":
@@ -76,7 +76,7 @@ def _window(node: Node, x: Tensor, kernel: Sequence[int]) -> Window:
 @operator("Conv")
 def _conv(node: Node) -> Tensor:
     x, weights = node.tensor(0), node.tensor(1)
-    window = _window(node, x, windows.kernel_size(weights))
+    window = window_of(node, x, windows.kernel_size(weights))
     return windows.conv(x, weights, node.optional(2), window, node.attribute("group"))
 
 
@@ -106,7 +106,7 @@ def _conv_transpose(node: Node) -> Tensor:
 
 def _pooled(node: Node) -> tuple[Tensor, Window]:
     x = node.tensor()
-    return x, _window(node, x, node.attribute("kernel_shape"))
+    return x, window_of(node, x, node.attribute("kernel_shape"))
 
 
 def _in_column_major_order(positions: Tensor, shape: Sequence[Size]) -> Tensor:

@@ -86,11 +86,16 @@ def _one_hot(node: Node) -> Tensor:
 
 @operator("ReverseSequence")
 def _reverse_sequence(node: Node) -> Tensor:
-    x, lengths = node.tensor(0), arith.cast(node.tensor(1), I64)
+    x, lengths = node.tensor(0), node.tensor(1)
     time, batch = checks.axes([node.attribute("time_axis"), node.attribute("batch_axis")], x.rank)
     checks.require(time + batch == 1, "time and batch must be the first two axes")
-    steps = x.shape[time]
-    checks.require_shape(lengths.shape, [x.shape[batch]], "the sequence lengths")
+    return reverse_sequences(x, lengths, time)
+
+
+def reverse_sequences(x: Tensor, lengths: Tensor, time: int) -> Tensor:
+    """Time and batch are the first two axes, in either order."""
+    steps, lengths = x.shape[time], arith.cast(lengths, I64)
+    checks.require_shape(lengths.shape, [x.shape[1 - time]], "the sequence lengths")
     if (fill := lengths.fill) and sizes.same(tensors.elements(fill)[0], steps):
         return layout.flip(x, [time])
     message = "a sequence length of {} is out of range: the input has {} steps"

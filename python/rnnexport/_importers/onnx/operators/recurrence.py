@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rnnexport._builder import arith, checks, context, layout, recurrent, sizes, slicing, tensors
 from rnnexport._builder.recurrent import Activation, Cell, Weights
@@ -65,6 +65,10 @@ def _reordered(x: Tensor, order: Sequence[int]) -> Tensor:
     return layout.concat([blocks[k] for k in order], 0)
 
 
+def in_gate_order(x: Tensor, kind: str) -> Tensor:
+    return _reordered(x, _GATE_ORDER[kind])
+
+
 def _weights(node: Node, directions: int) -> list[Weights]:
     order = _GATE_ORDER[node.kind]
     inputs, hiddens = node.tensor(1), node.tensor(2)
@@ -102,6 +106,13 @@ def _lengths(node: Node, x: Tensor) -> Tensor | None:
 
 @operator("LSTM", "GRU", "RNN")
 def _layer(node: Node) -> list[Tensor]:
+    return convert_layer(node, lambda _: recurrent.layer)
+
+
+def convert_layer(
+    node: Node, runner: Callable[[int], Callable[..., tuple[Tensor, list[Tensor]]]]
+) -> list[Tensor]:
+    """`runner` gives, for each direction, a function like `recurrent.layer`."""
     reversals = node.choice("direction", _DIRECTIONS)
     batch_first = node.choice("layout", {0: False, 1: True}, 0)
 
@@ -121,9 +132,7 @@ def _layer(node: Node) -> list[Tensor]:
     for k, reverse in enumerate(reversals):
         start = [state and slicing.select(state, 0, k) for state in states]
         cell = _cell(node, activations[k])
-        output, final = recurrent.layer(
-            cell, x, start, weights[k], lengths=lengths, reverse=reverse
-        )
+        output, final = runner(k)(cell, x, start, weights[k], lengths=lengths, reverse=reverse)
         if lengths is not None:
             # As in ONNX Runtime, a row that takes no step ends with a zero state.
             idle = layout.unsqueeze(arith.equal(lengths, 0), 1)
