@@ -24,6 +24,7 @@ REPEATED = r"(?!range).*_expanded.*"
 # ONNX has no case for these with only tensors in and out. Our other tests have them.
 WITHOUT_CASES = {
     "ConcatFromSequence",
+    "DynamicQuantizeLSTM",
     "GlobalLpPool",
     "SequenceAt",
     "SequenceConstruct",
