@@ -46,6 +46,12 @@ void RNNExportDialect::initialize() {
       >();
 }
 
+Operation *RNNExportDialect::materializeConstant(OpBuilder &builder,
+                                                 Attribute value, Type type,
+                                                 Location loc) {
+  return arith::ConstantOp::materialize(builder, value, type, loc);
+}
+
 static size_t countCoefficients(ActivationKind kind) {
   switch (kind) {
   case ActivationKind::Affine:

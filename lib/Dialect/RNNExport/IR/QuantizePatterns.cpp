@@ -13,14 +13,19 @@
 using namespace mlir;
 using namespace mlir::rnnexport;
 
-/// The dequantize that gives `value`, if all its operands are constants.
+/// The dequantize that gives `value`, if its shape and parameters are known.
+/// Its input may be a slice of a constant that has yet to fold.
 static DequantizeOp matchWeights(Value value) {
   auto op = value.getDefiningOp<DequantizeOp>();
   auto isConstant = [](Value operand) {
     DenseIntOrFPElementsAttr data;
     return matchPattern(operand, m_Constant(&data));
   };
-  return op && llvm::all_of(op->getOperands(), isConstant) ? op : nullptr;
+  if (!op || !op.getType().hasStaticShape() ||
+      op.getType().getNumElements() == 0 ||
+      !llvm::all_of(op->getOperands().drop_front(), isConstant))
+    return nullptr;
+  return op;
 }
 
 static RankedTensorType resultType(Operation *op) {

@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 #include "rnnexport/Dialect/RNNExport/Transforms/Passes.h"
 #include "rnnexport/Dialect/RNNX/IR/RNNX.h"
@@ -157,6 +158,10 @@ namespace {
 struct QuantizeWeightsPass
     : rnnexport::impl::QuantizeWeightsBase<QuantizeWeightsPass> {
   void runOnOperation() override {
+    // Weights that are cut up, joined or normalized become plain constants.
+    RewritePatternSet patterns(&getContext());
+    rnnx::populateConstantFoldingPatterns(patterns);
+    std::ignore = applyPatternsGreedily(getOperation(), std::move(patterns));
     if (getOperation()->walk(quantizeWeightsOf).wasInterrupted())
       signalPassFailure();
   }

@@ -18,6 +18,7 @@ def RNNExport_Dialect : Dialect {
   ];
   let useDefaultAttributePrinterParser = 1;
   let hasCanonicalizer = 1;
+  let hasConstantMaterializer = 1;
   let hasOperationAttrVerify = 1;
   let hasRegionArgAttrVerify = 1;
   let hasRegionResultAttrVerify = 1;
