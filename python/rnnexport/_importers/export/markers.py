@@ -9,11 +9,15 @@ import torch
 from torch import Tensor
 
 from rnnexport._errors import UnsupportedError
+from rnnexport._importers.torch_private.tracing import forget_items
 
 UNKNOWN = -1
 
 _LIBRARY = torch.library.Library("rnnexport", "DEF")
-_LIBRARY.define("stand_in(Tensor like, SymInt[] size) -> Tensor")
+# The tag keeps tracing from folding the stand-in for a constant, such as a loop's first count.
+_LIBRARY.define(
+    "stand_in(Tensor like, SymInt[] size) -> Tensor", tags=(torch.Tag.nondeterministic_seeded,)
+)
 _LIBRARY.define("mark(str role, Tensor[] values, int[] options) -> ()")
 _LIBRARY.define(
     "layers(str kind, Tensor input, Tensor[] state, Tensor[] params, Tensor? lengths,"
@@ -23,7 +27,7 @@ _LIBRARY.define("cell(str kind, Tensor input, Tensor[] state, Tensor?[] params) 
 
 STAND_IN = torch.ops.rnnexport.stand_in.default
 """A region's argument or result. The `mark` that lists it gives it its value."""
-MARK = torch.fx.has_side_effect(torch.ops.rnnexport.mark.default)
+MARK: Any = torch.fx.has_side_effect(torch.ops.rnnexport.mark.default)
 """Opens or closes a region, names the construct that owns regions, or rebinds a buffer."""
 LAYERS = torch.ops.rnnexport.layers.default
 """A time-major stack of recurrent layers. Gives the output, then the final state."""
@@ -37,7 +41,9 @@ def stand_in(like: Tensor, size: Sequence[Any] | None = None) -> Tensor:
 
 def mark(role: str, values: Sequence[Tensor], *options: int) -> None:
     # An operator needs a tensor to dispatch on.
-    MARK(role, [torch.empty(()), *values], list(options))
+    anchor = torch.empty(())
+    MARK(role, [anchor, *values], list(options))
+    forget_items(anchor)
 
 
 def _stand_in(like: Tensor, size: list[Any]) -> Tensor:
@@ -63,11 +69,8 @@ def _refuse_to_run(*_: Any) -> Tensor:
     raise UnsupportedError("an exported rnnexport.loop_for runs only through rnnexport.compile")
 
 
-for _operator, _shape_function in {
-    STAND_IN: _stand_in,
-    MARK: _mark,
-    LAYERS: _layers,
-    CELL: _cell,
-}.items():
-    torch.library.register_fake(_operator, _shape_function, lib=_LIBRARY)
+torch.library.register_fake(STAND_IN, _stand_in, lib=_LIBRARY)
+torch.library.register_fake(MARK, _mark, lib=_LIBRARY)
+torch.library.register_fake(LAYERS, _layers, lib=_LIBRARY)
+torch.library.register_fake(CELL, _cell, lib=_LIBRARY)
 _LIBRARY.impl("stand_in", _refuse_to_run, "CPU")
