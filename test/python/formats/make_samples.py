@@ -1,0 +1,65 @@
+"""Writes this version's sample of each saved format into samples/<version>/.
+
+Run it for a release that changes a format. The samples of earlier releases never change.
+"""
+
+import ctypes
+import importlib.metadata
+import pickle
+import re
+from pathlib import Path
+
+import numpy as np
+import torch
+from c_stream import CStream
+from torch import nn
+
+import rnnexport
+
+FOLDER = Path(__file__).parent / "samples" / importlib.metadata.version("rnnexport")
+
+
+class Sample(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.lstm, self.cell = nn.LSTM(3, 4), nn.GRUCell(4, 4)
+        self.register_buffer("h", torch.randn(1, 4))
+
+    def forward(self, x):
+        y = self.lstm(x)[0]
+        _, h = torch.while_loop(
+            lambda i, h: i < 2,
+            lambda i, h: (i + 1, self.cell(y[-1], h)),
+            (torch.tensor(0), self.h.clone()),
+        )
+        self.h.copy_(torch.cond(x.sum() > 0, torch.neg, torch.sin, (h,)))
+        return y + self.h
+
+
+def main():
+    torch.manual_seed(0)
+    torch.set_grad_enabled(False)
+    model, x = Sample().eval(), torch.randn(5, 1, 3)
+    imported = rnnexport.import_model(model, (x,), dynamic_shapes=({0: "T"},))
+    program = rnnexport.Program(
+        re.sub(r'(?<=")[^"]*/(?=\w+\.py)', "", imported._text), imported._weights
+    )
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    program.save(FOLDER / "text.mlir")
+    program.save(FOLDER / "bytecode.mlirbc")
+
+    compiled = rnnexport.compile(program, target="x86-64-v2", threads=1)
+    compiled.save(FOLDER / "sample.so")
+    (FOLDER / "sample.h").unlink()
+    compiled(x)
+    (FOLDER / "after_one_call.pickle").write_bytes(pickle.dumps(compiled))
+    with CStream(FOLDER / "sample.so") as stream:
+        stream.run(x.numpy())
+        state = ctypes.create_string_buffer(stream.call("state_size"))
+        assert stream.call("save_state", state, ctypes.c_size_t(len(state))) == 0
+    (FOLDER / "after_one_call.state").write_bytes(state.raw)
+    np.savez(FOLDER / "expected.npz", x=x, first=model(x), second=model(x))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+"""Files that each release wrote must still open. make_samples.py adds a release's."""
+
+import contextlib
+import ctypes
+import pickle
+import platform
+import random
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from c_stream import CStream
+
+import rnnexport
+
+RELEASES = sorted((Path(__file__).parent / "samples").iterdir())
+needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="runs x86-64 code")
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def samples(request):
+    return request.param
+
+
+def assert_gives(call, samples, *results):
+    with np.load(samples / "expected.npz") as expected:
+        for name in results:
+            np.testing.assert_allclose(call(expected["x"]), expected[name], atol=1e-5)
+
+
+def test_text_and_its_weights(samples):
+    assert_gives(rnnexport.compile(samples / "text.mlir"), samples, "first", "second")
+
+
+def test_bytecode_takes_a_saved_state(samples, tmp_path):
+    rnnexport.compile(samples / "bytecode.mlirbc").save(tmp_path / "fresh.so")
+    state = (samples / "after_one_call.state").read_bytes()
+    with CStream(tmp_path / "fresh.so") as stream:
+        assert stream.call("restore_state", state, ctypes.c_size_t(len(state))) == 0
+        assert_gives(stream.run, samples, "second")
+
+
+@needs_x86
+def test_a_library(samples):
+    assert_gives(rnnexport.load(samples / "sample.so"), samples, "first", "second")
+
+
+@needs_x86
+def test_a_pickle(samples):
+    model = pickle.loads((samples / "after_one_call.pickle").read_bytes())
+    assert_gives(model, samples, "second")
+
+
+def test_no_sample_names_a_folder(samples):
+    for sample in samples.iterdir():
+        assert not re.search(rb"/[\w.-]+\.(py|mlir|safetensors)", sample.read_bytes()), sample.name
+
+
+@pytest.mark.parametrize("name", ["text.mlir", "bytecode.mlirbc", "text.mlir.safetensors"])
+def test_damaged_programs_give_errors(name, tmp_path):
+    shutil.copytree(RELEASES[-1], tmp_path, dirs_exist_ok=True)
+    damaged, program = tmp_path / name, tmp_path / name.removesuffix(".safetensors")
+    whole, choices = damaged.read_bytes(), random.Random(0)
+    for _ in range(3):
+        place = choices.randrange(len(whole) // 2)
+        damaged.write_bytes(whole[:place])
+        with pytest.raises(rnnexport.LoadError, match=re.escape(name)):
+            rnnexport.import_model(program)
+        # These formats have no checksum, so a changed byte may leave a valid program.
+        damaged.write_bytes(whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :])
+        with contextlib.suppress(rnnexport.LoadError):
+            rnnexport.import_model(program)
