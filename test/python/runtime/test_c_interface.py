@@ -110,7 +110,7 @@ def test_runtime_under_sanitizers(build_program, sanitizers, tests):
         run(program, test, env=os.environ | {"ASAN_OPTIONS": f"detect_leaks={int(test != 'fork')}"})
 
 
-def test_the_documented_example(tmp_path):
+def test_the_documented_example_and_its_size(tmp_path):
     lstm = torch.nn.LSTM(5, 9).eval()
     rnnexport.compile(lstm, (torch.zeros(2, 2, 5),)).save(tmp_path / "lstm.so")
     page = (ROOT / "docs" / "c-interface.md").read_text()
@@ -119,3 +119,6 @@ def test_the_documented_example(tmp_path):
     last = lstm(torch.zeros(20, 1, 5))[0][19, 0, 0].item()
     printed = [float(word) for word in run("./a.out", cwd=tmp_path).split()]
     assert printed == pytest.approx([last, last], abs=1e-5)
+
+    weights = sum(parameter.nbytes for parameter in lstm.parameters())
+    assert (tmp_path / "lstm.so").stat().st_size < weights + 200_000
