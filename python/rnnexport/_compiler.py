@@ -42,7 +42,7 @@ def compile_mlir(
             source.write_text(text, "utf-8")
             _write_weights(weights, folder / WEIGHTS_FILE)
             # The object is kept so that saving under another name only has to link.
-            arguments = [source, "-o", shared, "-o", relocatable]
+            arguments: list[str | Path] = [source, "-o", shared, "-o", relocatable]
             run_tool("rnnexport-compile", [*arguments, *options], log=dump.keep if dump else None)
             library = Library(shared.read_bytes(), relocatable.read_bytes())
     except CompileError as error:

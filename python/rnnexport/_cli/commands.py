@@ -134,7 +134,7 @@ def _write_arrays(arrays: Mapping[str, Array], path: Path) -> None:
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                     np.save(member, array)
     elif len(arrays) == 1:
-        np.save(contents, *arrays.values())
+        np.save(contents, next(iter(arrays.values())))
     else:
         raise UsageError(f"the model has {len(arrays)} outputs, so {path} must be a .npz")
     replace_files({path: contents.getvalue()})

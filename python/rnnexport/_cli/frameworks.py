@@ -130,5 +130,6 @@ def to_torch(value: Any) -> Any:
 
 
 def gist(error: Exception) -> str:
-    """A framework's complaint, without the traceback that it may hold."""
-    return (str(error).strip() or type(error).__name__).splitlines()[-1][:200]
+    """A framework's complaint, without the frames or nodes that led to it."""
+    last = (str(error).strip() or type(error).__name__).splitlines()[-1]
+    return last.rpartition("Status Message: ")[2][:200]

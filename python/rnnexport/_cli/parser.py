@@ -104,7 +104,7 @@ def _add_options(parser: argparse.ArgumentParser, name: str) -> None:
         meaning = "cpu (this machine, the default), x86-64-v2, x86-64-v3, x86-64-v4 or aarch64"
         add("--target", default="cpu", help=meaning)
         add("--threads", metavar="N", type=_count, help="the most threads (default: every core)")
-        add("--quantize", choices=["int8"], help="store the weights as 8-bit integers")
+        add("--quantize", choices=["int8"], help="store large weights as 8-bit integers")
         add("--dump-ir", metavar="FOLDER", type=Path, help="keep the IR after each stage")
 
 

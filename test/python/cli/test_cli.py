@@ -26,17 +26,17 @@ H = np.random.default_rng(1).normal(size=(1, 2, 8)).astype(np.float32)
 COMMANDS = ["compile", "import", "run", "verify", "bench", "explain"]
 
 
-def save_gru(path, seed=0, last="Identity"):
+def save_gru(path, last="Identity", features=4):
     model = onnx.parser.parse_model(f"""
         <ir_version: 9, opset_import: ["": 17]>
-        gru (float[T, B, 4] x, float[1, B, 8] "h.0")
+        gru (float[T, B, {features}] x, float[1, B, 8] "h.0")
             => (float[T, 1, B, 8] y, float[1, B, 8] file) {{
             y, h = GRU <hidden_size = 8> (x, w, r, b, "", "h.0")
             file = {last}(h)
         }}""")
-    random = np.random.default_rng(seed)
-    for name, shape in {"w": (1, 24, 4), "r": (1, 24, 8), "b": (1, 48)}.items():
-        weights = random.normal(0, 0.4, shape).astype(np.float32)
+    random = np.random.default_rng(0)
+    for name, shape in {"w": (1, 24, features), "r": (1, 24, 8), "b": (1, 48)}.items():
+        weights = random.normal(0, shape[-1] ** -0.5, shape).astype(np.float32)
         model.graph.initializer.append(onnx.numpy_helper.from_array(weights, name))
     onnx.save(model, path)
 
@@ -143,7 +143,8 @@ def test_what_counts_as_an_error():
 
 
 def test_quantizing(cli):
-    report = cli("verify 'gru é.onnx' --quantize int8")
+    save_gru("wide.onnx", features=256)
+    report = cli("verify wide.onnx --quantize int8")
     assert float(re.search(r"^  y +(\S+)  ok", report, re.M)[1]) > 1e-4
 
 
