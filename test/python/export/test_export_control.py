@@ -122,6 +122,30 @@ def test_loop_for_runs_eagerly():
         rnnexport.loop_for(2, lambda i: x, (), 1)
 
 
+def test_outer_counter_is_read_afresh_on_each_trip():
+    def run(m, x):
+        position = m.start()
+        first = x[position.item()]
+
+        def step(total, _):
+            total = total + x[position.item()]
+            position.add_(1)
+            return total, total.clone()
+
+        return scan(step, first, x)[1]
+
+    model = Wrap(run, start=lambda: torch.full((), 0))
+    compile_and_compare(model, *ROWS, reference=lambda x: x[0] + x.cumsum(0))
+    with pytest.raises(rnnexport.UnsupportedError, match="torch.full"):
+        rnnexport.import_model(Wrap(run, start=lambda: torch.tensor(0)), ROWS[0])
+
+
+def test_writing_a_carried_value_is_refused():
+    model = Wrap(lambda m, x: scan(lambda h, row: (h.add_(row), h.clone()), x[0], x))
+    with pytest.raises(rnnexport.UnsupportedError, match="clone them first"):
+        rnnexport.import_model(model, ROWS[0])
+
+
 def test_tensor_smuggled_out_of_a_loop_is_refused():
     def run(m, x):
         seen = []

@@ -175,3 +175,13 @@ class Opaque:
 def test_opaque_objects_are_refused_by_name(function, extra, place):
     with pytest.raises(rnnexport.UnsupportedError, match=f"{place}.* is a Opaque"):
         rnnexport.import_model(Wrap(function), (torch.ones(2), extra))
+
+
+def test_compiles_under_inference_mode_and_another_default_dtype():
+    model = Wrap(lambda m, x: m.gru(x + torch.ones(3))[0], gru=nn.GRU(3, 2).double())
+    torch.set_default_dtype(torch.float64)
+    try:
+        with torch.inference_mode():
+            compile_and_compare(model, *sequences(3))
+    finally:
+        torch.set_default_dtype(torch.float32)

@@ -175,5 +175,9 @@ def translate(walker: Walker, construct: Construct) -> list[Any]:
         return []
     if construct.kind not in _CONSTRUCTS:
         raise context.unsupported(f"the higher-order operator {construct.kind} is not supported")
+    for block in construct.blocks:
+        shared = (node for target in block.written() for node in block.sharing(target))
+        if not set(shared).isdisjoint(block.parameters):
+            raise context.unsupported("a loop's body cannot write its arguments; clone them first")
     regions = _Regions(walker, construct)
     return _CONSTRUCTS[construct.kind](regions, *walker.read(construct.operands))

@@ -34,7 +34,7 @@ class ParameterTypes:
         if event == "call" and locations.is_user_file(code.co_filename):
             seen, values = self._seen.setdefault(code, defaultdict(set)), frame.f_locals
             for name in code.co_varnames[: code.co_argcount]:
-                seen[name].add(_spelled(values.get(name)))
+                seen[name].add(spell(values.get(name)))
 
     def of(self, code: CodeType) -> dict[str, str]:
         """The annotation for each parameter of a function that had one type, or that and None."""
@@ -52,16 +52,17 @@ def _common(types: Iterable[str | None]) -> str | None:
     return f"Optional[{present.pop()}]" if _NONE in distinct else present.pop()
 
 
-def _spelled(value: object) -> str | None:
+def spell(value: object) -> str | None:
+    """The annotation for a value, if TorchScript has one."""
     if isinstance(value, torch.Tensor):
         return "Tensor"
     if isinstance(value, bool | int | float | str):
         return type(value).__name__
     if type(value) is tuple:
-        parts = [_spelled(part) for part in value]
+        parts = [spell(part) for part in value]
         return f"Tuple[{', '.join(map(str, parts))}]" if parts and all(parts) else None
     if isinstance(value, list | torch.Size):
-        return (item := _common(map(_spelled, value))) and f"List[{item}]"
+        return (item := _common(map(spell, value))) and f"List[{item}]"
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-        return (item := _common(map(_spelled, value.values()))) and f"Dict[str, {item}]"
+        return (item := _common(map(spell, value.values()))) and f"Dict[str, {item}]"
     return _NONE if value is None else None

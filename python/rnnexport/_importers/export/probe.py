@@ -86,6 +86,11 @@ class Probe:
             self._run(model, {})
         return seen
 
+    def after_a_call(self) -> nn.Module:
+        model = self._fresh_model()
+        self._run(model, {})
+        return model
+
     def growable(
         self, groups: Sequence[Mapping[AxisId, int]], given: Mapping[AxisId, int]
     ) -> dict[AxisId, int]:
@@ -213,7 +218,7 @@ class _PythonControlFlow(TorchFunctionMode):
         if construct is None:
             return func(*args, **(kwargs or {}))
         with self:
-            return construct(*args, **(kwargs or {}))
+            return construct(*args, **tracing.higher_order_keywords(kwargs))
 
 
 def _while_loop(test: Any, body: Any, carried: Any, extra: Any = ()) -> Any:
@@ -222,7 +227,7 @@ def _while_loop(test: Any, body: Any, carried: Any, extra: Any = ()) -> Any:
     return tuple(carried)
 
 
-def _scan(step: Any, carried: Any, xs: Any, additional_inputs: Any = (), **_: Any) -> Any:
+def _scan(step: Any, carried: Any, xs: Any, additional_inputs: Any = ()) -> Any:
     trips, count = [], len(carried)
     for rows in zip(*xs, strict=True):
         leaves, nesting = tracing.flatten(step(*carried, *rows, *additional_inputs))

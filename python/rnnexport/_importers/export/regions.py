@@ -32,6 +32,13 @@ class Block:
                 for block in step.blocks:
                     yield from block.nodes()
 
+    def written(self) -> Iterator[Node]:
+        """The operands that are written in place, at any depth."""
+        for node in self.nodes():
+            if (described := operators.describe(node.target)) and described.written:
+                arguments = described.bind(node.args, node.kwargs)
+                yield from (x for key in described.written if isinstance(x := arguments[key], Node))
+
     def sharing(self, node: Node) -> Iterator[Node]:
         """A node, then each earlier one whose memory it shares, even outside this block."""
         captures = self._all_captures
@@ -121,7 +128,7 @@ def _from_subgraphs(name: str, node: Node, module: GraphModule) -> Construct:
     def block(attribute: Node, captured: Sequence[Any]) -> Block:
         return arrange(operator.attrgetter(str(attribute.target))(module), captured)
 
-    arguments: Any = (*node.args, *node.kwargs.values())
+    arguments: Any = (*node.args, *tracing.higher_order_keywords(node.kwargs).values())
     match name, arguments:
         case "cond", (test, if_true, if_false, extra):
             return Construct(name, node, [test], [block(if_true, extra), block(if_false, extra)])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from rnnexport._importers.export.trace_recurrent import RecurrentTracer
 from rnnexport._importers.torch_private import shapes, tracing
 
 _LONG = 1 << 30
+_WRITES = re.compile(r".*[a-z0-9]_|__setitem__|__i(?!n|ter)[a-z]+__")
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ class Session(TorchFunctionMode):
         self.guards: list[Guard] = []
         self.pins: dict[AxisId, Guard] = {}
         self._tolerated = tolerated
+        self._depth = 0
         self._substitutes = {**self.recurrent.functions, "max_pool1d": _max_pool1d}
         self._graph = tracing.traced_graph()
         self._log = shapes.GuardLog(tensors)
@@ -83,8 +86,14 @@ class Session(TorchFunctionMode):
 
     def _call(self, func: Any, name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         if construct := trace_control.FUNCTIONS.get(tracing.higher_order_name(func) or ""):
+            self._depth += 1
             with self:
-                return construct(*args, **kwargs)
+                result = construct(*args, **tracing.higher_order_keywords(kwargs))
+            self._depth -= 1
+            return result
+        if self._depth and args and _WRITES.fullmatch(name) and tracing.is_folded(args[0]):
+            advice = "a branch or a loop cannot write a torch.tensor(number); use torch.full((), n)"
+            raise UnsupportedError(advice, locations.current())
         if name in ("squeeze", "squeeze_") and args:
             self._check_squeeze(args[0], args[1:] or kwargs.get("dim"))
         self._log.operator = name

@@ -49,7 +49,7 @@ def while_loop(test: Body, body: Body, carried: Sequence[Any], extra: Sequence[A
 
 
 def scan(
-    step: Body, inits: Sequence[Tensor], xs: Sequence[Tensor], additional_inputs: Any = (), **_: Any
+    step: Body, inits: Sequence[Tensor], xs: Sequence[Tensor], additional_inputs: Any = ()
 ) -> Any:
     arguments = [*(stand_in(init) for init in inits), *(stand_in(x, x.shape[1:]) for x in xs)]
     mark("enter", arguments)

@@ -195,7 +195,7 @@ class Walker:
         """The storages outside these blocks that they may write."""
         found: dict[Storage, None] = {}
         for block in blocks:
-            for target in written_nodes(block):
+            for target in block.written():
                 known = (self._values.get(node) for node in block.sharing(target))
                 if alias := next((each for each in known if isinstance(each, Alias)), None):
                     found[alias.storage] = None
@@ -294,14 +294,6 @@ class Walker:
             values.require(guard, inner.symbols, {})
         inner.run(block)
         return inner.read(parts.graph.graph.output_node().args[0])
-
-
-def written_nodes(block: Block) -> Iterator[Node]:
-    """The operands that a block writes in place, at any depth."""
-    for node in block.nodes():
-        if (operator := operators.describe(node.target)) and operator.written:
-            arguments = operator.bind(node.args, node.kwargs)
-            yield from (x for key in operator.written if isinstance(x := arguments[key], Node))
 
 
 def _aliased(value: Any) -> Any:

@@ -8,7 +8,7 @@ import logging
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from types import CodeType
 from typing import Any
 
@@ -103,6 +103,11 @@ def higher_order_name(function: object) -> str | None:
     return function.name() if isinstance(function, HigherOrderOperator) else None
 
 
+def higher_order_keywords(keywords: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Without PyTorch's note of which operands are written, which we work out ourselves."""
+    return {key: value for key, value in (keywords or {}).items() if key != "mutated_arg_indices"}
+
+
 def traced_graph() -> torch.fx.Graph:
     mode: Any = get_proxy_mode()
     return mode.tracer.graph  # type: ignore[no-any-return]
@@ -119,6 +124,17 @@ def call_without_data(body: Callable[..., Any], index: torch.Tensor, operands: A
     with contextlib.suppress(Exception), fake:
         return body(torch.empty_like(index), *operands)
     return body(index, *operands)
+
+
+def forget_items(tensor: torch.Tensor) -> None:
+    """Make the next `item()` of every traced tensor a new read, as a loop may have changed it."""
+    if isinstance(tensor, FakeTensor):
+        tensor.fake_mode.epoch += 1
+
+
+def is_folded(value: object) -> bool:
+    """Whether tracing knows a tensor's value, and would write that value into the graph."""
+    return isinstance(value, FakeTensor) and value.constant is not None
 
 
 def version(tensor: torch.Tensor) -> int:
