@@ -79,6 +79,24 @@ def test_state_that_starts_empty_or_as_none():
     check(scripted(Streaming), sizes=ONE_BATCH)
 
 
+class Untyped(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.lstm, self.hidden, self.lengths = nn.LSTM(5, 4), None, []
+        self.register_buffer("last", None)
+
+    def forward(self, x):
+        y, self.hidden = self.lstm(x, self.hidden)
+        self.lengths.append(x.size(0))
+        last = self.last
+        self.last = y[-1]
+        return (y if last is None else y - last) * sum(self.lengths)
+
+
+def test_a_plain_module_need_not_declare_the_types_of_such_state():
+    check(Untyped().eval(), sizes=ONE_BATCH)
+
+
 class Accumulator:
     def __init__(self, width: int):
         self.total = torch.zeros(width)

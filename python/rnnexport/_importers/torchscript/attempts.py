@@ -39,7 +39,7 @@ class Importer:
 
     def run(self, findings: Findings) -> Module | None:
         for _ in range(MAX_ATTEMPTS):
-            interpreter = Interpreter(self._model, self._lessons, self._arguments.is_free)
+            interpreter = Interpreter(self._model, self._lessons)
             try:
                 with context.Builder(stretch_dynamic_axes=False), heap.using(heap.Heap()):
                     module = self._attempt(interpreter)

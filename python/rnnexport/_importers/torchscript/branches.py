@@ -140,14 +140,14 @@ def _join(condition: Size, crossing: Crossing, *arms: _Arm) -> list[Any]:
     return [values[position] for position in range(count)]
 
 
-def free_axes() -> list[Sym]:
+def _free_axes() -> list[Sym]:
     """The axes of the inputs that are still dynamic here, and not known to equal another."""
     axes = (atom.sym for entry in context.builder().inputs for atom in entry.free_axes.values())
     return [axis for axis in axes if sizes.resolve(axis) == axis]
 
 
 def _keep_common_sizes(arms: Sequence[_Arm]) -> None:
-    for axis in free_axes():
+    for axis in _free_axes():
         first, second = (arm.region.facts.resolve(axis) for arm in arms)
         if first == second != axis and sizes.is_available(first):
             sizes.assume(sizes.eq(axis, first))

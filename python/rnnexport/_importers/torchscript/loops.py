@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from rnnexport._builder import checks, context, control, sizes, symbolic, tensors
+from rnnexport._builder import context, control, sizes, symbolic, tensors
 from rnnexport._builder.slots import UNDEFINED
 from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._builder.tensors import Tensor
@@ -42,8 +42,6 @@ class Loop:
     count: Size
     site: object
     lessons: Lessons
-    is_free: Callable[[Size], bool]
-    """Whether an axis of an input may be pinned."""
 
     def __post_init__(self) -> None:
         self.brancher = Brancher(self.site, self.lessons)
@@ -101,7 +99,6 @@ class _Rolled:
         """What each trip adds to an integer, or None if that varies."""
         self._bound: Size | None = None
         self._seeks_bound = loop.count == UNBOUNDED
-        self._required: dict[Size, Size] = {}
 
     def build(self) -> list[Any]:
         point = context.checkpoint()
@@ -151,8 +148,6 @@ class _Rolled:
         return list(dict.fromkeys([*carried, *self._collected, *self._carried_whole]))
 
     def _attempt(self) -> list[Any]:
-        for axis, size in self._required.items():
-            checks.require_equal(axis, size, "a size that the body of a loop requires")
         variables = [self._inits[position] for position in range(self._variables)]
         self._inits = self._gather(variables, self._cells())
         self._crossing.widen(self._crossing.describe(self._inits))
@@ -190,7 +185,7 @@ class _Rolled:
         inner.reads = set()
         with heap.using(inner):
             entered = self._enter(trip, leaves)
-            start, free_axes = inner.fork(), branches.free_axes()
+            start = inner.fork()
             given = [entered[position] for position in range(self._variables)]
             try:
                 proceed, variables = self._loop.body(trip + self._first, given)
@@ -201,7 +196,6 @@ class _Rolled:
             carried = self._crossing.flatten(yielded)
             pieces = self._pieces(start)
             proceed = self._find_bound(trip, proceed)
-            self._find_required_sizes(free_axes)
             if self._knowledge() != before:
                 raise _Again
             # What the body reads on one trip, it reads again after the writes of that trip.
@@ -213,8 +207,7 @@ class _Rolled:
 
     def _knowledge(self) -> object:
         collected = [(cell, *vars(each).values()) for cell, each in self._collected.items()]
-        guesses = dict(self._steps), self._bound, dict(self._required)
-        return self._crossing.knowledge(), collected, guesses
+        return self._crossing.knowledge(), collected, dict(self._steps), self._bound
 
     def _enter(self, trip: Size, leaves: Sequence[Any]) -> dict[Any, Any]:
         entered = self._crossing.rebuild(leaves)
@@ -310,15 +303,6 @@ class _Rolled:
         if not sizes.holds(sizes.any_of(1 - proceed, sizes.lt(trip + 1, self._bound))):
             self._bound, self._seeks_bound = None, False
         return proceed
-
-    def _find_required_sizes(self, axes: Sequence[Sym]) -> None:
-        """Sizes of the inputs that the body insists on are checked once, before the loop."""
-        for axis in axes:
-            size = sizes.resolve(axis)
-            (atom,) = symbolic.atoms(axis)
-            may_pin = isinstance(size, Sym) or self._loop.is_free(axis)
-            if size != axis and may_pin and sizes.example(size) == atom.example:
-                self._required.setdefault(axis, size)
 
     def _finish(self, inner: heap.Heap, leaves: list[Any], pieces: list[Tensor]) -> list[Any]:
         self._outer.note_writes(inner)

@@ -78,14 +78,6 @@ class Arguments:
             for p in self._parameters
         ]
 
-    def is_free(self, axis: Size) -> bool:
-        """Whether the user has left it to us if an axis of an input is dynamic."""
-        for declared, leaf in zip(context.builder().inputs, self.leaves.values(), strict=True):
-            for position, atom in declared.free_axes.items():
-                if atom.sym == axis and (asked := leaf.axis(position)):
-                    return not asked.required
-        return False
-
     def write_back(self) -> None:
         for x, ref in self._inputs:
             if (final := heap.load(ref.storage)) is not x:
