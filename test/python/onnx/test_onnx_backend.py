@@ -12,6 +12,8 @@ GROUPS = 12
 REFUSED = {
     "batchnorm_.*_training_mode": "training_mode",
     "einsum_batch_diagonal": "diagonal",
+    "(de)?quantizelinear_blocked.*": "block_size|int16",
+    "(de)?quantizelinear_u?int16": "int16",
     "resize_.*_antialias": "antialias",
     "resize_.*_not_(larger|smaller)": "keep_aspect_ratio_policy",
     "resize_tf_crop_and_resize.*": "tf_crop_and_resize",
