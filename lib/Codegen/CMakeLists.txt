@@ -26,4 +26,4 @@ rnnexport_library(RNNExportCodegen
   Tensors/PackWeights.cpp
   Tensors/Panels.cpp
   Tensors/ShapeCleanup.cpp
-  LINK RNNExportDialect)
+  LINK RNNExportDialect RNNXDialect)

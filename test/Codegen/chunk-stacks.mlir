@@ -31,3 +31,17 @@ func.func @second_starts_where_first_ends(%x: !sequence, %h: !state, %w: !weight
   %b, %hb = rnnexport.rnn %a state(%ha) weights(%w, %w) : (!sequence, !state, !weights, !weights) -> (!sequence, !state)
   return %b : !sequence
 }
+
+// CHECK-LABEL: func @batch_first
+// CHECK: rnnexport.while
+// CHECK: %[[CHUNK:.*]] = tensor.extract_slice %arg0[0, %{{.*}}, 0]
+// CHECK: rnnx.transpose %[[CHUNK]]
+// CHECK: %[[SWAPPED:.*]] = rnnx.transpose
+// CHECK: tensor.insert_slice %[[SWAPPED]] into %{{.*}}[0, %{{.*}}, 0]
+// CHECK-NOT: rnnx.transpose
+func.func @batch_first(%x: !sequence, %h: !state, %w: !weights) -> !sequence {
+  %t = rnnx.transpose %x {permutation = array<i64: 1, 0, 2>} : (!sequence) -> !sequence
+  %a, %ha = rnnexport.rnn %t state(%h) weights(%w, %w) : (!sequence, !state, !weights, !weights) -> (!sequence, !state)
+  %y = rnnx.transpose %a {permutation = array<i64: 1, 0, 2>} : (!sequence) -> !sequence
+  return %y : !sequence
+}

@@ -110,3 +110,19 @@ func.func @position_from_data_gets_no_block(%x: tensor<?x2x4xf32>, %order: tenso
   }
   return %r : tensor<2x8xf32>
 }
+
+// -----
+
+// CHECK-LABEL: func @invariant_product_leaves_the_loop
+// CHECK: rnncpu.product
+// CHECK: scf.for
+// CHECK-NOT: rnncpu.product
+func.func @invariant_product_leaves_the_loop(%memory: tensor<?x4xf32>, %h: tensor<?x8xf32>, %n: index, %one: index) -> tensor<?x8xf32> {
+  %w = arith.constant dense<0.5> : tensor<4x8xf32>
+  %r = scf.for %t = %one to %n step %one iter_args(%s = %h) -> tensor<?x8xf32> {
+    %keys = rnnx.matmul %memory, %w : (tensor<?x4xf32>, tensor<4x8xf32>) -> tensor<?x8xf32>
+    %next = arith.addf %keys, %s : tensor<?x8xf32>
+    scf.yield %next : tensor<?x8xf32>
+  }
+  return %r : tensor<?x8xf32>
+}

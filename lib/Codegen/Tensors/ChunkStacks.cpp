@@ -1,6 +1,7 @@
 #include "../Support.h"
 #include "rnnexport/Codegen/Passes.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
+#include "rnnexport/Dialect/RNNX/IR/RNNX.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -42,6 +43,31 @@ static Stack stackEndingAt(RecurrentOpInterface last) {
   }
 }
 
+/// The op, if it turns batch-first into time-major or back.
+static rnnx::TransposeOp asLayoutSwap(Operation *op) {
+  auto swap = dyn_cast_or_null<rnnx::TransposeOp>(op);
+  return swap && swap.getPermutation() == ArrayRef<int64_t>{1, 0, 2} ? swap
+                                                                     : nullptr;
+}
+
+static rnnx::TransposeOp swapBefore(const Stack &stack) {
+  return asLayoutSwap(stack.front()->getOperand(0).getDefiningOp());
+}
+
+static rnnx::TransposeOp swapAfter(const Stack &stack) {
+  Value output = stack.back()->getResult(0);
+  return output.hasOneUse() ? asLayoutSwap(*output.user_begin()) : nullptr;
+}
+
+static Value applySwap(OpBuilder &builder, rnnx::TransposeOp swap,
+                       Value chunk) {
+  if (!swap)
+    return chunk;
+  Operation *copy = builder.clone(*swap);
+  copy->setOperand(0, chunk);
+  return copy->getResult(0);
+}
+
 /// Runs all layers on one chunk. Returns the last one's output, then the
 /// states.
 static SmallVector<Value> runLayers(OpBuilder &builder, const Stack &stack,
@@ -69,10 +95,18 @@ static void runInChunks(const Stack &stack) {
   Index batch(builder, tensor::getMixedSize(builder, loc, input, 1));
   Index chunkSteps = Index(builder, kRowsPerChunk).ceilDiv(batch.max(one));
 
-  auto outputType = cast<RankedTensorType>(last->getResult(0).getType());
-  SmallVector<Value> dynamicSizes = {steps};
-  if (outputType.isDynamicDim(1))
-    dynamicSizes.push_back(batch);
+  // Batch-first sequences change their layout a chunk at a time too.
+  rnnx::TransposeOp before = swapBefore(stack), after = swapAfter(stack);
+  Value output = after ? after->getResult(0) : last->getResult(0);
+  int64_t inputTime = before ? 1 : 0, outputTime = after ? 1 : 0;
+  if (before)
+    input = before.getInput();
+
+  auto outputType = cast<RankedTensorType>(output.getType());
+  SmallVector<Value> dynamicSizes;
+  for (int64_t axis : {0, 1})
+    if (outputType.isDynamicDim(axis))
+      dynamicSizes.push_back(axis == outputTime ? steps : batch);
   SmallVector<Value> inits = {
       zero, tensor::EmptyOp::create(builder, outputType, dynamicSizes)};
   for (RecurrentOpInterface layer : stack)
@@ -97,25 +131,26 @@ static void runInChunks(const Stack &stack) {
   ValueRange carried = enter(loop.getBody());
   Index number(builder, carried[0]), start = number * chunkSteps;
   Value count = (steps - start).min(chunkSteps);
-  SmallVector<OpFoldResult> offsets = {Value(start), zero.folded(),
-                                       zero.folded()};
-  SmallVector<OpFoldResult> strides(3, one.folded());
-  auto chunkOf = [&](Value sequence) {
-    auto sizes = tensor::getMixedSizes(builder, loc, sequence);
-    sizes.front() = count;
-    return sizes;
+  auto chunkOf = [&](Value sequence, int64_t timeAxis) {
+    SmallVector<Range> ranges;
+    for (OpFoldResult size : tensor::getMixedSizes(builder, loc, sequence))
+      ranges.push_back({zero.folded(), size, one.folded()});
+    ranges[timeAxis] = {Value(start), count, one.folded()};
+    return ranges;
   };
-  SmallVector<Value> next =
-      runLayers(builder, stack,
-                tensor::ExtractSliceOp::create(builder, input, offsets,
-                                               chunkOf(input), strides),
-                carried.drop_front(2));
+  Value chunk =
+      tensor::ExtractSliceOp::create(builder, input, chunkOf(input, inputTime));
+  SmallVector<Value> next = runLayers(
+      builder, stack, applySwap(builder, before, chunk), carried.drop_front(2));
   next.front() = tensor::InsertSliceOp::create(
-      builder, next.front(), carried[1], offsets, chunkOf(inits[1]), strides);
+      builder, applySwap(builder, after, next.front()), carried[1],
+      chunkOf(inits[1], outputTime));
   next.insert(next.begin(), number + 1);
   YieldOp::create(builder, next);
 
-  last->getResult(0).replaceAllUsesWith(loop.getResult(1));
+  output.replaceAllUsesWith(loop.getResult(1));
+  if (after)
+    after.erase();
   ValueRange states = loop.getResults().drop_front(2);
   for (RecurrentOpInterface layer : llvm::reverse(stack)) {
     size_t count = layer.getStates().size();
@@ -142,7 +177,8 @@ struct ChunkStacks : rnnexport::impl::ChunkStacksBase<ChunkStacks> {
         continue;
       Stack stack = stackEndingAt(last);
       layers.set_subtract(stack);
-      if (stack.size() > 1 && llvm::all_of(stack, hasDynamicLength))
+      if ((stack.size() > 1 || swapAfter(stack)) &&
+          llvm::all_of(stack, hasDynamicLength))
         runInChunks(stack);
     }
   }

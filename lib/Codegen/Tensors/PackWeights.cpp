@@ -78,9 +78,36 @@ static Value multiply(ImplicitLocOpBuilder &builder, Contraction &contraction,
   return tensor::ExtractSliceOp::create(builder, padded, zeros, sizes, ones);
 }
 
+/// The outermost loop that would repeat the op on the same data, or the op.
+static Operation *outermostRepeat(Contraction &contraction) {
+  Operation *place = contraction.op;
+  for (;;) {
+    auto loop = dyn_cast<LoopLikeOpInterface>(place->getParentOp());
+    if (!loop || !loop.isDefinedOutsideOfLoop(contraction.data->get()))
+      return place;
+    place = loop;
+  }
+}
+
+/// Takes its sizes from the data alone, so it is safe ahead of the assertions
+/// in a loop, and ahead of a loop that makes no trip.
+static Value multiplyPlainly(Contraction &contraction, const Panels &panels) {
+  ImplicitLocOpBuilder builder(contraction.op.getLoc(),
+                               outermostRepeat(contraction));
+  SmallVector<OpFoldResult> sizes =
+      tensor::getMixedSizes(builder, builder.getLoc(), contraction.data->get());
+  sizes.truncate(contraction.rowLoops.size());
+  return builder.createOrFold<tensor::CastOp>(
+      contraction.op->getResult(0).getType(),
+      multiply(builder, contraction, panels, sizes));
+}
+
 static void replaceByProduct(RewriterBase &rewriter, Contraction &contraction,
                              const Panels &panels) {
   linalg::LinalgOp op = contraction.op;
+  if (contraction.hasPlainRows() && contraction.hasPlainResult())
+    return rewriter.replaceOp(op, multiplyPlainly(contraction, panels));
+
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   OpOperand *init = op.getDpsInitOperand(0);
   SmallVector<OpFoldResult> resultSizes =
