@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-HIDDEN = 3
+HIDDEN, GATE_LIMIT = 3, 1.5
 random.seed(0)
 
 
@@ -30,7 +30,7 @@ def reference(samples, w, r, b):
             for (weight,), row, bias in zip(w, r, b, strict=True)
         ]
         for unit in range(HIDDEN):
-            i, f, g, o = sums[unit::HIDDEN]
+            i, f, g, o = (max(-GATE_LIMIT, min(GATE_LIMIT, s)) for s in sums[unit::HIDDEN])
             c[unit] = sigmoid(f) * c[unit] + sigmoid(i) * math.tanh(g)
             h[unit] = sigmoid(o) * math.tanh(c[unit])
         outputs += h

@@ -13,6 +13,7 @@
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 #include "rnnexport/Pipelines/Pipelines.h"
 #include "llvm/Support/TargetSelect.h"
 
@@ -49,6 +50,11 @@ constexpr llvm::StringLiteral kBackEnd =
     "reconcile-unrealized-casts";
 
 static LogicalResult lower(ModuleOp program) {
+  // A host can edit our ops before it lowers them.
+  constexpr double kGateLimit = 1.5;
+  program.walk([](rnnexport::LSTMOp layer) {
+    layer.setClipAttr(Builder(layer).getF64FloatAttr(kGateLimit));
+  });
   PassManager frontEnd(program->getName()), backEnd(program->getName());
   rnnexport::buildLowerToLinalgPipeline(frontEnd);
   if (failed(frontEnd.run(program)))

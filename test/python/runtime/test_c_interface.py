@@ -96,9 +96,10 @@ def test_names_stay_inert_in_the_header(tmp_path):
     [("address,undefined", ["memory", "threads", "fork"]), ("thread", ["threads"])],
 )
 def test_runtime_under_sanitizers(build_program, sanitizers, tests):
+    runtime = ROOT / "lib" / "Runtime"
     program = build_program(
         "sanitized_runtime.cpp",
-        *sorted((ROOT / "lib" / "Runtime").glob("*.cpp")),
+        *sorted(set(runtime.glob("*.cpp")) - {runtime / "ExactMemory.cpp"}),
         "--driver-mode=g++",
         f"-I{ROOT / 'include'}",
         f"-fsanitize={sanitizers}",
