@@ -41,7 +41,8 @@ def main() -> None:
 
     program = rnnexport.import_model(file, (chunks[0], RATE))
     print(
-        f"| | Library | Mean error | 99th percentile | Largest | Decisions changed, of {len(chunks)} |"
+        f"| | Library | Mean error | 99th percentile | Largest "
+        f"| Decisions changed, of {len(chunks)} |"
     )
     print("|---|---|---|---|---|---|")
     for quantize in (None, "int8"):

@@ -24,4 +24,4 @@ def standing_for(table: Mapping[str, StoredWeights]) -> Iterator[None]:
 
 def declare(name: str) -> Tensor | None:
     stored = _table.get({}).get(name)
-    return stored and stored.declare()
+    return stored.declare() if stored else None

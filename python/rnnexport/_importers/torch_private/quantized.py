@@ -44,7 +44,7 @@ def quantize_reference(module: Any, name: str) -> Tensor:
     arguments = [getattr(module, name + suffix) for suffix in suffixes]
     with torch.no_grad():
         if isinstance(module, reference_utils.ReferenceQuantizedModule):
-            return module.get_quantized_weight()  # type: ignore[no-untyped-call, no-any-return]
+            return module.get_quantized_weight()  # type: ignore[no-any-return]
         return reference_utils._quantize_weight(*arguments)
 
 
