@@ -84,10 +84,11 @@ def silero_vad() -> Model:
     assert package and package.origin, "the silero-vad package is not installed"
     inputs = {
         "input": (0.1 * torch.randn(1, 576)).numpy(),
-        "state": np.zeros((2, 1, 128), np.float32),
         "sr": np.array(16000),
+        "state": np.zeros((2, 1, 128), np.float32),
     }
-    file = Path(package.origin).parent / "data" / "silero_vad.onnx"
+    # Of the published files, ONNX Runtime is fastest on this one, and OpenVINO reads no other.
+    file = Path(package.origin).parent / "data" / "silero_vad_op18_ifless.onnx"
     return Model(inputs, (None, None, None), onnx=file.read_bytes(), from_onnx=True)
 
 

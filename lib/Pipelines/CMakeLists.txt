@@ -2,5 +2,4 @@ rnnexport_library(RNNExportPipelines
   Dialects.cpp
   Pipelines.cpp
   LINK RNNExportCodegen RNNExportQuantizationToLinalg RNNExportToSCF
-       RNNExportTransforms RNNXToLinalg
-       RNNExportQuantizationToLinalg)
+       RNNExportTransforms RNNXToLinalg)

@@ -108,3 +108,11 @@ void ActivationAttr::print(AsmPrinter &printer) const {
   }
   printer << ">";
 }
+
+LogicalResult rnnexport::detail::verifyKnownAttributes(Operation *op) {
+  for (NamedAttribute attribute : op->getDiscardableAttrs())
+    if (!attribute.getName().strref().contains('.') &&
+        attribute.getName() != SymbolTable::getVisibilityAttrName())
+      return op->emitOpError("has no attribute named ") << attribute.getName();
+  return success();
+}

@@ -22,7 +22,19 @@ std::pair<double, double> getStorageRange(Type storage, bool isUnsigned);
 namespace mlir::rnnexport::detail {
 LogicalResult verifyRecurrentOp(Operation *op);
 LogicalResult verifyTensorSymbol(Operation *op);
+LogicalResult verifyKnownAttributes(Operation *op);
 } // namespace mlir::rnnexport::detail
+
+namespace mlir::rnnexport {
+/// Refuses an attribute that is neither the op's own nor prefixed by a dialect.
+/// MLIR would keep a misspelt option, and the op would take its default.
+template <typename ConcreteOp>
+struct KnownAttributes : OpTrait::TraitBase<ConcreteOp, KnownAttributes> {
+  static LogicalResult verifyTrait(Operation *op) {
+    return detail::verifyKnownAttributes(op);
+  }
+};
+} // namespace mlir::rnnexport
 
 #include "rnnexport/Dialect/RNNExport/IR/Dialect.h.inc"
 #include "rnnexport/Dialect/RNNExport/IR/Enums.h.inc"

@@ -24,8 +24,12 @@ def RNNExport_Dialect : Dialect {
   let hasRegionResultAttrVerify = 1;
 }
 
+def RNNExport_KnownAttributes : NativeOpTrait<"KnownAttributes"> {
+  let cppNamespace = "::mlir::rnnexport";
+}
+
 class RNNExport_Op<string mnemonic, list<Trait> traits = []>
-    : Op<RNNExport_Dialect, mnemonic, traits>;
+    : Op<RNNExport_Dialect, mnemonic, traits # [RNNExport_KnownAttributes]>;
 
 def RNNExport_ActivationKind : I32Enum<"ActivationKind", "activation function", [
     I32EnumCase<"Sigmoid", 0, "sigmoid">,
