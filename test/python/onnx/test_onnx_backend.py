@@ -11,8 +11,6 @@ from rnnexport._importers.onnx import supported_operators
 GROUPS = 12
 REFUSED = {
     "batchnorm_.*_training_mode": "training_mode",
-    "(de)?quantizelinear_blocked.*": "block_size",
-    "(de)?quantizelinear_u?int16": "int16",
     "einsum_batch_diagonal": "diagonal",
     "(de)?quantizelinear_blocked.*": "block_size|int16",
     "(de)?quantizelinear_u?int16": "int16",
@@ -28,7 +26,6 @@ REPEATED = r"(?!range).*_expanded.*"
 # ONNX has no case for these with only tensors in and out. Our other tests have them.
 WITHOUT_CASES = {
     "ConcatFromSequence",
-    "DynamicQuantizeLSTM",
     "DynamicQuantizeLSTM",
     "GlobalLpPool",
     "SequenceAt",
