@@ -1,0 +1,59 @@
+"""The kernels for AArch64, run under qemu."""
+
+import subprocess
+
+import pytest
+import torch
+
+import rnnexport
+
+WIDTH = 67
+
+
+@pytest.fixture
+def cross_compiled(tmp_path, build_program):
+    torch.manual_seed(0)
+    model = torch.nn.LSTM(WIDTH, 45, bidirectional=True).eval().requires_grad_(False)
+
+    def build(target, quantize):
+        example = (torch.randn(4, 2, WIDTH),)
+        rnnexport.compile(model, example, target=target, quantize=quantize).save(
+            tmp_path / "layer.a"
+        )
+        program = build_program("run_layer.c", tmp_path / "layer.a", "--target=aarch64-linux-gnu")
+
+        def run(x, cpu):
+            qemu = ["qemu-aarch64", "-cpu", cpu, "-L", "/usr/aarch64-linux-gnu"]
+            command = [*qemu, program, *map(str, x.shape)]
+            return subprocess.run(
+                command, input=x.numpy().tobytes(), capture_output=True, timeout=120
+            )
+
+        return model, run
+
+    return build
+
+
+@pytest.mark.parametrize(
+    ("target", "quantize", "cpu", "tolerance"),
+    [
+        ("aarch64", None, "cortex-a53", 1e-5),
+        ("aarch64", "int8", "cortex-a53", 1e-2),
+        ("aarch64+dot", "int8", "max", 2e-2),
+        # A model that has no use for the dot product does not ask for it.
+        ("aarch64+dot", None, "cortex-a53", 1e-5),
+    ],
+)
+def test_an_lstm_matches_pytorch(cross_compiled, target, quantize, cpu, tolerance):
+    model, run = cross_compiled(target, quantize)
+    for batch in (1, 2, 3, 11):
+        x = torch.randn(5, batch, WIDTH)
+        finished = run(x, cpu)
+        assert finished.returncode == 0, finished.stderr
+        got = torch.frombuffer(bytearray(finished.stdout), dtype=torch.float32)
+        torch.testing.assert_close(got, model(x)[0].flatten(), atol=tolerance, rtol=0)
+
+
+def test_a_processor_without_the_dot_product_is_refused(cross_compiled):
+    _, run = cross_compiled("aarch64+dot", "int8")
+    assert b"needs Arm's dot product" in run(torch.randn(1, 1, WIDTH), "cortex-a53").stderr
