@@ -3,7 +3,7 @@
 #include "Libc.h"
 #include "Stream.h"
 
-namespace rnnexport::runtime {
+namespace model_runtime {
 
 using abi::kElementTypes;
 using abi::Port;
@@ -111,4 +111,4 @@ bool Stream::checkApart(const char *kind, const Port &port, const Slot &slot) {
   return true;
 }
 
-} // namespace rnnexport::runtime
+} // namespace model_runtime

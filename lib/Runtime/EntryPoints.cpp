@@ -5,8 +5,7 @@
 #include "Processor.h"
 #include "Stream.h"
 
-using namespace rnnexport;
-using namespace rnnexport::runtime;
+using namespace model_runtime;
 
 struct MODELNAME_stream : Stream {};
 

@@ -8,7 +8,7 @@
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int posix_memalign(void **memory, size_t alignment, size_t bytes);
 
-namespace rnnexport::runtime {
+namespace model_runtime {
 
 void *allocateFromSystem(int64_t bytes) {
   void *memory = nullptr;
@@ -70,4 +70,4 @@ bool Arena::reserve() { return true; }
 
 void Arena::release() { clear(); }
 
-} // namespace rnnexport::runtime
+} // namespace model_runtime

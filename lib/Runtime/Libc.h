@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-namespace rnnexport::runtime {
+namespace model_runtime {
 
 using ThreadHandle = unsigned long;
 /// The layout of both `cpu_set_t` and `sigset_t`.
@@ -64,6 +64,6 @@ inline void copyBytes(void *to, const void *from, int64_t bytes) {
     __builtin_memcpy(to, from, bytes);
 }
 
-} // namespace rnnexport::runtime
+} // namespace model_runtime
 
 #endif // RNNEXPORT_LIB_RUNTIME_LIBC_H

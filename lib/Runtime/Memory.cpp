@@ -3,7 +3,7 @@
 #include "Libc.h"
 #include "rnnexport/Runtime/ModelAbi.h"
 
-namespace rnnexport::runtime {
+namespace model_runtime {
 
 using abi::kAlignment;
 
@@ -195,4 +195,4 @@ void Arena::release() {
   capacity = 0;
 }
 
-} // namespace rnnexport::runtime
+} // namespace model_runtime

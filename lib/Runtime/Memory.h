@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-namespace rnnexport::runtime {
+namespace model_runtime {
 
 /// Aligned memory from the C library, or null. A negative size fails.
 void *allocateFromSystem(int64_t bytes);
@@ -54,6 +54,6 @@ private:
   int64_t peak;
 };
 
-} // namespace rnnexport::runtime
+} // namespace model_runtime
 
 #endif // RNNEXPORT_LIB_RUNTIME_MEMORY_H

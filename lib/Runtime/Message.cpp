@@ -1,6 +1,6 @@
 #include "Message.h"
 
-namespace rnnexport::runtime {
+namespace model_runtime {
 
 Message &Message::clear() {
   characters[length = 0] = '\0';
@@ -62,4 +62,4 @@ Message &Message::format(const char *pattern, const int64_t *values) {
   return *this;
 }
 
-} // namespace rnnexport::runtime
+} // namespace model_runtime

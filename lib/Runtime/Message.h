@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-namespace rnnexport::runtime {
+namespace model_runtime {
 
 /// Zeroed storage is an empty message. Text that does not fit is dropped.
 class Message {
@@ -28,6 +28,6 @@ private:
   int length;
 };
 
-} // namespace rnnexport::runtime
+} // namespace model_runtime
 
 #endif // RNNEXPORT_LIB_RUNTIME_MESSAGE_H

@@ -6,7 +6,7 @@
 #include <cpuid.h>
 #endif
 
-namespace rnnexport::runtime {
+namespace model_runtime {
 
 #ifdef __x86_64__
 
@@ -114,4 +114,4 @@ int64_t usableCores() {
   return max<int64_t>(1, min(cores, coresInQuota()));
 }
 
-} // namespace rnnexport::runtime
+} // namespace model_runtime

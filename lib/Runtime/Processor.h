@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-namespace rnnexport::runtime {
+namespace model_runtime {
 
 /// Null if this processor can run code of the given instruction level, and
 /// otherwise a message that says why not.
@@ -49,6 +49,6 @@ inline void relax() {
 #endif
 }
 
-} // namespace rnnexport::runtime
+} // namespace model_runtime
 
 #endif // RNNEXPORT_LIB_RUNTIME_PROCESSOR_H

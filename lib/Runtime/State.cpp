@@ -3,7 +3,7 @@
 #include "Libc.h"
 #include "Stream.h"
 
-namespace rnnexport::runtime {
+namespace model_runtime {
 
 using abi::Port;
 
@@ -195,4 +195,4 @@ rnnexport_status Stream::restoreState(const void *buffer, size_t size) {
   return RNNEXPORT_OK;
 }
 
-} // namespace rnnexport::runtime
+} // namespace model_runtime

@@ -6,7 +6,7 @@
 #include "Processor.h"
 #include "ThreadPool.h"
 
-namespace rnnexport::runtime {
+namespace model_runtime {
 
 using abi::Port;
 
@@ -223,4 +223,4 @@ rnnexport_status Stream::reserve(const rnnexport_tensor *inputs) {
   return failure;
 }
 
-} // namespace rnnexport::runtime
+} // namespace model_runtime

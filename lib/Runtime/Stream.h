@@ -7,7 +7,7 @@
 #include "Message.h"
 #include "rnnexport/Runtime/ModelDescriptor.h"
 
-namespace rnnexport::runtime {
+namespace model_runtime {
 
 inline constexpr const abi::Descriptor &model = rnnexport_model_descriptor;
 
@@ -130,6 +130,6 @@ private:
   Message message;
 };
 
-} // namespace rnnexport::runtime
+} // namespace model_runtime
 
 #endif // RNNEXPORT_LIB_RUNTIME_STREAM_H

@@ -8,7 +8,7 @@
 #include "Libc.h"
 #include "Processor.h"
 
-namespace rnnexport::runtime::pool {
+namespace model_runtime::pool {
 namespace {
 
 constexpr int64_t kMaxWorkers = 63;
@@ -176,4 +176,4 @@ void run(abi::Task task, void *closure, int64_t maxParts) {
   release();
 }
 
-} // namespace rnnexport::runtime::pool
+} // namespace model_runtime::pool

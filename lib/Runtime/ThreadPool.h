@@ -5,7 +5,7 @@
 
 #include "rnnexport/Runtime/ModelAbi.h"
 
-namespace rnnexport::runtime::pool {
+namespace model_runtime::pool {
 
 /// Takes the pool for the calling thread, unless another call has it.
 bool tryAcquire();
@@ -15,6 +15,6 @@ void release();
 /// hold the pool. Starts workers as they are first needed.
 void run(abi::Task task, void *closure, int64_t maxParts);
 
-} // namespace rnnexport::runtime::pool
+} // namespace model_runtime::pool
 
 #endif // RNNEXPORT_LIB_RUNTIME_THREADPOOL_H

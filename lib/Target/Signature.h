@@ -13,7 +13,7 @@
 
 namespace mlir::rnnexport {
 
-namespace abi = ::rnnexport::abi;
+namespace abi = model_runtime::abi;
 
 /// An argument or result of the lifted entry function.
 struct Port {

@@ -49,10 +49,14 @@ static bool readItem(PyObject *encoded, Port &port) {
   if (!PyArg_ParseTuple(encoded, "O!sp", &PyArrayDescr_Type, &descr, &name,
                         &isMutated))
     return false;
-  const auto *type = std::find_if(
-      std::begin(abi::kElementTypes), std::end(abi::kElementTypes),
-      [&](const abi::ElementType &known) { return !strcmp(known.name, name); });
-  port = {share(descr), int32_t(type - abi::kElementTypes), isMutated != 0};
+  const auto *type =
+      std::find_if(std::begin(model_runtime::abi::kElementTypes),
+                   std::end(model_runtime::abi::kElementTypes),
+                   [&](const model_runtime::abi::ElementType &known) {
+                     return !strcmp(known.name, name);
+                   });
+  port = {share(descr), int32_t(type - model_runtime::abi::kElementTypes),
+          isMutated != 0};
   return true;
 }
 

@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-namespace rnnexport::abi {
+namespace model_runtime::abi {
 
 /// The highest rank of an argument or result.
 constexpr int kMaxRank = 8;
@@ -25,7 +25,7 @@ struct Context;
 /// One of `parts` shares of some work.
 using Task = void (*)(void *closure, int64_t part, int64_t parts);
 
-} // namespace rnnexport::abi
+} // namespace model_runtime::abi
 
 extern "C" {
 
@@ -36,37 +36,37 @@ extern "C" {
 
 /// Computes the results, and never writes to an argument. Each result is
 /// written to the memory that `rnnexport_rt_result` gives for it.
-int32_t rnnexport_model_run(rnnexport::abi::Context *context,
-                            const rnnexport::abi::Tensor *arguments,
-                            rnnexport::abi::Tensor *results);
+int32_t rnnexport_model_run(model_runtime::abi::Context *context,
+                            const model_runtime::abi::Tensor *arguments,
+                            model_runtime::abi::Tensor *results);
 
 /// Fills in the results' shapes from the arguments' shapes alone, with -1 for
 /// a size that depends on data. Fails where the shapes break a constraint.
-int32_t rnnexport_model_shapes(rnnexport::abi::Context *context,
-                               const rnnexport::abi::Tensor *arguments,
-                               rnnexport::abi::Tensor *results);
+int32_t rnnexport_model_shapes(model_runtime::abi::Context *context,
+                               const model_runtime::abi::Tensor *arguments,
+                               model_runtime::abi::Tensor *results);
 
 // Provided by the runtime. A negative `bytes` means that the size overflowed.
 // Null means failure, so a block of no bytes is not null.
 
-void *rnnexport_rt_alloc(rnnexport::abi::Context *context, int64_t bytes);
-void rnnexport_rt_free(rnnexport::abi::Context *context, void *block);
+void *rnnexport_rt_alloc(model_runtime::abi::Context *context, int64_t bytes);
+void rnnexport_rt_free(model_runtime::abi::Context *context, void *block);
 
 /// The memory for result `index`, asked for exactly once in a run that
 /// succeeds. Its shape is filled in by the time that the run returns.
-void *rnnexport_rt_result(rnnexport::abi::Context *context, int64_t index,
+void *rnnexport_rt_result(model_runtime::abi::Context *context, int64_t index,
                           int64_t bytes);
 
 /// Records a failed `rnnexport.assert`, with one value for each `{}`.
-void rnnexport_rt_fail(rnnexport::abi::Context *context, const char *message,
-                       const int64_t *values);
+void rnnexport_rt_fail(model_runtime::abi::Context *context,
+                       const char *message, const int64_t *values);
 
 /// Runs `task` once for each part, and returns when all are done. The runtime
 /// picks the number of parts, from 1 to `maxParts`, and gives the same part to
 /// the same thread each time, so that its share of the weights stays cached.
 /// Tasks do not call the runtime.
-void rnnexport_rt_parallel(rnnexport::abi::Context *context,
-                           rnnexport::abi::Task task, void *closure,
+void rnnexport_rt_parallel(model_runtime::abi::Context *context,
+                           model_runtime::abi::Task task, void *closure,
                            int64_t maxParts);
 }
 

@@ -6,7 +6,7 @@
 #include "rnnexport/Runtime/CInterface.h"
 #include "rnnexport/Runtime/ModelAbi.h"
 
-namespace rnnexport::abi {
+namespace model_runtime::abi {
 
 static_assert(kMaxRank == RNNEXPORT_MAX_RANK);
 
@@ -60,8 +60,8 @@ struct Descriptor {
   int64_t threads;
 };
 
-} // namespace rnnexport::abi
+} // namespace model_runtime::abi
 
-extern "C" const rnnexport::abi::Descriptor rnnexport_model_descriptor;
+extern "C" const model_runtime::abi::Descriptor rnnexport_model_descriptor;
 
 #endif // RNNEXPORT_RUNTIME_MODELDESCRIPTOR_H

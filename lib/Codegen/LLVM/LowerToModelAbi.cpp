@@ -57,7 +57,7 @@ struct LowerConstantToBytes : ConvertOpToLLVMPattern<memref::GlobalOp> {
     rewriter.replaceOpWithNewOp<LLVM::GlobalOp>(
         op, LLVM::LLVMArrayType::get(rewriter.getI8Type(), bytes.size()),
         /*isConstant=*/true, LLVM::Linkage::Private, op.getSymName(),
-        rewriter.getStringAttr(bytes), ::rnnexport::abi::kAlignment);
+        rewriter.getStringAttr(bytes), model_runtime::abi::kAlignment);
     return success();
   }
 };
@@ -102,8 +102,7 @@ static LogicalResult convertToLLVM(ModuleOp module) {
 }
 
 namespace {
-struct LowerToModelAbi
-    : mlir::rnnexport::impl::LowerToModelAbiBase<LowerToModelAbi> {
+struct LowerToModelAbi : rnnexport::impl::LowerToModelAbiBase<LowerToModelAbi> {
   void runOnOperation() override {
     if (failed(callLibm(getOperation())) ||
         failed(convertToLLVM(getOperation())))

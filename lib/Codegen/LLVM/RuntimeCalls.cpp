@@ -45,9 +45,9 @@ static Value callRuntime(OpBuilder &builder, Location loc, StringRef name,
   return LLVM::CallOp::create(builder, loc, callee, arguments).getResult();
 }
 
-void mlir::rnnexport::buildParallelCall(ImplicitLocOpBuilder &builder,
-                                        Value context, func::FuncOp task,
-                                        Value closure, Value maxParts) {
+void rnnexport::buildParallelCall(ImplicitLocOpBuilder &builder, Value context,
+                                  func::FuncOp task, Value closure,
+                                  Value maxParts) {
   Value function = func::ConstantOp::create(builder, task.getFunctionType(),
                                             task.getSymName());
   Value pointer = UnrealizedConversionCastOp::create(
@@ -81,7 +81,7 @@ static void failUnless(RewriterBase &rewriter, Location loc, Value holds,
 static Value tensorField(OpBuilder &builder, Operation *op,
                          rnncpu::EntryParameter tensors, uint64_t position,
                          std::optional<size_t> axis = std::nullopt) {
-  using ::rnnexport::abi::Tensor;
+  using model_runtime::abi::Tensor;
   size_t offset = position * sizeof(Tensor) +
                   (axis ? offsetof(Tensor, shape) + *axis * sizeof(int64_t)
                         : offsetof(Tensor, data));
@@ -306,8 +306,8 @@ struct LowerPlainAssert : ConvertOpToLLVMPattern<cf::AssertOp> {
 };
 } // namespace
 
-void mlir::rnnexport::populateRuntimeCallPatterns(
-    const LLVMTypeConverter &converter, RewritePatternSet &patterns) {
+void rnnexport::populateRuntimeCallPatterns(const LLVMTypeConverter &converter,
+                                            RewritePatternSet &patterns) {
   patterns.add<LowerAlloc, LowerArgument, LowerAssert, LowerDealloc,
                LowerPlainAssert, LowerResultBuffer, LowerResultShape>(
       converter);

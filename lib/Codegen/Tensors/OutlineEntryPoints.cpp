@@ -30,9 +30,9 @@ static LogicalResult verifyEntry(func::FuncOp entry) {
   for (Type type : llvm::concat<const Type>(entry.getArgumentTypes(),
                                             entry.getResultTypes())) {
     auto tensor = dyn_cast<RankedTensorType>(type);
-    if (!tensor || tensor.getRank() > ::rnnexport::abi::kMaxRank)
+    if (!tensor || tensor.getRank() > model_runtime::abi::kMaxRank)
       return entry.emitError("arguments and results must be tensors of rank ")
-             << ::rnnexport::abi::kMaxRank << " or less, but one is " << type;
+             << model_runtime::abi::kMaxRank << " or less, but one is " << type;
   }
   return success();
 }
@@ -118,7 +118,7 @@ static void outlineShapes(ImplicitLocOpBuilder &builder, ModuleOp module,
 
 namespace {
 struct OutlineEntryPoints
-    : mlir::rnnexport::impl::OutlineEntryPointsBase<OutlineEntryPoints> {
+    : rnnexport::impl::OutlineEntryPointsBase<OutlineEntryPoints> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     auto functions = llvm::to_vector(module.getOps<func::FuncOp>());

@@ -20,11 +20,11 @@
 #include <unistd.h>
 #include <vector>
 
-using rnnexport::abi::Context;
-using rnnexport::abi::Tensor;
+using model_runtime::abi::Context;
+using model_runtime::abi::Tensor;
 using Body = std::function<void(Context *)>;
 
-const rnnexport::abi::Descriptor rnnexport_model_descriptor = {};
+const model_runtime::abi::Descriptor rnnexport_model_descriptor = {};
 
 static thread_local Body modelBody;
 
@@ -62,7 +62,7 @@ static std::vector<char *> churn(Context *context, unsigned seed) {
     }
     int64_t bytes = random() % (1 << random() % 17);
     auto *block = static_cast<char *>(rnnexport_rt_alloc(context, bytes));
-    CHECK(block && uintptr_t(block) % rnnexport::abi::kAlignment == 0);
+    CHECK(block && uintptr_t(block) % model_runtime::abi::kAlignment == 0);
     for (auto [other, size] : live)
       CHECK(block != other &&
             (block + bytes <= other || other + size <= block));
