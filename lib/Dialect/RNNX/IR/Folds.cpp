@@ -4,6 +4,7 @@
 #include "rnnexport/Dialect/RNNX/IR/RNNX.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
@@ -195,9 +196,21 @@ static LogicalResult foldScaledWeights(OpTy op, PatternRewriter &rewriter) {
   return failure();
 }
 
+/// Upstream does not fold this, which a batch norm takes of its variance.
+static LogicalResult foldRsqrt(math::RsqrtOp op, PatternRewriter &rewriter) {
+  if (!constantOf(op.getOperand()))
+    return failure();
+  Value one = arith::ConstantOp::create(rewriter, op.getLoc(),
+                                        rewriter.getOneAttr(op.getType()));
+  rewriter.replaceOpWithNewOp<arith::DivFOp>(
+      op, one, math::SqrtOp::create(rewriter, op.getLoc(), op.getOperand()));
+  return success();
+}
+
 void rnnx::populateConstantFoldingPatterns(RewritePatternSet &patterns) {
   patterns.add(foldSlice);
   patterns.add(foldConcat);
+  patterns.add(foldRsqrt);
   patterns.add(foldScaledWeights<arith::AddFOp>);
   patterns.add(foldScaledWeights<arith::SubFOp>);
   patterns.add(foldScaledWeights<arith::MulFOp>);
