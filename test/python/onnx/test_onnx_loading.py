@@ -203,3 +203,19 @@ def test_dynamic_shapes_and_python_scalars():
         rnnexport.import_model(model, dynamic_shapes=({2: "W"}, None))
     with pytest.raises(rnnexport.InputError, match=r"declares \[N, T, 2\]"):
         rnnexport.import_model(model, (floats(3, 4, 5), 0.5))
+
+
+@pytest.mark.parametrize(
+    ("declared", "number", "message"),
+    [
+        ("int32", 2**32 + 5, "overflows int32"),
+        ("int64", 10**30, "overflows int64"),
+        ("uint8", -1, "overflows uint8"),
+        ("bool", 2, "overflows bool"),
+        ("float[3]", 1.5, "declares several elements"),
+    ],
+)
+def test_a_number_must_fit_its_input(declared, number, message):
+    model = parse(f"g ({declared} n) => ({declared} y) {{ y = Identity(n) }}")
+    with pytest.raises(rnnexport.InputError, match=message):
+        rnnexport.import_model(model, (number,))

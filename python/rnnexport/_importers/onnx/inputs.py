@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -62,7 +63,7 @@ class Inputs:
     def _add(self, leaf: Leaf, declared: onnx.TypeProto.Tensor) -> Tensor:
         dtype = dtype_of(declared.elem_type)
         if leaf.example is not None and not leaf.is_tensor:
-            return self._specialise(leaf, dtype, len(declared.shape.dim))
+            return self._specialise(leaf, dtype, declared.shape)
         example = None if leaf.example is None else [int(size) for size in leaf.example.shape]
         dims = _declared_dims(leaf.name, declared, example)
         listed = self.axes[leaf.name] = _listed_axes(leaf, len(dims))
@@ -79,15 +80,21 @@ class Inputs:
                 axes.require_declared(tensor.shape[position], axis, what, self._roots)
         return tensor if leaf.example is None else _with_example(tensor, leaf.example)
 
-    def _specialise(self, leaf: Leaf, dtype: DType, rank: int) -> Tensor:
+    def _specialise(self, leaf: Leaf, dtype: DType, shape: onnx.TensorShapeProto) -> Tensor:
+        label = f"the example for input {quoted(leaf.name)}"
         kinds = bool | int | float if dtypes.is_float(dtype) else bool | int
         if not isinstance(leaf.example, kinds):
             raise InputError(
-                f"the example for input {quoted(leaf.name)} must be an array or a number of type "
-                f"{dtype}, not a {type(leaf.example).__qualname__}"
+                f"{label} must be an array or a number of type {dtype}, "
+                f"not a {type(leaf.example).__qualname__}"
             )
+        if any(dim.dim_value > 1 for dim in shape.dim):
+            raise InputError(f"{label} is a number, but the model declares several elements")
+        if not _fits(leaf.example, dtype):
+            raise InputError(f"{label} is {leaf.example}, which overflows {dtype}")
         self._parameters.append(_structure.Parameter(leaf.name, _structure.Constant(leaf.example)))
-        return tensors.constant(np.full([1] * rank, leaf.example), dtype)
+        number = float(leaf.example) if dtypes.is_float(dtype) else leaf.example
+        return tensors.constant(np.full([1] * len(shape.dim), number), dtype)
 
     def _axis(
         self, leaf: Leaf, position: int, dim: int | str | None, example: int | None
@@ -106,6 +113,13 @@ class Inputs:
             return example
         # The examples may show that a converter gave one name to unrelated axes.
         return dim if dim and self._example_of_label.setdefault(dim, example) == example else None
+
+
+def _fits(number: Any, dtype: DType) -> bool:
+    if dtypes.is_float(dtype):
+        return isinstance(number, float) or abs(number) <= sys.float_info.max
+    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return bool(low <= number <= high)
 
 
 def _declared_dims(
