@@ -12,6 +12,7 @@ from rnnexport._importers.onnx.operators import (
     reductions,
     resize,
     shapes,
+    spectra,
 )
 
 __all__ = [
@@ -26,4 +27,5 @@ __all__ = [
     "reductions",
     "resize",
     "shapes",
+    "spectra",
 ]
