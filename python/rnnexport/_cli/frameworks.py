@@ -71,7 +71,8 @@ class OnnxRuntime:
         for declared in self._session.get_inputs():
             if declared.name in feed and not isinstance(feed[declared.name], np.ndarray):
                 element = declared.type.removeprefix("tensor(").removesuffix(")")
-                feed[declared.name] = np.array(feed[declared.name], element.replace("float", "f4"))
+                dtype = "float32" if element == "float" else element
+                feed[declared.name] = np.full([1] * len(declared.shape), feed[declared.name], dtype)
         return functools.partial(self._session.run, None, feed), arrays
 
 

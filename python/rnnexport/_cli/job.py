@@ -48,7 +48,11 @@ class Job:
             return self.load(self.path)
         program = self.import_model()
         with stage(f"compiling for {self._options.target}"), self._dumping():
-            return rnnexport.compile(program, **self._compile_options())
+            model = rnnexport.compile(program, **self._compile_options())
+        for spec in model.signature.inputs if self._options.static else ():
+            if not all(isinstance(size, int) for size in spec.shape):
+                raise UsageError(f"--static needs an example that gives the sizes of '{spec.name}'")
+        return model
 
     def load(self, library: Path) -> rnnexport.CompiledModel:
         options = self._options

@@ -240,3 +240,18 @@ def test_stages_show_only_on_a_terminal():
     assert b"running ..." in os.read(reader, 1000)
     os.close(reader)
     os.close(terminal)
+
+
+def test_static_is_refused_where_a_size_is_unknown(cli):
+    assert "gives the sizes of 'x'" in cli("compile 'gru é.onnx' --static", status=2)
+
+
+def test_verify_passes_a_number_in_the_declared_type_and_rank(cli):
+    model = onnx.parser.parse_model("""
+        <ir_version: 9, opset_import: ["": 17]>
+        scale (float[N] x, float16[1] gain) => (float[N] y) {
+            wide = Cast <to = 1> (gain)
+            y = Mul(x, wide)
+        }""")
+    onnx.save(model, "scale.onnx")
+    assert "agrees with" in cli("verify scale.onnx random:4 0.5")
