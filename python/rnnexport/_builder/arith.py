@@ -21,6 +21,9 @@ from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._builder.syntax import Attribute
 from rnnexport._builder.tensors import Operand, Shape, Tensor
 
+_MODULAR = (operator.add, operator.sub, operator.mul, sizes.select)
+"""These give the same 64 bits whether or not their operands have wrapped around."""
+
 
 def _emit(name: str, operands: Sequence[Tensor], dtype: DType, **attributes: Attribute) -> Tensor:
     """Broadcasts the operands and emits one op, on scalars if every element is the same."""
@@ -63,7 +66,10 @@ def _symbolic(
         if x.known is None and (x.numel != 1 or math.prod(shape) != 1 or x.dtype == dtypes.I32):
             return None
     for x in operands:
-        array = np.array(tensors.elements(x), object).reshape(x.static_shape or ())
+        elements = tensors.elements(x)
+        if function not in _MODULAR:
+            elements = [sizes.wrapped(each) for each in elements]
+        array = np.array(elements, object).reshape(x.static_shape or ())
         arrays.append(np.broadcast_to(array, shape).flat)
     results = [sizes.resolve(function(*entries)) for entries in zip(*arrays, strict=True)]
     if dtype == BOOL:

@@ -385,7 +385,7 @@ def loop_for(
         region = context.new_region()
         with context.inside(region):
             region.block.arguments.append(Ssa(syntax.INDEX))
-            trip = sizes.bind(Atom("value", (), 0), region.block.arguments[0])
+            trip = sizes.bind(Atom("value", (), 0, counts_trips=True), region.block.arguments[0])
             entered = carried.enter()
             if starts != 0:
                 sizes.assume(sizes.all_of(starts, sizes.lt(trip, count)))

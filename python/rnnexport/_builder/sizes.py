@@ -43,6 +43,15 @@ def bounds(size: Size) -> tuple[float, float]:
     return context.scope().facts.bounds(resolve(size))
 
 
+def wrapped(size: Size) -> Size:
+    """`size` as 64 bits hold it. The algebra is unbounded, so one that may overflow is opaque."""
+    size = resolve(size)
+    if not isinstance(size, Sym) or symbolic.as_atom(size) or symbolic.is_counted(size):
+        return size
+    low, high = bounds(size)
+    return size if low >= -(2**63) and high < 2**63 else unknown(_emit_index(size))
+
+
 def product(factors: Iterable[Size]) -> Size:
     result: Size = 1
     for factor in factors:

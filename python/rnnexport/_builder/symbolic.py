@@ -30,6 +30,7 @@ class Atom:
     high: float = math.inf
     label: str = "?"
     example: int | None = None
+    counts_trips: bool = False
     serial: int = field(default_factory=lambda: next(_serials))
 
     def __post_init__(self) -> None:
@@ -127,6 +128,12 @@ def unknowns(size: Size) -> set[Atom]:
 def is_from_data(size: Size) -> bool:
     """Whether `size` involves an arbitrary integer, and not only the sizes of tensors."""
     return any(atom.kind == "value" for atom in unknowns(size))
+
+
+def is_counted(size: Size) -> bool:
+    """Whether `size` is made of sizes, trip numbers and small factors, and so is taken to fit."""
+    counted = all(atom.kind != "value" or atom.counts_trips for atom in unknowns(size))
+    return counted and all(abs(factor) < 2**31 for _, factor in terms(size))
 
 
 def as_atom(size: Size) -> Atom | None:

@@ -142,3 +142,35 @@ def test_branches_nested_past_the_limit():
 def test_a_request_that_does_not_fit(saved, args, options, message):
     with pytest.raises(rnnexport.InputError, match=message):
         rnnexport.compile(saved, args, **options)
+
+
+def test_sums_wrap_around():
+    @torch.jit.script
+    def sums(a: Tensor, b: Tensor):
+        p, q = int(a), int(b)
+        low, high = 1, 1
+        for _ in range(97 + q % 4):
+            low, high = high, low + high
+        return (p + 9) // 2, p + q > p, (p - q) % 7, max(p + 1, p), high % 1000, high < 0
+
+    pairs = [(3, 4), (2**63 - 1, 5), (1 - 2**63, -7), (1 - 2**63, 7)]
+    check(sums, lambda *pair: tuple(map(torch.tensor, pair)), pairs)
+
+
+class Noisy(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.drop = nn.Sequential(nn.Dropout())
+
+    def forward(self, x: Tensor):
+        y = self.drop(x)
+        if y.sum() > 0:
+            y = nn.functional.gumbel_softmax(y)
+        return y
+
+
+def test_an_obstacle_in_pytorchs_code_is_reported_at_the_call():
+    dropout, noise = rnnexport.explain(torch.jit.script(Noisy()), frames(4, 2)).unsupported
+    assert dropout.location.startswith(__file__)
+    assert dropout.source_line == "y = self.drop(x)"
+    assert noise.source_line == "y = nn.functional.gumbel_softmax(y)"

@@ -19,6 +19,8 @@ from rnnexport._importers.torch_private import operators
 MAX_DEPTH = 64
 MAX_NODES = 200_000
 
+_CALL_MARK = "rnnexport::call"
+_ANSWERED_BY_PLACE = ("prim::requires_grad", "aten::is_grad_enabled")
 _PLACE = re.compile(r'File "([^\n]+)", line (\d+)')
 _TRACED_PLACE = re.compile(r"^(.+)\((\d+)\): ", re.MULTILINE)
 _MARKED_LINE = re.compile(r"^(.*)\n *~+( <--- HERE)?$", re.MULTILINE)
@@ -138,12 +140,26 @@ def functional_overload(schema: Schema) -> str | None:
 
 
 def _read(function: Any, skipped: int) -> Function:
-    graph = function.inlined_graph
+    graph = _inlined(function.graph)
     parameters = [
         Parameter(a.name, _type(a.type), a.kwarg_only, a.has_default_value(), a.default_value)
         for a in function.schema.arguments[skipped:]
     ]
     return Function(_Reader().block(graph, 0), parameters, _type(function.schema.returns[0].type))
+
+
+def _inlined(source: Any) -> Any:
+    """A copy with its calls inlined, and a mark where each began, since inlining hides that."""
+    graph = source.copy()
+    for call in (
+        *graph.findAllNodes("prim::CallFunction"),
+        *graph.findAllNodes("prim::CallMethod"),
+    ):
+        mark = graph.create(_CALL_MARK, 0)
+        mark.copyMetadata(call)
+        mark.insertBefore(call)
+    torch._C._jit_pass_inline(graph)
+    return graph
 
 
 def _type(source: Any) -> Type:
@@ -183,8 +199,12 @@ def _place(description: str) -> tuple[SourceLocation | None, str]:
     frames = _TRACED_PLACE.findall(description)
     if not frames:
         return None, ""
-    location = _location(*next((each for each in frames if "/torch/" not in each[0]), frames[0]))
+    location = _location(*next((each for each in frames if not _in_torch(each[0])), frames[0]))
     return location, linecache.getline(location.file, location.line).strip()
+
+
+def _in_torch(file: str) -> bool:
+    return "/torch/" in file
 
 
 def _location(file: str, line: str) -> SourceLocation:
@@ -208,13 +228,23 @@ def _attribute(node: Any) -> Any:
 class _Reader:
     def __init__(self) -> None:
         self._count = 0
+        self._call: tuple[SourceLocation, str] | None = None
+        """The place of the call being read, which stands for any place in PyTorch's own code."""
 
     def block(self, source: Any, depth: int) -> Block:
-        nodes = [self._node(each, depth) for each in source.nodes()]
+        nodes = []
+        for each in source.nodes():
+            if each.kind() == _CALL_MARK:
+                location, line = _place(each.sourceRange())
+                self._call = (location, line) if location and not _in_torch(location.file) else None
+            else:
+                nodes.append(self._node(each, depth))
         return Block(_numbers(source.inputs()), nodes, _numbers(source.outputs()))
 
     def _node(self, source: Any, depth: int) -> Node:
         location, line = _place(source.sourceRange())
+        if location and _in_torch(location.file) and source.kind() not in _ANSWERED_BY_PLACE:
+            location, line = self._call or (location, line)
         self._count += 1
         if self._count > MAX_NODES:
             raise UnsupportedError(f"the model has over {MAX_NODES} nodes, which is the limit")

@@ -159,21 +159,12 @@ class Interpreter:
         if aten.numbers.supports(name) and not (schema and schema.returns_tensor):
             operands = [tensor_ops.plain(each) for each in values]
             if all(isinstance(each, tensors.Operand) for each in operands):
-                result = self._wrapping(name, aten.numbers.apply(name, *operands))
+                result = _wrapping(name, aten.numbers.apply(name, *operands))
                 is_float = schema is not None and schema.result == "float"
                 return aten.numbers.apply("float", result) if is_float else result
         if schema is None or not tensor_ops.supports(schema):
             raise context.unsupported(_unknown(node))
         return tensor_ops.apply(schema, values)
-
-    def _wrapping(self, name: str, result: tensors.Number) -> tensors.Number:
-        """Hides a product that may wrap around from the builder, whose algebra is unbounded."""
-        if name not in ("mul", "__lshift__") or not isinstance(result, symbolic.Sym):
-            return result
-        counted = all(a.kind != "value" or a in self._trips for a in symbolic.unknowns(result))
-        if counted and all(abs(factor) < 2**31 for _, factor in result.terms):
-            return result
-        return sizes.unknown(sizes.index(result))
 
     def _member(self, node: Node, owner: Any, values: Sequence[Any]) -> Any:
         name = node.attribute
@@ -236,6 +227,14 @@ _STRUCTURAL = {
     *("prim::Uninitialized", "prim::GetAttr", "prim::SetAttr", "prim::CallMethod"),
     *("prim::isinstance", "prim::ModuleContainerIndex"),
 }
+
+
+def _wrapping(name: str, result: tensors.Number) -> tensors.Number:
+    """Hides a result that may wrap around, or a loop that carries it would infer its sign."""
+    if name not in ("add", "mul", "__lshift__") or not isinstance(result, symbolic.Sym):
+        return result
+    is_step = any(symbolic.is_counted(result - atom.sym) for atom in symbolic.atoms(result))
+    return result if is_step else sizes.wrapped(result)
 
 
 def _target(node: Node, variables: Variables) -> Any:
