@@ -165,3 +165,51 @@ def test_bounds_or_the_weights_can_settle_python_control_flow():
     auto = torch.export.Dim.AUTO
     shapes = ([torch.export.Dim("T", min=5), auto, auto],)
     compile_and_compare(model, *sequences(3, (6, 2), (5, 1)), dynamic_shapes=shapes)
+
+
+class Backwards(Cell):
+    def forward(self, x):
+        h = torch.zeros_like(x[0])
+        for t in reversed(range(x.size(0))):
+            h = torch.tanh(self.mix(h) + x[t])
+        for t in reversed(range(2, x.size(0) - 1)):
+            h = 0.5 * h + t
+        return h
+
+
+def test_a_loop_over_a_reversed_range():
+    compile_and_compare(Backwards(), *sequences(3))
+
+
+class Phase(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.phase = 0
+
+    def forward(self, x):
+        self.phase = (self.phase + x.size(0)) % 6
+        return x * self.phase
+
+
+def test_a_number_that_the_example_leaves_unchanged_is_still_state():
+    compile_and_compare(Phase(), *sequences(3, (6, 3), (1, 1), (16, 2), (3, 2)))
+
+
+@pytest.mark.parametrize("total", [torch.sum, lambda x: x.sum().item()])
+def test_a_model_cannot_catch_the_error_that_stops_a_trace(total):
+    def forgiving(self, x):
+        try:
+            return x if total(x) > 0 else -x
+        except Exception:
+            return x
+
+    with pytest.raises(rnnexport.UnsupportedError, match="needs a tensor's value"):
+        rnnexport.compile(Wrap(forgiving), (torch.ones(4, 3),))
+
+
+def test_arithmetic_on_single_integers_wraps():
+    def mix(self, a, b):
+        return (a * 6364136223846793005 + 1442695040888963407) % 1000, a + b > a, (a + 9) // 2
+
+    pairs = [(3, 4), (2**63 - 1, 5), (1 - 2**63, -7)]
+    compile_and_compare(Wrap(mix), *[tuple(map(torch.tensor, pair)) for pair in pairs])

@@ -13,13 +13,20 @@ from torch.nn.utils.rnn import PackedSequence
 
 from rnnexport import _structure
 from rnnexport._errors import SourceLocation
-from rnnexport._importers.export import markers
+from rnnexport._importers.export import locations, markers
 from rnnexport._importers.export.inputs import AxisId, Call, resized
 from rnnexport._importers.export.model_copy import copy_model
 from rnnexport._importers.export.probe import StateAttribute, entry_point
 from rnnexport._importers.export.session import Session
 from rnnexport._importers.export.trace_recurrent import check_packed_state_lazily, defer_lengths
 from rnnexport._importers.torch_private import shapes, tracing
+
+
+class NumberState(BaseException):
+    """An attribute takes a number from the inputs, though the example leaves it as it was."""
+
+    def __init__(self, state: StateAttribute) -> None:
+        self.state = state
 
 
 @dataclass(frozen=True)
@@ -81,9 +88,10 @@ class _FlatModel(nn.Module):
         self.names: dict[str, str] = {}
         self.promoted: list[tuple[StateAttribute, Any, list[str]]] = []
         check_packed_state_lazily(model)
+        self.unchanged = [each for each in state if not each.changed]
         for each in state:
             plain = tracing.attribute_tables(model.get_submodule(each.module))[1]
-            if each.attribute in plain:
+            if each.changed and each.attribute in plain:
                 self._promote(each, plain[each.attribute])
 
     def _promote(self, state: StateAttribute, value: Any) -> None:
@@ -107,10 +115,23 @@ class _FlatModel(nn.Module):
             setattr(self.model.get_submodule(state.module), state.attribute, value)
         before = self._state()
         with session, tracing.intercepting_tolist(defer_lengths):
-            result = entry_point(self.model, self.method)(*args, **kwargs)
+            result = self._call_model(args, kwargs)
             session.review_guards()
             self._record_assignments(before)
         return self._flatten(result)
+
+    def _call_model(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        with shapes.data_dependences() as errors:
+            result = entry_point(self.model, self.method)(*args, **kwargs)
+        for error in errors:
+            # The model caught it, and so took a path that no real call would.
+            if locations.of_error(error):
+                raise error
+        for state in self.unchanged:
+            value = vars(self.model.get_submodule(state.module)).get(state.attribute)
+            if any(isinstance(leaf, shapes.SYMBOLIC) for leaf in tracing.flatten(value)[0]):
+                raise NumberState(state)
+        return result
 
     def _assume_declared_sizes(self, tensors: Sequence[Tensor]) -> None:
         named: dict[tuple[str, int, int], Any] = {}

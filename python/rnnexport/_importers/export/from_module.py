@@ -13,7 +13,7 @@ from rnnexport._builder.program import Module
 from rnnexport._errors import Error, InputError, SourceLocation
 from rnnexport._importers import stand_ins
 from rnnexport._importers.export import advice, attribute_types, entry, locations, quantized
-from rnnexport._importers.export.capture import Capture, capture
+from rnnexport._importers.export.capture import Capture, NumberState, capture
 from rnnexport._importers.export.inputs import AxisId, Call
 from rnnexport._importers.export.model_copy import copy_model
 from rnnexport._importers.export.probe import Probe, StateAttribute
@@ -69,9 +69,8 @@ class _ModuleImport:
         self._check_example()
         state = self._probe.state()
         for each in state:
-            if not each.fixed_tensors:
-                reason = advice.STATE.format(name=each.name, attribute=each.attribute)
-                self._script_or_refuse(each.location, reason)
+            if each.changed and not each.fixed_tensors:
+                self._script_for_state(each)
         self._grow_unit_axes()
         while (captured := self._capture(state)) is None or self._pin_from(captured):
             pass
@@ -141,6 +140,8 @@ class _ModuleImport:
             self._pin(dependence.axes, f"{dependence.location}: a rank depends on it")
         except PythonDependence as dependence:
             self._settle(dependence.axes, dependence.location)
+        except NumberState as found:
+            self._script_for_state(found.state)
         except Error:
             raise
         except Exception as error:
@@ -233,6 +234,10 @@ class _ModuleImport:
         if not findings.obstacles:
             self._findings.pinned += findings.pinned
             raise _Done(module)
+
+    def _script_for_state(self, state: StateAttribute) -> None:
+        reason = advice.STATE.format(name=state.name, attribute=state.attribute)
+        self._script_or_refuse(state.location, reason)
 
     def _script_or_refuse(self, location: SourceLocation | None, reason: str) -> None:
         self._try_script()

@@ -30,13 +30,15 @@ _OPAQUE = (Tensor, nn.Module, types.ModuleType, type, logging.Logger)
 
 @dataclass(frozen=True)
 class StateAttribute:
-    """A buffer or plain attribute that a call reads and leaves changed."""
+    """A buffer or plain attribute that a call reads before it writes it."""
 
     module: str
     attribute: str
     location: SourceLocation | None
     fixed_tensors: bool
     """Whether it holds only tensors, whose number and shapes the call keeps."""
+    changed: bool
+    """Whether the example leaves it changed. If not, other inputs still might."""
 
     @property
     def name(self) -> str:
@@ -50,7 +52,7 @@ class Probe:
         self._model, self._method, self._call = copy_model(model), method, call
 
     def state(self) -> list[StateAttribute]:
-        """Run the example as it is, and report what the model remembers of it."""
+        """Run the example as it is, and report what the model might remember of it."""
         model = self._fresh_model()
         modules = dict(model.named_modules())
         before = {path: _snapshot(module) for path, module in modules.items()}
@@ -67,9 +69,10 @@ class Probe:
             read_first, written = (dict(log) for log in uses[path])
             for name, after in _snapshot(module).items():
                 earlier = before[path].get(name, [])
-                if name in read_first and _differ(earlier, after):
+                if name in read_first:
                     location = written.get(name) or read_first[name]
-                    found.append(StateAttribute(path, name, location, _alike(earlier, after)))
+                    fixed, changed = _alike(earlier, after), _differ(earlier, after)
+                    found.append(StateAttribute(path, name, location, fixed, changed))
         return found
 
     def failure(self, sizes: Mapping[AxisId, int]) -> Exception | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import inspect
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from types import CodeType
 from typing import Any
 
@@ -26,6 +26,8 @@ def script(
     def read_annotated(function: Any, *options: Any) -> tuple[list[str], int, str | None]:
         lines, first, file = read(function, *options)
         code = getattr(inspect.unwrap(function), "__code__", None)
+        if code and "reversed" not in inspect.unwrap(function).__globals__:
+            lines = _count_down(lines)
         if code and (types := annotations(code)) and not any("# type: (" in n for n in lines):
             annotated.append(function)
             lines = _annotate(lines, types)
@@ -46,11 +48,33 @@ def script(
                 _state._jit_caching_layer.pop(function, None)
 
 
+def _nodes(lines: list[str]) -> Iterator[ast.AST]:
+    """The syntax of a function's source, whose first line is counted as line 2."""
+    opening = "if True:\n" if lines[0][0].isspace() else "\n"
+    return ast.walk(ast.parse(opening + "".join(lines)))
+
+
+def _count_down(lines: list[str]) -> list[str]:
+    """Spells `reversed(range(...))`, which TorchScript lacks, as a range with a step of -1."""
+    if not any("reversed(range(" in line for line in lines):
+        return lines
+    encoded = [line.encode() for line in lines]
+    calls = (n for n in _nodes(lines) if isinstance(n, ast.Call) and n.lineno == n.end_lineno)
+    for call in sorted(calls, key=lambda each: -(each.end_col_offset or 0)):
+        match call:
+            case ast.Call(ast.Name("reversed"), [ast.Call(ast.Name("range"), [_, *rest] as ends)]):
+                *start, stop = map(ast.unparse, ends)
+                if len(rest) < 2 and "reversed(" not in "".join([*start, stop]):
+                    spelled = f"range(({stop}) - 1, ({''.join(start) or 0}) - 1, -1)".encode()
+                    row = call.lineno - 2
+                    line = encoded[row]
+                    encoded[row] = line[: call.col_offset] + spelled + line[call.end_col_offset :]
+    return [line.decode() for line in encoded]
+
+
 def _annotate(lines: list[str], types: Mapping[str, str]) -> list[str]:
     """A function's source, with a type after each parameter that lacks one."""
-    opening = "if True:\n" if lines[0][0].isspace() else "\n"
-    tree = ast.parse(opening + "".join(lines))
-    definition = next((n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef)), None)
+    definition = next((n for n in _nodes(lines) if isinstance(n, ast.FunctionDef)), None)
     if definition is None:
         return lines
     encoded, defaults = [line.encode() for line in lines], definition.args.defaults[::-1]

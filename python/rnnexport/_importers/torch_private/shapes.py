@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import sys
 import traceback
@@ -12,6 +13,9 @@ from typing import Any
 
 import sympy
 import torch
+from torch.fx.experimental.symbolic_shapes import ShapeEnv
+
+from rnnexport._importers.torch_private.tracing import replaced
 
 SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
 SPLITTERS = ("chunk", "split", "unbind")
@@ -83,6 +87,20 @@ class GuardLog:
 
 def _callers() -> Iterator[tuple[CodeType, int]]:
     return ((frame.f_code, line) for frame, line in traceback.walk_stack(sys._getframe(1)))
+
+
+@contextlib.contextmanager
+def data_dependences() -> Iterator[list[Exception]]:
+    """Collects the errors that tracing raises for want of a tensor's values, caught or not."""
+    errors: list[Exception] = []
+    make = ShapeEnv._make_data_dependent_error
+
+    def make_and_keep(*args: Any, **kwargs: Any) -> Exception:
+        errors.append(make(*args, **kwargs))
+        return errors[-1]
+
+    with replaced(ShapeEnv, "_make_data_dependent_error", make_and_keep):
+        yield errors
 
 
 def depends_on_data(error: BaseException) -> bool:
