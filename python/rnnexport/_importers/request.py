@@ -71,7 +71,7 @@ class Request:
     def bind(self, names: Sequence[str]) -> dict[str, Any]:
         """The examples by parameter name, in the order of `names`."""
         if len(self.args) > len(names):
-            raise InputError(f"got {len(self.args)} example inputs for {_listed(names)}")
+            raise InputError(f"got {len(self.args)} example inputs, but {_listed(names)}")
         bound = dict(zip(names, self.args, strict=False))
         for name, example in self.kwargs.items():
             if name not in names:

@@ -77,6 +77,7 @@ def reads(a, v):
     mask = v("T", "B", dtype=torch.bool)
     yield a.index.Tensor(x, [mask]), a.index.Tensor(x, [None, None, v(4, dtype=torch.bool)])
     yield a.nonzero(a.relu(x)), a.masked_select(x, a.unsqueeze(mask, 2)), a.where(mask)
+    yield a.unique_consecutive(v("T", "B", dtype=torch.int64, low=0, high=2), True, True)
     yield a.one_hot(rows, v.T), a.one_hot(rows), a.index_select(x, 0, v(0, dtype=torch.int64))
 
 

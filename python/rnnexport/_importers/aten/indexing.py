@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from rnnexport._builder import (
     arith,
     checks,
+    context,
     dtypes,
     indexing,
     layout,
@@ -153,6 +154,26 @@ def _nonzero_by_axis(x: Tensor) -> list[Tensor]:
 def _masked_select(x: Tensor, mask: Tensor) -> Tensor:
     x, mask = map(layout.flatten, layout.broadcast(x, mask))
     return indexing.index(x, [mask])
+
+
+@operator("unique_consecutive")
+def _unique_consecutive(
+    x: Tensor, return_inverse: bool, return_counts: bool, dim: int | None
+) -> tuple[Tensor, Tensor, Tensor]:
+    if dim is not None and x.rank > 1:
+        raise context.unsupported("unique_consecutive takes a dim only for a vector")
+    flat = layout.flatten(x)
+    is_first = arith.equal(layout.iota(flat.shape), 0)
+    is_new = arith.logical_or(is_first, arith.not_equal(flat, slicing.roll(flat, 1, 0)))
+    (starts,) = indexing.nonzero(is_new)
+    inverse = counts = tensors.zeros([0], I64)
+    if return_inverse or dim is not None:
+        runs = reduce.cumulate(arith.cast(is_new, I64), "add", 0)
+        inverse = layout.view(arith.subtract(runs, 1), x.shape)
+    if return_counts or dim is not None:
+        bounds = layout.concat([starts, arith.full([1], flat.shape[0], I64)], 0)
+        counts = arith.subtract(slicing.narrow(bounds, 0, 1, starts.shape[0]), starts)
+    return indexing.gather_in_range(flat, [starts], 0), inverse, counts
 
 
 @operator("masked_scatter")
