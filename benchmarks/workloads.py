@@ -66,11 +66,24 @@ def layer(
     def build() -> Model:
         module = getattr(nn, kind)(width, hidden, layers, bidirectional=bidirectional).eval()
         inputs = {"x": torch.randn(steps, batch, width).numpy()}
-        flops = matrix_flops(module, steps * batch)
+        # One step from a zero state needs only half the products, so it has no fair count.
+        flops = matrix_flops(module, steps * batch) if steps > 1 else None
         return Model(inputs, (TIME_AND_BATCH,), module, to_onnx(module, inputs), flops=flops)
 
     stack = f"{layers}x" * (layers > 1) + "Bi" * bidirectional
     return Workload(f"{stack}{kind} {width}→{hidden} T={steps} B={batch}", build)
+
+
+def step_with_state(hidden: int, batch: int) -> Workload:
+    def build() -> Model:
+        module = nn.GRU(hidden, hidden).eval()
+        inputs = {name: torch.randn(1, batch, hidden).numpy() for name in ("x", "h")}
+        flops = matrix_flops(module, batch)
+        return Model(
+            inputs, (TIME_AND_BATCH, {1: "B"}), module, to_onnx(module, inputs), flops=flops
+        )
+
+    return Workload(f"GRU {hidden}→{hidden} T=1 B={batch}, given state", build)
 
 
 def in_int8(workload: Workload) -> Workload:
@@ -211,7 +224,8 @@ SUITES = {
         layer("LSTM", 77, 129, 50, batch=7),
         layer("GRU", 80, 200, 50, batch=5, layers=3),
         layer("LSTM", 320, 320, 1, batch=8, layers=2),
-        layer("GRU", 512, 512, 1),
+        step_with_state(128, 1),
+        step_with_state(512, 1),
         layer("LSTM", 640, 640, 20, batch=2),
         layer("GRU", 1024, 1024, 10, batch=4),
     ],

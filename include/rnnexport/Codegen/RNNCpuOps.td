@@ -35,10 +35,13 @@ def RNNCpu_ProductOp : RNNCpu_Op<"product", [DestinationStyleOpInterface,
     `half`, `bytes` and `offset_bytes` (with a zero point) are narrow weights,
     widened in registers. With `dot` the rows are integers too, each with an
     entry of `row_scales`.
+
+    With `skips_zeros`, rows that are all zero, as an initial state usually is,
+    give the bias and read no weights. It needs finite `float` weights.
   }];
   let arguments = (ins AnyShaped:$rows, AnyShaped:$panels,
                        Optional<AnyShaped>:$row_scales, AnyShaped:$out,
-                       RNNCpu_Encoding:$encoding);
+                       RNNCpu_Encoding:$encoding, UnitAttr:$skips_zeros);
   let results = (outs Optional<AnyRankedTensor>:$result);
   let assemblyFormat = [{
     $encoding $rows `,` $panels (`,` $row_scales^)? `into` $out attr-dict `:`

@@ -63,8 +63,9 @@ static void lowerProduct(ModuleOp module, const CpuTarget &target,
   arguments.insert(arguments.begin(),
                    rnncpu::getEntryParameter(op, rnncpu::kContext));
   auto panels = cast<ShapedType>(op.getPanels().getType());
-  func::CallOp::create(builder, getProductKernel(module, format, panels),
-                       arguments);
+  func::CallOp::create(
+      builder, getProductKernel(module, format, panels, op.getSkipsZeros()),
+      arguments);
   op.erase();
 }
 

@@ -45,6 +45,7 @@ public:
         depth(panels.getDimSize(1) - format.headerLines()) {}
 
   func::FuncOp getProduct();
+  func::FuncOp getProductSkippingZeros();
 
 private:
   func::FuncOp getFunction(StringRef name, TypeRange parameters,
@@ -162,7 +163,7 @@ void KernelBuilder::buildTileRow(const Product &product, Index firstRow,
                         &prefetch);
     });
   };
-  int64_t size = llvm::bit_floor<uint64_t>(format.panelsPerTile(rows));
+  int64_t size = format.panelsPerTile(std::max<int64_t>(rows, 2));
   Index split = panels.begin + (panels.end - panels.begin) / size * size;
   sweep(panels.begin, split, size);
   if (size > 1)
@@ -178,6 +179,12 @@ void KernelBuilder::buildTiles(const Product &product, Span rows, Span panels) {
                             .ceilDiv(product.depth);
   Index tiles = (rows.end - rows.begin).ceilDiv(Index(builder, kTallestTile));
   Index blocks = tiles.ceilDiv(tilesPerBlock);
+  // Heights differ by one at most, since a short tile wastes the most.
+  Index shorter = (rows.end - rows.begin) / tiles.max(Index(builder, 1));
+  Index tallerTiles = rows.end - rows.begin - shorter * tiles;
+  auto firstRowOf = [&](Index tile) {
+    return rows.begin + tile * shorter + tile.min(tallerTiles);
+  };
   auto heights = llvm::to_vector(llvm::seq<int64_t>(1, kTallestTile));
 
   int64_t groupSize = format.panelsPerTile(2);
@@ -193,9 +200,10 @@ void KernelBuilder::buildTiles(const Product &product, Span rows, Span panels) {
       Prefetch prefetch{toNextGroup +
                             (tile - block.begin) * product.depth * fetchStride,
                         fetchStride};
-      Index first = rows.begin + tile * kTallestTile;
-      auto choice = scf::IndexSwitchOp::create(
-          builder, TypeRange(), rows.end - first, heights, heights.size());
+      Index first = firstRowOf(tile);
+      auto choice = scf::IndexSwitchOp::create(builder, TypeRange(),
+                                               firstRowOf(tile + 1) - first,
+                                               heights, heights.size());
       OpBuilder::InsertionGuard guard(builder);
       for (Region *region : choice.getRegions()) {
         builder.createBlock(region);
@@ -331,8 +339,23 @@ func::FuncOp KernelBuilder::getProduct() {
       });
 }
 
+func::FuncOp KernelBuilder::getProductSkippingZeros() {
+  func::FuncOp full = getProduct();
+  return getFunction(
+      nameForShape("nonzero_product"), full.getArgumentTypes(),
+      [&](ValueRange arguments) {
+        Product product{format, ProductOperands::from(arguments.drop_front()),
+                        Index(builder, depth), Index(builder, panelCount)};
+        buildIf(
+            builder, buildAreRowsZero(builder, product),
+            [&] { buildBiasOnly(builder, product); },
+            [&] { func::CallOp::create(builder, full, arguments); });
+      });
+}
+
 func::FuncOp rnnexport::getProductKernel(ModuleOp module,
                                          const PanelFormat &format,
-                                         ShapedType panels) {
-  return KernelBuilder(module, format, panels).getProduct();
+                                         ShapedType panels, bool skipsZeros) {
+  KernelBuilder builder(module, format, panels);
+  return skipsZeros ? builder.getProductSkippingZeros() : builder.getProduct();
 }

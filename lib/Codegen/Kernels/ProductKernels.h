@@ -34,7 +34,7 @@ struct ProductOperands {
 /// The kernel for panels of this type, which is added to the module on first
 /// use. It takes the runtime's context, then the `ProductOperands`.
 func::FuncOp getProductKernel(ModuleOp module, const PanelFormat &format,
-                              ShapedType panels);
+                              ShapedType panels, bool skipsZeros);
 
 } // namespace mlir::rnnexport
 

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace mlir::rnnexport;
@@ -110,4 +111,57 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
           arithmetic.finish(sums[vector * rows + row], headerOf(vector), scale),
           start, zero + vector * lanes);
   }
+}
+
+/// Whether `holds` is true for each position up to `end`, stopping at the first
+/// for which it is not.
+static Value buildAllOf(ImplicitLocOpBuilder &builder, Index end,
+                        function_ref<Value(Index)> holds) {
+  SmallVector<Value> inits = {Index(builder, 0),
+                              arith::ConstantIntOp::create(builder, 1, 1)};
+  auto loop = scf::WhileOp::create(builder, ValueRange(inits).getTypes(), inits,
+                                   nullptr, nullptr);
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToStart(loop.getBeforeBody());
+  ValueRange tested = loop.getBeforeArguments();
+  Value inRange =
+      arith::CmpIOp::create(builder, arith::CmpIPredicate::slt, tested[0], end);
+  scf::ConditionOp::create(
+      builder, arith::AndIOp::create(builder, inRange, tested[1]), tested);
+  builder.setInsertionPointToStart(loop.getAfterBody());
+  Index position(builder, loop.getAfterArguments()[0]);
+  scf::YieldOp::create(builder, ValueRange{position + 1, holds(position)});
+  return loop.getResult(1);
+}
+
+Value rnnexport::buildAreRowsZero(ImplicitLocOpBuilder &builder,
+                                  const Product &product) {
+  const ProductOperands &operands = product.operands;
+  Memory real{builder, product.format.element};
+  Value zero =
+      arith::ConstantOp::create(builder, builder.getZeroAttr(real.element));
+  return buildAllOf(builder, Index(builder, operands.rowCount), [&](Index row) {
+    return buildAllOf(builder, product.depth, [&](Index k) -> Value {
+      Value element =
+          real.load(real.element, operands.rows, row * operands.rowStride + k);
+      return arith::CmpFOp::create(builder, arith::CmpFPredicate::OEQ, element,
+                                   zero);
+    });
+  });
+}
+
+void rnnexport::buildBiasOnly(ImplicitLocOpBuilder &builder,
+                              const Product &product) {
+  const ProductOperands &operands = product.operands;
+  Memory real{builder, product.format.element};
+  int64_t width = product.format.width();
+  Index zero(builder, 0), lines = product.depth + product.format.headerLines();
+  buildLoop(builder, zero, operands.rowCount, 1, [&](Index row) {
+    buildLoop(builder, zero, product.panelCount, 1, [&](Index panel) {
+      Value bias = real.load(VectorType::get(width, real.element),
+                             operands.panels, panel * lines * width);
+      real.store(bias, operands.out,
+                 (row * product.panelCount + panel) * width);
+    });
+  });
 }

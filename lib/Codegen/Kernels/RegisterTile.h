@@ -27,6 +27,13 @@ void buildRegisterTile(ImplicitLocOpBuilder &builder, const Product &product,
                        Index firstRow, int64_t rows, Index firstPanel,
                        int64_t panels, const Prefetch *prefetch = nullptr);
 
+/// Whether every element of every row is zero. Any other row ends the search at
+/// once. For `Float` weights only, as is `buildBiasOnly`.
+Value buildAreRowsZero(ImplicitLocOpBuilder &builder, const Product &product);
+
+/// Computes the whole result, for rows of zeros.
+void buildBiasOnly(ImplicitLocOpBuilder &builder, const Product &product);
+
 } // namespace mlir::rnnexport
 
 #endif // RNNEXPORT_LIB_CODEGEN_KERNELS_REGISTERTILE_H

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
+#include <cmath>
 #include <cstring>
 
 using namespace mlir;
@@ -132,6 +133,16 @@ static DenseElementsAttr pack(Contraction &contraction,
   return DenseElementsAttr::getFromRawBuffer(type, packed);
 }
 
+/// Whether the rows are a loop's state, and a state of zeros would give just
+/// the bias. With an infinite weight it gives NaN.
+static bool mayMeetZeroState(Contraction &contraction,
+                             const PanelFormat &format) {
+  return format.encoding == Encoding::Float && format.element.isF32() &&
+         isa<BlockArgument>(contraction.data->get()) &&
+         llvm::all_of(contraction.constants.values.getValues<float>(),
+                      [](float weight) { return std::isfinite(weight); });
+}
+
 Panels::Panels(OpBuilder &builder, Contraction &contraction,
                const CpuTarget &target)
     : format{target, chooseEncoding(contraction, target),
@@ -139,7 +150,8 @@ Panels::Panels(OpBuilder &builder, Contraction &contraction,
       constant(cast<TypedValue<RankedTensorType>>(
           arith::ConstantOp::create(builder, contraction.op.getLoc(),
                                     pack(contraction, format))
-              .getResult())) {}
+              .getResult())),
+      skipsZeros(mayMeetZeroState(contraction, format)) {}
 
 Value Panels::createOutput(ImplicitLocOpBuilder &builder,
                            OpFoldResult rows) const {
@@ -233,6 +245,6 @@ Value Panels::multiply(ImplicitLocOpBuilder &builder, Value rows,
   if (format.encoding == Encoding::Dot)
     std::tie(rows, scales) = roundRows(builder, format, rows);
   return rnncpu::ProductOp::create(builder, out.getType(), rows, constant,
-                                   scales, out, format.encoding)
+                                   scales, out, format.encoding, skipsZeros)
       .getResult();
 }

@@ -23,6 +23,7 @@ public:
 private:
   PanelFormat format;
   TypedValue<RankedTensorType> constant;
+  bool skipsZeros;
 };
 
 } // namespace mlir::rnnexport
