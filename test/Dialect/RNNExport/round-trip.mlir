@@ -39,8 +39,8 @@ func.func @layer(%x: tensor<?x?x3xf32>, %h: tensor<?x1xf32>, %c: !h, %w: tensor<
 
 // CHECK-LABEL: @control
 func.func @control(%n: index, %p: i1, %t: tensor<i1>, %x: !h) {
-  // CHECK: rnnexport.while (%{{.*}} = %arg0 : index, %{{.*}} = %arg3 : tensor<?x2xf32>) resizes [1] attributes {note} {
-  %0:2 = rnnexport.while (%i = %n : index, %y = %x : !h) resizes [1] attributes {note} {
+  // CHECK: rnnexport.while (%{{.*}} = %arg0 : index, %{{.*}} = %arg3 : tensor<?x2xf32>) resizes [1] attributes {host.note} {
+  %0:2 = rnnexport.while (%i = %n : index, %y = %x : !h) resizes [1] attributes {host.note} {
     // CHECK: rnnexport.condition(%arg2 : tensor<i1>)
     rnnexport.condition(%t : tensor<i1>) %i, %y : index, !h
   } do {
