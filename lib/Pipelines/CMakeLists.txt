@@ -1,5 +1,5 @@
 rnnexport_library(RNNExportPipelines
   Dialects.cpp
   Pipelines.cpp
-  LINK RNNExportCodegen RNNExportQuantizationToLinalg RNNExportToSCF
-       RNNExportTransforms RNNXToLinalg)
+  LINK RNNExportCodegen RNNExportGpuCodegen RNNExportQuantizationToLinalg
+       RNNExportToSCF RNNExportTransforms RNNXToLinalg)

@@ -1,3 +1,4 @@
+#include "rnnexport/Codegen/GPU/RNNGpu.h"
 #include "rnnexport/Codegen/RNNCpu.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 #include "rnnexport/Dialect/RNNX/IR/RNNX.h"
@@ -16,6 +17,7 @@
 #include "mlir/Dialect/ControlFlow/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/Transforms/InlinerInterfaceImpl.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -70,7 +72,8 @@ static void registerSizeReasoning(DialectRegistry &registry) {
 }
 
 void rnnexport::registerDialects(DialectRegistry &registry) {
-  registry.insert<RNNExportDialect, rnnx::RNNXDialect, rnncpu::RNNCpuDialect>();
+  registry.insert<RNNExportDialect, rnnx::RNNXDialect, rnncpu::RNNCpuDialect,
+                  rnngpu::RNNGpuDialect, gpu::GPUDialect>();
   registry
       .insert<affine::AffineDialect, arith::ArithDialect,
               bufferization::BufferizationDialect, cf::ControlFlowDialect,

@@ -23,14 +23,14 @@ static void addCleanup(OpPassManager &pm) {
   pm.addPass(createCSEPass());
 }
 
-void rnnexport::buildLowerToLinalgPipeline(OpPassManager &pm, bool forCpu,
+void rnnexport::buildLowerToLinalgPipeline(OpPassManager &pm, NextStage next,
                                            bool quantize) {
   pm.addPass(createLoadWeights());
   pm.addPass(createUnlift());
   pm.addPass(createLift({/*onlyMutable=*/true}));
   pm.addPass(createInlineSymbols());
   addCleanup(pm);
-  if (forCpu)
+  if (next == NextStage::Cpu)
     pm.addPass(createChunkStacks());
   pm.addPass(createDecomposeRNN());
   pm.addPass(createExpandCells());
@@ -39,9 +39,10 @@ void rnnexport::buildLowerToLinalgPipeline(OpPassManager &pm, bool forCpu,
     pm.addPass(createQuantizeWeights());
     addCleanup(pm);
   }
-  pm.addPass(createConvertRNNExportToSCF({/*keepAsserts=*/forCpu}));
+  pm.addPass(createConvertRNNExportToSCF(
+      {/*keepAsserts=*/next != NextStage::Upstream}));
   pm.addPass(createConvertRNNXToLinalg());
-  if (!forCpu)
+  if (next == NextStage::Upstream)
     pm.addPass(createLowerQuantization());
   pm.addPass(memref::createResolveRankedShapeTypeResultDimsPass());
   addCleanup(pm);
@@ -101,6 +102,16 @@ void rnnexport::buildLinalgToLLVMPipeline(OpPassManager &pm, StringRef target) {
   addLLVMStage(pm);
 }
 
+void rnnexport::buildLinalgToGPUPipeline(OpPassManager &pm) {
+  pm.addPass(createInlinerPass());
+  pm.addPass(createOutlineEntryPoints());
+  pm.addPass(createLowerQuantization());
+  pm.addPass(createFuseElementwise());
+  addBufferStage(pm);
+}
+
+void rnnexport::buildGPUToLLVMPipeline(OpPassManager &pm) { addLLVMStage(pm); }
+
 namespace {
 struct CpuOptions : PassPipelineOptions<CpuOptions> {
   Option<std::string> target{
@@ -120,7 +131,14 @@ void rnnexport::registerPasses() {
   PassPipelineRegistration<CpuOptions>(
       "rnnexport-lower-to-llvm", "Lower to the LLVM dialect, for a CPU",
       [](OpPassManager &pm, const CpuOptions &options) {
-        buildLowerToLinalgPipeline(pm, /*forCpu=*/true);
+        buildLowerToLinalgPipeline(pm, NextStage::Cpu);
         buildLinalgToLLVMPipeline(pm, options.target);
+      });
+  PassPipelineRegistration<>(
+      "rnnexport-lower-to-gpu",
+      "Lower to kernels in the gpu dialect, and host code that launches them",
+      [](OpPassManager &pm) {
+        buildLowerToLinalgPipeline(pm, NextStage::Gpu);
+        buildLinalgToGPUPipeline(pm);
       });
 }

@@ -108,7 +108,7 @@ compileToObject(ModuleOp program, const CompileOptions &options) {
 
   if (failed(runPasses(program, options, [&](OpPassManager &passes) {
         passes.addPass(createLoadWeights({options.weightsFolder}));
-        buildLowerToLinalgPipeline(passes, /*forCpu=*/true, options.quantize);
+        buildLowerToLinalgPipeline(passes, NextStage::Cpu, options.quantize);
       })))
     return nullptr;
   FailureOr<Signature> signature = Signature::read(program);

@@ -1,0 +1,31 @@
+// The ops and names that the GPU pipeline adds to the gpu dialect.
+
+#ifndef RNNEXPORT_CODEGEN_GPU_RNNGPU_H
+#define RNNEXPORT_CODEGEN_GPU_RNNGPU_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpDefinition.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include "rnnexport/Codegen/GPU/RNNGpuDialect.h.inc"
+
+#define GET_OP_CLASSES
+#include "rnnexport/Codegen/GPU/RNNGpuOps.h.inc"
+
+namespace mlir::rnngpu {
+
+/// The one `gpu.module`. It may hold no kernel.
+constexpr llvm::StringLiteral kKernelModule = "kernels";
+/// On that module, an array with the message of each check that kernels make.
+constexpr llvm::StringLiteral kMessages = "rnngpu.messages";
+/// The global that holds the bytes of all constants. A model may have none.
+constexpr llvm::StringLiteral kWeights = "rnnexport_model_weights";
+/// Marks a launch whose blocks wait for each other.
+constexpr llvm::StringLiteral kTogether = "rnngpu.together";
+
+} // namespace mlir::rnngpu
+
+#endif // RNNEXPORT_CODEGEN_GPU_RNNGPU_H

@@ -1,0 +1,3 @@
+rnnexport_library(RNNExportGpuCodegen
+  IR/RNNGpu.cpp
+  LINK RNNExportCodegen)
