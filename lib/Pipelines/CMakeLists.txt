@@ -1,5 +1,6 @@
 rnnexport_library(RNNExportPipelines
   Dialects.cpp
+  GpuToLLVM.cpp
   Pipelines.cpp
   LINK RNNExportCodegen RNNExportGpuCodegen RNNExportQuantizationToLinalg
        RNNExportToSCF RNNExportTransforms RNNXToLinalg)

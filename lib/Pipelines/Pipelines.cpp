@@ -1,5 +1,6 @@
 #include "rnnexport/Pipelines/Pipelines.h"
 
+#include "Stages.h"
 #include "rnnexport/Codegen/Passes.h"
 #include "rnnexport/Conversion/Passes.h"
 #include "rnnexport/Dialect/RNNExport/Transforms/Passes.h"
@@ -85,12 +86,16 @@ static void addKernelStage(OpPassManager &pm, const std::string &target) {
   pm.addPass(createApproximateMath({target}));
 }
 
-static void addLLVMStage(OpPassManager &pm) {
+void rnnexport::addBranchStage(OpPassManager &pm) {
   pm.addPass(createExpandReshapes());
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
   addCleanup(pm);
   pm.addPass(createSCFToControlFlowPass());
+}
+
+static void addLLVMStage(OpPassManager &pm) {
+  addBranchStage(pm);
   pm.addPass(createLowerToModelAbi());
   pm.addPass(createReconcileUnrealizedCastsPass());
 }
@@ -110,8 +115,6 @@ void rnnexport::buildLinalgToGPUPipeline(OpPassManager &pm) {
   addBufferStage(pm);
 }
 
-void rnnexport::buildGPUToLLVMPipeline(OpPassManager &pm) { addLLVMStage(pm); }
-
 namespace {
 struct CpuOptions : PassPipelineOptions<CpuOptions> {
   Option<std::string> target{
@@ -123,6 +126,7 @@ struct CpuOptions : PassPipelineOptions<CpuOptions> {
 
 void rnnexport::registerPasses() {
   registerTransformsPasses();
+  registerGPUToLLVMPasses();
   registerConversionPasses();
   registerCodegenPasses();
   PassPipelineRegistration<>(
