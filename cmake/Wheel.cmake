@@ -16,7 +16,7 @@ endforeach()
 
 # lld initialises every back end. Empty stand-ins keep the unused ones out.
 set(unused ${LLVM_TARGETS_TO_BUILD})
-list(REMOVE_ITEM unused AArch64 X86)
+list(REMOVE_ITEM unused AArch64 NVPTX X86)
 set(definitions "")
 foreach(back_end IN LISTS unused)
   foreach(part TargetInfo Target TargetMC AsmPrinter AsmParser)

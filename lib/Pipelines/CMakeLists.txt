@@ -2,5 +2,5 @@ rnnexport_library(RNNExportPipelines
   Dialects.cpp
   GpuToLLVM.cpp
   Pipelines.cpp
-  LINK RNNExportCodegen RNNExportGpuCodegen RNNExportQuantizationToLinalg
-       RNNExportToSCF RNNExportTransforms RNNXToLinalg)
+  LINK RNNExportCodegen RNNExportGpuCodegen RNNExportGpuToLLVM
+       RNNExportQuantizationToLinalg RNNExportToSCF RNNExportTransforms RNNXToLinalg)

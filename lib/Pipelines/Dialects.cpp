@@ -19,6 +19,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/LLVMIR/Transforms/InlinerInterfaceImpl.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/IR/ValueBoundsOpInterfaceImpl.h"
@@ -73,7 +74,7 @@ static void registerSizeReasoning(DialectRegistry &registry) {
 
 void rnnexport::registerDialects(DialectRegistry &registry) {
   registry.insert<RNNExportDialect, rnnx::RNNXDialect, rnncpu::RNNCpuDialect,
-                  rnngpu::RNNGpuDialect, gpu::GPUDialect>();
+                  rnngpu::RNNGpuDialect, gpu::GPUDialect, NVVM::NVVMDialect>();
   registry
       .insert<affine::AffineDialect, arith::ArithDialect,
               bufferization::BufferizationDialect, cf::ControlFlowDialect,

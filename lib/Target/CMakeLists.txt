@@ -19,7 +19,10 @@ rnnexport_embed(x86Runtime "${runtime}/x86_64.bc" RNNExportRuntime_x86_64_bitcod
 rnnexport_embed(armRuntime "${runtime}/aarch64.bc" RNNExportRuntime_aarch64_bitcode)
 rnnexport_embed(cInterface "${PROJECT_SOURCE_DIR}/include/rnnexport/Runtime/CInterface.h")
 
-rnnexport_library(RNNExportTarget COMPILER Compile.cpp Descriptor.cpp Header.cpp
+rnnexport_embed(deviceMath "${PROJECT_BINARY_DIR}/lib/DeviceMath/nvptx64.bc"
+  RNNExportDeviceMath_bitcode)
+
+rnnexport_library(RNNExportTarget COMPILER Compile.cpp Descriptor.cpp DeviceCode.cpp Header.cpp
   MachineCode.cpp Package.cpp SharedLibrary.cpp Signature.cpp WriteFiles.cpp
   LINK RNNExportCodegen RNNExportEmbedded RNNExportPipelines lldELF)
 if(RNNEXPORT_SANITIZE)

@@ -12,6 +12,8 @@ extern const std::string_view x86Runtime;
 extern const std::string_view armRuntime;
 /// The text of `Runtime/CInterface.h`.
 extern const std::string_view cInterface;
+/// The bitcode of the math functions that kernels call.
+extern const std::string_view deviceMath;
 
 } // namespace mlir::rnnexport::embedded
 

@@ -1,3 +1,5 @@
+#include "LowerToModelAbi.h"
+
 #include "RuntimeCalls.h"
 #include "rnnexport/Codegen/Passes.h"
 #include "rnnexport/Runtime/ModelAbi.h"
@@ -78,7 +80,7 @@ static LogicalResult callLibm(ModuleOp module) {
   return applyPartialConversion(module, target, std::move(patterns));
 }
 
-static LogicalResult convertToLLVM(ModuleOp module) {
+static LogicalResult convertToLLVM(ModuleOp module, ExtendConversion extend) {
   LLVMTypeConverter converter(module.getContext());
   RewritePatternSet patterns(module.getContext());
   patterns.add<LowerConstantToBytes>(converter, /*benefit=*/2);
@@ -95,17 +97,23 @@ static LogicalResult convertToLLVM(ModuleOp module) {
 
   LLVMConversionTarget target(*module.getContext());
   target.addLegalOp<ModuleOp>();
+  if (extend)
+    extend(converter, patterns, target);
   // Without rollback each rewrite is applied at once, which is much faster.
   ConversionConfig config;
   config.allowPatternRollback = false;
   return applyFullConversion(module, target, std::move(patterns), config);
 }
 
+LogicalResult rnnexport::lowerToModelAbi(ModuleOp module,
+                                         ExtendConversion extend) {
+  return failed(callLibm(module)) ? failure() : convertToLLVM(module, extend);
+}
+
 namespace {
 struct LowerToModelAbi : rnnexport::impl::LowerToModelAbiBase<LowerToModelAbi> {
   void runOnOperation() override {
-    if (failed(callLibm(getOperation())) ||
-        failed(convertToLLVM(getOperation())))
+    if (failed(lowerToModelAbi(getOperation())))
       signalPassFailure();
   }
 };

@@ -27,9 +27,8 @@ static ModuleOp currentModule(OpBuilder &builder) {
   return builder.getInsertionBlock()->getParent()->getParentOfType<ModuleOp>();
 }
 
-/// Calls `rnnexport_rt_<name>`. With no result type, it returns nothing.
-static Value callRuntime(OpBuilder &builder, Location loc, StringRef name,
-                         ValueRange arguments, Type result = nullptr) {
+Value rnnexport::callRuntime(OpBuilder &builder, Location loc, StringRef name,
+                             ValueRange arguments, Type result) {
   ModuleOp module = currentModule(builder);
   std::string symbol = ("rnnexport_rt_" + name).str();
   auto callee = module.lookupSymbol<LLVM::LLVMFuncOp>(symbol);
@@ -59,9 +58,8 @@ void rnnexport::buildParallelCall(ImplicitLocOpBuilder &builder, Value context,
               {context, pointer, closure, parts});
 }
 
-/// Returns failure from the function unless `holds`, after running `report`.
-static void failUnless(RewriterBase &rewriter, Location loc, Value holds,
-                       function_ref<void()> report = nullptr) {
+void rnnexport::failUnless(RewriterBase &rewriter, Location loc, Value holds,
+                           function_ref<void()> report) {
   Block *before = rewriter.getInsertionBlock();
   Block *after = rewriter.splitBlock(before, rewriter.getInsertionPoint());
   Block *failed = rewriter.createBlock(before->getParent());

@@ -8,9 +8,18 @@
 namespace mlir {
 class LLVMTypeConverter;
 class RewritePatternSet;
+class RewriterBase;
 } // namespace mlir
 
 namespace mlir::rnnexport {
+
+/// Calls `rnnexport_rt_<name>`. With no result type, it returns nothing.
+Value callRuntime(OpBuilder &builder, Location loc, StringRef name,
+                  ValueRange arguments, Type result = nullptr);
+
+/// Returns failure from the function unless `holds`, after running `report`.
+void failUnless(RewriterBase &rewriter, Location loc, Value holds,
+                function_ref<void()> report = nullptr);
 
 /// Has the runtime's threads run `task`, in at most `maxParts` parts.
 void buildParallelCall(ImplicitLocOpBuilder &builder, Value context,

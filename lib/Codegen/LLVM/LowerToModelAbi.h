@@ -1,0 +1,26 @@
+// The conversion to the LLVM dialect of all code that runs on the host.
+
+#ifndef RNNEXPORT_LIB_CODEGEN_LLVM_LOWERTOMODELABI_H
+#define RNNEXPORT_LIB_CODEGEN_LLVM_LOWERTOMODELABI_H
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir {
+class ConversionTarget;
+class LLVMTypeConverter;
+class RewritePatternSet;
+} // namespace mlir
+
+namespace mlir::rnnexport {
+
+/// Lets a back end add what its own ops need.
+using ExtendConversion = function_ref<void(
+    const LLVMTypeConverter &, RewritePatternSet &, ConversionTarget &)>;
+
+/// Needs the LLVM, ub and vector dialects to be loaded.
+LogicalResult lowerToModelAbi(ModuleOp module,
+                              ExtendConversion extend = nullptr);
+
+} // namespace mlir::rnnexport
+
+#endif // RNNEXPORT_LIB_CODEGEN_LLVM_LOWERTOMODELABI_H

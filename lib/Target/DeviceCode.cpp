@@ -1,0 +1,199 @@
+#include "DeviceCode.h"
+
+#include "Embedded.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "rnnexport/Codegen/GPU/LLVMPasses.h"
+#include "rnnexport/Codegen/GPU/RNNGpu.h"
+#include "llvm-c/Transforms/PassBuilder.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Target/TargetMachine.h"
+
+#include <mutex>
+
+namespace mlir::rnnexport {
+
+namespace {
+struct Chip {
+  unsigned sm;
+  /// The lowest version of PTX, from 7.8 on, that knows the chip.
+  unsigned ptx;
+};
+} // namespace
+
+constexpr Chip kChips[] = {{80, 78},  {86, 78},  {87, 78},  {88, 90},
+                           {89, 78},  {90, 78},  {100, 86}, {103, 88},
+                           {110, 90}, {120, 87}, {121, 88}};
+
+static llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
+createDeviceMachine(unsigned sm) {
+  auto nameOf = [](Chip chip) { return "sm_" + std::to_string(chip.sm); };
+  const Chip *chip =
+      llvm::find_if(kChips, [&](Chip known) { return known.sm == sm; });
+  if (chip == std::end(kChips))
+    return llvm::createStringError(
+        "there is no code generator for sm_" + Twine(sm) + ": choose from " +
+        llvm::join(llvm::map_range(kChips, nameOf), ", "));
+
+  static std::once_flag once;
+  std::call_once(once, [] {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+  });
+  llvm::Triple triple("nvptx64-nvidia-cuda");
+  std::string error;
+  const llvm::Target *found = llvm::TargetRegistry::lookupTarget(triple, error);
+  if (!found)
+    return llvm::createStringError(error);
+  return std::unique_ptr<llvm::TargetMachine>(found->createTargetMachine(
+      triple, nameOf(*chip), "+ptx" + std::to_string(chip->ptx), {},
+      std::nullopt, std::nullopt, llvm::CodeGenOptLevel::Aggressive));
+}
+
+/// Leaves nothing but the kernels visible. The rest will be inlined, since a
+/// call would need a stack.
+static llvm::Error linkDeviceMath(llvm::Module &kernels) {
+  auto library = llvm::getLazyBitcodeModule(
+      {embedded::deviceMath, "device math"}, kernels.getContext());
+  if (!library)
+    return library.takeError();
+  (*library)->setTargetTriple(kernels.getTargetTriple());
+  (*library)->setDataLayout(kernels.getDataLayout());
+  if (llvm::Linker::linkModules(kernels, std::move(*library),
+                                llvm::Linker::LinkOnlyNeeded))
+    return llvm::createStringError("cannot link the math functions of kernels");
+
+  for (llvm::Function &function : kernels) {
+    if (function.isIntrinsic() ||
+        function.getCallingConv() == llvm::CallingConv::PTX_Kernel)
+      continue;
+    if (function.isDeclaration())
+      return llvm::createStringError("a kernel calls " + function.getName() +
+                                     ", which a GPU does not have");
+    function.setLinkage(llvm::GlobalValue::InternalLinkage);
+    function.removeFnAttr("target-cpu");
+    function.removeFnAttr("target-features");
+    function.removeFnAttr(llvm::Attribute::NoInline);
+    function.addFnAttr(llvm::Attribute::AlwaysInline);
+  }
+  return llvm::Error::success();
+}
+
+static llvm::Error optimizeKernels(llvm::Module &kernels,
+                                   llvm::TargetMachine &machine) {
+  // Short loops of a known length are unrolled, which puts the arrays that they
+  // index into registers. Others are left to ptxas, which can count registers.
+  constexpr const char *kPasses =
+      "function(sroa,instcombine<no-verify-fixpoint>,infer-address-spaces,"
+      "simplifycfg,loop(loop-rotate),"
+      "loop-unroll<O3;no-partial;no-peeling;no-runtime;no-upperbound>),"
+      "default<O3>";
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  LLVMPassBuilderOptionsSetLoopVectorization(options, false);
+  LLVMPassBuilderOptionsSetLoopInterleaving(options, false);
+  LLVMPassBuilderOptionsSetSLPVectorization(options, false);
+  LLVMPassBuilderOptionsSetLoopUnrolling(options, false);
+  LLVMErrorRef error =
+      LLVMRunPasses(llvm::wrap(&kernels), kPasses,
+                    reinterpret_cast<LLVMTargetMachineRef>(&machine), options);
+  LLVMDisposePassBuilderOptions(options);
+  return llvm::unwrap(error);
+}
+
+static llvm::Expected<std::string> generatePtx(llvm::Module &kernels,
+                                               llvm::TargetMachine &machine) {
+  kernels.setTargetTriple(machine.getTargetTriple());
+  llvm::StripDebugInfo(kernels);
+  std::string faults;
+  llvm::raw_string_ostream faultStream(faults);
+  if (llvm::verifyModule(kernels, &faultStream))
+    return llvm::createStringError("the generated kernels are invalid: " +
+                                   faults);
+  if (llvm::Error error = linkDeviceMath(kernels))
+    return error;
+  if (llvm::Error error = optimizeKernels(kernels, machine))
+    return error;
+
+  llvm::SmallString<0> ptx;
+  llvm::raw_svector_ostream stream(ptx);
+  llvm::legacy::PassManager passes;
+  if (machine.addPassesToEmitFile(passes, stream, nullptr,
+                                  llvm::CodeGenFileType::AssemblyFile))
+    return llvm::createStringError("cannot generate PTX");
+  passes.run(kernels);
+  return std::string(ptx);
+}
+
+/// Consumes what `module` holds.
+static std::unique_ptr<llvm::Module>
+translateKernels(gpu::GPUModuleOp module, const llvm::TargetMachine &machine,
+                 llvm::LLVMContext &context) {
+  MLIRContext &source = *module.getContext();
+  registerBuiltinDialectTranslation(source);
+  registerLLVMDialectTranslation(source);
+  registerNVVMDialectTranslation(source);
+  OwningOpRef<ModuleOp> plain = ModuleOp::create(module.getLoc());
+  plain->getBodyRegion().takeBody(module.getBodyRegion());
+  // Translation takes the alignment of loads and stores from the data layout.
+  (*plain)->setAttr(
+      LLVM::LLVMDialect::getDataLayoutAttrName(),
+      StringAttr::get(&source,
+                      machine.createDataLayout().getStringRepresentation()));
+  return translateModuleToLLVMIR(*plain, context, "kernels");
+}
+
+static bool isPtxName(StringRef name) {
+  return !name.empty() && llvm::isAlpha(name.front()) &&
+         llvm::all_of(name,
+                      [](char c) { return llvm::isAlnum(c) || c == '_'; });
+}
+
+FailureOr<DeviceCode> takeDeviceCode(ModuleOp program, unsigned sm) {
+  auto report = [&](llvm::Error error) -> LogicalResult {
+    return emitError(UnknownLoc::get(program.getContext()),
+                     llvm::toString(std::move(error)));
+  };
+  auto machine = createDeviceMachine(sm);
+  if (!machine)
+    return report(machine.takeError());
+  DeviceCode code;
+  auto found = program.lookupSymbol<gpu::GPUModuleOp>(rnngpu::kKernelModule);
+  if (!found)
+    return code;
+  found->remove();
+  OwningOpRef<gpu::GPUModuleOp> module = found;
+
+  if (auto messages = found->getAttrOfType<ArrayAttr>(rnngpu::kMessages))
+    for (StringRef message : messages.getAsValueRange<StringAttr>())
+      code.messages.push_back(message.str());
+  for (LLVM::LLVMFuncOp kernel : rnngpu::getLoweredKernels(*module)) {
+    if (!isPtxName(kernel.getName()))
+      return kernel.emitError("PTX does not allow this name for a kernel");
+    code.kernels.push_back(kernel.getName().str());
+  }
+  if (code.kernels.empty())
+    return code;
+
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> kernels =
+      translateKernels(*module, **machine, context);
+  if (!kernels)
+    return failure();
+  llvm::Expected<std::string> ptx = generatePtx(*kernels, **machine);
+  if (!ptx)
+    return report(ptx.takeError());
+  code.ptx = std::move(*ptx);
+  return code;
+}
+
+} // namespace mlir::rnnexport
