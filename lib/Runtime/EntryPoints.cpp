@@ -3,11 +3,22 @@
 
 #include "Libc.h"
 #include "Processor.h"
-#include "Stream.h"
+
+#ifdef RNNEXPORT_CUDA
+#include "CUDA/CudaStream.h"
+using TargetStream = model_runtime::CudaStream;
+#else
+#include "CpuStream.h"
+using TargetStream = model_runtime::CpuStream;
+#endif
 
 using namespace model_runtime;
 
-struct MODELNAME_stream : Stream {};
+struct MODELNAME_stream : TargetStream {};
+
+static TargetStream *streamOf(abi::Context *context) {
+  return reinterpret_cast<TargetStream *>(context);
+}
 
 /// A null stream has nowhere to keep a message.
 constexpr rnnexport_status kNoStream = RNNEXPORT_INVALID_ARGUMENT;
@@ -28,7 +39,7 @@ rnnexport_status MODELNAME_create(MODELNAME_stream **stream) {
   *stream = nullptr;
   if (missingInstructions(model.instructionLevel, model.needsDot))
     return RNNEXPORT_UNSUPPORTED_CPU;
-  *stream = static_cast<MODELNAME_stream *>(Stream::create());
+  *stream = static_cast<MODELNAME_stream *>(TargetStream::create());
   if (!*stream)
     return RNNEXPORT_OUT_OF_MEMORY;
   (*stream)->threads = threadsWithin(model.threads);
@@ -45,7 +56,7 @@ rnnexport_status MODELNAME_clone(MODELNAME_stream *stream,
     stream->fail(RNNEXPORT_INVALID_ARGUMENT) << "the place for a copy is null";
     return stream->lastFailure();
   }
-  Stream *fresh = Stream::create();
+  TargetStream *fresh = TargetStream::create();
   if (!fresh) {
     stream->fail(RNNEXPORT_OUT_OF_MEMORY) << "cannot allocate a stream";
     return stream->lastFailure();
@@ -134,23 +145,64 @@ rnnexport_status MODELNAME_restore_state(MODELNAME_stream *stream,
 }
 
 void *rnnexport_rt_alloc(abi::Context *context, int64_t bytes) {
-  return Stream::from(context)->allocate(bytes);
+  return streamOf(context)->allocate(bytes);
 }
 
 void rnnexport_rt_free(abi::Context *context, void *block) {
-  Stream::from(context)->deallocate(block);
+  streamOf(context)->deallocate(block);
 }
 
 void *rnnexport_rt_result(abi::Context *context, int64_t index, int64_t bytes) {
-  return Stream::from(context)->resultMemory(index, bytes);
+  return streamOf(context)->resultMemory(index, bytes);
 }
 
 void rnnexport_rt_fail(abi::Context *context, const char *message,
                        const int64_t *values) {
-  Stream::from(context)->fail(RNNEXPORT_CHECK_FAILED).format(message, values);
+  streamOf(context)->fail(RNNEXPORT_CHECK_FAILED).format(message, values);
 }
 
-void rnnexport_rt_parallel(abi::Context *context, abi::Task task, void *closure,
-                           int64_t maxParts) {
-  Stream::from(context)->parallel(task, closure, maxParts);
+#ifdef RNNEXPORT_CUDA
+
+rnnexport_status MODELNAME_set_device(MODELNAME_stream *stream,
+                                      int32_t device) {
+  return stream ? stream->setDevice(device) : kNoStream;
 }
+
+int32_t MODELNAME_device(const MODELNAME_stream *stream) {
+  return stream ? stream->device() : kNoDevice;
+}
+
+rnnexport_status MODELNAME_run_async(MODELNAME_stream *stream,
+                                     const rnnexport_tensor *inputs,
+                                     rnnexport_tensor *outputs,
+                                     void *cudaStream) {
+  return stream ? stream->runAsync(inputs, outputs, cudaStream) : kNoStream;
+}
+
+void *rnnexport_rt_weights(abi::Context *context) {
+  return streamOf(context)->weights();
+}
+
+void *rnnexport_rt_status(abi::Context *context) {
+  return streamOf(context)->status();
+}
+
+int32_t rnnexport_rt_launch(abi::Context *context, int64_t kernel,
+                            int64_t blocks, int64_t threads,
+                            int64_t sharedBytes, int64_t together,
+                            void **parameters) {
+  return !streamOf(context)->launch(
+      {kernel, blocks, threads, sharedBytes, together != 0, parameters});
+}
+
+int64_t rnnexport_rt_resident_blocks(abi::Context *context, int64_t kernel,
+                                     int64_t threads, int64_t sharedBytes) {
+  return streamOf(context)->residentBlocks(kernel, threads, sharedBytes);
+}
+
+int32_t rnnexport_rt_read(abi::Context *context, void *host, const void *device,
+                          int64_t bytes) {
+  return !streamOf(context)->read(host, device, bytes);
+}
+
+#endif

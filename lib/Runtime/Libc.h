@@ -19,6 +19,12 @@ struct TimeSpec {
   int64_t nanoseconds;
 };
 
+/// Room for a `pthread_mutex_t`, which is unlocked when it is all zeros.
+struct Mutex {
+  uint64_t words[8];
+};
+
+constexpr int kOpenLibraryNow = 2;
 constexpr int kClockMonotonic = 1;
 constexpr int kOpenReadOnlyCloseOnExec = 0x80000;
 constexpr int kSignalSetMask = 2;
@@ -34,6 +40,10 @@ extern "C" {
 void *aligned_alloc(size_t alignment, size_t bytes);
 void free(void *block);
 int clock_gettime(int clock, TimeSpec *time);
+void *dlopen(const char *name, int flags);
+void *dlsym(void *library, const char *name);
+char *dlerror();
+char *getenv(const char *name);
 unsigned long getauxval(unsigned long key);
 int getpid();
 int open(const char *path, int flags, ...);
@@ -45,6 +55,8 @@ long syscall(long number, ...);
 int pthread_create(ThreadHandle *thread, const void *attributes,
                    void *(*start)(void *), void *argument);
 int pthread_join(ThreadHandle thread, void **result);
+int pthread_mutex_lock(Mutex *mutex);
+int pthread_mutex_unlock(Mutex *mutex);
 int pthread_sigmask(int how, const BitSet *mask, BitSet *previous);
 }
 

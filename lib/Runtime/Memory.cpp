@@ -7,14 +7,8 @@ namespace model_runtime {
 
 using abi::kAlignment;
 
-/// More than any address space, and far enough from overflow to add to.
-constexpr int64_t kTooManyBytes = int64_t{1} << 56;
 constexpr int64_t kSmallestChunk = int64_t{64} * 1024;
 constexpr int64_t kSmallestPage = 4096;
-
-static bool isPossible(int64_t bytes) {
-  return bytes >= 0 && bytes < kTooManyBytes;
-}
 
 static int64_t roundUp(int64_t bytes) {
   return (max<int64_t>(bytes, 1) + kAlignment - 1) & -int64_t{kAlignment};

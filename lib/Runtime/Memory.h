@@ -7,6 +7,12 @@
 
 namespace model_runtime {
 
+/// Whether there could be that many bytes: it is less than any address space,
+/// and far enough from overflow to add to.
+inline bool isPossible(int64_t bytes) {
+  return bytes >= 0 && bytes < int64_t{1} << 56;
+}
+
 /// Aligned memory from the C library, or null. A negative size fails.
 void *allocateFromSystem(int64_t bytes);
 

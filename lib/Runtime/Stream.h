@@ -1,4 +1,5 @@
-// One stream: the model's state, and all the memory that a call works in.
+// What a stream is on every target: the model's state, and the checks of a
+// call.
 
 #ifndef RNNEXPORT_LIB_RUNTIME_STREAM_H
 #define RNNEXPORT_LIB_RUNTIME_STREAM_H
@@ -11,6 +12,9 @@ namespace model_runtime {
 
 inline constexpr const abi::Descriptor &model = rnnexport_model_descriptor;
 
+inline int64_t inputCount() { return model.argumentCount - model.stateCount; }
+inline int64_t outputCount() { return model.resultCount - model.updateCount; }
+
 /// The size of a tensor of the port's type and rank, or -1 if it has none.
 int64_t byteSize(const abi::Port &port, const int64_t *shape);
 
@@ -20,12 +24,13 @@ void describe(rnnexport_tensor &tensor, const abi::Port &port,
 
 /// A value that is replaced all at once. The new one is written to `pending`,
 /// and the two change places when the call can no longer fail.
+template <typename Memory>
 struct DoubleBuffer {
-  Buffer current;
-  Buffer pending;
+  Memory current;
+  Memory pending;
 
   void commit() {
-    Buffer old = current;
+    Memory old = current;
     current = pending;
     pending = old;
   }
@@ -49,25 +54,12 @@ struct Slot {
   Span span;
   /// For an argument, its state or its staged update. For an output, the value
   /// that the stream holds for the caller.
-  DoubleBuffer storage;
+  DoubleBuffer<Buffer> storage;
 };
 
+/// Zeroed storage is a valid empty object of each class derived from this one.
 class Stream {
 public:
-  /// Null if there is no memory.
-  static Stream *create();
-  void destroy();
-
-  static Stream *from(abi::Context *context) {
-    return reinterpret_cast<Stream *>(context);
-  }
-
-  rnnexport_status outputShapes(const rnnexport_tensor *inputs,
-                                rnnexport_tensor *outputs);
-  rnnexport_status run(const rnnexport_tensor *inputs,
-                       rnnexport_tensor *outputs);
-  rnnexport_status reserve(const rnnexport_tensor *inputs);
-
   void reset();
   rnnexport_status getState(rnnexport_tensor *state);
   rnnexport_status setState(const rnnexport_tensor *state);
@@ -75,12 +67,6 @@ public:
   int64_t savedStateSize() const;
   rnnexport_status saveState(void *buffer, size_t capacity);
   rnnexport_status restoreState(const void *buffer, size_t size);
-
-  // What generated code calls.
-  void *allocate(int64_t bytes);
-  void deallocate(void *block) { arena.deallocate(block); }
-  void *resultMemory(int64_t index, int64_t bytes);
-  void parallel(abi::Task task, void *closure, int64_t maxParts);
 
   /// Starts a new message and records the status that goes with it.
   Message &fail(rnnexport_status why) {
@@ -92,7 +78,11 @@ public:
 
   int64_t threads;
 
-private:
+protected:
+  /// Makes an object of `ownBytes`, or returns null if there is no memory.
+  static Stream *create(size_t ownBytes);
+  void destroy();
+
   abi::Context *context() { return reinterpret_cast<abi::Context *>(this); }
   Message &refuse(const char *kind, const abi::Port &port);
   void *outOfMemory(int64_t bytes);
@@ -104,12 +94,21 @@ private:
   bool checkMemory(const char *kind, const abi::Port &port,
                    const rnnexport_tensor &tensor, int64_t bytes);
   bool checkApart(const char *kind, const abi::Port &port, const Slot &slot);
+  bool checkUpdates();
 
   bool bindShapes(const rnnexport_tensor *inputs);
-  bool bindData(const rnnexport_tensor *inputs, bool nullMeansZeros);
-  bool execute(rnnexport_tensor *outputs);
-  bool reserveResults();
-  void commit(rnnexport_tensor *outputs);
+  bool bindData(const rnnexport_tensor *inputs, bool allowNull);
+  /// The caller's memory for result `index`, if it gave any that is of use.
+  const rnnexport_tensor *callerBuffer(int64_t index, int64_t bytes) const;
+  bool bindOutput(int64_t index, const rnnexport_tensor &output, int64_t bytes);
+  void describeOutputs(rnnexport_tensor *outputs) const;
+
+  /// The position in `slots` of the storage for result `index`.
+  static int64_t storageFor(int64_t index) {
+    return index < model.updateCount ? model.results[index].partner
+                                     : model.argumentCount + index;
+  }
+
   bool stageState(int64_t index, const void *data, const int64_t *shape);
   void commitState(int64_t index, const int64_t *shape);
 
@@ -124,8 +123,6 @@ private:
   /// The current call's outputs; null while reserving.
   rnnexport_tensor *callerOutputs;
 
-  enum class PoolUse { Untried, Held, Busy } poolUse;
-  Arena arena;
   rnnexport_status failure;
   Message message;
 };

@@ -43,6 +43,24 @@ static LogicalResult runPasses(ModuleOp program, const CompileOptions &options,
   return passes.run(program);
 }
 
+/// Leaves the host's code in `program`. A CPU has no other.
+static FailureOr<DeviceCode> lowerToLLVM(ModuleOp program, const Target &target,
+                                         const CompileOptions &options) {
+  if (failed(runPasses(program, options, [&](OpPassManager &passes) {
+        if (!target.isCuda())
+          return buildLinalgToLLVMPipeline(passes, options.target);
+        buildLinalgToGPUPipeline(passes);
+        buildGPUToLLVMPipeline(passes);
+      })))
+    return failure();
+  if (!target.isCuda())
+    return DeviceCode();
+  FailureOr<DeviceCode> code = takeDeviceCode(program, target.sm);
+  if (succeeded(code) && options.ptxDump)
+    *options.ptxDump << code->ptx;
+  return code;
+}
+
 static bool usesDotInstructions(ModuleOp program) {
   auto isDot = [](LLVM::CallIntrinsicOp call) {
     StringRef name = call.getIntrin();
@@ -77,8 +95,8 @@ static llvm::Error dump(const llvm::Module &model, const Backend &backend,
 
 static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 generateObject(llvm::Module &model, const Backend &backend,
-               const Signature &signature, const CpuTarget &target,
-               const CompileOptions &options) {
+               const Signature &signature, const Target &target,
+               const DeviceCode &deviceCode, const CompileOptions &options) {
   llvm::StripDebugInfo(model);
   if (llvm::Error error = backend.optimize(model))
     return error;
@@ -86,8 +104,10 @@ generateObject(llvm::Module &model, const Backend &backend,
     if (llvm::Error error = dump(model, backend, options))
       return error;
   addDescriptor(model, signature, target, options.threads);
+  if (target.isCuda())
+    addDeviceDescriptor(model, deviceCode, target.sm);
   // The runtime is already optimised, and none of it may inline generated code.
-  if (llvm::Error error = backend.linkRuntime(model))
+  if (llvm::Error error = backend.linkRuntime(model, target.isCuda()))
     return error;
   if (kSanitizeModels)
     if (llvm::Error error = sanitizeAddresses(model))
@@ -102,28 +122,30 @@ compileToObject(ModuleOp program, const CompileOptions &options) {
               llvm::toString(std::move(error)));
     return nullptr;
   };
-  llvm::Expected<CpuTarget> target = CpuTarget::fromName(options.target);
+  llvm::Expected<Target> target = Target::fromName(options.target);
   if (!target)
     return report(target.takeError());
 
   if (failed(runPasses(program, options, [&](OpPassManager &passes) {
         passes.addPass(createLoadWeights({options.weightsFolder}));
-        buildLowerToLinalgPipeline(passes, NextStage::Cpu, options.quantize);
+        buildLowerToLinalgPipeline(
+            passes, target->isCuda() ? NextStage::Gpu : NextStage::Cpu,
+            options.quantize);
       })))
     return nullptr;
   FailureOr<Signature> signature = Signature::read(program);
-  if (failed(signature) ||
-      failed(runPasses(program, options, [&](OpPassManager &passes) {
-        buildLinalgToLLVMPipeline(passes, options.target);
-      })))
+  if (failed(signature))
+    return nullptr;
+  FailureOr<DeviceCode> deviceCode = lowerToLLVM(program, *target, options);
+  if (failed(deviceCode))
     return nullptr;
 
   // A model that has no use for them also runs where they are missing.
   if (!usesDotInstructions(program))
-    target->dotFeature.clear();
+    target->host.dotFeature.clear();
 
   // Translation takes the alignment of loads and stores from the data layout.
-  llvm::Expected<Backend> backend = Backend::create(*target);
+  llvm::Expected<Backend> backend = Backend::create(target->host);
   if (!backend)
     return report(backend.takeError());
   program->setAttr(
@@ -135,7 +157,8 @@ compileToObject(ModuleOp program, const CompileOptions &options) {
       translateModuleToLLVMIR(program, context, "model");
   if (!model)
     return nullptr;
-  auto object = generateObject(*model, *backend, *signature, *target, options);
+  auto object = generateObject(*model, *backend, *signature, *target,
+                               *deviceCode, options);
   return object ? std::move(*object) : report(object.takeError());
 }
 

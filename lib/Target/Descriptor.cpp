@@ -37,6 +37,23 @@ public:
     return constant(llvm::ConstantDataArray::getString(context, text));
   }
 
+  void define(StringRef name, llvm::Constant *value) {
+    llvm::GlobalVariable *global = constant(value);
+    global->setName(name);
+    global->setLinkage(llvm::GlobalValue::ExternalLinkage);
+  }
+
+  llvm::Constant *null() {
+    return llvm::ConstantPointerNull::get(llvm::PointerType::get(context, 0));
+  }
+
+  llvm::Constant *strings(ArrayRef<std::string> texts) {
+    SmallVector<llvm::Constant *> pointers;
+    for (const std::string &text : texts)
+      pointers.push_back(string(text));
+    return constant(llvm::ConstantStruct::getAnon(context, pointers));
+  }
+
   llvm::Constant *record(ArrayRef<llvm::Constant *> pointers,
                          ArrayRef<int64_t> integers) {
     SmallVector<llvm::Constant *> fields(pointers);
@@ -53,8 +70,7 @@ public:
 
 private:
   llvm::Constant *row(const Port &port) {
-    llvm::Constant *initial =
-        llvm::ConstantPointerNull::get(llvm::PointerType::get(context, 0));
+    llvm::Constant *initial = null();
     ArrayRef<int64_t> initialShape;
     if (port.initial) {
       llvm::GlobalVariable *data = string(elementBytes(port.initial));
@@ -78,23 +94,46 @@ private:
 } // namespace
 
 void addDescriptor(llvm::Module &module, const Signature &signature,
-                   const CpuTarget &target, int64_t threads) {
-  StringRef cpu = target.cpu;
+                   const Target &target, int64_t threads) {
+  StringRef cpu = target.host.cpu;
   int64_t level = cpu.consume_front("x86-64-v") ? cpu.front() - '0' : 1;
-  bool isArm = module.getTargetTriple().isAArch64();
 
   TableBuilder builder(module);
-  llvm::GlobalVariable *json =
-      builder.string(signature.toJson(isArm ? "aarch64" : target.cpu));
+  llvm::GlobalVariable *json = builder.string(signature.toJson(target.name()));
   json->setSection(kSignatureSection);
-  llvm::GlobalVariable *descriptor = builder.constant(
+  builder.define(
+      "rnnexport_model_descriptor",
       builder.record({builder.table(signature.arguments),
                       builder.table(signature.results), json},
                      {signature.stateCount, int64_t(signature.arguments.size()),
                       signature.updateCount, int64_t(signature.results.size()),
-                      level, !target.dotFeature.empty(), threads}));
-  descriptor->setName("rnnexport_model_descriptor");
-  descriptor->setLinkage(llvm::GlobalValue::ExternalLinkage);
+                      level, !target.host.dotFeature.empty(), threads}));
+}
+
+/// PTX 7.0 came with CUDA 11.0, and the two have counted up together since.
+static int64_t oldestDriverFor(StringRef ptx) {
+  auto [major, minor] = ptx.split(".version ").second.split('.');
+  int64_t majorNumber = 7, minorNumber = 0;
+  major.consumeInteger(10, majorNumber);
+  minor.consumeInteger(10, minorNumber);
+  return (majorNumber + 4) * 1000 + minorNumber * 10;
+}
+
+void addDeviceDescriptor(llvm::Module &module, const DeviceCode &code,
+                         unsigned sm) {
+  TableBuilder builder(module);
+  llvm::GlobalVariable *weights = module.getGlobalVariable(kWeightsSymbol);
+  int64_t weightBytes = weights
+                            ? int64_t(module.getDataLayout().getTypeAllocSize(
+                                  weights->getValueType()))
+                            : 0;
+  builder.define(
+      "rnnexport_model_device",
+      builder.record(
+          {builder.string(code.ptx), builder.strings(code.kernels),
+           builder.strings(code.messages), weights ? weights : builder.null()},
+          {int64_t(code.kernels.size()), int64_t(code.messages.size()),
+           weightBytes, sm, oldestDriverFor(code.ptx)}));
 }
 
 } // namespace mlir::rnnexport

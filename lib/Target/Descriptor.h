@@ -3,8 +3,9 @@
 #ifndef RNNEXPORT_LIB_TARGET_DESCRIPTOR_H
 #define RNNEXPORT_LIB_TARGET_DESCRIPTOR_H
 
+#include "DeviceCode.h"
 #include "Signature.h"
-#include "rnnexport/Codegen/CpuTarget.h"
+#include "Target.h"
 
 namespace llvm {
 class Module;
@@ -13,7 +14,10 @@ class Module;
 namespace mlir::rnnexport {
 
 void addDescriptor(llvm::Module &module, const Signature &signature,
-                   const CpuTarget &target, int64_t threads);
+                   const Target &target, int64_t threads);
+
+void addDeviceDescriptor(llvm::Module &module, const DeviceCode &code,
+                         unsigned sm);
 
 } // namespace mlir::rnnexport
 

@@ -10,6 +10,8 @@ namespace mlir::rnnexport::embedded {
 /// The runtime's bitcode.
 extern const std::string_view x86Runtime;
 extern const std::string_view armRuntime;
+extern const std::string_view x86CudaRuntime;
+extern const std::string_view armCudaRuntime;
 /// The text of `Runtime/CInterface.h`.
 extern const std::string_view cInterface;
 /// The bitcode of the math functions that kernels call.

@@ -51,6 +51,14 @@ static std::string replaceAll(StringRef text, StringRef from, StringRef to) {
   return llvm::join(pieces, to);
 }
 
+/// The interface, with or without the part that is only for CUDA.
+static std::string interfaceFor(StringRef target) {
+  auto [before, rest] =
+      StringRef(embedded::cInterface).split("/* BEGINCUDA */\n");
+  auto [cuda, after] = rest.split("/* ENDCUDA */\n");
+  return (before + (target.starts_with("cuda") ? cuda : "") + after).str();
+}
+
 llvm::Expected<std::string> renderHeader(StringRef name, StringRef signature) {
   llvm::Expected<json::Value> parsed = json::parse(signature);
   if (!parsed)
@@ -71,7 +79,8 @@ llvm::Expected<std::string> renderHeader(StringRef name, StringRef signature) {
       << name << "_output_count = " << whole->getArray("outputs")->size()
       << ",\n  " << name
       << "_state_count = " << whole->getArray("state")->size() << "\n};";
-  return replaceAll(replaceAll(embedded::cInterface, kNamePlaceholder, name),
+  std::string interface = interfaceFor(whole->getString("target").value_or(""));
+  return replaceAll(replaceAll(interface, kNamePlaceholder, name),
                     "/* MODELTENSORS */", tensors);
 }
 

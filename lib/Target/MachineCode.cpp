@@ -69,7 +69,7 @@ llvm::Error Backend::optimize(llvm::Module &model) const {
   for (llvm::GlobalObject &global : model.global_objects()) {
     StringRef name = global.getName();
     if (global.isDeclaration() || name == "rnnexport_model_run" ||
-        name == "rnnexport_model_shapes")
+        name == "rnnexport_model_shapes" || name == kWeightsSymbol)
       continue;
     makeInternal(global);
     global.setName("model." + name.str());
@@ -104,10 +104,11 @@ llvm::Error Backend::optimize(llvm::Module &model) const {
   return llvm::unwrap(error);
 }
 
-llvm::Error Backend::linkRuntime(llvm::Module &model) const {
-  StringRef bitcode = machine->getTargetTriple().isAArch64()
-                          ? embedded::armRuntime
-                          : embedded::x86Runtime;
+llvm::Error Backend::linkRuntime(llvm::Module &model, bool withCuda) const {
+  StringRef bitcode =
+      target.isArm()
+          ? (withCuda ? embedded::armCudaRuntime : embedded::armRuntime)
+          : (withCuda ? embedded::x86CudaRuntime : embedded::x86Runtime);
   auto runtime =
       llvm::parseBitcodeFile({bitcode, "runtime"}, model.getContext());
   if (!runtime)

@@ -13,6 +13,9 @@ constexpr llvm::StringLiteral kNamePlaceholder = "MODELNAME";
 /// Holds the signature's JSON, with a final null character.
 constexpr llvm::StringLiteral kSignatureSection = ".rodata.rnnexport.signature";
 
+/// The constants of a model for a GPU, which only its descriptor refers to.
+constexpr llvm::StringLiteral kWeightsSymbol = "rnnexport_model_weights";
+
 } // namespace mlir::rnnexport
 
 #endif // RNNEXPORT_LIB_TARGET_OBJECTLAYOUT_H

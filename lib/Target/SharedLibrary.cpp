@@ -88,8 +88,8 @@ static bool isWordIn(StringRef words, StringRef word) {
 /// The system library that defines a symbol, or "".
 static StringRef providerOf(StringRef symbol) {
   constexpr llvm::StringLiteral kLibc =
-      "aligned_alloc bcmp clock_gettime close free getauxval getpid memcmp "
-      "memmove memset open read sched_getaffinity sched_yield syscall";
+      "aligned_alloc bcmp clock_gettime close free getauxval getenv getpid "
+      "memcmp memmove memset open read sched_getaffinity sched_yield syscall";
   constexpr llvm::StringLiteral kLibm =
       "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf "
       "erfc exp exp10 exp2 expm1 fabs floor fma fmax fmin fmod frexp hypot "
@@ -98,6 +98,8 @@ static StringRef providerOf(StringRef symbol) {
       "tanh tgamma trunc";
   if (isWordIn(kLibc, symbol))
     return "libc.so.6";
+  if (isWordIn("dlerror dlopen dlsym", symbol))
+    return "libdl.so.2";
   if (symbol.starts_with("pthread_"))
     return "libpthread.so.0";
   if (isWordIn(kLibm, symbol) ||

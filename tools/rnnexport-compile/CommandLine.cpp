@@ -1,6 +1,6 @@
 #include "CommandLine.h"
 
-#include "rnnexport/Codegen/CpuTarget.h"
+#include "rnnexport/Target/Compile.h"
 #include "rnnexport/Target/Package.h"
 #include "llvm/ADT/StringSwitch.h"
 
@@ -18,12 +18,13 @@ Compiles a model to a native library, and writes its C header beside it.
                     an earlier run, to be packaged again
   -o OUTPUT         a path ending in .so, .a or .o; may be repeated
   --target NAME     cpu (this machine, the default), x86-64-v2, x86-64-v3,
-                    x86-64-v4 or aarch64
+                    x86-64-v4, aarch64, cuda (sm_80 and later) or cuda:sm_NN
   --name NAME       the prefix of every symbol (default: from OUTPUT's name)
   --threads N       a new stream's thread limit (default: every usable core)
   --quantize int8   store large weights as 8-bit integers
   --dump-llvm FILE  write the model's optimised LLVM IR (- for standard output)
   --dump-asm FILE   write the model's assembly
+  --dump-ptx FILE   write the kernels of a model for cuda
   --mlir-*          MLIR's own flags, such as --mlir-print-ir-after-all and
                     --mlir-timing
 
@@ -50,8 +51,10 @@ static llvm::Error checkValues(CommandLine &line, StringRef threads) {
   if (!line.quantize.empty() && line.quantize != "int8")
     return createStringError("--quantize is '" + line.quantize +
                              "', expected int8");
+  if (!line.ptxDump.empty() && !StringRef(line.target).starts_with("cuda"))
+    return createStringError("--dump-ptx needs a target of cuda");
   if (!line.target.empty())
-    return CpuTarget::fromName(line.target).takeError();
+    return checkTargetName(line.target);
   return llvm::Error::success();
 }
 
@@ -86,6 +89,7 @@ CommandLine::parse(llvm::ArrayRef<char *> arguments) {
                                          .Case("--threads", &threads)
                                          .Case("--dump-llvm", &line.llvmDump)
                                          .Case("--dump-asm", &line.assemblyDump)
+                                         .Case("--dump-ptx", &line.ptxDump)
                                          .Default(nullptr);
     if (!destination)
       return createStringError("unknown option " + flag);

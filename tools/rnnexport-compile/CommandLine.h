@@ -21,7 +21,7 @@ struct CommandLine {
   std::string input;
   std::vector<std::string> outputs;
   /// Each is empty if it was not given.
-  std::string target, name, quantize, llvmDump, assemblyDump;
+  std::string target, name, quantize, llvmDump, assemblyDump, ptxDump;
   int64_t threads = 0;
   bool help = false;
   /// The `--mlir-*` flags.

@@ -68,9 +68,10 @@ compile(std::unique_ptr<llvm::MemoryBuffer> source, const CommandLine &line) {
     std::ignore = applyPassManagerCLOptions(passes);
     applyDefaultTimingPassManagerCLOptions(passes);
   };
-  std::optional<llvm::raw_fd_ostream> llvmFile, assemblyFile;
+  std::optional<llvm::raw_fd_ostream> llvmFile, assemblyFile, ptxFile;
   if (!openDump(line.llvmDump, llvmFile, options.llvmDump) ||
-      !openDump(line.assemblyDump, assemblyFile, options.assemblyDump))
+      !openDump(line.assemblyDump, assemblyFile, options.assemblyDump) ||
+      !openDump(line.ptxDump, ptxFile, options.ptxDump))
     return nullptr;
 
   DialectRegistry registry;

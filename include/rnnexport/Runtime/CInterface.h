@@ -24,7 +24,11 @@ typedef enum rnnexport_status {
   RNNEXPORT_OUT_OF_MEMORY = 3,
   /* A saved state is damaged, too new, or from another model. */
   RNNEXPORT_INVALID_STATE = 4,
-  RNNEXPORT_UNSUPPORTED_CPU = 5
+  RNNEXPORT_UNSUPPORTED_CPU = 5,
+  /* There is no CUDA driver or device that can run the model. */
+  RNNEXPORT_UNSUPPORTED_DEVICE = 6,
+  /* The CUDA driver reported a failure. */
+  RNNEXPORT_DEVICE_FAILED = 7
 } rnnexport_status;
 
 enum rnnexport_dtype {
@@ -132,6 +136,32 @@ rnnexport_status MODELNAME_save_state(MODELNAME_stream *stream, void *buffer,
 rnnexport_status MODELNAME_restore_state(MODELNAME_stream *stream,
                                          const void *buffer, size_t size);
 
+/* BEGINCUDA */
+/* This model runs on a CUDA device. The functions above take host memory, and
+ * return when their work is done. What reserve sets aside is device memory. */
+
+/* Opens the device with that ordinal, and moves the stream and its state there.
+ * A stream that has no device when it first needs one takes device 0. */
+rnnexport_status MODELNAME_set_device(MODELNAME_stream *stream, int32_t device);
+
+/* The ordinal of the stream's device, or -1 if it has none yet. */
+int32_t MODELNAME_device(const MODELNAME_stream *stream);
+
+/* As run, but queues the work on cudaStream, a CUstream or cudaStream_t of the
+ * device's primary context, and after that of the stream's earlier calls.
+ *
+ * A tensor in device memory is used in place, and must live until the work is
+ * done. A tensor in host memory is copied, and is not used after the return.
+ * Outputs that the stream holds are in device memory.
+ *
+ * The call waits for the device only if the model has a size, branch or check
+ * that depends on data, to copy to or from the host, or to grow its memory. */
+rnnexport_status MODELNAME_run_async(MODELNAME_stream *stream,
+                                     const rnnexport_tensor *inputs,
+                                     rnnexport_tensor *outputs,
+                                     void *cudaStream);
+
+/* ENDCUDA */
 #ifdef __cplusplus
 }
 #endif

@@ -60,8 +60,26 @@ struct Descriptor {
   int64_t threads;
 };
 
+/// What a model for a GPU has as well.
+struct DeviceDescriptor {
+  const char *ptx;
+  /// The name of each kernel.
+  const char *const *kernels;
+  /// The message of each check that kernels make.
+  const char *const *messages;
+  const void *weights;
+  int64_t kernelCount;
+  int64_t messageCount;
+  int64_t weightBytes;
+  /// NN for sm_NN.
+  int64_t computeCapability;
+  /// The oldest driver that reads the PTX, as `cuDriverGetVersion` counts.
+  int64_t driverVersion;
+};
+
 } // namespace model_runtime::abi
 
 extern "C" const model_runtime::abi::Descriptor rnnexport_model_descriptor;
+extern "C" const model_runtime::abi::DeviceDescriptor rnnexport_model_device;
 
 #endif // RNNEXPORT_RUNTIME_MODELDESCRIPTOR_H

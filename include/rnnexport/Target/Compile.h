@@ -7,6 +7,7 @@
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/IR/OwningOpRef.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <functional>
@@ -16,7 +17,7 @@
 namespace mlir::rnnexport {
 
 struct CompileOptions {
-  /// A name that `CpuTarget` knows.
+  /// "cuda", "cuda:sm_NN", or a name that `CpuTarget` knows.
   std::string target = "cpu";
   /// A new stream's thread limit; 0 allows every usable core.
   int64_t threads = 0;
@@ -27,9 +28,14 @@ struct CompileOptions {
   /// Where to print the model's optimised LLVM IR, and its assembly.
   llvm::raw_ostream *llvmDump = nullptr;
   llvm::raw_ostream *assemblyDump = nullptr;
+  /// Where to print the kernels of a model for CUDA.
+  llvm::raw_ostream *ptxDump = nullptr;
   /// Called on each pass manager before it runs, to add instrumentation.
   std::function<void(PassManager &)> instrument;
 };
+
+/// Explains what is wrong with a value for `CompileOptions::target`.
+llvm::Error checkTargetName(llvm::StringRef name);
 
 /// Adds every dialect and translation that `compileToObject` needs.
 void registerCompilerDialects(DialectRegistry &registry);

@@ -1,0 +1,40 @@
+// A stream that computes on the CPU, and all the memory that a call works in.
+
+#ifndef RNNEXPORT_LIB_RUNTIME_CPUSTREAM_H
+#define RNNEXPORT_LIB_RUNTIME_CPUSTREAM_H
+
+#include "Stream.h"
+
+namespace model_runtime {
+
+class CpuStream : public Stream {
+public:
+  /// Null if there is no memory.
+  static CpuStream *create();
+  void destroy();
+
+  rnnexport_status outputShapes(const rnnexport_tensor *inputs,
+                                rnnexport_tensor *outputs);
+  rnnexport_status run(const rnnexport_tensor *inputs,
+                       rnnexport_tensor *outputs);
+  rnnexport_status reserve(const rnnexport_tensor *inputs);
+
+  // What generated code calls.
+  void *allocate(int64_t bytes);
+  void deallocate(void *block) { arena.deallocate(block); }
+  void *resultMemory(int64_t index, int64_t bytes);
+  void parallel(abi::Task task, void *closure, int64_t maxParts);
+
+private:
+  bool zeroNullInputs();
+  bool execute(rnnexport_tensor *outputs);
+  bool reserveResults();
+  void commit(rnnexport_tensor *outputs);
+
+  enum class PoolUse { Untried, Held, Busy } poolUse;
+  Arena arena;
+};
+
+} // namespace model_runtime
+
+#endif // RNNEXPORT_LIB_RUNTIME_CPUSTREAM_H
