@@ -1,8 +1,10 @@
 // The module `rnnexport._runtime._native`, which `_native.pyi` describes.
 
 #define RNNEXPORT_IMPORT_NUMPY
+#include "DLPack.h"
 #include "Stream.h"
 
+#include <algorithm>
 #include <new>
 
 using namespace rnnexport::python;
@@ -59,7 +61,8 @@ static PyObject *call(PyObject *self, PyObject *args, PyObject *kwargs) {
   if (!stream)
     return nullptr;
   Inputs inputs(stream->plan.inputs.size());
-  if (stream->plan.flatten(args, kwargs, inputs))
+  if (!stream->expectsDeviceTensors &&
+      stream->plan.flatten(args, kwargs, inputs))
     return stream->run(inputs, inputs.hasTorch ? toTorch : nullptr).release();
   return PyObject_CallMethod(self, "_convert_and_call", "OO", args,
                              kwargs ? kwargs : Py_None);
@@ -88,7 +91,73 @@ static PyObject *run(PyObject *self, PyObject *args) {
   Inputs inputs(stream->plan.inputs.size());
   if (!viewAll(arrays, stream->plan.inputs, inputs.tensors.data()))
     return nullptr;
+  stream->expectsDeviceTensors = false;
   return stream->run(inputs, returnsTorch ? toTorch : nullptr).release();
+}
+
+/// Null, with an exception, unless the library is for CUDA.
+static Stream *cudaStreamOf(PyObject *self) {
+  Stream *stream = openedStream(self);
+  if (!stream || stream->isCuda())
+    return stream;
+  raise("InputError", "the model is compiled for a CPU, so it has no device");
+  return nullptr;
+}
+
+/// Reads an array, or the address, size in bytes and shape of a device tensor.
+static bool viewAnywhere(PyObject *value, const Port &port,
+                         rnnexport_tensor &tensor) {
+  if (port.view(value, tensor))
+    return true;
+  unsigned long long address, bytes;
+  PyObject *shape;
+  if (!PyArg_Parse(value, "(KKO!)", &address, &bytes, &PyTuple_Type, &shape))
+    return false;
+  tensor = {reinterpret_cast<void *>(address),
+            bytes,
+            port.dtype,
+            int32_t(PyTuple_GET_SIZE(shape)),
+            {}};
+  // The model refuses a higher rank before it reads any size.
+  for (int axis = 0; axis < std::min(tensor.rank, RNNEXPORT_MAX_RANK); ++axis)
+    tensor.shape[axis] = PyLong_AsLongLong(PyTuple_GET_ITEM(shape, axis));
+  return !PyErr_Occurred();
+}
+
+static PyObject *runAsync(PyObject *self, PyObject *args) {
+  PyObject *given;
+  unsigned long long cudaStream;
+  DeviceResults results;
+  Stream *stream = cudaStreamOf(self);
+  if (!stream ||
+      !PyArg_ParseTuple(args, "O!KOOO", &PyTuple_Type, &given, &cudaStream,
+                        &results.allocate, &results.copy, &results.wrap))
+    return nullptr;
+  const std::vector<Port> &ports = stream->plan.inputs;
+  Inputs inputs(ports.size());
+  for (size_t i = 0; i < ports.size(); ++i) {
+    PyObject *value = PyTuple_GetItem(given, Py_ssize_t(i));
+    if (!value || !viewAnywhere(value, ports[i], inputs.tensors[i]))
+      return nullptr;
+  }
+  stream->expectsDeviceTensors = true;
+  return stream->runAsync(inputs, reinterpret_cast<void *>(cudaStream), results)
+      .release();
+}
+
+static PyObject *setDevice(PyObject *self, PyObject *args) {
+  int device;
+  Stream *stream = cudaStreamOf(self);
+  if (!stream || !PyArg_ParseTuple(args, "i", &device) ||
+      !stream->setDevice(device))
+    return nullptr;
+  Py_RETURN_NONE;
+}
+
+static PyObject *getDevice(PyObject *self, PyObject *) {
+  Stream &stream = streamOf(self);
+  int device = stream.isOpen() && stream.isCuda() ? stream.device() : -1;
+  return device < 0 ? Py_NewRef(Py_None) : PyLong_FromLong(device);
 }
 
 static PyObject *reset(PyObject *self, PyObject *) {
@@ -131,6 +200,9 @@ PyMODINIT_FUNC PyInit__native() {
   static PyMethodDef methods[] = {
       {"_open", openLibrary, METH_VARARGS, nullptr},
       {"_run", run, METH_VARARGS, nullptr},
+      {"_run_async", runAsync, METH_VARARGS, nullptr},
+      {"_set_device", setDevice, METH_VARARGS, nullptr},
+      {"_get_device", getDevice, METH_NOARGS, nullptr},
       {"_reset", reset, METH_NOARGS, nullptr},
       {"_get_state", getState, METH_NOARGS, nullptr},
       {"_set_state", setState, METH_O, nullptr},
@@ -145,7 +217,10 @@ PyMODINIT_FUNC PyInit__native() {
                              sizeof(StreamObject), 0,
                              Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
   static PyMethodDef functions[] = {
-      {"use_torch", useTorch, METH_VARARGS, nullptr}, {}};
+      {"use_torch", useTorch, METH_VARARGS, nullptr},
+      {"take_capsule", takeCapsule, METH_O, nullptr},
+      {"make_capsule", makeCapsule, METH_VARARGS, nullptr},
+      {}};
   static PyModuleDef definition = {
       PyModuleDef_HEAD_INIT, "_native", {}, -1, functions, {}, {}, {}, {}};
 

@@ -14,6 +14,14 @@ void raise(const char *error, const char *message) {
     PyErr_Format(type.get(), "%s", message);
 }
 
+template <typename Function, typename... Arguments>
+static rnnexport_status withoutGil(Function function, Arguments... arguments) {
+  PyThreadState *thread = PyEval_SaveThread();
+  rnnexport_status status = function(arguments...);
+  PyEval_RestoreThread(thread);
+  return status;
+}
+
 Stream::~Stream() {
   if (handle)
     api.destroy(handle);
@@ -42,6 +50,9 @@ bool Stream::open(const char *path, const char *name, int threads) {
       !find(api.reset, "reset") || !find(api.getState, "get_state") ||
       !find(api.setState, "set_state"))
     return refuse(dlerror());
+  if (find(api.runAsync, "run_async") &&
+      (!find(api.setDevice, "set_device") || !find(api.device, "device")))
+    return refuse(dlerror());
   if (api.create(&handle) != RNNEXPORT_OK)
     return refuse(api.error(nullptr));
   if (threads > 0)
@@ -67,7 +78,13 @@ bool Stream::check(rnnexport_status status,
   // Raising can run Python code, which may call this stream.
   std::string message = api.error(handle);
   held.unlock();
-  raise("InputError", message.c_str());
+  if (status == RNNEXPORT_UNSUPPORTED_DEVICE)
+    raise("LoadError", message.c_str());
+  else if (status == RNNEXPORT_DEVICE_FAILED ||
+           (status == RNNEXPORT_OUT_OF_MEMORY && isCuda()))
+    raise("DeviceError", message.c_str());
+  else
+    raise("InputError", message.c_str());
   return false;
 }
 
@@ -103,17 +120,77 @@ Ref Stream::run(Inputs &inputs, PyObject *wrap) {
     else
       PyErr_Clear();
   }
-  PyThreadState *thread = PyEval_SaveThread();
-  rnnexport_status status =
-      api.run(handle, inputs.tensors.data(), outputs.data());
-  PyEval_RestoreThread(thread);
-  if (!check(status, held))
+  if (!check(withoutGil(api.run, handle, inputs.tensors.data(), outputs.data()),
+             held))
     return nullptr;
   for (size_t i = 0; i < count; ++i)
     if (!arrays[i] && !(arrays[i] = copyToArray(plan.outputs[i], outputs[i])))
       return nullptr;
   held.unlock();
   return plan.nest(arrays.data(), wrap);
+}
+
+static Ref shapeOf(const rnnexport_tensor &tensor) {
+  return Ref(PyArray_IntTupleFromIntp(tensor.rank, tensor.shape));
+}
+
+/// Points `output` at the memory of what it returns.
+static Ref allocateResult(const Port &port, size_t index,
+                          rnnexport_tensor &output, PyObject *allocate) {
+  Ref made(PyObject_CallFunction(allocate, "nN", Py_ssize_t(index),
+                                 shapeOf(output).release()));
+  if (made.get() == Py_None) {
+    if ((made = port.allocate(output)))
+      port.view(made.get(), output);
+    return made;
+  }
+  PyObject *tensor;
+  unsigned long long address, bytes;
+  if (!made || !PyArg_ParseTuple(made.get(), "OKK", &tensor, &address, &bytes))
+    return nullptr;
+  output.data = reinterpret_cast<void *>(address);
+  output.capacity = bytes;
+  return share(tensor);
+}
+
+Ref Stream::runAsync(Inputs &inputs, void *cudaStream,
+                     const DeviceResults &results) {
+  size_t count = plan.outputs.size();
+  SmallArray<rnnexport_tensor> outputs(count);
+  SmallArray<Ref> tensors(count);
+  std::unique_lock<std::mutex> held = lock();
+  if (!check(api.outputShapes(handle, inputs.tensors.data(), outputs.data()),
+             held))
+    return nullptr;
+  for (size_t i = 0; i < count; ++i)
+    if (hasKnownShape(outputs[i]) &&
+        !(tensors[i] =
+              allocateResult(plan.outputs[i], i, outputs[i], results.allocate)))
+      return nullptr;
+  if (!check(withoutGil(api.runAsync, handle, inputs.tensors.data(),
+                        outputs.data(), cudaStream),
+             held))
+    return nullptr;
+  for (size_t i = 0; i < count; ++i) {
+    if (!tensors[i])
+      tensors[i].reset(PyObject_CallFunction(
+          results.copy, "nNN", Py_ssize_t(i), shapeOf(outputs[i]).release(),
+          PyLong_FromVoidPtr(outputs[i].data)));
+    if (!tensors[i])
+      return nullptr;
+  }
+  held.unlock();
+  return plan.nest(tensors.data(), results.wrap);
+}
+
+bool Stream::setDevice(int device) {
+  std::unique_lock<std::mutex> held = lock();
+  return check(withoutGil(api.setDevice, handle, device), held);
+}
+
+int Stream::device() {
+  std::unique_lock<std::mutex> held = lock();
+  return api.device(handle);
 }
 
 void Stream::reset() {
@@ -126,7 +203,10 @@ Ref Stream::getState() {
   SmallArray<rnnexport_tensor> state(count);
   Ref arrays(PyList_New(Py_ssize_t(count)));
   std::unique_lock<std::mutex> held = lock();
-  api.getState(handle, state.data());
+  if (!check(isCuda() ? withoutGil(api.getState, handle, state.data())
+                      : api.getState(handle, state.data()),
+             held))
+    return nullptr;
   for (size_t i = 0; arrays && i < count; ++i) {
     Ref array = copyToArray(plan.state[i], state[i]);
     if (!array)

@@ -12,6 +12,16 @@ namespace rnnexport::python {
 /// Raises the class of that name from `rnnexport._errors`.
 void raise(const char *error, const char *message);
 
+/// The Python functions that give a call on a device its results.
+struct DeviceResults {
+  /// Takes an output's position and shape. Gives a new tensor, its address and
+  /// its size in bytes, or None for an output that belongs on the host.
+  PyObject *allocate;
+  /// Takes those two and an address, and gives a copy of what is there.
+  PyObject *copy;
+  PyObject *wrap;
+};
+
 /// Each method that can fail raises, and returns false or null.
 class Stream {
 public:
@@ -29,7 +39,16 @@ public:
   Ref getState();
   bool setState(rnnexport_tensor *state);
 
+  // Only for a library that `isCuda`.
+  Ref runAsync(Inputs &inputs, void *cudaStream, const DeviceResults &results);
+  bool setDevice(int device);
+  int device();
+
+  bool isCuda() const { return api.runAsync; }
+
   Plan plan;
+  /// Whether the last call had device tensors, so that the next is likely to.
+  bool expectsDeviceTensors = false;
 
 private:
   std::unique_lock<std::mutex> lock();
@@ -46,7 +65,10 @@ private:
     decltype(&MODELNAME_reset) reset;
     decltype(&MODELNAME_get_state) getState;
     decltype(&MODELNAME_set_state) setState;
-  } api;
+    decltype(&MODELNAME_run_async) runAsync;
+    decltype(&MODELNAME_set_device) setDevice;
+    decltype(&MODELNAME_device) device;
+  } api = {};
   void *library = nullptr;
   MODELNAME_stream *handle = nullptr;
   std::mutex mutex;

@@ -8,9 +8,16 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from rnnexport._errors import CompileError, Error, InputError, LoadError, UnsupportedError
+from rnnexport._errors import (
+    CompileError,
+    DeviceError,
+    Error,
+    InputError,
+    LoadError,
+    UnsupportedError,
+)
 from rnnexport._loop_for import loop_for
-from rnnexport._runtime import CompiledModel, load
+from rnnexport._runtime import CompiledModel, DeviceArray, cuda_stream, load
 
 if TYPE_CHECKING:
     from rnnexport._api import compile, import_model
@@ -20,6 +27,8 @@ if TYPE_CHECKING:
 __all__ = [
     "CompileError",
     "CompiledModel",
+    "DeviceArray",
+    "DeviceError",
     "Error",
     "InputError",
     "LoadError",
@@ -27,6 +36,7 @@ __all__ = [
     "Report",
     "UnsupportedError",
     "compile",
+    "cuda_stream",
     "explain",
     "import_model",
     "load",

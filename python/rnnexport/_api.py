@@ -38,11 +38,12 @@ def compile(
         dynamic_shapes: one entry per input, such as `({0: "T", 1: "B"},)`. If omitted, every
             axis that the model leaves free stays dynamic.
         method: the method of a module to compile.
-        target: "cpu" for this machine, "x86-64-v2", "x86-64-v3", "x86-64-v4" or "aarch64".
+        target: "cpu" for this machine, "x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64",
+            "cuda" for NVIDIA GPUs from sm_80 on, or one such as "cuda:sm_90".
         threads: the most threads that a call may use. None allows every usable core.
         quantize: "int8" stores large weights as 8-bit integers, with no calibration data.
     """
-    check_options(target, quantize)
+    check_quantize(quantize)
     program = import_model(source, args, kwargs, dynamic_shapes=dynamic_shapes, method=method)
     return compile_program(program, target, threads, quantize)
 
@@ -63,11 +64,9 @@ def import_model(
     return program
 
 
-def check_options(target: str, quantize: str | None) -> None:
+def check_quantize(quantize: str | None) -> None:
     if quantize not in (None, "int8"):
         raise CompileError(f"quantize must be None or 'int8', not {quantize!r}")
-    if isinstance(target, str) and target.partition(":")[0] == "cuda":
-        raise UnsupportedError(f"the target {target!r} is not supported; only CPUs are")
 
 
 def make_request(args: Any, kwargs: Any, dynamic_shapes: Any, method: str) -> Request:

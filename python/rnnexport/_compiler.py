@@ -34,7 +34,7 @@ def compile_mlir(
     options = [f"--target={target}"] + ([] if threads is None else [f"--threads={threads}"])
     options += [f"--quantize={quantize}"] if quantize else []
     if dump := Dump.if_requested(text):
-        options += dump.options
+        options += dump.options(target)
     try:
         with tempfile.TemporaryDirectory(prefix="rnnexport-") as name:
             folder = Path(name)

@@ -11,7 +11,7 @@ from rnnexport._errors import CompileError
 VARIABLE = "RNNEXPORT_DUMP"
 
 _HEADING = re.compile(r"^// -----// IR Dump After .*?\(([\w-]+)\).*\n", re.M)
-_OUR_FILES = re.compile(r"\d\d-[\w-]+\.dump\.mlir")
+_OUR_FILES = re.compile(r"\d\d-[\w-]+\.dump\.mlir|model\.ptx")
 _PRINTING = (
     "--mlir-print-ir-after-all",
     "--mlir-print-ir-after-change",
@@ -40,11 +40,13 @@ class Dump:
         folder = os.environ.get(VARIABLE)
         return cls(Path(folder), program) if folder else None
 
-    @property
-    def options(self) -> list[str]:
+    def options(self, target: str) -> list[str]:
         """What makes rnnexport-compile print its stages."""
         folder = self._folder
-        return [*_PRINTING, f"--dump-llvm={folder}/model.ll", f"--dump-asm={folder}/model.s"]
+        files = [f"--dump-llvm={folder}/model.ll", f"--dump-asm={folder}/model.s"]
+        if str(target).startswith("cuda"):
+            files.append(f"--dump-ptx={folder}/model.ptx")
+        return [*_PRINTING, *files]
 
     def keep(self, log: str) -> None:
         """Splits what rnnexport-compile printed into a file for each pass."""

@@ -49,3 +49,7 @@ class InputError(Error):
 
 class LoadError(Error):
     """A file is missing, damaged or of the wrong kind, or cannot run on this machine."""
+
+
+class DeviceError(Error):
+    """A GPU ran out of memory, or its driver reported a failure."""

@@ -46,8 +46,7 @@ def explain(
     """
     findings = Findings()
     request = _api.make_request(args, kwargs, dynamic_shapes, method)
-    with findings.collecting(UnsupportedError):
-        _api.check_options(target, quantize)
+    _api.check_quantize(quantize)
     with findings.collecting(UnsupportedError, CompileError):
         if (program := _api.find_program(source, request, findings)) is not None:
             _api.compile_program(program, target, threads, quantize)

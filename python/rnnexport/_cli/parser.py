@@ -101,7 +101,10 @@ def _add_options(parser: argparse.ArgumentParser, name: str) -> None:
     shapes.add_argument("--dynamic", metavar="x:0=T,1=B", type=_axes, action="append", help=meaning)
     shapes.add_argument("--static", action="store_true", help="fix all sizes to the inputs'")
     if name != "import":
-        meaning = "cpu (this machine, the default), x86-64-v2, x86-64-v3, x86-64-v4 or aarch64"
+        meaning = (
+            "cpu (this machine, the default), x86-64-v2, x86-64-v3, x86-64-v4, aarch64, "
+            "cuda (sm_80 and later) or cuda:sm_NN"
+        )
         add("--target", default="cpu", help=meaning)
         add("--threads", metavar="N", type=_count, help="the most threads (default: every core)")
         add("--quantize", choices=["int8"], help="store large weights as 8-bit integers")

@@ -9,9 +9,42 @@ class Stream:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
     def _open(self, path: str, name: str, threads: int, plan: object, /) -> None: ...
     def _run(self, inputs: tuple[NDArray[Any], ...], returns_torch: bool, /) -> Any: ...
+    def _run_async(
+        self,
+        inputs: tuple[NDArray[Any] | tuple[int, int, tuple[int, ...]], ...],
+        cuda_stream: int,
+        allocate: Callable[[int, tuple[int, ...]], tuple[object, int, int] | None],
+        copy: Callable[[int, tuple[int, ...], int], object],
+        wrap: Callable[[Any], object],
+        /,
+    ) -> Any:
+        """A device tensor is its address, size in bytes and shape. See `DeviceResults`."""
+    def _set_device(self, device: int, /) -> None: ...
+    def _get_device(self) -> int | None: ...
     def _reset(self) -> None: ...
     def _get_state(self) -> list[NDArray[Any]]: ...
     def _set_state(self, state: tuple[NDArray[Any], ...], /) -> None: ...
 
 def use_torch(tensor_type: type, to_torch: Callable[[NDArray[Any]], object], /) -> None:
     """Lets calls take and return torch tensors."""
+
+def take_capsule(
+    capsule: object, /
+) -> tuple[
+    object, int, tuple[int, int], tuple[int, int, int], tuple[int, ...], tuple[int, ...] | None, int
+]:
+    """Consumes a DLPack capsule, or raises `BufferError`.
+
+    Gives an object that owns the tensor, then its address, device, type, shape, strides and flags.
+    """
+
+def make_capsule(
+    owner: object,
+    address: int,
+    device: int,
+    dtype: tuple[int, int, int],
+    shape: tuple[int, ...],
+    is_versioned: bool,
+    /,
+) -> object:
+    """A DLPack capsule for a dense tensor on a CUDA device, which keeps `owner` alive."""

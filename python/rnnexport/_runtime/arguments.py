@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,10 @@ _OVERLAP_EFFORT: Any = 100_000
 
 
 class Arguments:
-    """One call's arguments as the dense arrays that the model takes."""
+    """One call's arguments as the dense arrays that the model takes.
+
+    The tensors that `set_aside` picks are left as they are, in `aside`.
+    """
 
     def __init__(
         self,
@@ -37,25 +40,31 @@ class Arguments:
         specs: Sequence[TensorSpec],
         args: Sequence[object],
         kwargs: Mapping[str, object],
+        set_aside: Callable[[object], bool] | None = None,
     ) -> None:
         self.has_torch = False
+        self.aside: dict[int, object] = {}
+        self._set_aside = set_aside
         self._specs = specs
         self._given: dict[int, object] = {}
         self._views: dict[int, NDArray[Any]] = {}
         for parameter, value in zip(parameters, _bind(parameters, args, kwargs), strict=True):
             self._flatten(parameter.node, value, parameter.name)
-        self.arrays = tuple(
-            dense(self._views[i], spec, f"input '{spec.name}'") for i, spec in enumerate(specs)
-        )
-        self._mutated = [i for i, spec in enumerate(specs) if spec.mutated]
+        self.dense = {
+            i: dense(self._views[i], spec, f"input '{spec.name}'")
+            for i, spec in enumerate(specs)
+            if i not in self.aside
+        }
+        self.arrays = tuple(self.dense.values())
+        self._mutated = [i for i in self.dense if specs[i].mutated]
         for index in self._mutated:
             self._check_writable(index)
 
     def write_back(self) -> None:
         """Passes on what the model wrote to copies of mutated inputs."""
         for index in self._mutated:
-            if self.arrays[index] is not self._views[index]:
-                self._views[index][...] = self.arrays[index]
+            if self.dense[index] is not self._views[index]:
+                self._views[index][...] = self.dense[index]
             mark_changed(self._given[index])
 
     def _flatten(self, node: Node, value: object, path: str) -> None:
@@ -68,6 +77,8 @@ class Arguments:
                 self._given[index] = value
                 if isinstance(value, int | float) and not spec.shape and not spec.mutated:
                     self._views[index] = _number_as_array(value, spec.dtype, path)
+                elif self._set_aside is not None and self._set_aside(value):
+                    self.aside[index] = value
                 else:
                     self._views[index] = view_of(value, f"argument '{path}'")
             case Constant(expected):

@@ -24,7 +24,8 @@ def view_of(value: Any, label: str) -> NDArray[Any]:
         return _view_of_torch(value, label)
     if isinstance(value, np.ndarray | np.generic):
         return np.asarray(value)
-    raise InputError(f"{label} is {describe_value(value)}, expected a tensor or an array")
+    where = " on the host" * hasattr(value, "__dlpack_device__")
+    raise InputError(f"{label} is {describe_value(value)}, expected a tensor or an array{where}")
 
 
 def dense(array: NDArray[Any], spec: TensorSpec, label: str) -> NDArray[Any]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from rnnexport._errors import CompileError, LoadError
 from rnnexport._files import replace_files
 from rnnexport._runtime.manifest import read_manifest
-from rnnexport._runtime.plan import encode_plan, structure_of
+from rnnexport._runtime.plan import encode_plan, scalar_outputs, structure_of
 from rnnexport._runtime.signature import read_signature
 
 
@@ -39,6 +39,7 @@ class Library:
         self.signature = read_signature(self.manifest.signature)
         self.structure = structure_of(self.signature, self.manifest.signature.get("structure"))
         self.plan = encode_plan(self.signature, self.structure)
+        self.scalar_outputs = scalar_outputs(self.structure)
         self._image = _AnonymousFile(image)
         self._relocatable = None if relocatable is None else _AnonymousFile(relocatable)
         # The loader knows a library by its path, and descriptors are reused. A path that

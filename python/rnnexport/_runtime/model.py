@@ -13,27 +13,30 @@ from rnnexport._errors import Error, InputError, LoadError
 from rnnexport._runtime import _native
 from rnnexport._runtime.arguments import Arguments
 from rnnexport._runtime.arrays import dense, view_of
+from rnnexport._runtime.cuda.call import DeviceCall, InFlight, is_on_device
 from rnnexport._runtime.library import Library
 from rnnexport._runtime.signature import Signature
 
-_MOST_THREADS = 2**31 - 1
+_LARGEST_INT32 = 2**31 - 1
 _OWN_LIMIT = 0
 
 
 class CompiledModel(_native.Stream):
     """A model as native code, with one stream of state. Call it as you would its source.
 
-    Torch tensors in give torch tensors out, and NumPy arrays give NumPy arrays. Calls on one
-    model take turns; `clone` gives a stream that can run beside it. Get one from
-    `rnnexport.compile` or `rnnexport.load`.
+    Torch tensors in give torch tensors out, and NumPy arrays give NumPy arrays. A model for
+    CUDA also takes tensors on its device, and then gives its results there. Calls on one model
+    take turns; `clone` gives a stream that can run beside it. Get one from `rnnexport.compile`
+    or `rnnexport.load`.
     """
 
     def __init__(self, library: Library, threads: int | None) -> None:
         self._library = library
         self._threads = threads
+        self._in_flight = InFlight() if library.signature.target.startswith("cuda") else None
         # A model for another machine cannot run here, but can still be saved.
         self._obstacle: str | None = None
-        limit = _OWN_LIMIT if threads is None else min(threads, _MOST_THREADS)
+        limit = _OWN_LIMIT if threads is None else min(threads, _LARGEST_INT32)
         try:
             self._open(library.loader_path(), library.manifest.name, limit, library.plan)
         except LoadError as error:
@@ -43,6 +46,20 @@ class CompiledModel(_native.Stream):
     def signature(self) -> Signature:
         """The names, types and shapes of the model's inputs, outputs and state."""
         return self._library.signature
+
+    @property
+    def device(self) -> int | None:
+        """The number of the model's CUDA device, or None if it has none yet, or is for a CPU."""
+        return self._get_device()
+
+    def set_device(self, device: int) -> None:
+        """Opens the CUDA device with that number, and moves the model and its state there.
+
+        Otherwise the first call picks the device of its tensors, or device 0 for host arrays.
+        """
+        if type(device) is not int or not 0 <= device <= _LARGEST_INT32:
+            raise InputError(f"the device is {device!r}, expected a number from 0")
+        self._set_device(device)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a `.so`, `.a` or `.o` and its C header, replacing each atomically.
@@ -76,7 +93,10 @@ class CompiledModel(_native.Stream):
 
     def clone(self) -> CompiledModel:
         """A new stream with a copy of the state, sharing the code and weights."""
-        return _restore(self._library, self._threads, self._state_if_any())
+        copy = _restore(self._library, self._threads, self._state_if_any())
+        if (device := self.device) is not None:
+            copy.set_device(device)
+        return copy
 
     def __deepcopy__(self, memo: object) -> CompiledModel:
         return self.clone()
@@ -92,9 +112,15 @@ class CompiledModel(_native.Stream):
 
     def _convert_and_call(self, args: tuple[object, ...], kwargs: dict[str, object] | None) -> Any:
         """The extension hands over each call whose arguments it cannot use as they are."""
-        parameters = self._library.structure.parameters
-        arguments = Arguments(parameters, self.signature.inputs, args, kwargs or {})
-        result = self._run(arguments.arrays, arguments.has_torch)
+        library, in_flight = self._library, self._in_flight
+        set_aside = None if in_flight is None else is_on_device
+        arguments = Arguments(
+            library.structure.parameters, library.signature.inputs, args, kwargs or {}, set_aside
+        )
+        if in_flight is not None and arguments.aside:
+            result = DeviceCall(self, library, arguments).run(in_flight)
+        else:
+            result = self._run(arguments.arrays, arguments.has_torch)
         arguments.write_back()
         return result
 

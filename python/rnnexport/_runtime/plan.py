@@ -47,6 +47,11 @@ def encode_plan(signature: Signature, structure: Structure) -> object:
     return (*ports, tuple(map(_encode_parameter, structure.parameters)), _encode(structure.result))
 
 
+def scalar_outputs(structure: Structure) -> frozenset[int]:
+    """The positions of the outputs that a call gives as Python numbers."""
+    return frozenset(leaf.index for leaf in _leaves(structure.result) if isinstance(leaf, Scalar))
+
+
 def value_of(node: Node) -> object:
     """The Python value of a parameter's default."""
     match node:

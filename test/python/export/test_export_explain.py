@@ -54,10 +54,10 @@ def test_operators_outside_the_table_are_decomposed():
     compile_and_compare(Wrap(run), *sequences(3))
 
 
-@pytest.mark.parametrize("option", [{"target": "cuda:sm_90"}])
-def test_missing_back_ends_are_refused(option):
-    with pytest.raises(rnnexport.UnsupportedError, match=next(iter(option.values()))):
-        rnnexport.compile(nn.ReLU(), (torch.ones(2),), **option)
+@pytest.mark.parametrize("target", ["cuda:sm_75", "cuda:90", "rocm"])
+def test_missing_back_ends_are_refused(target):
+    with pytest.raises(rnnexport.CompileError, match=f"unknown target '{target}'"):
+        rnnexport.compile(nn.ReLU(), (torch.ones(2),), target=target)
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -1,0 +1,1 @@
+"""Calls with tensors that are on a CUDA device."""

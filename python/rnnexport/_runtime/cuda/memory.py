@@ -1,0 +1,95 @@
+"""Device memory for results, which is kept for reuse because freeing it waits for the device."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import threading
+from collections import defaultdict
+from ctypes import byref, c_uint64
+
+from rnnexport._errors import DeviceError
+from rnnexport._runtime.cuda.driver import CUDA_ERROR_OUT_OF_MEMORY, PER_THREAD_STREAM, Device
+
+_MOST_SPARE_BYTES = 256 << 20
+_SMALLEST_BLOCK = 512
+
+
+class Block:
+    """One allocation, which goes back to its pool with its last reference."""
+
+    def __init__(self, pool: Pool, address: int, size: int, stream: int) -> None:
+        self.device, self.address = pool.device, address
+        self._pool, self._size = pool, size
+        # The only stream that has used the block, or None.
+        self._stream = None if stream == PER_THREAD_STREAM else stream
+
+    def __del__(self) -> None:
+        self._pool.put_back(self.address, self._size, self._stream)
+
+    def note_use_on(self, stream: int) -> None:
+        if stream != self._stream:
+            self._stream = None
+
+
+class Pool:
+    """A spare block is free at once for the one stream that used it, and else after a wait."""
+
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        # Reentrant, since collecting garbage can put a block back at any time.
+        self._lock = threading.RLock()
+        self._spare: defaultdict[tuple[int, int | None], list[int]] = defaultdict(list)
+        self._spare_bytes = 0
+
+    def take(self, size: int, stream: int) -> Block:
+        # Eight sizes to each power of two let nearby lengths share blocks.
+        step = max(_SMALLEST_BLOCK, 1 << max(size.bit_length() - 4, 0))
+        size = max(-(-size // step), 1) * step
+        address = self._take_spare(size, stream)
+        if address is None and (address := self._take_spare(size, None)) is not None:
+            self.device.call("cuCtxSynchronize")
+        return Block(self, address or self._allocate(size), size, stream)
+
+    def put_back(self, address: int, size: int, stream: int | None) -> None:
+        with self._lock:
+            self._spare[size, stream].append(address)
+            self._spare_bytes += size
+        if self._spare_bytes > _MOST_SPARE_BYTES:
+            with contextlib.suppress(DeviceError):
+                self._free_spares()
+
+    def _take_spare(self, size: int, stream: int | None) -> int | None:
+        with self._lock:
+            if not (addresses := self._spare.get((size, stream))):
+                return None
+            self._spare_bytes -= size
+            return addresses.pop()
+
+    def _allocate(self, size: int) -> int:
+        address = c_uint64()
+
+        def attempt() -> bool:
+            return size < 2**63 and self.device.call(
+                "cuMemAlloc_v2", byref(address), size, allow=CUDA_ERROR_OUT_OF_MEMORY
+            )
+
+        if not attempt():
+            self._free_spares()
+            if not attempt():
+                raise DeviceError(f"cannot allocate {size} bytes: the CUDA device is out of memory")
+        return address.value
+
+    def _free_spares(self) -> None:
+        empty: defaultdict[tuple[int, int | None], list[int]] = defaultdict(list)
+        with self._lock:
+            spare, self._spare, self._spare_bytes = self._spare, empty, 0
+        self.device.call("cuCtxSynchronize")
+        for addresses in spare.values():
+            for address in addresses:
+                self.device.call("cuMemFree_v2", address)
+
+
+@functools.cache
+def pool_of(device: Device) -> Pool:
+    return Pool(device)
