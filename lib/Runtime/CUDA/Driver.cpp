@@ -95,7 +95,7 @@ bool openDriver(Stream &stream) {
         << "the CUDA driver is too old: it lacks " << missing;
     return false;
   }
-  return isOpen = checkVersion(stream) && start(stream);
+  return isOpen = start(stream) && checkVersion(stream);
 }
 
 } // namespace model_runtime::cuda
