@@ -108,3 +108,15 @@ Value rnnexport::buildMultiplyAdd(ImplicitLocOpBuilder &builder,
   return arith::AddFOp::create(builder, arith::MulFOp::create(builder, a, b),
                                c);
 }
+
+std::string rnnexport::bytesOf(DenseElementsAttr elements) {
+  std::string bytes;
+  if (elements.getElementType().isInteger(1)) {
+    llvm::append_range(bytes, elements.getValues<bool>());
+    return bytes;
+  }
+  ArrayRef<char> raw = elements.getRawData();
+  for (int64_t n = elements.isSplat() ? elements.size() : 1; n > 0; --n)
+    bytes.append(raw.data(), raw.size());
+  return bytes;
+}

@@ -21,6 +21,9 @@ SmallVector<OpT> collectOps(Operation *root) {
   return ops;
 }
 
+/// The elements as they lie in a buffer.
+std::string bytesOf(DenseElementsAttr elements);
+
 /// An `index` value with arithmetic that folds as it is built.
 class Index {
 public:

@@ -19,7 +19,7 @@
 using namespace mlir;
 using namespace mlir::rnnexport;
 
-static void addCleanup(OpPassManager &pm) {
+void rnnexport::addCleanup(OpPassManager &pm) {
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createCSEPass());
 }
@@ -57,7 +57,7 @@ static void addTensorStage(OpPassManager &pm, const std::string &target) {
   pm.addPass(createFuseElementwise());
 }
 
-static void addBufferStage(OpPassManager &pm) {
+void rnnexport::addBufferStage(OpPassManager &pm, bool useStack) {
   pm.addPass(createPlaceLoopState());
   pm.addPass(createSinkInitializers());
   bufferization::OneShotBufferizePassOptions options;
@@ -71,8 +71,9 @@ static void addBufferStage(OpPassManager &pm) {
   pm.addPass(createLoopInvariantCodeMotionPass());
   OpPassManager &functions = pm.nest<func::FuncOp>();
   functions.addPass(bufferization::createBufferLoopHoistingPass());
-  functions.addPass(bufferization::createPromoteBuffersToStackPass(
-      {/*maxAllocSizeInBytes=*/128, /*maxRankOfAllocatedMemRef=*/0}));
+  if (useStack)
+    functions.addPass(bufferization::createPromoteBuffersToStackPass(
+        {/*maxAllocSizeInBytes=*/128, /*maxRankOfAllocatedMemRef=*/0}));
   bufferization::buildBufferDeallocationPipeline(pm);
   pm.addNestedPass<func::FuncOp>(
       bufferization::createOptimizeAllocationLivenessPass());
@@ -102,17 +103,9 @@ static void addLLVMStage(OpPassManager &pm) {
 
 void rnnexport::buildLinalgToLLVMPipeline(OpPassManager &pm, StringRef target) {
   addTensorStage(pm, target.str());
-  addBufferStage(pm);
+  addBufferStage(pm, /*useStack=*/true);
   addKernelStage(pm, target.str());
   addLLVMStage(pm);
-}
-
-void rnnexport::buildLinalgToGPUPipeline(OpPassManager &pm) {
-  pm.addPass(createInlinerPass());
-  pm.addPass(createOutlineEntryPoints());
-  pm.addPass(createLowerQuantization());
-  pm.addPass(createFuseElementwise());
-  addBufferStage(pm);
 }
 
 namespace {
@@ -126,6 +119,7 @@ struct CpuOptions : PassPipelineOptions<CpuOptions> {
 
 void rnnexport::registerPasses() {
   registerTransformsPasses();
+  registerLinalgToGPUPasses();
   registerGPUToLLVMPasses();
   registerConversionPasses();
   registerCodegenPasses();
@@ -137,12 +131,5 @@ void rnnexport::registerPasses() {
       [](OpPassManager &pm, const CpuOptions &options) {
         buildLowerToLinalgPipeline(pm, NextStage::Cpu);
         buildLinalgToLLVMPipeline(pm, options.target);
-      });
-  PassPipelineRegistration<>(
-      "rnnexport-lower-to-gpu",
-      "Lower to kernels in the gpu dialect, and host code that launches them",
-      [](OpPassManager &pm) {
-        buildLowerToLinalgPipeline(pm, NextStage::Gpu);
-        buildLinalgToGPUPipeline(pm);
       });
 }

@@ -1,3 +1,27 @@
 rnnexport_library(RNNExportGpuCodegen
+  Analysis/Effects.cpp
+  Analysis/Layout.cpp
+  Analysis/Nest.cpp
+  Analysis/Polynomial.cpp
+  Analysis/Program.cpp
+  Analysis/Schedule.cpp
+  Analysis/Stage.cpp
   IR/RNNGpu.cpp
+  Kernels/Elements.cpp
+  Kernels/Kernel.cpp
+  Kernels/LoopCache.cpp
+  Kernels/Nvvm.cpp
+  Kernels/ParallelLoops.cpp
+  Kernels/Points.cpp
+  Kernels/Programs.cpp
+  Kernels/SharedState.cpp
+  Kernels/Tiles.cpp
+  Outline/DeviceScalars.cpp
+  Outline/OutlineKernels.cpp
+  Outline/Placement.cpp
+  Transforms/FormStages.cpp
+  Transforms/GatherWeights.cpp
+  Transforms/HoistProducts.cpp
+  Transforms/PrepareBuffers.cpp
+  Transforms/StagePlan.cpp
   LINK RNNExportCodegen)

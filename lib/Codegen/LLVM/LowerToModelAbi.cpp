@@ -1,5 +1,6 @@
 #include "LowerToModelAbi.h"
 
+#include "../Support.h"
 #include "RuntimeCalls.h"
 #include "rnnexport/Codegen/Passes.h"
 #include "rnnexport/Runtime/ModelAbi.h"
@@ -29,19 +30,6 @@ namespace mlir::rnnexport {
 
 using namespace mlir;
 using namespace mlir::rnnexport;
-
-/// The elements as they lie in a buffer.
-static std::string bytesOf(DenseElementsAttr elements) {
-  std::string bytes;
-  if (elements.getElementType().isInteger(1)) {
-    llvm::append_range(bytes, elements.getValues<bool>());
-    return bytes;
-  }
-  ArrayRef<char> raw = elements.getRawData();
-  for (int64_t n = elements.isSplat() ? elements.size() : 1; n > 0; --n)
-    bytes.append(raw.data(), raw.size());
-  return bytes;
-}
 
 namespace {
 /// LLVM writes an array of bytes at once, but numbers one by one.

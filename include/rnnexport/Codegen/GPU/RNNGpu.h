@@ -26,6 +26,9 @@ constexpr llvm::StringLiteral kWeights = "rnnexport_model_weights";
 /// Marks a launch whose blocks wait for each other.
 constexpr llvm::StringLiteral kTogether = "rnngpu.together";
 
+/// Marks an allocation whose elements never leave the registers of one stage.
+constexpr llvm::StringLiteral kTemporary = "rnngpu.temporary";
+
 } // namespace mlir::rnngpu
 
 #endif // RNNEXPORT_CODEGEN_GPU_RNNGPU_H

@@ -13,6 +13,19 @@ def RNNGpu_Dialect : Dialect {
 class RNNGpu_Op<string mnemonic, list<Trait> traits = []>
     : Op<RNNGpu_Dialect, mnemonic, traits>;
 
+def RNNGpu_StageOp : RNNGpu_Op<"stage", [NoTerminator, SingleBlock,
+    NoRegionArguments, RecursiveMemoryEffects]> {
+  let summary = "Linalg ops on buffers that run as one, point by point";
+  let description = [{
+    No point reads what another writes, so nothing in a stage has to wait. The
+    first op's last parallel loop falls into `gates` equal parts. A point takes
+    one position of each part, and each op covers all the parts or only one.
+  }];
+  let arguments = (ins I64Attr:$gates);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "`gates` $gates $region attr-dict";
+}
+
 def RNNGpu_WeightsOp : RNNGpu_Op<"weights", [Pure]> {
   let summary = "The device's copy of all the model's constants";
   let results = (outs MemRefRankOf<[I8], [1]>:$result);

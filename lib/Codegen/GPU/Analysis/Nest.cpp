@@ -1,0 +1,179 @@
+#include "Nest.h"
+
+#include "Effects.h"
+
+#include "mlir/Analysis/SliceAnalysis.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::rnngpu;
+
+static bool isLinear(AffineMap map) {
+  bool linear = map.getNumSymbols() == 0;
+  for (AffineExpr result : map.getResults())
+    result.walk([&](AffineExpr part) {
+      linear &= part.getKind() != AffineExprKind::Mod &&
+                part.getKind() != AffineExprKind::FloorDiv &&
+                part.getKind() != AffineExprKind::CeilDiv;
+    });
+  return linear;
+}
+
+static Operation *combinerOf(linalg::LinalgOp op) {
+  SmallVector<Operation *> ops;
+  if (op.getNumDpsInits() != 1 ||
+      !matchReduction(op.getBlock()->getArguments().take_back(), 0, ops) ||
+      ops.size() != 1 || !ops.front()->hasTrait<OpTrait::IsCommutative>() ||
+      !arith::getNeutralElement(ops.front()))
+    return nullptr;
+  return ops.front();
+}
+
+bool Nest::canDescribe(linalg::LinalgOp op) {
+  auto writesOrFails = [](Operation *nested) {
+    return isa<memref::StoreOp>(nested) || isAssert(nested);
+  };
+  if (!llvm::all_of(op.getIndexingMapsArray(), isLinear) ||
+      containsOp(op, writesOrFails))
+    return false;
+  Nest nest(op, Layouts());
+  for (OpOperand &output : op.getDpsInitsMutable()) {
+    AffineMap map = op.getMatchingIndexingMap(&output);
+    auto follows = [&](unsigned loop) { return map.isFunctionOfDim(loop); };
+    if (!map.isProjectedPermutation(/*allowZeroInResults=*/true) ||
+        !llvm::all_of(nest.parallel, follows) ||
+        llvm::any_of(nest.reduction, follows))
+      return false;
+  }
+  return !nest.isReduction() || combinerOf(op);
+}
+
+Nest::Nest(linalg::LinalgOp op, const Layouts &layouts)
+    : op(op), inputCount(op.getNumDpsInputs()) {
+  unsigned loopCount = op.getNumLoops();
+  SmallVector<std::optional<Polynomial>> found(loopCount);
+  for (OpOperand &operand : op->getOpOperands()) {
+    Access &access = accesses.emplace_back();
+    access.strides.resize(loopCount);
+    if (!isa<MemRefType>(operand.get().getType()))
+      continue;
+    Layout layout = layouts.of(operand.get());
+    AffineMap map = op.getMatchingIndexingMap(&operand);
+    auto distanceTo = [&](ArrayRef<int64_t> position) {
+      Polynomial sum;
+      for (auto [steps, stride] :
+           llvm::zip(map.compose(position), layout.strides))
+        sum = sum + stride * steps;
+      return sum;
+    };
+    SmallVector<int64_t> origin(loopCount);
+    access.root = layout.root;
+    access.offset = layout.offset + distanceTo(origin);
+    for (unsigned loop : llvm::seq(loopCount)) {
+      SmallVector<int64_t> next = origin;
+      next[loop] = 1;
+      access.strides[loop] = distanceTo(next) + distanceTo(origin) * -1;
+    }
+    // Outputs come last and prevail, since the next op is likely to read them.
+    for (auto [result, size] : llvm::zip(map.getResults(), layout.sizes)) {
+      auto loop = dyn_cast<AffineDimExpr>(result);
+      if (!loop)
+        continue;
+      std::optional<Polynomial> &known = found[loop.getPosition()];
+      if (!known || !known->constant())
+        known = size;
+    }
+  }
+  for (auto [loop, kind] : llvm::enumerate(op.getIteratorTypesArray())) {
+    sizes.push_back(found[loop].value_or(1));
+    if (sizes.back() != 1)
+      (kind == utils::IteratorType::parallel ? parallel : reduction)
+          .push_back(loop);
+  }
+}
+
+bool Nest::isRead(unsigned operand) const {
+  return !body().getArgument(operand).use_empty();
+}
+
+SmallVector<Polynomial> Nest::sizesOf(ArrayRef<unsigned> loops) const {
+  return llvm::map_to_vector(loops, [&](unsigned loop) { return sizes[loop]; });
+}
+
+Access Nest::pointAccess(unsigned operand) const {
+  const Access &access = accesses[operand];
+  return {access.root, access.offset,
+          llvm::map_to_vector(
+              parallel, [&](unsigned loop) { return access.strides[loop]; })};
+}
+
+Slice Nest::slice(Value value) const {
+  Slice slice{value, {}, {}, llvm::SmallBitVector(sizes.size())};
+  DenseSet<Value> needed = {value};
+  auto isNeeded = [&](Value other) { return needed.contains(other); };
+  for (Operation &step : llvm::reverse(body())) {
+    if (llvm::none_of(step.getResults(), isNeeded))
+      continue;
+    slice.ops.push_back(&step);
+    step.walk([&](Operation *nested) {
+      needed.insert_range(nested->getOperands());
+      if (auto index = dyn_cast<linalg::IndexOp>(nested))
+        slice.loops.set(index.getDim());
+    });
+  }
+  std::reverse(slice.ops.begin(), slice.ops.end());
+  SmallVector<AffineMap> maps =
+      cast<linalg::LinalgOp>(op).getIndexingMapsArray();
+  for (BlockArgument element : body().getArguments()) {
+    if (!isNeeded(element))
+      continue;
+    slice.operands.push_back(element.getArgNumber());
+    slice.loops |= ~getUnusedDimsBitVector(maps[element.getArgNumber()]);
+  }
+  return slice;
+}
+
+Operation *Nest::combiner() const {
+  return combinerOf(cast<linalg::LinalgOp>(op));
+}
+
+Value Nest::term() const {
+  Operation *fold = combiner();
+  return fold->getOperand(fold->getOperand(0) == body().getArguments().back());
+}
+
+SmallVector<Slice, 2> Nest::factors() const {
+  if (!isReduction() || !isa<arith::AddFOp, arith::AddIOp>(combiner()))
+    return {};
+  Operation *multiply = term().getDefiningOp();
+  if (!isa_and_nonnull<arith::MulFOp, arith::MulIOp>(multiply) ||
+      multiply->getBlock() != &body() || term().getType().isInteger(1))
+    return {};
+  return {slice(multiply->getOperand(0)), slice(multiply->getOperand(1))};
+}
+
+bool Nest::runsAlongDepth(const Slice &slice) const {
+  return llvm::all_of(slice.operands, [&](unsigned operand) {
+    const Polynomial &stride = accesses[operand].strides[reduction.back()];
+    return stride == 0 || stride == 1;
+  });
+}
+
+std::optional<Product> Product::match(const Nest &nest) {
+  SmallVector<Slice, 2> factors = nest.factors();
+  if (factors.empty())
+    return std::nullopt;
+  Product product{factors[0], factors[1], {}};
+  for (unsigned loop : nest.parallel)
+    if (product.rows.loops[loop] && !product.columns.loops[loop])
+      std::swap(product.rows, product.columns);
+  for (unsigned loop : nest.parallel) {
+    if (!product.columns.loops[loop])
+      product.roles.push_back(Role::Row);
+    else
+      product.roles.push_back(product.rows.loops[loop] ? Role::Batch
+                                                       : Role::Column);
+  }
+  return product;
+}

@@ -1,0 +1,45 @@
+// Decides which control flow runs inside a kernel, and on how many blocks.
+
+#ifndef RNNEXPORT_LIB_CODEGEN_GPU_ANALYSIS_PROGRAM_H
+#define RNNEXPORT_LIB_CODEGEN_GPU_ANALYSIS_PROGRAM_H
+
+#include "Schedule.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace mlir::rnngpu {
+
+/// Ops that a block, or a team of blocks, runs in order.
+struct Program {
+  /// For a loop or a branch. Fails if it is better left to the host.
+  static std::optional<Program> plan(Operation *op);
+
+  Crew crew() const { return {team * kThreads, rows.has_value()}; }
+
+  SmallVector<Operation *> ops;
+  /// How many rows there are, if each has a team of its own.
+  std::optional<Polynomial> rows;
+  /// For each root that is written, the axis along which the rows lie.
+  llvm::MapVector<Value, unsigned> rowAxes;
+  int64_t team = 1;
+  /// Zeros, by which the blocks of each team wait for each other.
+  Value counters;
+};
+
+/// How far apart the teams' counters are, so that each has a cache line.
+constexpr int64_t kCounterSpacing = 16;
+
+bool hasStages(Operation *op);
+bool hasStores(Operation *op);
+
+/// About how many parameters a kernel needs for an op. It can have this many.
+int64_t countParameters(Operation *op);
+constexpr int64_t kMostParameters = 384;
+
+/// In a nest of scalar code, the loops whose trips touch separate elements.
+SmallVector<scf::ForOp> findParallelLoops(Operation *op);
+
+} // namespace mlir::rnngpu
+
+#endif // RNNEXPORT_LIB_CODEGEN_GPU_ANALYSIS_PROGRAM_H

@@ -1,0 +1,45 @@
+// How the threads of a block or a grid share a stage.
+
+#ifndef RNNEXPORT_LIB_CODEGEN_GPU_ANALYSIS_SCHEDULE_H
+#define RNNEXPORT_LIB_CODEGEN_GPU_ANALYSIS_SCHEDULE_H
+
+#include "Effects.h"
+#include "Stage.h"
+
+namespace mlir::rnngpu {
+
+/// What a thread has for weights that stay on chip, in words of four bytes.
+/// With the state beside them, a block's shared memory fits every device.
+constexpr int64_t kRegisterWords = 168;
+constexpr int64_t kSharedWords = 88;
+constexpr int64_t kSharedStateBytes = 8192;
+
+/// The threads that run a stage, beside those of other rows.
+struct Crew {
+  /// Null for a grid with as many threads as the stage can use.
+  std::optional<int64_t> threads;
+  /// Whether they take only one position of the first axis.
+  bool hasRow = false;
+};
+
+/// How many neighbouring threads share the reductions of one point.
+int64_t chooseLanes(const Stage &stage, const Crew &crew);
+
+/// How many successive terms a thread takes at a time.
+int64_t runLength(const Nest &nest);
+
+/// Which factor of a product is the same on every trip of a loop with these
+/// effects, and for every row.
+std::optional<unsigned> residentFactor(const Stage &stage, const Nest &nest,
+                                       const Crew &crew, const Effects &loop);
+
+/// The words that each thread needs to hold all such factors.
+int64_t residentWords(const Stage &stage, const Crew &crew,
+                      const Effects &loop);
+
+/// Whether one block does about as well as a grid, given what a launch costs.
+bool suitsOneBlock(const Stage &stage);
+
+} // namespace mlir::rnngpu
+
+#endif // RNNEXPORT_LIB_CODEGEN_GPU_ANALYSIS_SCHEDULE_H

@@ -1,0 +1,27 @@
+// Runs a stage with a few neighbouring threads for each point.
+
+#ifndef RNNEXPORT_LIB_CODEGEN_GPU_KERNELS_POINTS_H
+#define RNNEXPORT_LIB_CODEGEN_GPU_KERNELS_POINTS_H
+
+#include "LoopCache.h"
+
+namespace mlir::rnngpu {
+
+/// One thread's place in a crew. Its values are defined ahead of any loop.
+struct Worker {
+  Crew crew;
+  Value thread;
+  Value row;
+  /// Null outside a loop.
+  LoopCache *cache = nullptr;
+};
+
+void emitPoints(Kernel &kernel, const Stage &stage, const Worker &worker);
+
+/// Gives the stage a grid of its own.
+void launchPoints(KernelSet &set, ImplicitLocOpBuilder &host,
+                  const Stage &stage);
+
+} // namespace mlir::rnngpu
+
+#endif // RNNEXPORT_LIB_CODEGEN_GPU_KERNELS_POINTS_H

@@ -1,0 +1,36 @@
+// Keeps the state of a loop in shared memory while one block runs it.
+
+#ifndef RNNEXPORT_LIB_CODEGEN_GPU_KERNELS_SHAREDSTATE_H
+#define RNNEXPORT_LIB_CODEGEN_GPU_KERNELS_SHAREDSTATE_H
+
+#include "../Analysis/Program.h"
+#include "Kernel.h"
+
+namespace mlir::rnngpu {
+
+class SharedState {
+public:
+  /// Picks the small roots that the program both reads and writes, and copies
+  /// the row's part of each in. A barrier must follow, and precede `copyOut`.
+  SharedState(Kernel &kernel, const Program &program, Value row);
+  void copyOut();
+  bool empty() const { return parts.empty(); }
+
+private:
+  struct Part {
+    Layout home;
+    Value global, shared;
+    /// The sizes of the part, which has one position on the axis of the rows.
+    SmallVector<Polynomial> sizes;
+    std::optional<unsigned> rowAxis;
+  };
+  void copy(const Part &part, bool inwards);
+
+  Kernel &kernel;
+  Value row;
+  SmallVector<Part, 2> parts;
+};
+
+} // namespace mlir::rnngpu
+
+#endif // RNNEXPORT_LIB_CODEGEN_GPU_KERNELS_SHAREDSTATE_H

@@ -1,0 +1,165 @@
+#include "../../Support.h"
+#include "../Analysis/Effects.h"
+#include "StagePlan.h"
+#include "rnnexport/Codegen/GPU/Passes.h"
+#include "rnnexport/Codegen/RNNCpu.h"
+
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::rnngpu {
+#define GEN_PASS_DEF_FORMSTAGES
+#include "rnnexport/Codegen/GPU/Passes.h.inc"
+} // namespace mlir::rnngpu
+
+using namespace mlir;
+using namespace mlir::rnngpu;
+using rnnexport::Index;
+
+static StageOp wrapInStage(ArrayRef<Operation *> ops, int64_t gates) {
+  OpBuilder builder(ops.back());
+  auto stage = StageOp::create(builder, ops.back()->getLoc(), gates);
+  Block &body = stage.getRegion().emplaceBlock();
+  for (Operation *op : ops)
+    op->moveBefore(&body, body.end());
+  return stage;
+}
+
+/// Gives the stage's products a copy of `state`. Each trip reads one half of
+/// the copy, and fills the other.
+static void addMirror(StageOp stage, Value state) {
+  auto loop = cast<scf::ForOp>(stage->getParentOp());
+  ImplicitLocOpBuilder builder(stage.getLoc(), loop);
+  SmallVector<OpFoldResult> sizes =
+      memref::getMixedSizes(builder, stage.getLoc(), state);
+  sizes.insert(sizes.begin(), builder.getIndexAttr(2));
+  Value mirror =
+      memref::AllocOp::create(builder, sizes, getElementTypeOrSelf(state));
+  sizes.front() = builder.getIndexAttr(1);
+  auto half = [&](Index which) -> Value {
+    SmallVector<OpFoldResult> offsets(sizes.size(), builder.getIndexAttr(0));
+    SmallVector<OpFoldResult> ones(sizes.size(), builder.getIndexAttr(1));
+    offsets.front() = which.folded();
+    MemRefType type = memref::SubViewOp::inferRankReducedResultType(
+        cast<MemRefType>(state.getType()).getShape(),
+        cast<MemRefType>(mirror.getType()), offsets, sizes, ones);
+    return memref::SubViewOp::create(builder, type, mirror, offsets, sizes,
+                                     ones);
+  };
+  linalg::makeMemRefCopyOp(builder, stage.getLoc(), state,
+                           half(Index(builder, 0)));
+  builder.setInsertionPointAfter(loop);
+  memref::DeallocOp::create(builder, mirror);
+
+  builder.setInsertionPoint(stage);
+  Index trip = (Index(builder, loop.getInductionVar()) - loop.getLowerBound()) /
+               loop.getStep();
+  Index parity(builder,
+               builder.createOrFold<arith::AndIOp>(trip, trip.constant(1)));
+  Value current = half(parity);
+  Value next = half(parity.constant(1) - parity);
+  for (auto op : stage.getOps<linalg::LinalgOp>())
+    if (Nest(op, Layouts()).isReduction())
+      for (OpOperand *input : op.getDpsInputOperands())
+        if (input->get() == state)
+          input->set(current);
+  builder.setInsertionPointToEnd(stage.getBody());
+  linalg::makeMemRefCopyOp(builder, stage.getLoc(), state, next);
+}
+
+static bool isOnlyUsedIn(Value buffer, StageOp stage) {
+  return llvm::all_of(buffer.getUsers(), [&](Operation *user) {
+    if (isView(user))
+      return isOnlyUsedIn(user->getResult(0), stage);
+    return user->getParentOp() == stage ||
+           isa<memref::DeallocOp, memref::DimOp>(user);
+  });
+}
+
+static void markTemporaries(StageOp op) {
+  Stage stage(op, Layouts());
+  DenseSet<Value> loaded;
+  for (const Cell &cell : stage.cells)
+    if (cell.isInput)
+      loaded.insert(cell.access.root);
+  for (const Nest *nest : stage.reductions())
+    for (unsigned input : llvm::seq(nest->inputCount))
+      loaded.insert(nest->accesses[input].root);
+  for (const Cell &cell : stage.cells) {
+    auto alloc = cell.access.root.getDefiningOp<memref::AllocOp>();
+    if (alloc && !loaded.contains(alloc) && isOnlyUsedIn(alloc, op))
+      alloc->setAttr(kTemporary, UnitAttr::get(op.getContext()));
+  }
+}
+
+/// Whether work on buffers can be put off until after the op.
+static bool isTransparent(Operation &op) {
+  return isa<memref::AllocOp, memref::DeallocOp, rnncpu::ResultBufferOp,
+             rnncpu::ResultShapeOp>(op) ||
+         isAssert(&op) || (op.getNumRegions() == 0 && isMemoryEffectFree(&op));
+}
+
+static void commit(const StagePlan &plan) {
+  if (plan.nests.empty())
+    return;
+  auto ops =
+      llvm::map_to_vector(plan.nests, [](const Nest &nest) { return nest.op; });
+  for (Operation &op : llvm::make_early_inc_range(llvm::make_range(
+           ops.front()->getIterator(), ops.back()->getIterator())))
+    if (isa<memref::DeallocOp>(op))
+      op.moveAfter(ops.back());
+  StageOp stage = wrapInStage(ops, plan.gates);
+  for (Value state : plan.mirrored)
+    addMirror(stage, state);
+  markTemporaries(stage);
+}
+
+/// Whether `op` sets the value from which the reduction `next` starts.
+static bool initializes(linalg::LinalgOp op, linalg::LinalgOp next) {
+  return op.getNumReductionLoops() == 0 && next.getNumReductionLoops() != 0 &&
+         llvm::equal(op.getDpsInits(), next.getDpsInits());
+}
+
+static void formStages(ArrayRef<linalg::LinalgOp> run) {
+  StagePlan plan;
+  for (auto [position, op] : llvm::enumerate(run)) {
+    StagePlan grown = plan;
+    bool fits = grown.add(op);
+    // An initial value belongs in the stage of its reduction.
+    if (fits && position + 1 < run.size() && initializes(op, run[position + 1]))
+      fits = StagePlan(grown).add(run[position + 1]);
+    if (!fits) {
+      commit(plan);
+      grown = StagePlan();
+      grown.add(op);
+    }
+    plan = std::move(grown);
+  }
+  commit(plan);
+}
+
+static void formStagesIn(Block &block) {
+  // Loops come first, since they may add a copy to this block.
+  for (Operation &op : llvm::make_early_inc_range(block))
+    if (!isa<linalg::LinalgOp>(op))
+      for (Region &region : op.getRegions())
+        for (Block &nested : region)
+          formStagesIn(nested);
+
+  SmallVector<SmallVector<linalg::LinalgOp>> runs(1);
+  for (Operation &op : block) {
+    if (auto nest = dyn_cast<linalg::LinalgOp>(op))
+      runs.back().push_back(nest);
+    else if (!isTransparent(op))
+      runs.emplace_back();
+  }
+  for (ArrayRef<linalg::LinalgOp> run : runs)
+    formStages(run);
+}
+
+namespace {
+struct FormStages : rnngpu::impl::FormStagesBase<FormStages> {
+  void runOnOperation() override { formStagesIn(*getOperation().getBody()); }
+};
+} // namespace

@@ -1,0 +1,100 @@
+#include "../../Support.h"
+#include "../Analysis/Effects.h"
+#include "../Analysis/Nest.h"
+#include "rnnexport/Codegen/GPU/Passes.h"
+#include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::rnngpu {
+#define GEN_PASS_DEF_PREPAREBUFFERS
+#include "rnnexport/Codegen/GPU/Passes.h.inc"
+} // namespace mlir::rnngpu
+
+using namespace mlir;
+using namespace mlir::rnngpu;
+using rnnexport::collectOps;
+
+static void moveToEntry(Operation *op) {
+  Block &entry = op->getParentOfType<func::FuncOp>().front();
+  op->moveBefore(&entry, entry.begin());
+}
+
+/// Deallocation passes lists of addresses to a helper, which the host runs.
+static void keepListsOnHost(RewriterBase &rewriter, func::CallOp call) {
+  for (Value list : llvm::to_vector(call.getOperands())) {
+    auto alloc = rootOf(list).getDefiningOp<memref::AllocOp>();
+    if (!alloc || !alloc.getType().hasStaticShape())
+      continue;
+    for (Operation *user : llvm::to_vector(alloc->getUsers()))
+      if (isa<memref::DeallocOp>(user))
+        rewriter.eraseOp(user);
+    rewriter.setInsertionPoint(alloc);
+    moveToEntry(
+        rewriter.replaceOpWithNewOp<memref::AllocaOp>(alloc, alloc.getType()));
+  }
+}
+
+/// After a check that two sizes are equal, uses the earlier for both. Ops fuse
+/// only if their sizes are the same value.
+static void unifySizes(Operation *check, Value holds) {
+  if (auto both = holds.getDefiningOp<arith::AndIOp>()) {
+    unifySizes(check, both.getLhs());
+    return unifySizes(check, both.getRhs());
+  }
+  auto compare = holds.getDefiningOp<arith::CmpIOp>();
+  if (!compare || compare.getPredicate() != arith::CmpIPredicate::eq)
+    return;
+  auto kept = compare.getLhs().getDefiningOp<memref::DimOp>();
+  auto dropped = compare.getRhs().getDefiningOp<memref::DimOp>();
+  if (!kept || !dropped || kept->getBlock() != dropped->getBlock())
+    return;
+  if (dropped->isBeforeInBlock(kept))
+    std::swap(kept, dropped);
+  dropped.getResult().replaceUsesWithIf(kept, [&](OpOperand &use) {
+    Operation *user = check->getBlock()->findAncestorOpInBlock(*use.getOwner());
+    return user && check->isBeforeInBlock(user);
+  });
+}
+
+static LogicalResult prepareNest(RewriterBase &rewriter, linalg::LinalgOp op) {
+  if (Nest::canDescribe(op)) {
+    Nest nest(op, Layouts());
+    if (llvm::is_contained(nest.sizes, 0))
+      rewriter.eraseOp(op);
+    return success();
+  }
+  rewriter.setInsertionPoint(op);
+  if (failed(linalg::linalgOpToLoops(rewriter, op)))
+    return op.emitOpError("cannot be turned into loops");
+  rewriter.eraseOp(op);
+  return success();
+}
+
+namespace {
+struct PrepareBuffers : rnngpu::impl::PrepareBuffersBase<PrepareBuffers> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    IRRewriter rewriter(&getContext());
+    for (auto call : collectOps<func::CallOp>(module))
+      keepListsOnHost(rewriter, call);
+    for (auto constant : collectOps<memref::GetGlobalOp>(module))
+      moveToEntry(constant);
+    for (auto check : collectOps<rnnexport::AssertOp>(module))
+      unifySizes(check, check.getPredicate());
+    for (auto copy : collectOps<memref::CopyOp>(module)) {
+      rewriter.setInsertionPoint(copy);
+      linalg::makeMemRefCopyOp(rewriter, copy.getLoc(), copy.getSource(),
+                               copy.getTarget());
+      rewriter.eraseOp(copy);
+    }
+    for (auto op : collectOps<linalg::LinalgOp>(module))
+      if (failed(prepareNest(rewriter, op)))
+        return signalPassFailure();
+  }
+};
+} // namespace
