@@ -10,8 +10,10 @@
 #include "llvm-c/Transforms/PassBuilder.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -89,6 +91,21 @@ static llvm::Error linkDeviceMath(llvm::Module &kernels) {
   return llvm::Error::success();
 }
 
+/// LLVM would sink a chain of multiply-adds into the branch that stores its
+/// sum, and keep all the factors in registers until then.
+static void pinSums(llvm::Function &kernel) {
+  using namespace llvm::PatternMatch;
+  auto fma = [](auto addend) {
+    return m_Intrinsic<llvm::Intrinsic::fma>(m_Value(), m_Value(), addend);
+  };
+  for (llvm::BasicBlock &block : kernel) {
+    llvm::IRBuilder<> builder(block.getTerminator());
+    for (llvm::Instruction &sum : block)
+      if (match(&sum, fma(fma(m_Value()))) && sum.isUsedOutsideOfBlock(&block))
+        builder.CreateIntrinsic(llvm::Intrinsic::fake_use, &sum);
+  }
+}
+
 static llvm::Error optimizeKernels(llvm::Module &kernels,
                                    llvm::TargetMachine &machine) {
   // Short loops of a known length are unrolled, which puts the arrays that they
@@ -119,6 +136,7 @@ static llvm::Expected<std::string> generatePtx(llvm::Module &kernels,
   if (llvm::verifyModule(kernels, &faultStream))
     return llvm::createStringError("the generated kernels are invalid: " +
                                    faults);
+  llvm::for_each(kernels, pinSums);
   if (llvm::Error error = linkDeviceMath(kernels))
     return error;
   if (llvm::Error error = optimizeKernels(kernels, machine))
