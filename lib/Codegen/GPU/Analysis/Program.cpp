@@ -40,22 +40,22 @@ int64_t rnngpu::countParameters(Operation *op) {
   return parameters.size();
 }
 
-static bool needsHost(Operation *op) {
+bool rnngpu::canRunInKernel(Operation *op) {
   if (isView(op) || isAssert(op) || isa<StageOp, linalg::LinalgOp>(op))
-    return false;
+    return true;
   if (isa<memref::LoadOp, memref::StoreOp>(op)) {
     Value root = rootOf(op->getOperand(isa<memref::StoreOp>(op)));
-    return root.getDefiningOp<memref::AllocaOp>() != nullptr;
+    return !root.getDefiningOp<memref::AllocaOp>();
   }
   if (auto size = dyn_cast<memref::DimOp>(op))
-    return !size.getConstantIndex();
+    return size.getConstantIndex().has_value();
   auto isShaped = llvm::IsaPred<ShapedType>;
   bool isKnown =
       isa<scf::ForOp, scf::WhileOp, scf::IfOp, scf::YieldOp, scf::ConditionOp,
           linalg::IndexOp, linalg::YieldOp, ub::PoisonOp>(op) ||
       isa<arith::ArithDialect, math::MathDialect>(op->getDialect());
-  return !isKnown || llvm::any_of(op->getOperandTypes(), isShaped) ||
-         llvm::any_of(op->getResultTypes(), isShaped);
+  return isKnown && llvm::none_of(op->getOperandTypes(), isShaped) &&
+         llvm::none_of(op->getResultTypes(), isShaped);
 }
 
 /// Whether the op touches only the row's own part of what the program writes.
@@ -120,6 +120,8 @@ static bool findTeam(Program &program, ArrayRef<Stage> stages) {
       int64_t points = estimate(stage.points(program.crew().hasRow));
       work += std::min<int64_t>(points * stage.workPerPoint(), INT32_MAX);
     }
+    program.sharedWeightBytes =
+        std::max<int64_t>(words - kRegisterWords, 0) * kThreads * 4;
     if (words <= kRegisterWords + kSharedWords &&
         work <= kMostWorkPerBlock * program.team)
       return true;
@@ -128,7 +130,8 @@ static bool findTeam(Program &program, ArrayRef<Stage> stages) {
 }
 
 std::optional<Program> Program::plan(Operation *op) {
-  if (containsOp(op, needsHost) || countParameters(op) > kMostParameters)
+  if (containsOp(op, std::not_fn(canRunInKernel)) ||
+      countParameters(op) > kMostParameters)
     return std::nullopt;
   auto stages = llvm::map_to_vector<1>(
       collectOps<StageOp>(op), [](StageOp op) { return Stage(op, Layouts()); });

@@ -23,6 +23,8 @@ struct Program {
   /// For each root that is written, the axis along which the rows lie.
   llvm::MapVector<Value, unsigned> rowAxes;
   int64_t team = 1;
+  /// The shared memory that each block needs for weights.
+  int64_t sharedWeightBytes = 0;
   /// Zeros, by which the blocks of each team wait for each other.
   Value counters;
 };
@@ -30,6 +32,8 @@ struct Program {
 /// How far apart the teams' counters are, so that each has a cache line.
 constexpr int64_t kCounterSpacing = 16;
 
+/// Says nothing of the ops inside `op`.
+bool canRunInKernel(Operation *op);
 bool hasStages(Operation *op);
 bool hasStores(Operation *op);
 

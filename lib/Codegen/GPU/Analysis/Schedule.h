@@ -9,10 +9,10 @@
 namespace mlir::rnngpu {
 
 /// What a thread has for weights that stay on chip, in words of four bytes.
-/// With the state beside them, a block's shared memory fits every device.
-constexpr int64_t kRegisterWords = 168;
-constexpr int64_t kSharedWords = 88;
-constexpr int64_t kSharedStateBytes = 8192;
+constexpr int64_t kRegisterWords = 160;
+constexpr int64_t kSharedWords = 96;
+/// The most that every device from sm_80 on gives one block.
+constexpr int64_t kMostSharedBytes = int64_t(99) * 1024;
 
 /// The threads that run a stage, beside those of other rows.
 struct Crew {

@@ -33,6 +33,7 @@ private:
   SmallVector<Value> sumResident(const Nest &nest, const Place &place,
                                  unsigned kept);
   Value shuffle(Value value, int64_t distance);
+  SmallVector<Value> reduce(const Place &place, bool isUnrolled);
 
   Kernel &kernel;
   ImplicitLocOpBuilder &builder;
@@ -188,9 +189,7 @@ SmallVector<Value> PointEmitter::loadInputs(const Place &place,
   return known;
 }
 
-void PointEmitter::emitRound(const Place &place, bool isUnrolled,
-                             bool looksAhead) {
-  SmallVector<Value> known = loadInputs(place, looksAhead);
+SmallVector<Value> PointEmitter::reduce(const Place &place, bool isUnrolled) {
   SmallVector<Value> totals;
   for (const Nest *nest : stage.reductions()) {
     std::optional<unsigned> kept;
@@ -203,8 +202,22 @@ void PointEmitter::emitRound(const Place &place, bool isUnrolled,
         sum = combine(kernel, *nest, sum, shuffle(sum, distance));
     totals.append(sums);
   }
-  kernel.when(place.leads,
-              [&] { finishPoint(kernel, stage, place.point, totals, known); });
+  return totals;
+}
+
+void PointEmitter::emitRound(const Place &place, bool isUnrolled,
+                             bool looksAhead) {
+  SmallVector<Value> known = loadInputs(place, looksAhead);
+  SmallVector<Value> totals;
+  if (lanes > 1)
+    totals = reduce(place, isUnrolled);
+  kernel.when(place.leads, [&] {
+    // Left outside, the sums would be moved in here without their loads, each
+    // of which would then hold a register.
+    if (lanes == 1)
+      totals = reduce(place, isUnrolled);
+    finishPoint(kernel, stage, place.point, totals, known);
+  });
 }
 
 void PointEmitter::emit() {

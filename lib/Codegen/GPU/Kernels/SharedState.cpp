@@ -12,13 +12,16 @@ SharedState::SharedState(Kernel &kernel, const Program &program, Value row)
       program.ops.size() > 1 || !hasStages(loop))
     return;
   Effects effects = Effects::of(loop);
-  int64_t room = kSharedStateBytes;
-  for (Value root : effects.writes) {
+  // More would leave room for few blocks at a time.
+  constexpr int64_t kMostStateBytes = 16384;
+  int64_t room =
+      std::min(kMostStateBytes, kMostSharedBytes - program.sharedWeightBytes);
+  for (Value root : effects.reads) {
     auto aliases = [&](Value other) {
       return other != root && mayAlias(root, other);
     };
     auto type = cast<MemRefType>(root.getType());
-    if (!effects.reads.contains(root) || !type.getLayout().isIdentity() ||
+    if (!effects.writes.contains(root) || !type.getLayout().isIdentity() ||
         llvm::any_of(effects.reads, aliases) ||
         llvm::any_of(effects.writes, aliases))
       continue;

@@ -100,6 +100,26 @@ static bool isTransparent(Operation &op) {
          isAssert(&op) || (op.getNumRegions() == 0 && isMemoryEffectFree(&op));
 }
 
+/// In a loop, a long product with no gates is split as if it had some. Each
+/// value that a thread loads then meets several of the weights that it holds.
+static int64_t gatesFor(const StagePlan &plan) {
+  constexpr int64_t kLeastWidth = 32, kLeastDepth = 64;
+  const auto *nest =
+      llvm::find_if(plan.nests, [](const Nest &n) { return n.isReduction(); });
+  if (plan.gates > 1 || nest == plan.nests.end() || nest->parallel.empty() ||
+      !nest->op->getParentOfType<LoopLikeOpInterface>())
+    return plan.gates;
+  std::optional<Product> product = Product::match(*nest);
+  if (!product || product->roles.back() != Role::Column ||
+      nest->depth().constant().value_or(0) < kLeastDepth)
+    return 1;
+  int64_t columns = nest->sizes[nest->parallel.back()].constant().value_or(0);
+  for (int64_t gates : {4, 3, 2})
+    if (columns % gates == 0 && columns / gates >= kLeastWidth)
+      return gates;
+  return 1;
+}
+
 static void commit(const StagePlan &plan) {
   if (plan.nests.empty())
     return;
@@ -109,7 +129,7 @@ static void commit(const StagePlan &plan) {
            ops.front()->getIterator(), ops.back()->getIterator())))
     if (isa<memref::DeallocOp>(op))
       op.moveAfter(ops.back());
-  StageOp stage = wrapInStage(ops, plan.gates);
+  StageOp stage = wrapInStage(ops, gatesFor(plan));
   for (Value state : plan.mirrored)
     addMirror(stage, state);
   markTemporaries(stage);

@@ -1,6 +1,6 @@
 #include "../../Support.h"
-#include "../Analysis/Effects.h"
-#include "../Analysis/Nest.h"
+
+#include "../Analysis/Program.h"
 #include "rnnexport/Codegen/GPU/Passes.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 
@@ -75,6 +75,28 @@ static LogicalResult prepareNest(RewriterBase &rewriter, linalg::LinalgOp op) {
   return success();
 }
 
+/// Buffers are device memory, so each op that touches one needs a kernel.
+static bool isSupported(Operation *op) {
+  auto isBuffer = llvm::IsaPred<BaseMemRefType>;
+  if (isa<linalg::LinalgOp>(op))
+    return llvm::none_of(op->getOperands(), [&](Value operand) {
+      return isBuffer(operand.getType()) &&
+             rootOf(operand).getDefiningOp<memref::AllocaOp>();
+    });
+  if (op->getParentOfType<linalg::LinalgOp>())
+    return canRunInKernel(op) ||
+           isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(
+               op);
+  if (auto call = dyn_cast<func::CallOp>(op))
+    return llvm::all_of(call.getOperands(), [](Value operand) {
+      return rootOf(operand).getDefiningOp<memref::AllocaOp>();
+    });
+  return llvm::none_of(op->getOperandTypes(), isBuffer) ||
+         isa<memref::LoadOp, memref::StoreOp, memref::DeallocOp>(op) ||
+         isa<scf::SCFDialect>(op->getDialect()) ||
+         (isMemoryEffectFree(op) && !isa<memref::ReshapeOp>(op));
+}
+
 namespace {
 struct PrepareBuffers : rnngpu::impl::PrepareBuffersBase<PrepareBuffers> {
   void runOnOperation() override {
@@ -95,6 +117,13 @@ struct PrepareBuffers : rnngpu::impl::PrepareBuffersBase<PrepareBuffers> {
     for (auto op : collectOps<linalg::LinalgOp>(module))
       if (failed(prepareNest(rewriter, op)))
         return signalPassFailure();
+    module.walk([&](Operation *op) {
+      if (isSupported(op))
+        return WalkResult::advance();
+      op->emitOpError("cannot run on a GPU");
+      signalPassFailure();
+      return WalkResult::interrupt();
+    });
   }
 };
 } // namespace
