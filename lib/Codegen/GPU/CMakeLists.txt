@@ -17,6 +17,7 @@ rnnexport_library(RNNExportGpuCodegen
   Kernels/SharedState.cpp
   Kernels/Tiles.cpp
   Outline/DeviceScalars.cpp
+  Outline/Launches.cpp
   Outline/OutlineKernels.cpp
   Outline/Placement.cpp
   Transforms/FormStages.cpp

@@ -23,6 +23,10 @@ struct Effects {
   SetVector<Value> reads, writes;
 };
 
+/// Whether two ops may run in any order. Unlike `conflictsWith`, it tells the
+/// pieces of a concatenation apart.
+bool areIndependent(Operation *first, Operation *second);
+
 bool isAssert(Operation *op);
 
 /// Whether `root`, or an op in it, satisfies `test`.

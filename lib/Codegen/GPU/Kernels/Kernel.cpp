@@ -134,12 +134,6 @@ Value Kernel::allocateShared(Type element, int64_t count) {
   return view;
 }
 
-void Kernel::startPart() {
-  sharedBytes = 0;
-  copies.clear();
-  layouts = Layouts();
-}
-
 Value Kernel::allocatePrivate(Type element) {
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointToStart(&function.front());
@@ -296,6 +290,28 @@ SmallVector<Value> Kernel::delinearize(Index linear,
   if (!sizes.empty())
     position.front() = linear;
   return position;
+}
+
+void Kernel::sideBySide(ArrayRef<Value> blocks,
+                        function_ref<void(size_t, Index)> emit) {
+  OpBuilder::InsertionGuard guard(builder);
+  Index place = block();
+  for (auto [part, count] : llvm::enumerate(blocks)) {
+    sharedBytes = 0;
+    copies.clear();
+    layouts = Layouts();
+    scf::IfOp branch;
+    if (part + 1 < blocks.size()) {
+      branch = scf::IfOp::create(builder, less(place, scalar(count)),
+                                 /*withElseRegion=*/true);
+      builder.setInsertionPointToStart(branch.thenBlock());
+    }
+    emit(part, isOneInteger(count) ? number(0) : place);
+    if (branch) {
+      builder.setInsertionPointToStart(branch.elseBlock());
+      place = place - scalar(count);
+    }
+  }
 }
 
 SymbolRefAttr Kernel::symbol() {

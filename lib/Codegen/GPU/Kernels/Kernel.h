@@ -45,9 +45,7 @@ public:
 
   /// Memory that the block shares, aligned to 16 bytes.
   Value allocateShared(Type element, int64_t count);
-  /// Starts a part that no block runs beside an earlier one. It may reuse their
-  /// shared memory, and sees none of their relocations.
-  void startPart();
+
   /// A variable of one thread.
   Value allocatePrivate(Type element);
 
@@ -68,6 +66,11 @@ public:
                              function_ref<SmallVector<Value>()> body);
   /// The position, along axes of the given sizes, of a row-major index.
   SmallVector<Value> delinearize(Index linear, ArrayRef<Polynomial> sizes);
+
+  /// Divides the grid into parts, whose sizes are values of the host. `emit`
+  /// gets a block's place in its part. Parts reuse each other's shared memory.
+  void sideBySide(ArrayRef<Value> blocks,
+                  function_ref<void(size_t part, Index block)> emit);
 
   /// Ends the kernel, and launches it with `launcher`, or else with the host's
   /// builder. With `together`, its blocks can wait for each other.

@@ -249,10 +249,20 @@ void rnngpu::emitPoints(Kernel &kernel, const Stage &stage,
 }
 
 void rnngpu::launchPoints(KernelSet &set, ImplicitLocOpBuilder &host,
-                          const Stage &stage) {
-  Kernel kernel(set, host, stage.reductions().empty() ? "map" : "reduce");
-  Index start = kernel.block() * kThreads;
-  emitPoints(kernel, stage, {Crew(), start + kernel.thread(), nullptr});
-  Index points(host, stage.points().build(host));
-  kernel.launch(points.ceilDiv(Index(host, kThreads / chooseLanes(stage, {}))));
+                          ArrayRef<Stage> stages) {
+  SmallVector<Value> blocks;
+  Index total(host, 0);
+  for (const Stage &stage : stages) {
+    Index points(host, stage.points().build(host));
+    Index perBlock(host, kThreads / chooseLanes(stage, {}));
+    total = total + blocks.emplace_back(points.ceilDiv(perBlock));
+  }
+  Kernel kernel(set, host,
+                stages.front().reductions().empty() ? "map" : "reduce");
+  kernel.sideBySide(blocks, [&](size_t part, Index block) {
+    Index start = block * kThreads;
+    emitPoints(kernel, stages[part],
+               {Crew(), start + kernel.thread(), nullptr});
+  });
+  kernel.launch(total);
 }

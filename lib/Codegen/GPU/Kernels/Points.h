@@ -18,9 +18,9 @@ struct Worker {
 
 void emitPoints(Kernel &kernel, const Stage &stage, const Worker &worker);
 
-/// Gives the stage a grid of its own.
+/// Gives stages that do not depend on each other a grid to share.
 void launchPoints(KernelSet &set, ImplicitLocOpBuilder &host,
-                  const Stage &stage);
+                  ArrayRef<Stage> stages);
 
 } // namespace mlir::rnngpu
 

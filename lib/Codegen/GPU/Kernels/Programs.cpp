@@ -183,7 +183,7 @@ void ProgramEmitter::emitOutermost(Operation *op) {
 }
 
 void ProgramEmitter::emit() {
-  kernel.startPart();
+
   SharedState state(kernel, program, worker.row);
   if (!state.empty())
     waitForTeam();
@@ -192,21 +192,6 @@ void ProgramEmitter::emit() {
   if (!state.empty())
     settle();
   state.copyOut();
-}
-
-static void emitSideBySide(KernelSet &set, Kernel &kernel,
-                           ArrayRef<Program> programs, ArrayRef<Value> blocks,
-                           Index block) {
-  auto emitFirst = [&] {
-    ProgramEmitter(set, kernel, programs.front(), block).emit();
-  };
-  if (programs.size() == 1)
-    return emitFirst();
-  Value count = kernel.scalar(blocks.front());
-  rnnexport::buildIf(kernel.builder, kernel.less(block, count), emitFirst, [&] {
-    emitSideBySide(set, kernel, programs.drop_front(), blocks.drop_front(),
-                   block - count);
-  });
 }
 
 void rnngpu::launchPrograms(KernelSet &set, ImplicitLocOpBuilder &host,
@@ -223,9 +208,9 @@ void rnngpu::launchPrograms(KernelSet &set, ImplicitLocOpBuilder &host,
     return isa<LoopLikeOpInterface>(op) && hasStages(op);
   });
   Kernel kernel(set, host, loops ? "persistent" : "sequence");
-  emitSideBySide(set, kernel, programs, blocks,
-                 isOneInteger(total.folded()) ? kernel.number(0)
-                                              : kernel.block());
+  kernel.sideBySide(blocks, [&](size_t part, Index block) {
+    ProgramEmitter(set, kernel, programs[part], block).emit();
+  });
   if (!fits)
     return kernel.launch(total);
   fits.getConditionMutable().assign(arith::CmpIOp::create(

@@ -26,11 +26,24 @@ static StageOp wrapInStage(ArrayRef<Operation *> ops, int64_t gates) {
   return stage;
 }
 
+/// The first op ahead of which `state` holds what it does when the loop starts.
+static Operation *whereReady(Value state, scf::ForOp loop) {
+  Operation *place = loop;
+  for (Operation *op = loop->getPrevNode();
+       op && op != state.getDefiningOp() && !isAssert(op) &&
+       op->getNumRegions() == isa<linalg::LinalgOp>(op) &&
+       !Effects::of(op).mayWrite(rootOf(state));
+       op = op->getPrevNode())
+    place = op;
+  return place;
+}
+
 /// Gives the stage's products a copy of `state`. Each trip reads one half of
 /// the copy, and fills the other.
 static void addMirror(StageOp stage, Value state) {
   auto loop = cast<scf::ForOp>(stage->getParentOp());
-  ImplicitLocOpBuilder builder(stage.getLoc(), loop);
+  // There, the first copy can join the stage that sets the state.
+  ImplicitLocOpBuilder builder(stage.getLoc(), whereReady(state, loop));
   SmallVector<OpFoldResult> sizes =
       memref::getMixedSizes(builder, stage.getLoc(), state);
   sizes.insert(sizes.begin(), builder.getIndexAttr(2));

@@ -1,0 +1,135 @@
+#include "Launches.h"
+
+#include "../Kernels/Points.h"
+#include "../Kernels/Programs.h"
+#include "../Kernels/Tiles.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::rnngpu;
+
+namespace {
+/// Holds ops back while later ones may join their launch.
+class Launcher {
+public:
+  Launcher(KernelSet &set, const Placement &placement)
+      : set(set), placement(placement) {}
+
+  void add(Operation *op);
+  void flush();
+
+private:
+  enum class Sharing : uint8_t {
+    /// Small ops, which one block runs in order.
+    Sequence,
+    /// Elementwise stages that do not depend on each other.
+    SideBySide
+  };
+
+  void hold(Operation *op, Sharing how);
+  bool isIndependentOfHeld(Operation *op) const;
+  void addStage(StageOp op);
+
+  KernelSet &set;
+  const Placement &placement;
+  SmallVector<Operation *> held;
+  Sharing sharing = Sharing::Sequence;
+  int64_t parameters = 0;
+};
+} // namespace
+
+void Launcher::flush() {
+  if (held.empty())
+    return;
+  Operation *last = held.back();
+  for (Operation &op : llvm::make_early_inc_range(
+           llvm::make_range(held.front()->getIterator(), last->getIterator())))
+    if (isa<memref::DeallocOp>(op))
+      op.moveAfter(last);
+  ImplicitLocOpBuilder host(last->getLoc(), last);
+  if (sharing == Sharing::Sequence) {
+    Program sequence;
+    sequence.ops = held;
+    launchPrograms(set, host, sequence);
+  } else {
+    launchPoints(set, host, llvm::map_to_vector<1>(held, [](Operation *op) {
+                   return Stage(cast<StageOp>(op), Layouts());
+                 }));
+  }
+  held.clear();
+  parameters = 0;
+}
+
+void Launcher::hold(Operation *op, Sharing how) {
+  // Recomputed values bring parameters of their own.
+  int64_t more = 2 * (countParameters(op) + 1);
+  if (how != sharing || parameters + more > kMostParameters)
+    flush();
+  sharing = how;
+  parameters += more;
+  held.push_back(op);
+}
+
+bool Launcher::isIndependentOfHeld(Operation *op) const {
+  return !held.empty() && sharing == Sharing::SideBySide &&
+         llvm::all_of(held, [&](Operation *earlier) {
+           return areIndependent(earlier, op);
+         });
+}
+
+void Launcher::addStage(StageOp op) {
+  Stage stage(op, Layouts());
+  bool isElementwise = stage.reductions().empty();
+  bool isIndependent = isIndependentOfHeld(op);
+  if (suitsOneBlock(stage) && !(isElementwise && isIndependent))
+    return hold(op, Sharing::Sequence);
+  if (!isIndependent)
+    flush();
+  if (isElementwise)
+    return hold(op, Sharing::SideBySide);
+  ImplicitLocOpBuilder host(op.getLoc(), op);
+  launchStage(set, host, stage);
+}
+
+void Launcher::add(Operation *op) {
+  if (auto stage = dyn_cast<StageOp>(op))
+    return addStage(stage);
+  ImplicitLocOpBuilder host(op->getLoc(), op);
+  if (isa<LoopLikeOpInterface>(op) && hasStages(op)) {
+    flush();
+    auto group = placement.persistent.find(op);
+    if (group == placement.persistent.end())
+      return;
+    if (group->second.fits)
+      host.setInsertionPoint(group->second.fits);
+    return launchPrograms(set, host, group->second.programs,
+                          group->second.fits);
+  }
+  SmallVector<scf::ForOp> loops = findParallelLoops(op);
+  llvm::erase_if(loops, [&](scf::ForOp loop) {
+    return llvm::any_of(loop.getOperands(), [&](Value bound) {
+      return set.recomputed.contains(bound);
+    });
+  });
+  if (loops.empty())
+    return hold(op, Sharing::Sequence);
+  flush();
+  launchParallelLoops(set, host, op, loops);
+}
+
+void rnngpu::insertLaunches(KernelSet &set, const Placement &placement,
+                            Block &block) {
+  Launcher launcher(set, placement);
+  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
+    if (placement.onDevice.contains(op)) {
+      launcher.add(op);
+    } else if (isa<ReadOp>(op) || op->getNumRegions() != 0) {
+      launcher.flush();
+      for (Region &region : op->getRegions())
+        for (Block &nested : region)
+          insertLaunches(set, placement, nested);
+    }
+  }
+  launcher.flush();
+}
