@@ -18,3 +18,5 @@ config.tool_folders = [r"@PROJECT_BINARY_DIR@/bin", r"@LLVM_TOOLS_BINARY_DIR@"]
 config.test_exec_root = r"@CMAKE_CURRENT_BINARY_DIR@"
 lit_config.load_config(config, r"@CMAKE_CURRENT_SOURCE_DIR@/lit.cfg.py")
 ]] @ONLY)
+
+add_subdirectory(cuda_double)
