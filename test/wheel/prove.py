@@ -35,6 +35,8 @@ def prove_onnx():
     run("rnnexport-compile gru.mlir -o gru.so -o gru.a")
     run("rnnexport verify gru.onnx --library gru.so")
     run("rnnexport compile gru.onnx -o arm.so --target aarch64")
+    run("rnnexport-compile gru.mlir -o gpu.so --target cuda --dump-ptx gpu.ptx")
+    assert "ex2.approx" in Path("gpu.ptx").read_text()
 
 
 def prove_torch():

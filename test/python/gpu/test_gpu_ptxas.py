@@ -66,8 +66,9 @@ STEPS = torch.zeros(5, 3, 16)
 MODELS = {
     "small_lstm": (lambda: nn.LSTM(16, 37), STEPS),
     "stacked_lstm": (lambda: nn.LSTM(16, 96, num_layers=2, bidirectional=True), STEPS),
-    "wide_lstm": (lambda: nn.LSTM(16, 256), STEPS),
+    "wide_lstm": (lambda: nn.LSTM(16, 256, bidirectional=True), STEPS),
     "widest_lstm": (lambda: nn.LSTM(16, 1024), STEPS),
+    "rnn": (lambda: nn.RNN(16, 256), STEPS),
     "gru": (lambda: nn.GRU(16, 128), STEPS),
     "gru_f64": (lambda: nn.GRU(16, 64).double(), STEPS.double()),
     "lstm_bf16": (lambda: nn.LSTM(16, 64).bfloat16(), STEPS.bfloat16()),
