@@ -1,4 +1,5 @@
 import pytest
+import torch
 from cuda_double import CudaDouble
 
 
@@ -16,3 +17,8 @@ def device(cuda):
     """`cuda` with a current context, for a test that calls the driver itself."""
     cuda.use_device()
     return cuda
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)

@@ -20,7 +20,8 @@ def kernel(body, declarations=""):
     return f"""{HEADER}.extern .shared .align 16 .b8 dynamic[];
 {declarations}
 .visible .entry k(.param .u64 out, .param .u64 counter) {{
-.reg .pred %p<4>; .reg .b16 %h; .reg .b32 %r<8>, %t, %b; .reg .b64 %a<4>, %out, %counter, %mine, %cell;
+.reg .pred %p<4>; .reg .b16 %h; .reg .b32 %r<8>, %t, %b;
+.reg .b64 %a<4>, %out, %counter, %mine, %cell;
 ld.param.b64 %out, [out]; ld.param.b64 %counter, [counter];
 mov.u32 %t, %tid.x; mov.u32 %b, %ctaid.x; setp.eq.u32 %p0, %t, 0;
 mov.b64 %cell, dynamic; mad.wide.u32 %cell, %t, 4, %cell; mad.wide.u32 %mine, %t, 4, %out;
@@ -317,7 +318,7 @@ def test_ordinary_blocks_do_not_run_in_order(device):
 @pytest.mark.parametrize(
     ("body", "declarations", "message"),
     [
-        ("frobnicate.b32 %r0, %r1;", "", "line 11: unknown instruction frobnicate.b32"),
+        ("frobnicate.b32 %r0, %r1;", "", "line 12: unknown instruction frobnicate.b32"),
         ("add.wild.s32 %r0, %r1, 1;", "", "unknown modifier .wild in add.wild.s32"),
         ("ld.global.wild.b32 %r0, [%out];", "", "unknown modifier .wild"),
         (".wild 3;", "", "unknown directive .wild"),
