@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 CLANG = Path(os.environ.get("RNNEXPORT_LLVM", "/usr/lib/llvm-22")) / "bin" / "clang"
-FOR_DEVICE = "--target=nvptx64-nvidia-cuda -march=sm_80 --cuda-feature=+ptx78 -S".split()
+FOR_DEVICE = ["--target=nvptx64-nvidia-cuda", "-march=sm_80", "--cuda-feature=+ptx78", "-S"]
 BLOCKS, THREADS = 3, 70
 
 SOURCE = r"""
