@@ -1,15 +1,5 @@
 import pytest
 import torch
-from cuda_double import CudaDouble
-
-
-@pytest.fixture
-def cuda():
-    """The double of the CUDA driver, with its default settings and its counters at zero."""
-    double = CudaDouble()
-    yield double
-    if fault := double.close():
-        pytest.fail(f"the CUDA double recorded a fault: {fault}")
 
 
 @pytest.fixture

@@ -1,0 +1,36 @@
+"""Fixtures that run a model on the double of the CUDA driver."""
+
+import pytest
+from cuda_double import CudaDouble
+
+from rnnexport import _compiler
+
+
+@pytest.fixture
+def cuda():
+    """The double of the CUDA driver, with its default settings and its counters at zero."""
+    double = CudaDouble()
+    yield double
+    if fault := double.close():
+        pytest.fail(f"the CUDA double recorded a fault: {fault}")
+
+
+@pytest.fixture
+def exact_memory(cuda, monkeypatch):
+    """Gives each tensor an allocation of its own, so that the double knows where it ends."""
+    monkeypatch.setenv("RNNEXPORT_CUDA_EXACT_MEMORY", "1")
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def each_target(request, monkeypatch):
+    """Runs a test again, with a GPU in place of the default target."""
+    if request.param == "cpu":
+        return
+    request.getfixturevalue("exact_memory")
+    run_tool = _compiler.run_tool
+
+    def run_for_cuda(tool, arguments, **options):
+        arguments = ["--target=cuda" if each == "--target=cpu" else each for each in arguments]
+        return run_tool(tool, arguments, **options)
+
+    monkeypatch.setattr(_compiler, "run_tool", run_for_cuda)
