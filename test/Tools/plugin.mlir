@@ -14,6 +14,11 @@
 // RUN:   | FileCheck %s --check-prefix=LLVM
 // LLVM: llvm.func @rnnexport_model_run
 
+// RUN: %mlir-opt-with-plugin %s --pass-pipeline='builtin.module(rnnexport-lower-to-gpu, rnnexport-gpu-to-llvm)' \
+// RUN:   | FileCheck %s --check-prefix=GPU
+// GPU-DAG: nvvm.kernel
+// GPU-DAG: llvm.call @rnnexport_rt_launch
+
 func.func @forward(%x: tensor<?x1x5xf32>, %h: tensor<1x8xf32>) -> tensor<?x1x8xf32> {
   %w = arith.constant dense<0.25> : tensor<24x5xf32>
   %r = arith.constant dense<0.125> : tensor<24x8xf32>
