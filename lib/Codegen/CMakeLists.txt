@@ -1,5 +1,7 @@
 rnnexport_library(RNNExportCodegen
   Buffers/ExpandReshapes.cpp
+  Buffers/Footprint.cpp
+  Buffers/HoistBoundedAllocations.cpp
   Buffers/PlaceLoopState.cpp
   Buffers/PlaceResults.cpp
   Buffers/SinkInitializers.cpp
@@ -21,9 +23,14 @@ rnnexport_library(RNNExportCodegen
   Tensors/StepBlocks.cpp
   Tensors/ChunkStacks.cpp
   Tensors/Contraction.cpp
+  Tensors/FoldScales.cpp
   Tensors/FuseElementwise.cpp
   Tensors/OutlineEntryPoints.cpp
   Tensors/PackWeights.cpp
   Tensors/Panels.cpp
   Tensors/ShapeCleanup.cpp
+  Threads/Closure.cpp
+  Threads/LoopCost.cpp
+  Threads/ParallelizeLoops.cpp
+  Threads/RowSplit.cpp
   LINK RNNExportDialect RNNXDialect)

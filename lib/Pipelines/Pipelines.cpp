@@ -36,6 +36,8 @@ void rnnexport::buildLowerToLinalgPipeline(OpPassManager &pm, NextStage next,
   pm.addPass(createDecomposeRNN());
   pm.addPass(createExpandCells());
   addCleanup(pm);
+  if (next != NextStage::Upstream)
+    pm.addPass(createFoldScales());
   if (quantize) {
     pm.addPass(createQuantizeWeights());
     addCleanup(pm);
@@ -82,6 +84,8 @@ void rnnexport::addBufferStage(OpPassManager &pm, bool useStack) {
 
 static void addKernelStage(OpPassManager &pm, const std::string &target) {
   pm.addPass(createLowerAffinePass());
+  pm.addPass(createHoistBoundedAllocations());
+  pm.addPass(createParallelizeLoops({target}));
   pm.addPass(createLowerProducts({target}));
   pm.addPass(createVectorize({target}));
   pm.addPass(createApproximateMath({target}));

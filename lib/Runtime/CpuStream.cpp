@@ -147,3 +147,7 @@ void rnnexport_rt_parallel(abi::Context *context, abi::Task task, void *closure,
                            int64_t maxParts) {
   reinterpret_cast<CpuStream *>(context)->parallel(task, closure, maxParts);
 }
+
+int64_t rnnexport_rt_threads(abi::Context *context) {
+  return reinterpret_cast<CpuStream *>(context)->threads;
+}

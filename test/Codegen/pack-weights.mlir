@@ -126,3 +126,19 @@ func.func @invariant_product_leaves_the_loop(%memory: tensor<?x4xf32>, %h: tenso
   }
   return %r : tensor<?x8xf32>
 }
+
+// -----
+
+// Without a dot instruction, a state is rounded to bytes and an input to 16 bits.
+// CHECK-LABEL: func @integer_rows
+// CHECK: rnncpu.product dot {{.*}} (tensor<?x32xi16>,
+// CHECK: rnncpu.product coarse_dot {{.*}} (tensor<?x32xi8>,
+func.func @integer_rows(%x: tensor<?x32xf32>) -> tensor<?x32xf32> {
+  %levels = arith.constant dense<3> : tensor<32x32xi8>
+  %scale = arith.constant dense<0.5> : tensor<32xf32>
+  %w = rnnexport.dequantize %levels scale(%scale) {axis = 1, integer_products} : (tensor<32x32xi8>, tensor<32xf32>) -> tensor<32x32xf32>
+  %u = rnnexport.dequantize %levels scale(%scale) {axis = 1, integer_products, rnnx.multiplies_state} : (tensor<32x32xi8>, tensor<32xf32>) -> tensor<32x32xf32>
+  %y = rnnx.matmul %x, %w : (tensor<?x32xf32>, tensor<32x32xf32>) -> tensor<?x32xf32>
+  %z = rnnx.matmul %y, %u : (tensor<?x32xf32>, tensor<32x32xf32>) -> tensor<?x32xf32>
+  return %z : tensor<?x32xf32>
+}

@@ -20,6 +20,11 @@ def ChunkStacks : CpuPass<"chunk-stacks"> {
                            "::mlir::tensor::TensorDialect"];
 }
 
+def FoldScales : CpuPass<"fold-scales"> {
+  let summary = "Fold constant scales and shifts into the layer before them";
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
 def OutlineEntryPoints : CpuPass<"outline-entry-points"> {
   let summary = "Give the entry function the runtime's calling convention";
   let description = [{
@@ -60,6 +65,22 @@ def SinkInitializers : CpuPass<"sink-initializers"> {
 def PlaceResults : CpuPass<"place-results"> {
   let summary = "Compute results directly in the caller's memory";
   let dependentDialects = ["::mlir::memref::MemRefDialect"];
+}
+
+def HoistBoundedAllocations : CpuPass<"hoist-bounded-allocations"> {
+  let summary = "Allocate a block's scratch space once, ahead of its loop";
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def ParallelizeLoops : TargetedPass<"parallelize-loops"> {
+  let summary = "Give threads whole loops, and shares of their batch rows";
+  let description = [{
+    Independent loops become one task. From the sizes and the thread limit of
+    each call, a cost model picks between running that task on several threads,
+    and running it once with products that use the threads.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::LLVM::LLVMDialect"];
 }
 
 def ExpandReshapes : CpuPass<"expand-reshapes"> {

@@ -20,7 +20,8 @@ def RNNCpu_Encoding : I32EnumAttr<"Encoding", "how weights are stored", [
     I32EnumAttrCase<"Half", 1, "half">,
     I32EnumAttrCase<"Bytes", 2, "bytes">,
     I32EnumAttrCase<"OffsetBytes", 3, "offset_bytes">,
-    I32EnumAttrCase<"Dot", 4, "dot">]> {
+    I32EnumAttrCase<"Dot", 4, "dot">,
+    I32EnumAttrCase<"CoarseDot", 5, "coarse_dot">]> {
   let cppNamespace = "::mlir::rnncpu";
 }
 
@@ -34,7 +35,7 @@ def RNNCpu_ProductOp : RNNCpu_Op<"product", [DestinationStyleOpInterface,
 
     `half`, `bytes` and `offset_bytes` (with a zero point) are narrow weights,
     widened in registers. With `dot` the rows are integers too, each with an
-    entry of `row_scales`.
+    entry of `row_scales`. `coarse_dot` is the same, with rows of 7 bits.
 
     With `skips_zeros`, rows that are all zero, as an initial state usually is,
     give the bias and read no weights. It needs finite `float` weights.

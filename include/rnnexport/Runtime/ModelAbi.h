@@ -68,6 +68,9 @@ void rnnexport_rt_fail(model_runtime::abi::Context *context,
 void rnnexport_rt_parallel(model_runtime::abi::Context *context,
                            model_runtime::abi::Task task, void *closure,
                            int64_t maxParts);
+
+/// The stream's thread limit.
+int64_t rnnexport_rt_threads(model_runtime::abi::Context *context);
 }
 
 #endif // RNNEXPORT_RUNTIME_MODELABI_H

@@ -33,7 +33,8 @@ LogicalResult ProductOp::verify() {
 
       out.getShape().back() != panels.getDimSize(0) * panels.getDimSize(2))
     return emitOpError("expects [M, K], [P, lines, W] and [M, P * W]");
-  if ((getEncoding() == Encoding::Dot) != static_cast<bool>(getRowScales()))
+  if (llvm::is_contained({Encoding::Dot, Encoding::CoarseDot}, getEncoding()) !=
+      static_cast<bool>(getRowScales()))
     return emitOpError("takes row scales exactly when its encoding is dot");
   return success();
 }

@@ -137,9 +137,8 @@ static bool isTranscendental(Operation &op) {
              math::ErfOp>(op);
 }
 
-/// Roughly, the instructions that the body takes, scalar or vector alike.
-static double bodyCost(Block &body) {
-  double cost = 0;
+int64_t rnnexport::bodyCost(Block &body) {
+  int64_t cost = 0;
   for (Operation &op : body.without_terminator())
     cost += isTranscendental(op) ? 12 : 1;
   return cost;
@@ -152,7 +151,7 @@ static double vectorCost(const LoopNest &nest, unsigned loop, int64_t lanes) {
   double used = size ? static_cast<double>(*size) /
                            static_cast<double>(llvm::divideCeil(*size, lanes))
                      : 0.7 * static_cast<double>(lanes);
-  double cost = bodyCost(*nest.body);
+  auto cost = static_cast<double>(bodyCost(*nest.body));
   bool anyContiguous = false;
   for (const Access &access : nest.accesses) {
     OpFoldResult stride = access.strides[loop].folded();
@@ -182,7 +181,7 @@ VectorPlan rnnexport::planVectors(const LoopNest &nest,
 
   VectorPlan plan;
   double best =
-      bodyCost(*nest.body) + static_cast<double>(nest.accesses.size());
+      static_cast<double>(bodyCost(*nest.body) + nest.accesses.size());
   for (unsigned loop : candidates) {
     if (getConstantIntValue(nest.sizes[loop].folded()).value_or(2) < 2)
       continue;

@@ -51,6 +51,9 @@ struct VectorPlan {
   int64_t width = 1;
 };
 
+/// Roughly, the instructions that the body takes, scalar or vector alike.
+int64_t bodyCost(Block &body);
+
 VectorPlan planVectors(const LoopNest &nest, const CpuTarget &target);
 
 /// The op that folds each new element into a single output, if the order in

@@ -31,6 +31,11 @@ static Value firstElement(ImplicitLocOpBuilder &builder, Value buffer) {
       builder, LLVM::LLVMPointerType::get(builder.getContext()), address);
 }
 
+static Index rowStrideOf(ImplicitLocOpBuilder &builder, Value buffer) {
+  auto layout = memref::ExtractStridedMetadataOp::create(builder, buffer);
+  return {builder, layout.getStrides()[0]};
+}
+
 /// Every other trip of a loop reads the weights backward, and so starts with
 /// those that the trip before left in the cache.
 static Value isOddTrip(ImplicitLocOpBuilder &builder, Operation *op) {
@@ -44,21 +49,21 @@ static Value isOddTrip(ImplicitLocOpBuilder &builder, Operation *op) {
 static void lowerProduct(ModuleOp module, const CpuTarget &target,
                          rnncpu::ProductOp op) {
   ImplicitLocOpBuilder builder(op.getLoc(), op);
-  auto rows = memref::ExtractStridedMetadataOp::create(builder, op.getRows());
   PanelFormat format{target, op.getEncoding(),
                      getElementTypeOrSelf(op.getOut())};
-  Index rowStride(builder, rows.getStrides()[0]);
   Value scales = op.getRowScales();
   ProductOperands operands{
       firstElement(builder, op.getRows()),
-      rowStride / format.elementsPerStep(),
-      rows.getSizes()[0],
+      rowStrideOf(builder, op.getRows()) / format.elementsPerStep(),
+      memref::DimOp::create(builder, op.getRows(), 0),
       firstElement(builder, op.getPanels()),
       firstElement(builder, op.getOut()),
+      rowStrideOf(builder, op.getOut()),
       isOddTrip(builder, op),
       scales ? firstElement(builder, scales)
              : LLVM::ZeroOp::create(
-                   builder, LLVM::LLVMPointerType::get(op.getContext()))};
+                   builder, LLVM::LLVMPointerType::get(op.getContext())),
+      scales ? rowStrideOf(builder, scales) : Index(builder, 0)};
   SmallVector<Value> arguments = operands.list();
   arguments.insert(arguments.begin(),
                    rnncpu::getEntryParameter(op, rnncpu::kContext));

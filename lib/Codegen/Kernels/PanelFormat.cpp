@@ -32,6 +32,10 @@ int64_t PanelFormat::panelsPerTile(int64_t rows) const {
                    : std::min(llvm::bit_floor<uint64_t>(panels), uint64_t{4});
 }
 
-bool PanelFormat::shiftsRows() const {
-  return encoding == Encoding::Dot && rowBits() == 8 && !target.isArm();
+int64_t PanelFormat::rowLimit() const {
+  return llvm::maxIntN(encoding == Encoding::CoarseDot ? 7 : rowBits());
+}
+
+int64_t PanelFormat::rowShift() const {
+  return isDot() && rowBits() == 8 && !target.isArm() ? rowLimit() + 1 : 0;
 }

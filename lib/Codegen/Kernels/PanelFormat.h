@@ -27,13 +27,23 @@ struct PanelFormat {
     kOffset
   };
 
-  /// For `Dot`, the width of the integers that rows are rounded to. Without a
-  /// dot instruction for bytes, x86 is fastest with its one for 16 bits.
-  unsigned rowBits() const { return target.dotFeature.empty() ? 16 : 8; }
-  /// How many elements of a row one step takes.
-  int64_t elementsPerStep() const {
-    return encoding == Encoding::Dot ? 32 / rowBits() : 1;
+  /// Whether rows are rounded to integers, as they are for both kinds of `Dot`.
+  bool isDot() const {
+    return encoding == Encoding::Dot || encoding == Encoding::CoarseDot;
   }
+  /// For `Dot`, the width of the integers that rows are rounded to. Without a
+  /// dot instruction for bytes, x86 adds pairs of products in 16 bits,
+  /// which only coarse rows cannot saturate.
+  unsigned rowBits() const {
+    return encoding == Encoding::Dot && target.dotFeature.empty() ? 16 : 8;
+  }
+  /// The largest magnitude of those integers.
+  int64_t rowLimit() const;
+  /// What is added to them, since x86 takes bytes of rows as unsigned. Each sum
+  /// starts from the opposite, times its weights.
+  int64_t rowShift() const;
+  /// How many elements of a row one step takes.
+  int64_t elementsPerStep() const { return isDot() ? 32 / rowBits() : 1; }
 
   /// The type of a line's entries.
   Type storage() const;
@@ -44,10 +54,6 @@ struct PanelFormat {
 
   /// The most panels that a tile of `rows` rows has registers for.
   int64_t panelsPerTile(int64_t rows) const;
-
-  /// Whether the target's dot instruction takes rows as unsigned bytes, which
-  /// adds 128 times its weights to each sum.
-  bool shiftsRows() const;
 
   const CpuTarget &target;
   Encoding encoding;

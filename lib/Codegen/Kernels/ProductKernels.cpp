@@ -5,6 +5,7 @@
 #include "ProductKernels.h"
 
 #include "../LLVM/RuntimeCalls.h"
+#include "../Threads/Closure.h"
 #include "RegisterTile.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -16,15 +17,23 @@ using namespace mlir;
 using namespace mlir::rnnexport;
 using arith::CmpIPredicate;
 
-/// The fewest vector multiply-adds worth handing to another thread: a few times
-/// what a hand-over between cores costs.
-static constexpr int64_t kLeastWorkPerThread = 7000;
+Index rnnexport::buildUsefulThreads(Index rows, int64_t work) {
+  // One row waits for its weights as long as two rows take to compute.
+  return rows.max(rows.constant(2)) * work / kLeastWorkPerThread;
+}
 
 SmallVector<Type> ProductOperands::types(MLIRContext *context) {
   Type pointer = LLVM::LLVMPointerType::get(context);
   Type index = IndexType::get(context);
-  return {pointer, index, index, pointer, pointer, IntegerType::get(context, 1),
-          pointer};
+  return {pointer,
+          index,
+          index,
+          pointer,
+          pointer,
+          index,
+          IntegerType::get(context, 1),
+          pointer,
+          index};
 }
 
 namespace {
@@ -64,10 +73,6 @@ private:
   void buildTileRow(const Product &product, Index firstRow, int64_t rows,
                     Span panels, const Prefetch &prefetch);
   void buildTiles(const Product &product, Span rows, Span panels);
-
-  LLVM::LLVMStructType closureType();
-  Value packClosure(ValueRange operands);
-  ProductOperands unpackClosure(Value closure);
 
   ImplicitLocOpBuilder builder;
   ModuleOp module;
@@ -259,48 +264,15 @@ void KernelBuilder::buildManyRows(const Product &product, Index part,
   func::CallOp::create(builder, getTiles(), arguments);
 }
 
-LLVM::LLVMStructType KernelBuilder::closureType() {
-  SmallVector<Type> fields = ProductOperands::types(builder.getContext());
-  llvm::replace(fields, Type(builder.getIndexType()),
-                Type(builder.getI64Type()));
-  return LLVM::LLVMStructType::getLiteral(builder.getContext(), fields);
-}
-
-Value KernelBuilder::packClosure(ValueRange operands) {
-  Value closure = LLVM::AllocaOp::create(
-      builder, LLVM::LLVMPointerType::get(builder.getContext()), closureType(),
-      arith::ConstantIntOp::create(builder, 1, 64));
-  Value fields = LLVM::PoisonOp::create(builder, closureType());
-  for (auto [position, operand] : llvm::enumerate(operands)) {
-    Value field = operand;
-    if (field.getType().isIndex())
-      field = arith::IndexCastOp::create(builder, builder.getI64Type(), field);
-    fields = LLVM::InsertValueOp::create(builder, fields, field,
-                                         static_cast<int64_t>(position));
-  }
-  LLVM::StoreOp::create(builder, fields, closure);
-  return closure;
-}
-
-ProductOperands KernelBuilder::unpackClosure(Value closure) {
-  Value fields = LLVM::LoadOp::create(builder, closureType(), closure);
-  SmallVector<Value> operands;
-  for (Type type : ProductOperands::types(builder.getContext())) {
-    Value field = LLVM::ExtractValueOp::create(
-        builder, fields, static_cast<int64_t>(operands.size()));
-    operands.push_back(type.isIndex()
-                           ? arith::IndexCastOp::create(builder, type, field)
-                           : field);
-  }
-  return ProductOperands::from(operands);
-}
-
 func::FuncOp KernelBuilder::getTask() {
   Type index = builder.getIndexType();
   Type pointer = LLVM::LLVMPointerType::get(builder.getContext());
   return getFunction(
       nameForShape("task"), {pointer, index, index}, [&](ValueRange arguments) {
-        Product product{format, unpackClosure(arguments[0]),
+        SmallVector<Value> operands =
+            unpackClosure(builder, arguments[0],
+                          ProductOperands::types(builder.getContext()));
+        Product product{format, ProductOperands::from(operands),
                         Index(builder, depth), Index(builder, panelCount)};
         Index part(builder, arguments[1]), parts(builder, arguments[2]);
         buildIf(
@@ -318,17 +290,20 @@ func::FuncOp KernelBuilder::getProduct() {
                     LLVM::LLVMPointerType::get(builder.getContext()));
   return getFunction(
       nameForShape("product"), parameters, [&](ValueRange arguments) {
-        Value closure = packClosure(arguments.drop_front());
+        Value closure = packClosure(builder, arguments.drop_front());
         Index rows(builder,
                    ProductOperands::from(arguments.drop_front()).rowCount);
         Index one(builder, 1);
-        // One row waits for its weights as long as two rows take to compute.
-        Index parts = rows.max(one + 1) *
-                      (depth * panelCount * kVectorsPerPanel) /
-                      kLeastWorkPerThread;
+        Index parts =
+            buildUsefulThreads(rows, depth * panelCount * kVectorsPerPanel);
+        Value isInTask = LLVM::ICmpOp::create(
+            builder, LLVM::ICmpPredicate::eq, arguments[0],
+            LLVM::ZeroOp::create(builder, arguments[0].getType()));
         func::FuncOp task = getTask();
         buildIf(
-            builder, compare(CmpIPredicate::sle, parts, one),
+            builder,
+            arith::OrIOp::create(builder, isInTask,
+                                 compare(CmpIPredicate::sle, parts, one)),
             [&] {
               func::CallOp::create(builder, task,
                                    ValueRange{closure, one - 1, one});

@@ -99,13 +99,13 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
       buildLoop(builder, zero, product.depth, 1, starts, accumulate);
 
   for (int64_t row : llvm::seq(rows)) {
-    Value start = real.advance(
-        operands.out,
-        ((firstRow + row) * product.panelCount + firstPanel) * width);
-    Value scale =
-        format.encoding == Encoding::Dot
-            ? real.load(real.element, operands.rowScales, firstRow + row)
-            : nullptr;
+    Value start =
+        real.advance(operands.out, (firstRow + row) * operands.outStride +
+                                       firstPanel * width);
+    Value scale = format.isDot()
+                      ? real.load(real.element, operands.rowScales,
+                                  (firstRow + row) * operands.scaleStride)
+                      : nullptr;
     for (int64_t vector : llvm::seq(vectors))
       real.store(
           arithmetic.finish(sums[vector * rows + row], headerOf(vector), scale),
@@ -160,8 +160,7 @@ void rnnexport::buildBiasOnly(ImplicitLocOpBuilder &builder,
     buildLoop(builder, zero, product.panelCount, 1, [&](Index panel) {
       Value bias = real.load(VectorType::get(width, real.element),
                              operands.panels, panel * lines * width);
-      real.store(bias, operands.out,
-                 (row * product.panelCount + panel) * width);
+      real.store(bias, operands.out, row * operands.outStride + panel * width);
     });
   });
 }

@@ -27,15 +27,14 @@ Value TileArithmetic::intrinsic(const Twine &name, Type result,
 }
 
 Type TileArithmetic::rowUnit() const {
-  return format.encoding == Encoding::Dot ? builder.getI32Type()
-                                          : format.element;
+  return format.isDot() ? builder.getI32Type() : format.element;
 }
 
 Value TileArithmetic::start(Header header) {
   if (format.storage().isFloat())
     return header(PanelFormat::kBias);
   VectorType type = vectorOf(rowUnit());
-  if (format.shiftsRows())
+  if (format.rowShift() != 0)
     return arith::BitcastOp::create(builder, type,
                                     header(PanelFormat::kOffset));
   return arith::ConstantOp::create(builder, builder.getZeroAttr(type));
@@ -44,15 +43,10 @@ Value TileArithmetic::start(Header header) {
 Value TileArithmetic::spread(Value rowUnit) {
   Value lanes = vector::BroadcastOp::create(
       builder, vectorOf(rowUnit.getType()), rowUnit);
-  if (format.encoding != Encoding::Dot)
+  if (!format.isDot())
     return lanes;
-  Value parts =
-      vector::BitCastOp::create(builder, splitLanes(format.rowBits()), lanes);
-  if (!format.shiftsRows())
-    return parts;
-  auto signBits = DenseElementsAttr::get(splitLanes(8), int8_t{-128});
-  return arith::XOrIOp::create(builder, parts,
-                               arith::ConstantOp::create(builder, signBits));
+  return vector::BitCastOp::create(builder, splitLanes(format.rowBits()),
+                                   lanes);
 }
 
 Value TileArithmetic::widen(Value storedWeights, Header header) {
@@ -69,6 +63,7 @@ Value TileArithmetic::widen(Value storedWeights, Header header) {
         builder, arith::SIToFPOp::create(builder, type, storedWeights),
         header(PanelFormat::kOffset));
   case Encoding::Dot:
+  case Encoding::CoarseDot:
     VectorType wide = splitLanes(format.rowBits());
     Value bytes = vector::BitCastOp::create(
         builder, wide.clone(builder.getI8Type()), storedWeights);
@@ -82,11 +77,20 @@ Value TileArithmetic::widen(Value storedWeights, Header header) {
 Value TileArithmetic::dot(Value sum, Value row, Value weights) {
   if (format.target.isArm())
     return intrinsic("aarch64.neon.sdot", sum.getType(), {sum, weights, row});
-  if (format.shiftsRows())
+  if (!format.target.dotFeature.empty())
     return intrinsic("x86.avx512.vpdpbusd." + Twine(format.target.vectorBits),
                      sum.getType(), {sum, row, weights});
 
   int64_t bits = format.target.vectorBits;
+  if (format.encoding == Encoding::CoarseDot) {
+    StringRef bytewise = bits == 512   ? "x86.avx512.pmaddubs.w.512"
+                         : bits == 256 ? "x86.avx2.pmadd.ub.sw"
+                                       : "x86.ssse3.pmadd.ub.sw.128";
+    // The sums of pairs then only have to be added in pairs again.
+    row = intrinsic(bytewise, splitLanes(16), {row, weights});
+    weights = arith::ConstantOp::create(
+        builder, DenseElementsAttr::get(splitLanes(16), int16_t{1}));
+  }
   StringRef pairwise = bits == 512   ? "x86.avx512.pmaddw.d.512"
                        : bits == 256 ? "x86.avx2.pmadd.wd"
                                      : "x86.sse2.pmadd.wd";
@@ -95,7 +99,7 @@ Value TileArithmetic::dot(Value sum, Value row, Value weights) {
 }
 
 Value TileArithmetic::accumulate(Value sum, Value spreadRow, Value weights) {
-  if (format.encoding == Encoding::Dot)
+  if (format.isDot())
     return dot(sum, spreadRow, weights);
   return buildMultiplyAdd(builder, format.target, spreadRow, weights, sum);
 }

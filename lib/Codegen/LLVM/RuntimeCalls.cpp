@@ -58,6 +58,13 @@ void rnnexport::buildParallelCall(ImplicitLocOpBuilder &builder, Value context,
               {context, pointer, closure, parts});
 }
 
+Value rnnexport::buildThreadLimit(ImplicitLocOpBuilder &builder,
+                                  Value context) {
+  Value threads = callRuntime(builder, builder.getLoc(), "threads", context,
+                              builder.getI64Type());
+  return arith::IndexCastOp::create(builder, builder.getIndexType(), threads);
+}
+
 void rnnexport::failUnless(RewriterBase &rewriter, Location loc, Value holds,
                            function_ref<void()> report) {
   Block *before = rewriter.getInsertionBlock();

@@ -25,6 +25,9 @@ void failUnless(RewriterBase &rewriter, Location loc, Value holds,
 void buildParallelCall(ImplicitLocOpBuilder &builder, Value context,
                        func::FuncOp task, Value closure, Value maxParts);
 
+/// The most threads that this call may use, as an `index`.
+Value buildThreadLimit(ImplicitLocOpBuilder &builder, Value context);
+
 /// Converts arguments, results, allocations and assertions. A failure returns
 /// from the function at once, so control flow must already be branches.
 void populateRuntimeCallPatterns(const LLVMTypeConverter &converter,

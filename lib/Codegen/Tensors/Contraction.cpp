@@ -1,6 +1,7 @@
 #include "Contraction.h"
 
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
+#include "rnnexport/Dialect/RNNX/IR/Hints.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -104,6 +105,7 @@ static bool findWeights(Contraction &contraction) {
 
   found.isUnsigned = narrow.getIsUnsigned();
   found.allowsIntegerProducts = narrow.getIntegerProducts();
+  found.multipliesState = narrow->hasAttr(rnnx::kMultipliesState);
   Type stored = getElementTypeOrSelf(narrow.getInput());
   uint64_t columnAxis = contraction.weightAxis(contraction.columnLoop);
   return element.isF32() && (stored.isF16() || stored.isInteger(8)) &&

@@ -17,6 +17,8 @@ struct Weights {
   DenseElementsAttr scales, zeroPoints;
   bool isUnsigned = false;
   bool allowsIntegerProducts = false;
+  /// Whether the rows are a cell's hidden state.
+  bool multipliesState = false;
 };
 
 /// A linalg op that amounts to `rows * weights`. A convolution is one: its rows

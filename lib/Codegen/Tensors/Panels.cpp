@@ -30,6 +30,11 @@ static int8_t signedByteAt(const Weights &weights, DenseElementsAttr values,
   return static_cast<int8_t>(weights.isUnsigned ? byte ^ 0x80 : byte);
 }
 
+/// x86 has had a saturating product of bytes since its second level.
+static bool gainsFromCoarseRows(const CpuTarget &target) {
+  return !target.isArm() && target.dotFeature.empty() && target.cpu != "x86-64";
+}
+
 static Encoding chooseEncoding(Contraction &contraction,
                                const CpuTarget &target) {
   const Weights &weights = contraction.constants;
@@ -44,7 +49,9 @@ static Encoding chooseEncoding(Contraction &contraction,
   if (weights.allowsIntegerProducts &&
       (!target.isArm() || !target.dotFeature.empty()) && depth <= kDeepestDot &&
       std::min(depth, contraction.columns()) >= kSmallestDot)
-    return Encoding::Dot;
+    return weights.multipliesState && gainsFromCoarseRows(target)
+               ? Encoding::CoarseDot
+               : Encoding::Dot;
   return Encoding::Bytes;
 }
 
@@ -76,7 +83,7 @@ void ColumnWriter::writeWeights(int64_t start, ArrayRef<int64_t> offsets) {
     }
     int8_t weight = signedByteAt(weights, weights.values, start + offset);
     first[k / entryBytes * lineBytes + k % entryBytes] = weight;
-    if (format.encoding == Encoding::Dot)
+    if (format.isDot())
       weightSum += weight;
   }
 }
@@ -93,8 +100,8 @@ void ColumnWriter::writeHeader(DenseElementsAttr bias, int64_t column) {
     return;
   writeField(PanelFormat::kScale, elementAt(weights.scales, column));
   float zeroPoint = signedByteAt(weights, weights.zeroPoints, column);
-  int32_t start = -128 * weightSum;
-  if (format.shiftsRows())
+  auto start = static_cast<int32_t>(-format.rowShift() * weightSum);
+  if (format.rowShift() != 0)
     writeField(PanelFormat::kOffset, &start);
   else
     writeField(PanelFormat::kOffset, &zeroPoint);
@@ -200,8 +207,7 @@ static std::pair<Value, Value> roundRows(ImplicitLocOpBuilder &builder,
        integer = builder.getIntegerType(format.rowBits());
   int64_t depth = cast<ShapedType>(rows.getType()).getDimSize(1);
   // No sum can leave 32 bits, whatever the weights.
-  int64_t largest =
-      std::min(llvm::maxIntN(format.rowBits()), INT32_MAX / (128 * depth));
+  int64_t largest = std::min(format.rowLimit(), INT32_MAX / (128 * depth));
   Value limit = floatConstant(builder, static_cast<float>(largest));
   Value scales = buildElementwise(
       builder, largestBits(builder, rows, sizes[0]),
@@ -221,11 +227,15 @@ static std::pair<Value, Value> roundRows(ImplicitLocOpBuilder &builder,
   SmallVector<OpFoldResult> ones(2, builder.getIndexAttr(1));
   // Adding 1.5 * 2^23 leaves the nearest integer in the lowest bits. Unlike a
   // conversion, that is defined for the NaN from a row of zeros too.
-  Value shifter = floatConstant(builder, 0x1.8p23F);
+  Value shifter =
+      floatConstant(builder, 0x1.8p23F + static_cast<float>(format.rowShift()));
   Value one = floatConstant(builder, 1);
+  bool isPadded = depth % format.elementsPerStep() != 0;
   Value rounded = buildElementwise(
       builder, {rows, scales}, {each, each.getMajorSubMap(1)},
-      tensor::ExtractSliceOp::create(builder, padded, zeros, sizes, ones),
+      isPadded
+          ? tensor::ExtractSliceOp::create(builder, padded, zeros, sizes, ones)
+          : padded,
       [&](ValueRange values) {
         Value scaled = arith::MulFOp::create(
             builder, values[0], arith::DivFOp::create(builder, one, values[1]));
@@ -234,15 +244,16 @@ static std::pair<Value, Value> roundRows(ImplicitLocOpBuilder &builder,
             arith::AddFOp::create(builder, scaled, shifter));
         return arith::TruncIOp::create(builder, integer, bits);
       });
-  return {tensor::InsertSliceOp::create(builder, rounded, padded, zeros, sizes,
-                                        ones),
-          scales};
+  if (isPadded)
+    rounded = tensor::InsertSliceOp::create(builder, rounded, padded, zeros,
+                                            sizes, ones);
+  return {rounded, scales};
 }
 
 Value Panels::multiply(ImplicitLocOpBuilder &builder, Value rows,
                        Value out) const {
   Value scales;
-  if (format.encoding == Encoding::Dot)
+  if (format.isDot())
     std::tie(rows, scales) = roundRows(builder, format, rows);
   return rnncpu::ProductOp::create(builder, out.getType(), rows, constant,
                                    scales, out, format.encoding, skipsZeros)

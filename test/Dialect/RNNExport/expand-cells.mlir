@@ -5,7 +5,7 @@
 // There are two products, and nothing else works on all gates at once.
 // CHECK-LABEL: @lstm
 // CHECK: rnnx.matmul %arg0, %arg3, %arg5 {transpose_rhs}
-// CHECK-NEXT: rnnx.matmul %arg1, %arg4 {transpose_rhs}
+// CHECK-NEXT: rnnx.matmul %arg1, %arg4 {rnnx.multiplies_state, transpose_rhs}
 // CHECK-NOT: {{rnnx.matmul|rnnexport|arith.*x8xf32}}
 // CHECK: return
 func.func @lstm(%x: tensor<?x3xf32>, %h: !h, %c: !h, %w: tensor<8x3xf32>, %r: tensor<8x2xf32>,
@@ -30,6 +30,7 @@ func.func @gru_reset_before_product(%a: tensor<?x6xf32>, %h: !h, %r: tensor<6x2x
 
 // CHECK-LABEL: @relu
 // CHECK: rnnexport.assert {{.*}}batch size of the input of rnn_cell
+// CHECK-NOT: multiplies_state
 // CHECK: %[[H:.*]] = arith.maximumf
 // CHECK: return %[[H]]
 func.func @relu(%a: !h, %h: !h, %r: tensor<2x2xf32>) -> !h {

@@ -89,6 +89,7 @@ def test_products_with_narrow_weights(target):
         "plain": (signed, "i8", scaled, "axis = 1"),
         "by_depth": (signed, "i8", {"scale": (scale[:depth], "f32")}, "axis = 0"),
         "dot": (signed, "i8", scaled, "axis = 1, integer_products"),
+        "coarse": (signed, "i8", scaled, "axis = 1, integer_products, rnnx.multiplies_state"),
     }
     lines = [constant("bias", bias)]
     for name, case in cases.items():
@@ -100,13 +101,14 @@ def test_products_with_narrow_weights(target):
     for rows in (*range(1, 14), 200):
         # Entries that are zero or as large as the largest survive rounding to any width.
         x = rng.integers(-1, 2, (rows, depth)).astype(np.float64)
-        x[0], x[2:3] = -1, 0
+        x[0], x[2:3], x[3:4] = -1, 0, 1
         x *= 2.0 ** rng.integers(-3, 1, (rows, 1))
         weights = [
             halves,
             (unsigned - zero.astype(int)) * scale,
             signed * scale,
             signed * scale[:depth, None],
+            signed * scale,
             signed * scale,
         ]
         for got, weight in zip(model(x.astype(np.float32)), weights, strict=True):

@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "rnnexport/Dialect/RNNExport/Transforms/Passes.h"
+#include "rnnexport/Dialect/RNNX/IR/Hints.h"
 #include "rnnexport/Dialect/RNNX/IR/RNNX.h"
 
 namespace mlir::rnnexport {
@@ -133,10 +134,27 @@ private:
     return add(inputPart, cut(fromHidden, 1, position));
   }
 
+  Value multiplyState(Value state, Value matrix, Value addend) {
+    Value product = b.multiply(state, matrix, addend);
+    if (hasBoundedState())
+      product.getDefiningOp()->setAttr(rnnx::kMultipliesState, b.getUnitAttr());
+    return product;
+  }
+
+  /// Whether the state comes straight from the standard activations.
+  bool hasBoundedState() {
+    return !cell.getProjection() &&
+           llvm::all_of(cell->getAttrs(), [](NamedAttribute named) {
+             auto given = dyn_cast<ActivationAttr>(named.getValue());
+             return !given || given.getKind() == ActivationKind::Tanh ||
+                    given.getKind() == ActivationKind::Sigmoid;
+           });
+  }
+
   /// The recurrent product for some of the gates only.
   Value multiplyGates(Value state, int64_t first, int64_t count) {
     Value rows = cut(weights, 0, first, count);
-    return b.multiply(state, rows, cut(bias, 0, first, count));
+    return multiplyState(state, rows, cut(bias, 0, first, count));
   }
 
   Value multiplyInput() {
@@ -148,7 +166,7 @@ private:
   }
 
   SmallVector<Value> expand(LSTMCellOp op) {
-    Value fromHidden = b.multiply(hidden, weights, bias);
+    Value fromHidden = multiplyState(hidden, weights, bias);
     Value peepholes = b.widen(op.getPeepholes());
     auto gateAt = [&](int64_t position, int64_t peephole, Value state) {
       Value x = sum(fromHidden, position);
@@ -177,7 +195,7 @@ private:
   Value expand(GRUCellOp op) {
     bool resetFirst = op.getResetBeforeProduct();
     Value fromHidden = resetFirst ? multiplyGates(hidden, 0, 2)
-                                  : b.multiply(hidden, weights, bias);
+                                  : multiplyState(hidden, weights, bias);
     Value reset = gate(sum(fromHidden, 0), op.getGateActivationAttr());
     Value recalled = resetFirst ? multiplyGates(mul(reset, hidden), 2, 1)
                                 : mul(reset, cut(fromHidden, 1, 2));
@@ -188,7 +206,7 @@ private:
   }
 
   Value expand(RNNCellOp op) {
-    return candidate(add(fromInput, b.multiply(hidden, weights, bias)),
+    return candidate(add(fromInput, multiplyState(hidden, weights, bias)),
                      op.getActivationAttr());
   }
 

@@ -7,6 +7,7 @@
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 #include "rnnexport/Dialect/RNNExport/Transforms/Passes.h"
+#include "rnnexport/Dialect/RNNX/IR/Hints.h"
 #include "rnnexport/Dialect/RNNX/IR/RNNX.h"
 
 #include <cmath>
@@ -106,10 +107,14 @@ static Value createDequantize(ImplicitLocOpBuilder &b, const Weights &weights,
   Value scale = arith::ConstantOp::create(
       b, DenseElementsAttr::get(type.clone(channels, b.getF32Type()),
                                 ArrayRef(scales)));
-  return DequantizeOp::create(
+  Operation *user = weights.operand->getOwner();
+  auto widened = DequantizeOp::create(
       b, type.clone(b.getF32Type()), stored, scale, /*zero_point=*/Value(),
       b.getI64IntegerAttr(weights.axis), /*is_unsigned=*/false,
-      /*integer_products=*/isa<rnnx::MatmulOp>(weights.operand->getOwner()));
+      /*integer_products=*/isa<rnnx::MatmulOp>(user));
+  if (Attribute hint = user->getAttr(rnnx::kMultipliesState))
+    widened->setAttr(rnnx::kMultipliesState, hint);
+  return widened;
 }
 
 static Value castFloats(ImplicitLocOpBuilder &b, Value tensor, Type element) {
