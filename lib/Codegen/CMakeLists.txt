@@ -5,6 +5,7 @@ rnnexport_library(RNNExportCodegen
   Buffers/PlaceLoopState.cpp
   Buffers/PlaceResults.cpp
   Buffers/SinkInitializers.cpp
+  Counters.cpp
   CpuTarget.cpp
   IR/BufferizableOpInterfaceImpl.cpp
   IR/RNNCpu.cpp

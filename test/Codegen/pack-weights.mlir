@@ -54,11 +54,11 @@ func.func @convolution_multiplies_its_windows(%x: tensor<?x4x?xf32>) -> tensor<?
 // CHECK:   } else {
 // CHECK:     rnncpu.product
 // CHECK-NOT: rnncpu.product
-func.func @product_before_loop(%x: tensor<?x2x4xf32>, %h: tensor<2x8xf32>, %n: index) -> tensor<2x8xf32> {
+func.func @product_before_loop(%x: tensor<?x2x12xf32>, %h: tensor<2x8xf32>, %n: index) -> tensor<2x8xf32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
-  %w = arith.constant dense<0.5> : tensor<4x8xf32>
-  %all = rnnx.matmul %x, %w : (tensor<?x2x4xf32>, tensor<4x8xf32>) -> tensor<?x2x8xf32>
+  %w = arith.constant dense<0.5> : tensor<12x8xf32>
+  %all = rnnx.matmul %x, %w : (tensor<?x2x12xf32>, tensor<12x8xf32>) -> tensor<?x2x8xf32>
   %r = scf.for %t = %c0 to %n step %c1 iter_args(%s = %h) -> tensor<2x8xf32> {
     %step = tensor.extract_slice %all[%t, 0, 0] [1, 2, 8] [1, 1, 1] : tensor<?x2x8xf32> to tensor<2x8xf32>
     %next = arith.addf %s, %step : tensor<2x8xf32>
@@ -74,17 +74,17 @@ func.func @product_before_loop(%x: tensor<?x2x4xf32>, %h: tensor<2x8xf32>, %n: i
 // CHECK-LABEL: func @hand_written_cell
 // CHECK: scf.for {{.*}} iter_args(%[[STATE:[a-z0-9]+]] =
 // CHECK:   } else {
-// CHECK:     rnncpu.product {{.*}} (tensor<?x4xf32>,
+// CHECK:     rnncpu.product {{.*}} (tensor<?x12xf32>,
 // CHECK:   }
 // CHECK:   rnncpu.product float %[[STATE]],
-func.func @hand_written_cell(%x: tensor<2x?x4xf32>, %h: tensor<2x8xf32>, %n: index) -> tensor<2x8xf32> {
+func.func @hand_written_cell(%x: tensor<2x?x12xf32>, %h: tensor<2x8xf32>, %n: index) -> tensor<2x8xf32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
-  %w = arith.constant dense<0.5> : tensor<4x8xf32>
+  %w = arith.constant dense<0.5> : tensor<12x8xf32>
   %u = arith.constant dense<0.25> : tensor<8x8xf32>
   %r = scf.for %t = %c0 to %n step %c1 iter_args(%s = %h) -> tensor<2x8xf32> {
-    %step = tensor.extract_slice %x[0, %t, 0] [2, 1, 4] [1, 1, 1] : tensor<2x?x4xf32> to tensor<2x4xf32>
-    %a = rnnx.matmul %step, %w : (tensor<2x4xf32>, tensor<4x8xf32>) -> tensor<2x8xf32>
+    %step = tensor.extract_slice %x[0, %t, 0] [2, 1, 12] [1, 1, 1] : tensor<2x?x12xf32> to tensor<2x12xf32>
+    %a = rnnx.matmul %step, %w : (tensor<2x12xf32>, tensor<12x8xf32>) -> tensor<2x8xf32>
     %b = rnnx.matmul %s, %u : (tensor<2x8xf32>, tensor<8x8xf32>) -> tensor<2x8xf32>
     %next = arith.addf %a, %b : tensor<2x8xf32>
     scf.yield %next : tensor<2x8xf32>
@@ -97,18 +97,64 @@ func.func @hand_written_cell(%x: tensor<2x?x4xf32>, %h: tensor<2x8xf32>, %n: ind
 // CHECK-LABEL: func @position_from_data_gets_no_block
 // CHECK-NOT: scf.if
 // CHECK: rnncpu.product
-func.func @position_from_data_gets_no_block(%x: tensor<?x2x4xf32>, %order: tensor<?xindex>, %h: tensor<2x8xf32>, %n: index) -> tensor<2x8xf32> {
+func.func @position_from_data_gets_no_block(%x: tensor<?x2x12xf32>, %order: tensor<?xindex>, %h: tensor<2x8xf32>, %n: index) -> tensor<2x8xf32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
-  %w = arith.constant dense<0.5> : tensor<4x8xf32>
+  %w = arith.constant dense<0.5> : tensor<12x8xf32>
   %r = scf.for %t = %c0 to %n step %c1 iter_args(%s = %h) -> tensor<2x8xf32> {
     %position = tensor.extract %order[%t] : tensor<?xindex>
-    %step = tensor.extract_slice %x[%position, 0, 0] [1, 2, 4] [1, 1, 1] : tensor<?x2x4xf32> to tensor<2x4xf32>
-    %a = rnnx.matmul %step, %w : (tensor<2x4xf32>, tensor<4x8xf32>) -> tensor<2x8xf32>
+    %step = tensor.extract_slice %x[%position, 0, 0] [1, 2, 12] [1, 1, 1] : tensor<?x2x12xf32> to tensor<2x12xf32>
+    %a = rnnx.matmul %step, %w : (tensor<2x12xf32>, tensor<12x8xf32>) -> tensor<2x8xf32>
     %next = arith.addf %a, %s : tensor<2x8xf32>
     scf.yield %next : tensor<2x8xf32>
   }
   return %r : tensor<2x8xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @tiny_product_moves_into_the_step
+// CHECK-NOT: rnncpu.product
+// CHECK: scf.for
+// CHECK-NOT: scf.if
+// CHECK: rnncpu.product {{.*}} (tensor<2x1xf32>,
+func.func @tiny_product_moves_into_the_step(%x: tensor<?x2x1xf32>, %h: tensor<2x8xf32>, %n: index) -> tensor<2x8xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %w = arith.constant dense<0.5> : tensor<1x8xf32>
+  %all = rnnx.matmul %x, %w : (tensor<?x2x1xf32>, tensor<1x8xf32>) -> tensor<?x2x8xf32>
+  %r = scf.for %t = %c0 to %n step %c1 iter_args(%s = %h) -> tensor<2x8xf32> {
+    %step = tensor.extract_slice %all[%t, 0, 0] [1, 2, 8] [1, 1, 1] : tensor<?x2x8xf32> to tensor<2x8xf32>
+    %next = arith.addf %s, %step : tensor<2x8xf32>
+    scf.yield %next : tensor<2x8xf32>
+  }
+  return %r : tensor<2x8xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @loop_with_an_early_exit
+// CHECK: } do {
+// CHECK:   } else {
+// CHECK:     rnncpu.product {{.*}} (tensor<?x12xf32>,
+// CHECK-NOT: rnncpu.product
+func.func @loop_with_an_early_exit(%x: tensor<?x2x12xf32>, %h: tensor<2x8xf32>, %limit: f32) -> tensor<2x8xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %w = arith.constant dense<0.5> : tensor<12x8xf32>
+  %r:2 = scf.while (%t = %c0, %s = %h) : (index, tensor<2x8xf32>) -> (tensor<2x8xf32>, index) {
+    %first = tensor.extract %s[%c0, %c0] : tensor<2x8xf32>
+    %more = arith.cmpf olt, %first, %limit : f32
+    scf.condition(%more) %s, %t : tensor<2x8xf32>, index
+  } do {
+  ^bb0(%s: tensor<2x8xf32>, %t: index):
+    %step = tensor.extract_slice %x[%t, 0, 0] [1, 2, 12] [1, 1, 1] : tensor<?x2x12xf32> to tensor<2x12xf32>
+    %a = rnnx.matmul %step, %w : (tensor<2x12xf32>, tensor<12x8xf32>) -> tensor<2x8xf32>
+    %next = arith.addf %a, %s : tensor<2x8xf32>
+    %later = arith.addi %t, %c1 : index
+    scf.yield %later, %next : index, tensor<2x8xf32>
+  }
+  return %r#0 : tensor<2x8xf32>
 }
 
 // -----

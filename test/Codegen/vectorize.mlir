@@ -54,3 +54,12 @@ func.func @booleans_take_a_byte_each(%x: memref<64xi1>, %y: memref<64xi1>) {
   memref.copy %x, %y : memref<64xi1> to memref<64xi1>
   return
 }
+
+// Four rows share each vector of the right side. The rows left over go singly.
+// CHECK-LABEL: func @product_takes_a_tile_of_rows
+// CHECK: scf.for {{.*}} -> (vector<16xf32>, vector<16xf32>, vector<16xf32>, vector<16xf32>)
+// CHECK: scf.for {{.*}} -> (vector<16xf32>) {
+func.func @product_takes_a_tile_of_rows(%a: memref<?x64xf32>, %b: memref<64x64xf32>, %c: memref<?x64xf32>) {
+  linalg.matmul ins(%a, %b : memref<?x64xf32>, memref<64x64xf32>) outs(%c : memref<?x64xf32>)
+  return
+}

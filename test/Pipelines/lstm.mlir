@@ -35,9 +35,10 @@
 
 // One row has a kernel of its own, chosen at run time.
 // LLVM: llvm.func @rnnexport_model_run
-// LLVM: llvm.func @task_float_f32_32x128
-// LLVM: llvm.icmp "eq"
+// LLVM: llvm.func @product_float_f32_32x128
+// LLVM: llvm.icmp "ule"
 // LLVM: llvm.intr.fma{{.*}} -> vector<[[LANES]]xf32>
+// LLVM: llvm.func @task_float_f32_32x128
 // LLVM: llvm.call @tiles_float_f32
 
 // UNKNOWN: error: unknown target 'z80'

@@ -172,6 +172,47 @@ static int64_t arithmeticBits(const LoopNest &nest) {
   return bits;
 }
 
+/// The innermost parallel loop along which only `moving` moves.
+static std::optional<unsigned> loopThatMovesOnly(const LoopNest &nest,
+                                                 const Access &moving,
+                                                 const Access &still) {
+  for (unsigned loop : llvm::reverse(nest.parallelLoops))
+    if (!isOneInteger(nest.sizes[loop].folded()) &&
+        !isZeroInteger(moving.strides[loop].folded()) &&
+        isZeroInteger(still.strides[loop].folded()))
+      return loop;
+  return std::nullopt;
+}
+
+/// A product of two matrices that could not be packed would load two vectors
+/// for each multiply-add. A tile of sums uses each load several times.
+static LogicalResult planProductTile(const LoopNest &nest,
+                                     const CpuTarget &target,
+                                     VectorPlan &plan) {
+  constexpr int64_t kShortestSum = 8, kTileWidth = 4;
+  if (nest.reductionLoops.size() != 1 || nest.inputs().size() != 2 ||
+      !findCombiner(nest) ||
+      getConstantIntValue(nest.sizes[nest.reductionLoops.front()].folded())
+              .value_or(kShortestSum) < kShortestSum)
+    return failure();
+  const Access &left = nest.inputs()[0], &right = nest.inputs()[1];
+  std::optional<unsigned> row = loopThatMovesOnly(nest, left, right);
+  std::optional<unsigned> column = loopThatMovesOnly(nest, right, left);
+  if (!row || !column)
+    return failure();
+
+  // The sums take half of the registers.
+  int64_t across = target.vectorRegisters > 16 ? kTileWidth : kTileWidth / 2;
+  if (plan.loop == *row || plan.loop == *column) {
+    plan.width = plan.lanes * across;
+    plan.unrolled[plan.loop == *row ? *column : *row] = kTileWidth;
+  } else {
+    plan.unrolled[*row] = kTileWidth;
+    plan.unrolled[*column] = across;
+  }
+  return success();
+}
+
 VectorPlan rnnexport::planVectors(const LoopNest &nest,
                                   const CpuTarget &target) {
   int64_t lanes = target.vectorBits / arithmeticBits(nest);
@@ -187,7 +228,8 @@ VectorPlan rnnexport::planVectors(const LoopNest &nest,
       continue;
     if (double cost = vectorCost(nest, loop, lanes); cost < best) {
       best = cost;
-      plan = {loop, lanes, lanes};
+      plan.loop = loop;
+      plan.lanes = plan.width = lanes;
     }
   }
 
@@ -198,7 +240,7 @@ VectorPlan rnnexport::planVectors(const LoopNest &nest,
     OpFoldResult stride = access.strides[plan.loop].folded();
     return isZeroInteger(stride) || isOneInteger(stride);
   });
-  if (!isDense)
+  if (!isDense || succeeded(planProductTile(nest, target, plan)))
     return plan;
   // Sums and chains of activations wait on earlier results the longest.
   bool isChain = llvm::count_if(*nest.body, isTranscendental) > 1 &&

@@ -49,6 +49,9 @@ struct VectorPlan {
   int64_t lanes = 1;
   /// A multiple of `lanes`. Independent registers hide each other's latency.
   int64_t width = 1;
+  /// Parallel loops that also take several positions at a time, and how many.
+  /// The sums at those positions share their loads.
+  llvm::SmallDenseMap<unsigned, int64_t, 2> unrolled;
 };
 
 /// Roughly, the instructions that the body takes, scalar or vector alike.

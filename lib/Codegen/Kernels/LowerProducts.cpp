@@ -1,3 +1,4 @@
+#include "../Counters.h"
 #include "../Support.h"
 #include "ProductKernels.h"
 #include "rnnexport/Codegen/Passes.h"
@@ -39,10 +40,9 @@ static Index rowStrideOf(ImplicitLocOpBuilder &builder, Value buffer) {
 /// Every other trip of a loop reads the weights backward, and so starts with
 /// those that the trip before left in the cache.
 static Value isOddTrip(ImplicitLocOpBuilder &builder, Operation *op) {
-  if (auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
-      loop && loop.getInductionVar().getType().isIndex())
-    return arith::IndexCastOp::create(builder, builder.getI1Type(),
-                                      loop.getInductionVar());
+  for (Value counter : countersOf(op->getBlock()))
+    if (counter.getType().isIndex())
+      return arith::IndexCastOp::create(builder, builder.getI1Type(), counter);
   return arith::ConstantIntOp::create(builder, 0, 1);
 }
 

@@ -1,6 +1,8 @@
 // Each shape of weights gets two functions. `product` decides whether threads
-// pay. `task` computes one thread's share: a single row with code made for that
-// shape, or several rows by calling `tiles`, which all shapes share.
+// pay, and `task` computes one thread's share. Several rows go to `tiles`,
+// which all shapes share. A single row has code made for the shape: in `task`
+// if it can use threads, and otherwise in `product`, which saves a short step a
+// call.
 
 #include "ProductKernels.h"
 
@@ -17,9 +19,15 @@ using namespace mlir;
 using namespace mlir::rnnexport;
 using arith::CmpIPredicate;
 
+/// Up to this many vector multiply-adds, dividing rows into tiles costs more
+/// than the loads that it saves.
+static constexpr int64_t kMostWorkRowByRow = 256;
+
+/// One row waits for its weights as long as two rows take to compute.
+static constexpr int64_t kFewestRowsPaid = 2;
+
 Index rnnexport::buildUsefulThreads(Index rows, int64_t work) {
-  // One row waits for its weights as long as two rows take to compute.
-  return rows.max(rows.constant(2)) * work / kLeastWorkPerThread;
+  return rows.max(rows.constant(kFewestRowsPaid)) * work / kLeastWorkPerThread;
 }
 
 SmallVector<Type> ProductOperands::types(MLIRContext *context) {
@@ -63,16 +71,26 @@ private:
   std::string nameForShape(StringRef role);
   func::FuncOp getTask();
   func::FuncOp getTiles();
+  /// The vector multiply-adds of one row.
+  int64_t work() const { return depth * panelCount * kVectorsPerPanel; }
+  bool oneRowUsesThreads() const {
+    return kFewestRowsPaid * work() / kLeastWorkPerThread > 1;
+  }
+  Product productOf(ValueRange operands) {
+    return {format, ProductOperands::from(operands), Index(builder, depth),
+            Index(builder, panelCount)};
+  }
 
   Value compare(CmpIPredicate predicate, Value a, Value b);
   Index select(Value condition, Value a, Value b);
   void forEachGroup(Span panels, int64_t size, Value backward,
                     function_ref<void(Span)> body);
-  void buildOneRow(const Product &product, Index part, Index parts);
+  void buildOneRow(const Product &product, Index row, Index part, Index parts);
   void buildManyRows(const Product &product, Index part, Index parts);
   void buildTileRow(const Product &product, Index firstRow, int64_t rows,
                     Span panels, const Prefetch &prefetch);
   void buildTiles(const Product &product, Span rows, Span panels);
+  void buildTaskCall(Value context, const Product &product);
 
   ImplicitLocOpBuilder builder;
   ModuleOp module;
@@ -139,13 +157,13 @@ static int64_t panelsPerRowTile(const PanelFormat &format, int64_t panelCount) {
   return std::min(best, panelCount);
 }
 
-void KernelBuilder::buildOneRow(const Product &product, Index part,
+void KernelBuilder::buildOneRow(const Product &product, Index row, Index part,
                                 Index parts) {
   int64_t size = panelsPerRowTile(format, panelCount);
   Index zero(builder, 0), groups = product.panelCount.ceilDiv(zero + size);
   Span own = Span{zero, groups}.share(part, parts);
   auto tile = [&](Index first, int64_t panels) {
-    buildRegisterTile(builder, product, zero, 1, first, panels);
+    buildRegisterTile(builder, product, row, 1, first, panels);
   };
   auto buildGroup = [&](Span group) {
     if (panelCount % size == 0)
@@ -269,19 +287,38 @@ func::FuncOp KernelBuilder::getTask() {
   Type pointer = LLVM::LLVMPointerType::get(builder.getContext());
   return getFunction(
       nameForShape("task"), {pointer, index, index}, [&](ValueRange arguments) {
-        SmallVector<Value> operands =
+        Product product = productOf(
             unpackClosure(builder, arguments[0],
-                          ProductOperands::types(builder.getContext()));
-        Product product{format, ProductOperands::from(operands),
-                        Index(builder, depth), Index(builder, panelCount)};
+                          ProductOperands::types(builder.getContext())));
         Index part(builder, arguments[1]), parts(builder, arguments[2]);
+        if (!oneRowUsesThreads())
+          return buildManyRows(product, part, parts);
         buildIf(
             builder,
             compare(CmpIPredicate::eq, product.operands.rowCount,
                     Index(builder, 1)),
-            [&] { buildOneRow(product, part, parts); },
+            [&] { buildOneRow(product, Index(builder, 0), part, parts); },
             [&] { buildManyRows(product, part, parts); });
       });
+}
+
+void KernelBuilder::buildTaskCall(Value context, const Product &product) {
+  Value closure = packClosure(builder, product.operands.list());
+  Index one(builder, 1);
+  Index parts =
+      buildUsefulThreads(Index(builder, product.operands.rowCount), work());
+  Value isInTask =
+      LLVM::ICmpOp::create(builder, LLVM::ICmpPredicate::eq, context,
+                           LLVM::ZeroOp::create(builder, context.getType()));
+  func::FuncOp task = getTask();
+  buildIf(
+      builder,
+      arith::OrIOp::create(builder, isInTask,
+                           compare(CmpIPredicate::sle, parts, one)),
+      [&] {
+        func::CallOp::create(builder, task, ValueRange{closure, one - 1, one});
+      },
+      [&] { buildParallelCall(builder, context, task, closure, parts); });
 }
 
 func::FuncOp KernelBuilder::getProduct() {
@@ -290,27 +327,18 @@ func::FuncOp KernelBuilder::getProduct() {
                     LLVM::LLVMPointerType::get(builder.getContext()));
   return getFunction(
       nameForShape("product"), parameters, [&](ValueRange arguments) {
-        Value closure = packClosure(builder, arguments.drop_front());
-        Index rows(builder,
-                   ProductOperands::from(arguments.drop_front()).rowCount);
-        Index one(builder, 1);
-        Index parts =
-            buildUsefulThreads(rows, depth * panelCount * kVectorsPerPanel);
-        Value isInTask = LLVM::ICmpOp::create(
-            builder, LLVM::ICmpPredicate::eq, arguments[0],
-            LLVM::ZeroOp::create(builder, arguments[0].getType()));
-        func::FuncOp task = getTask();
+        Product product = productOf(arguments.drop_front());
+        if (oneRowUsesThreads())
+          return buildTaskCall(arguments[0], product);
+        Index zero(builder, 0), rows(builder, product.operands.rowCount);
+        Index few(builder, std::max<int64_t>(kMostWorkRowByRow / work(), 1));
+        auto buildRow = [&](Index row) {
+          buildOneRow(product, row, zero, zero + 1);
+        };
         buildIf(
-            builder,
-            arith::OrIOp::create(builder, isInTask,
-                                 compare(CmpIPredicate::sle, parts, one)),
-            [&] {
-              func::CallOp::create(builder, task,
-                                   ValueRange{closure, one - 1, one});
-            },
-            [&] {
-              buildParallelCall(builder, arguments[0], task, closure, parts);
-            });
+            builder, compare(CmpIPredicate::ule, rows, few),
+            [&] { buildLoop(builder, zero, rows, 1, buildRow); },
+            [&] { buildTaskCall(arguments[0], product); });
       });
 }
 
@@ -319,8 +347,7 @@ func::FuncOp KernelBuilder::getProductSkippingZeros() {
   return getFunction(
       nameForShape("nonzero_product"), full.getArgumentTypes(),
       [&](ValueRange arguments) {
-        Product product{format, ProductOperands::from(arguments.drop_front()),
-                        Index(builder, depth), Index(builder, panelCount)};
+        Product product = productOf(arguments.drop_front());
         buildIf(
             builder, buildAreRowsZero(builder, product),
             [&] { buildBiasOnly(builder, product); },

@@ -23,7 +23,8 @@ namespace {
 /// the vector loop as the innermost of its kind.
 class NestBuilder {
 public:
-  NestBuilder(ImplicitLocOpBuilder &builder, LoopNest nest, VectorPlan plan);
+  NestBuilder(ImplicitLocOpBuilder &builder, LoopNest nest,
+              const VectorPlan &plan);
 
   void build();
 
@@ -40,9 +41,12 @@ private:
                ValueRange carried, function_ref<Values(ValueRange)> inner);
   SmallVector<int64_t> stripWidths() const;
   Values splitIntoStrips(ValueRange carried, Strip inner);
-  Values reduceInLanes(int64_t width, Index begin, Index end, Value total);
+  Values reduceInLanes(int64_t width, Index begin, Index end,
+                       ValueRange totals);
+  void forEachInTile(function_ref<void()> body, unsigned firstLoop = 0);
   void buildOutputs(int64_t width);
   Values buildBody(int64_t width, ValueRange accumulators);
+  Values buildTile(int64_t width, ValueRange accumulators);
 
   Index offsetOf(const Access &access) const;
   Index laneStride(const Access &access, int64_t width) const;
@@ -51,13 +55,16 @@ private:
   LoopNest nest;
   VectorPlan plan;
   SmallVector<Index> positions;
+  /// How many positions of each loop the body takes, apart from vector lanes.
+  SmallVector<int64_t> tile;
 };
 } // namespace
 
 NestBuilder::NestBuilder(ImplicitLocOpBuilder &builder, LoopNest nest,
-                         VectorPlan plan)
+                         const VectorPlan &plan)
     : builder(builder), nest(std::move(nest)), plan(plan),
-      positions(this->nest.sizes.size(), Index(builder, 0)) {
+      positions(this->nest.sizes.size(), Index(builder, 0)),
+      tile(positions.size(), 1) {
   for (auto *loops : {&this->nest.parallelLoops, &this->nest.reductionLoops})
     if (plan.lanes > 1 && llvm::is_contained(*loops, plan.loop)) {
       llvm::erase(*loops, plan.loop);
@@ -93,20 +100,23 @@ NestBuilder::Values NestBuilder::sweep(unsigned loop, Index begin, Index end,
 
 /// Each lane reduces its own share, and then the lanes join the total.
 NestBuilder::Values NestBuilder::reduceInLanes(int64_t width, Index begin,
-                                               Index end, Value total) {
+                                               Index end, ValueRange totals) {
   if (isEqualConstantIntOrValue(begin.folded(), end.folded()))
-    return {total};
+    return totals;
   Operation *combiner = findCombiner(nest);
   Value neutral = arith::ConstantOp::create(
       builder, arith::getNeutralElement(combiner).value_or(TypedAttr()));
-  Value lanes = sweep(plan.loop, begin, end, width,
-                      BodyVectorizer(builder, width).expand({neutral}),
-                      [&](ValueRange sums) { return buildBody(width, sums); })
-                    .front();
+  Values starts(totals.size(),
+                BodyVectorizer(builder, width).expand({neutral}));
+  Values results =
+      sweep(plan.loop, begin, end, width, starts,
+            [&](ValueRange sums) { return buildTile(width, sums); });
   vector::CombiningKind kind =
       linalg::getCombinerOpKind(combiner).value_or(vector::CombiningKind());
-  return {vector::ReductionOp::create(builder, kind, lanes, total,
-                                      arith::FastMathFlags::reassoc)};
+  for (auto [result, total] : llvm::zip(results, totals))
+    result = vector::ReductionOp::create(builder, kind, result, total,
+                                         arith::FastMathFlags::reassoc);
+  return results;
 }
 
 /// The widths that cover the vector loop, widest first. Masked accesses are
@@ -136,7 +146,7 @@ NestBuilder::Values NestBuilder::splitIntoStrips(ValueRange carried,
   for (int64_t width : stripWidths()) {
     Index end = done + (size - done) / width * width;
     values = reduces && width > 1
-                 ? reduceInLanes(width, done, end, values.front())
+                 ? reduceInLanes(width, done, end, values)
                  : sweep(plan.loop, done, end, width, values,
                          [&](ValueRange next) { return inner(width, next); });
     done = end;
@@ -152,10 +162,31 @@ NestBuilder::Values NestBuilder::buildLoops(ArrayRef<unsigned> loops,
   unsigned loop = loops.front();
   if (isVectorLoop(loop))
     return splitIntoStrips(carried, inner);
-  return sweep(loop, Index(builder, 0), nest.sizes[loop], 1, carried,
-               [&](ValueRange values) {
-                 return buildLoops(loops.drop_front(), width, values, inner);
-               });
+  Index size = nest.sizes[loop], done(builder, 0);
+  auto sweepTo = [&](Index end, int64_t step) {
+    tile[loop] = step;
+    return sweep(loop, std::exchange(done, end), end, step, carried,
+                 [&](ValueRange values) {
+                   return buildLoops(loops.drop_front(), width, values, inner);
+                 });
+  };
+  // Only parallel loops are unrolled, and those carry nothing.
+  if (int64_t count = plan.unrolled.lookup(loop))
+    sweepTo(size / count * count, count);
+  return sweepTo(size, 1);
+}
+
+/// Calls `body` with `positions` at each point of the tile.
+void NestBuilder::forEachInTile(function_ref<void()> body, unsigned firstLoop) {
+  if (firstLoop == tile.size())
+    return body();
+  Index corner = positions[firstLoop];
+  forEachInTile(body, firstLoop + 1);
+  for (int64_t offset : llvm::seq<int64_t>(1, tile[firstLoop])) {
+    positions[firstLoop] = corner + offset;
+    forEachInTile(body, firstLoop + 1);
+  }
+  positions[firstLoop] = corner;
 }
 
 NestBuilder::Values NestBuilder::buildBody(int64_t width,
@@ -177,20 +208,36 @@ NestBuilder::Values NestBuilder::buildBody(int64_t width,
   return vectorizer.run(*nest.body, arguments, indices);
 }
 
+/// The accumulators are ordered by point of the tile, then by output.
+NestBuilder::Values NestBuilder::buildTile(int64_t width,
+                                           ValueRange accumulators) {
+  Values next;
+  forEachInTile([&] {
+    next.append(
+        buildBody(width, accumulators.slice(next.size(), nest.outputCount)));
+  });
+  return next;
+}
+
 /// Keeps the outputs in registers across all the reduction loops.
 void NestBuilder::buildOutputs(int64_t width) {
   BodyVectorizer memory(builder, width);
   Values values;
-  for (const Access &output : nest.outputs())
-    values.push_back(memory.expand(memory.load(
-        output.elements, offsetOf(output), laneStride(output, width))));
+  forEachInTile([&] {
+    for (const Access &output : nest.outputs())
+      values.push_back(memory.expand(memory.load(
+          output.elements, offsetOf(output), laneStride(output, width))));
+  });
   values = buildLoops(nest.reductionLoops, width, values,
                       [&](int64_t strip, ValueRange accumulators) {
-                        return buildBody(strip, accumulators);
+                        return buildTile(strip, accumulators);
                       });
-  for (auto [output, value] : llvm::zip(nest.outputs(), values))
-    memory.store(value, output.elements, offsetOf(output),
-                 laneStride(output, width));
+  const Value *value = values.begin();
+  forEachInTile([&] {
+    for (const Access &output : nest.outputs())
+      memory.store(*value++, output.elements, offsetOf(output),
+                   laneStride(output, width));
+  });
 }
 
 void NestBuilder::build() {

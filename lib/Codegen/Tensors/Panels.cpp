@@ -168,6 +168,11 @@ Value Panels::createOutput(ImplicitLocOpBuilder &builder,
       format.element);
 }
 
+int64_t Panels::vectorsOfWeights() const {
+  ArrayRef<int64_t> shape = constant.getType().getShape();
+  return shape[0] * (shape[1] - format.headerLines()) * kVectorsPerPanel;
+}
+
 static Value floatConstant(ImplicitLocOpBuilder &builder, float value) {
   return arith::ConstantOp::create(builder, builder.getF32FloatAttr(value));
 }

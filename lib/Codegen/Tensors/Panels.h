@@ -17,6 +17,9 @@ public:
   /// panels.
   Value createOutput(ImplicitLocOpBuilder &builder, OpFoldResult rows) const;
 
+  /// How many vector multiply-adds a row takes.
+  int64_t vectorsOfWeights() const;
+
   /// The product with a matrix of rows, written to `out`.
   Value multiply(ImplicitLocOpBuilder &builder, Value rows, Value out) const;
 

@@ -1,5 +1,6 @@
 #include "StepBlocks.h"
 
+#include "../Counters.h"
 #include "../Support.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -11,11 +12,17 @@ using namespace mlir::rnnexport;
 
 /// Enough rows that reading the weights once per block costs little.
 static constexpr int64_t kRowsPerBlock = 96;
+/// A loop that may end early wastes the rest of its last block.
+static constexpr int64_t kRowsPerUncertainBlock = 24;
+/// A product of up to this many vectors needs no block. It runs while its step
+/// waits for the activations of the step before.
+static constexpr int64_t kMostHiddenWork = 16;
 
 /// Whether a position moves in step with the loop's counter. Every answer gives
 /// right results; a position that jumps about would refill the block each time.
-static bool followsCounter(Value position, scf::ForOp loop) {
-  if (position == loop.getInductionVar())
+static bool followsCounter(Value position, Block *body) {
+  auto loop = cast<LoopLikeOpInterface>(body->getParentOp());
+  if (llvm::is_contained(countersOf(body), position))
     return true;
   Operation *op = position.getDefiningOp();
   if (!op || !loop->isAncestor(op) ||
@@ -26,7 +33,7 @@ static bool followsCounter(Value position, scf::ForOp loop) {
     return !loop.isDefinedOutsideOfLoop(operand);
   });
   return !moving.empty() && llvm::all_of(moving, [&](Value operand) {
-    return followsCounter(operand, loop);
+    return followsCounter(operand, body);
   });
 }
 
@@ -34,7 +41,7 @@ namespace {
 /// A slice by which a loop's body takes one step of a tensor from outside.
 struct Step {
   tensor::ExtractSliceOp slice;
-  scf::ForOp loop;
+  LoopLikeOpInterface loop;
   int64_t axis = 0;
 
   LogicalResult match(Operation *op);
@@ -52,7 +59,7 @@ struct Blocks {
 
 LogicalResult Step::match(Operation *op) {
   slice = dyn_cast_or_null<tensor::ExtractSliceOp>(op);
-  loop = slice ? dyn_cast<scf::ForOp>(slice->getParentOp()) : nullptr;
+  loop = slice ? dyn_cast<LoopLikeOpInterface>(slice->getParentOp()) : nullptr;
   if (!loop || !loop.isDefinedOutsideOfLoop(slice.getSource()))
     return failure();
   llvm::SmallBitVector dropped = slice.getDroppedDims();
@@ -63,7 +70,7 @@ LogicalResult Step::match(Operation *op) {
   for (axis = 0; axis < last; ++axis)
     if (slice.isDynamicOffset(axis) && slice.getStaticSizes()[axis] == 1 &&
         (axis == 0 || dropped[axis]) &&
-        followsCounter(slice.getDynamicOffset(axis), loop))
+        followsCounter(slice.getDynamicOffset(axis), slice->getBlock()))
       return success();
   return failure();
 }
@@ -113,6 +120,31 @@ static SmallVector<Value> refill(ImplicitLocOpBuilder &builder,
   return {filled, first};
 }
 
+/// Makes a loop carry more values, which it hands on unchanged.
+static void carryMore(RewriterBase &rewriter, LoopLikeOpInterface loop,
+                      ValueRange inits) {
+  auto original = dyn_cast<scf::WhileOp>(*loop);
+  if (!original) {
+    (void)loop.replaceWithAdditionalIterOperands(rewriter, inits, false);
+    return;
+  }
+  auto types = llvm::to_vector(original.getResultTypes());
+  llvm::append_range(types, inits.getTypes());
+  rewriter.setInsertionPoint(original);
+  auto wider =
+      scf::WhileOp::create(rewriter, loop.getLoc(), types, original.getInits());
+  wider.getInitsMutable().append(inits);
+  for (auto [region, source] :
+       llvm::zip(wider->getRegions(), original->getRegions())) {
+    region.takeBody(source);
+    Operation *end = region.front().getTerminator();
+    for (Value init : inits)
+      end->insertOperands(end->getNumOperands(),
+                          region.addArgument(init.getType(), init.getLoc()));
+  }
+  rewriter.replaceOp(original, wider.getResults().drop_back(inits.size()));
+}
+
 /// Makes the loop carry a block and its first step, and keep both current.
 /// Returns them, as they are at `step`.
 static ValueRange carryBlock(RewriterBase &rewriter, const Step &step,
@@ -121,12 +153,9 @@ static ValueRange carryBlock(RewriterBase &rewriter, const Step &step,
   Value empty = blocks.panels.createOutput(
       builder, (blocks.stepsPerBlock * blocks.rowsPerStep).folded());
   // A block that starts past the end holds no step, so the first trip fills it.
-  scf::ForOp original = step.loop;
-  (void)original.replaceWithAdditionalIterOperands(
-      rewriter, ValueRange{empty, blocks.steps}, false);
+  carryMore(rewriter, step.loop, {empty, blocks.steps});
   tensor::ExtractSliceOp slice = step.slice;
-  auto loop = cast<scf::ForOp>(slice->getParentOp());
-  ValueRange carried = loop.getRegionIterArgs().take_back(2);
+  ValueRange carried = slice->getBlock()->getArguments().take_back(2);
 
   builder.setInsertionPoint(slice);
   Index position(builder, slice.getDynamicOffset(step.axis));
@@ -140,14 +169,37 @@ static ValueRange carryBlock(RewriterBase &rewriter, const Step &step,
   scf::YieldOp::create(builder, refill(builder, blocks, carried[0], position));
   builder.setInsertionPointAfter(current);
 
-  Operation *yield = loop.getBody()->getTerminator();
+  Operation *yield = slice->getBlock()->getTerminator();
   yield->setOperands(yield->getNumOperands() - 2, 2, current.getResults());
   return current.getResults();
+}
+
+/// Cuts the matrix of one step from `sequence`, and multiplies just that.
+static Value productOfStep(tensor::ExtractSliceOp slice, Value sequence,
+                           const Panels &panels, int64_t columns) {
+  ImplicitLocOpBuilder builder(slice.getLoc(), slice);
+  int64_t depth = cast<ShapedType>(sequence.getType()).getShape().back();
+  SmallVector<OpFoldResult> sizes = slice.getMixedSizes();
+  sizes.back() = builder.getIndexAttr(depth);
+  Value rows = tensor::ExtractSliceOp::create(
+      builder, slice.getType().clone({slice.getType().getDimSize(0), depth}),
+      sequence, slice.getMixedOffsets(), sizes, slice.getMixedStrides());
+  OpFoldResult count = tensor::getMixedSize(builder, slice.getLoc(), rows, 0);
+  OpFoldResult zero = builder.getIndexAttr(0), one = builder.getIndexAttr(1);
+  Value product = tensor::ExtractSliceOp::create(
+      builder,
+      panels.multiply(builder, rows, panels.createOutput(builder, count)),
+      {zero, zero}, {count, builder.getIndexAttr(columns)}, {one, one});
+  return builder.createOrFold<tensor::CastOp>(
+      slice.getType().clone({slice.getType().getDimSize(0), columns}), product);
 }
 
 /// The product of `sequence` with the weights, cut as `step` cuts.
 static Value productAtStep(RewriterBase &rewriter, Step step, Value sequence,
                            const Panels &panels, int64_t columns) {
+  if (panels.vectorsOfWeights() <= kMostHiddenWork &&
+      step.slice.getType().getRank() == 2)
+    return productOfStep(step.slice, sequence, panels, columns);
   ImplicitLocOpBuilder builder(step.slice.getLoc(), step.loop);
   sequence = makeTimeMajor(builder, sequence, step.axis);
   SmallVector<OpFoldResult> rowSizes =
@@ -157,7 +209,10 @@ static Value productAtStep(RewriterBase &rewriter, Step step, Value sequence,
   for (OpFoldResult size : llvm::drop_begin(rowSizes))
     rowsPerStep = rowsPerStep * Index(builder, size);
   // Blocks of equal length, so that the last one is not a sliver.
-  Index longest = Index(builder, kRowsPerBlock).ceilDiv(rowsPerStep.max(one));
+  Index longest =
+      Index(builder, isa<scf::ForOp>(*step.loop) ? kRowsPerBlock
+                                                 : kRowsPerUncertainBlock)
+          .ceilDiv(rowsPerStep.max(one));
   Index stepsPerBlock = steps.ceilDiv(steps.ceilDiv(longest).max(one));
   Blocks blocks{
       flattenToMatrix(builder, sequence, static_cast<int64_t>(rowSizes.size())),

@@ -1,5 +1,6 @@
 """The generated kernels against NumPy, over the sizes at which their tiles and tails change."""
 
+import itertools
 import platform
 
 import numpy as np
@@ -51,6 +52,23 @@ def test_products_at_every_tile_shape(target, dtype, element):
         for got, (weights, bias) in zip(model(x), layers, strict=True):
             want = x.astype(np.float64) @ weights + bias
             np.testing.assert_allclose(got, want, rtol=0, atol=50 * np.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_products_of_two_inputs_at_every_tile_shape(target):
+    kind = tensor_type("???")
+    lines = [
+        f"%plain = rnnx.matmul %a, %b : ({kind}, {kind}) -> {kind}",
+        f"%turned = rnnx.matmul %a, %c {{transpose_rhs}} : ({kind}, {kind}) -> {kind}",
+    ]
+    text = function(dict.fromkeys("abc", kind), lines, dict.fromkeys(("plain", "turned"), kind))
+    model = compile_mlir(text, {}, target=target)
+    rng = np.random.default_rng(3)
+    for rows, depth, columns in itertools.product(range(10), (0, 3, 16, 37), (1, 6, 16, 87)):
+        a = rng.integers(-9, 10, (2, rows, depth)).astype(np.float32)
+        b = rng.integers(-9, 10, (2, depth, columns)).astype(np.float32)
+        for got in model(a, b, b.transpose(0, 2, 1).copy()):
+            np.testing.assert_array_equal(got, a @ b)
 
 
 def narrow_product(name, values, element, parameters, attributes):
