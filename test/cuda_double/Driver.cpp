@@ -148,10 +148,15 @@ CUDA_DOUBLE_API const char *cudaDoubleLastFault() {
   return copy.c_str();
 }
 
-/// Runs all queued work, which does not count as a wait.
+/// Runs all queued work, which does not count as a wait. Copies to pageable
+/// memory are dropped, since a test that has failed may have freed it.
 CUDA_DOUBLE_API void cudaDoubleFinish() {
   Driver &driver = theDriver();
   std::lock_guard lock(driver.mutex);
+  for (const std::shared_ptr<Stream> &stream : driver.streams)
+    for (Work &work : stream->queue)
+      if (work.writesPageableMemory)
+        work.run = nullptr;
   driver.runAll(nullptr);
 }
 

@@ -41,7 +41,7 @@ enum class Operation : uint8_t {
 
 /// The exact value of a function, and how far the hardware may be from it.
 struct Approximation {
-  double value, relativeError, absoluteError = 0;
+  double value, lastPlaces = 0, relative = 0, absolute = 0;
 };
 
 } // namespace
@@ -117,8 +117,7 @@ static double multiplyAddToOdd(double a, double b, double c) {
   return std::nextafter(sum, lost * INFINITY);
 }
 
-/// The bounds are those of the PTX manual. One unit in the last place of an f32
-/// is at least 2^-24 of its value.
+/// The bounds are those of the PTX manual.
 static Approximation approximate(Operation operation, Type type, double a,
                                  double b) {
   using enum Operation;
@@ -126,45 +125,53 @@ static Approximation approximate(Operation operation, Type type, double a,
   switch (operation) {
   case FastDivide:
     if (std::abs(b) > 0x1p126)
-      return {a * std::copysign(0.0, b), 0};
-    return {a / b, 0x1p-23};
+      return {a * std::copysign(0.0, b)};
+    [[fallthrough]];
   case FullRangeDivide:
-    return {a / b, 0x1p-23};
+    return {.value = a / b, .lastPlaces = 2};
   case FastReciprocal:
-    return {1 / a, type == kF64 ? 0x1p-20 : 0x1p-24};
+    if (type == kF64)
+      return {.value = 1 / a, .relative = 0x1p-20};
+    return {.value = 1 / a, .lastPlaces = 1};
   case FastRoot:
-    return {std::sqrt(a), 0x1p-23};
+    return {.value = std::sqrt(a), .relative = 0x1p-23};
   case ReciprocalRoot:
-    return {1 / std::sqrt(a), type == kF64 ? 0x1p-20 : 0x1p-23};
+    return {.value = 1 / std::sqrt(a),
+            .relative = std::exp2(type == kF64 ? -20 : -22.9)};
   case Exp2:
-    return {std::exp2(a), isBFloat ? 0x1p-7 : isHalf ? 0x1p-10 : 0x1p-23};
+    if (isHalf)
+      return {.value = std::exp2(a),
+              .relative = std::exp2(isBFloat ? -7 : -9.9)};
+    return {.value = std::exp2(a), .lastPlaces = 2};
   case Log2:
     if (a > 0.5 && a < 2)
-      return {std::log2(a), 0, 0x1p-22};
-    return {std::log2(a), 0x1p-22};
+      return {.value = std::log2(a), .absolute = 0x1p-22};
+    return {.value = std::log2(a), .relative = 0x1p-22};
   case Sine:
   case Cosine:
-    return {operation == Sine ? std::sin(a) : std::cos(a), 0,
-            std::exp2(-20.5) * std::max(std::abs(a) / (2 * M_PI), 1.0)};
+    return {.value = operation == Sine ? std::sin(a) : std::cos(a),
+            .absolute =
+                std::exp2(-20.5) * std::max(std::abs(a) / (2 * M_PI), 1.0)};
   default:
     if (isHalf)
-      return {std::tanh(a), 0, isBFloat ? 0x1p-8 : 0x1p-11};
-    return {std::tanh(a), 0x1p-11};
+      return {.value = std::tanh(a), .absolute = isBFloat ? 0x1p-8 : 0x1p-11};
+    return {.value = std::tanh(a), .relative = 0x1p-11};
   }
 }
 
-/// Adds up to half of the allowed error, since rounding adds more. How much is
-/// a hash of the operands. Zeros, infinities and powers of two stay exact.
-static double disturb(Approximation exact, uint64_t seed) {
+/// Adds up to the allowed error, less what rounding may add. How much is a hash
+/// of the operands. Zeros, infinities and powers of two stay exact.
+static double disturb(Approximation exact, Type type, uint64_t seed) {
   int exponent;
   double fraction = std::abs(std::frexp(exact.value, &exponent));
   if (!(fraction > 0.5 && fraction < 1))
     return exact.value;
+  double lastPlace = std::ldexp(1.0, exponent - 1 - fractionBitsOf(type));
+  double allowed = (exact.lastPlaces - 0.5) * lastPlace +
+                   exact.relative * std::abs(exact.value) + exact.absolute;
   for (int round = 0; round < 2; ++round)
     seed = (seed ^ seed >> 31) * 0x9e3779b97f4a7c15;
-  double share = double(int64_t(seed)) * 0x1p-64;
-  return exact.value * (1 + share * exact.relativeError) +
-         share * exact.absoluteError;
+  return exact.value + double(int64_t(seed)) * 0x1p-63 * std::max(allowed, 0.0);
 }
 
 static uint64_t computeElement(const Modifiers &modifiers, uint64_t first,
@@ -178,7 +185,7 @@ static uint64_t computeElement(const Modifiers &modifiers, uint64_t first,
   double a = read(first), b = read(second), c = read(third), result;
   if (operation >= Operation::FastDivide) {
     uint64_t seed = std::bit_cast<uint64_t>(a) + 3 * std::bit_cast<uint64_t>(b);
-    result = disturb(approximate(operation, type, a, b), seed);
+    result = disturb(approximate(operation, type, a, b), type, seed);
     if (operation == Operation::Tanh)
       result = std::clamp(result, -1.0, 1.0);
   } else if (type == kF32) {

@@ -9,10 +9,7 @@ namespace {
 
 struct Format {
   explicit Format(Type type)
-      : fractionBits(type.kind == Kind::BFloat ? 7
-                     : type.bits == 16         ? 10
-                     : type.bits == 32         ? 23
-                                               : 52),
+      : fractionBits(fractionBitsOf(type)),
         bias((1 << (type.bits - fractionBits - 2)) - 1),
         sign(1ull << (type.bits - 1)),
         infinity(uint64_t(2 * bias + 1) << fractionBits) {}

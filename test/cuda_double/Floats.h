@@ -11,6 +11,12 @@ namespace cuda_double {
 
 enum class Rounding : uint8_t { Nearest, Zero, Down, Up };
 
+constexpr int fractionBitsOf(Type type) {
+  if (type.bits == 16)
+    return type.kind == Kind::BFloat ? 7 : 10;
+  return type.bits == 32 ? 23 : 52;
+}
+
 /// The bits of a magnitude `significand * 2^exponent` with a sign.
 uint64_t encodeFloat(bool isNegative, uint64_t significand, int exponent,
                      Type type, Rounding rounding);

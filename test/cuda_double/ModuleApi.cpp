@@ -263,7 +263,8 @@ static void queueLaunch(Driver &driver, void *handle, Extent grid, Extent block,
                 std::vector<uint8_t>(layout.bytes)};
   checkLimits(driver.settings, function, launch);
   for (const Segment &parameter : layout.segments) {
-    auto *value = static_cast<uint8_t *>(pointee(parameters++));
+    auto *value = static_cast<uint8_t *>(pointee(parameters));
+    ++parameters;
     std::memcpy(&launch.parameters[parameter.offset], &pointee(value),
                 parameter.bytes);
   }

@@ -79,6 +79,26 @@ def across_blocks(*repairs):
     return Case(body, fault, expected, blocks=4, threads=32, options={"together": True})
 
 
+def rounds_across_blocks():
+    """Each of 3 blocks adds all 3 words to its own, 4 times. One barrier a round is too few."""
+
+    def barrier(label):
+        return (
+            f"bar.sync 0; add.u32 %r3, %r3, 3; @!%p0 bra PAST{label}; membar.gl;"
+            f" red.global.add.u32 [%counter], 1; {label}: ld.volatile.global.b32 %r2, [%counter];"
+            f" setp.lt.u32 %p1, %r2, %r3; @%p1 bra {label}; membar.gl; PAST{label}: bar.sync 0;"
+        )
+
+    body = f"""mad.wide.u32 %a0, %b, 4, %out; mov.b32 %r3, 0; mov.b32 %r4, 0; mov.b32 %r5, %b;
+        ROUND: @%p0 st.global.b32 [%a0], %r5;
+        {barrier("WRITTEN")}
+        ld.global.v2.b32 {{%r0, %r1}}, [%out]; add.u32 %r5, %r5, %r0; add.u32 %r5, %r5, %r1;
+        ld.global.b32 %r0, [%out+8]; add.u32 %r5, %r5, %r0;
+        {barrier("READ")} // repair
+        add.u32 %r4, %r4, 1; setp.lt.u32 %p2, %r4, 4; @%p2 bra ROUND;"""
+    return Case(body, "global-memory race", [63, 64, 65], blocks=3, options={"together": True})
+
+
 THREADS = np.arange(64)
 ILLEGAL, MISALIGNED = Result.ILLEGAL_ADDRESS, Result.MISALIGNED_ADDRESS
 CASES = {
@@ -153,6 +173,15 @@ CASES = {
         f"barrier across blocks with no {step}": across_blocks(step)
         for step in ("first barrier", "first fence", "wait", "second fence", "second barrier")
     },
+    "one buffer for all rounds across blocks": rounds_across_blocks(),
+    "write of what another block has read": Case(
+        """ld.global.b32 %r0, [%out]; bar.sync 0; setp.eq.and.u32 %p1, %b, 0, %p0;
+        add.s64 %out, %out, 4; // repair
+        @%p1 st.global.b32 [%out], 6;""",
+        r"global-memory race .* of block \d read",
+        [0, 6],
+        blocks=2,
+    ),
     "past an allocation": Case(
         "sub.s64 %mine, %mine, 4; // repair\n st.global.b32 [%mine+772], 1;",
         "thread 63: .*out of bounds: offset 1024 of an allocation of 1024 bytes",

@@ -397,7 +397,7 @@ def test_an_approximation_errs_within_its_bound(device, name):
     a = np.linspace(0.01, 6, 1000).astype(dtype_of(types[0]))
     actual, expected = run(device, text, types, [a]), function(a.astype(np.float64))
     np.testing.assert_allclose(actual.astype(np.float64), expected, rtol=relative, atol=absolute)
-    assert np.mean(actual != expected.astype(a.dtype)) > 0.05
+    assert np.max(abs(actual - expected) / (relative * abs(expected) + absolute)) > 0.6
     np.testing.assert_array_equal(run(device, text, types, [a]), actual)
 
 
