@@ -11,6 +11,7 @@ static void addSources(SetVector<Value> &values, const Placement &placement) {
     Operation *op = values[next].getDefiningOp();
     if (op->getNumRegions() != 0)
       continue;
+    values.insert_range(op->getResults());
     for (Value operand : op->getOperands())
       if (placement.dependent.contains(operand))
         values.insert(operand);
@@ -34,13 +35,8 @@ static SmallVector<Value> hostOperands(Operation *op,
     return slice.getSizes();
   if (auto expand = dyn_cast<memref::ExpandShapeOp>(op))
     return expand.getOutputShape();
-  // Any other buffer is a root, whose address kernels get from the host.
-  bool makesRoot = !isView(op) && llvm::any_of(op->getResultTypes(),
-                                               llvm::IsaPred<MemRefType>);
-  bool canStayBehind =
-      isAssert(op) || (op->getNumResults() != 0 &&
-                       placement.dependent.contains(op->getResult(0)));
-  if (canStayBehind && !makesRoot)
+  if (isAssert(op) || (op->getNumResults() != 0 &&
+                       placement.dependent.contains(op->getResult(0))))
     return {};
   return op->getOperands();
 }

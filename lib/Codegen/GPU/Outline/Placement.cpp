@@ -102,6 +102,12 @@ void Placement::placeOnDevice(Operation *op) {
   dependent.insert_range(op->getResults());
 }
 
+/// A buffer that is no view is a root, whose address comes from the host.
+static bool canBeRecomputed(Operation *op) {
+  return op->getNumRegions() == 0 && isMemoryEffectFree(op) &&
+         canRunInKernel(op);
+}
+
 void Placement::place(Block &block) {
   findPersistent(block);
   for (Operation &op : block) {
@@ -121,7 +127,7 @@ void Placement::place(Block &block) {
         continue;
       }
       follows = !isHosts;
-    } else if (op.getNumRegions() != 0 || !isMemoryEffectFree(&op)) {
+    } else if (!canBeRecomputed(&op)) {
       follows = false;
     }
     others.push_back(&op);
