@@ -25,7 +25,7 @@ def exact_memory(cuda, monkeypatch):
 def each_target(request, monkeypatch):
     """Runs a test again, with a GPU in place of the default target."""
     if request.param == "cpu":
-        return
+        return "cpu"
     request.getfixturevalue("exact_memory")
     run_tool = _compiler.run_tool
 
@@ -34,3 +34,22 @@ def each_target(request, monkeypatch):
         return run_tool(tool, arguments, **options)
 
     monkeypatch.setattr(_compiler, "run_tool", run_for_cuda)
+    return "cuda"
+
+
+@pytest.fixture(scope="module")
+def built():
+    return {}
+
+
+@pytest.fixture
+def once_per_target(each_target, built):
+    """Calls a function that compiles only once for each target, in the whole module."""
+
+    def build(function):
+        key = (function.__qualname__, each_target)
+        if key not in built:
+            built[key] = function()
+        return built[key]
+
+    return build

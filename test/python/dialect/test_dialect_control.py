@@ -11,6 +11,8 @@ from numpy.testing import assert_array_equal
 from rnnexport._compiler import compile_mlir
 from rnnexport._errors import InputError
 
+pytestmark = pytest.mark.usefixtures("each_target")
+
 PROGRAMS = Path(__file__).parent / "programs"
 
 

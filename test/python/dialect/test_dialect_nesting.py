@@ -13,6 +13,8 @@ from numpy.testing import assert_array_equal
 
 from rnnexport._compiler import compile_mlir
 
+pytestmark = pytest.mark.usefixtures("each_target")
+
 KEPT, RESIZING = "abc", "XY"
 NAMES = KEPT + RESIZING
 TYPES = ", ".join(["!t"] * len(NAMES))

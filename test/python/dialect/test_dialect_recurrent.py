@@ -10,6 +10,8 @@ import pytest
 from rnnexport._compiler import WEIGHTS_FILE, compile_mlir
 from rnnexport._errors import InputError
 
+pytestmark = pytest.mark.usefixtures("each_target")
+
 INPUTS, HIDDEN, PROJECTED = 3, 5, 2
 GATES = {"lstm": 4, "gru": 3, "rnn": 1}
 DTYPES = {"f32": np.float32, "f64": np.float64, "f16": np.float16, "bf16": ml_dtypes.bfloat16}
@@ -206,15 +208,14 @@ def test_activations():
     assert all(np.isnan(result).all() for result in bench.model(*inputs.values()))
 
 
-@pytest.fixture(scope="module")
-def ragged():
-    return Bench(
-        [
-            Case("lstm", (*BIASES, "projection", "lengths", "reverse")),
-            Case("gru", (*BIASES, "lengths")),
-            Case("rnn", ("lengths", "reverse")),
-        ]
-    )
+@pytest.fixture
+def ragged(once_per_target):
+    cases = [
+        Case("lstm", (*BIASES, "projection", "lengths", "reverse")),
+        Case("gru", (*BIASES, "lengths")),
+        Case("rnn", ("lengths", "reverse")),
+    ]
+    return once_per_target(lambda: Bench(cases))
 
 
 @pytest.mark.parametrize(("steps", "lengths"), [(5, [2, 5, 0, 1]), (0, [0, 0]), (3, [])])

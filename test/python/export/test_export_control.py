@@ -20,6 +20,8 @@ from torch._higher_order_ops.scan import scan
 
 import rnnexport
 
+pytestmark = pytest.mark.usefixtures("each_target")
+
 ROWS = [(torch.randn(steps, 3),) for steps in (6, 1, 11)]
 
 

@@ -8,6 +8,8 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 import rnnexport
 
+pytestmark = pytest.mark.usefixtures("each_target")
+
 SHAPES = ({0: "T", 1: "B"}, {0: "B"})
 
 

@@ -10,6 +10,8 @@ from torch import nn
 
 import rnnexport
 
+pytestmark = pytest.mark.usefixtures("each_target")
+
 
 class Memory(nn.Module):
     """Keeps state in every way that tracing can follow."""

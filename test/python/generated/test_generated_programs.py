@@ -10,6 +10,8 @@ from program_generator import FLAGS, generate
 
 import rnnexport
 
+pytestmark = pytest.mark.usefixtures("each_target")
+
 SEEDS = range(*map(int, os.environ.get("RNNEXPORT_SEEDS", "0:4").split(":")))
 SIZES = [(3, 2), (1, 1), (4, 5), (2, 3), (5, 1), (3, 9)]
 

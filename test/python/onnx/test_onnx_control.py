@@ -6,6 +6,8 @@ from onnx_checks import assert_matches_runtime, floats, parse, returning_all
 
 import rnnexport
 
+pytestmark = pytest.mark.usefixtures("each_target")
+
 
 def test_loops_capture_names_exit_early_and_grow():
     lines = """

@@ -6,6 +6,8 @@ from onnx_checks import assert_matches_runtime, floats, returning_all
 
 import rnnexport
 
+pytestmark = pytest.mark.usefixtures("each_target")
+
 GATES = {"LSTM": 4, "GRU": 3, "RNN": 1}
 WIDTH, HIDDEN = 5, 6
 OPTIONS = {

@@ -4,6 +4,8 @@ import pytest
 import torch
 from operator_harness import check
 
+pytestmark = pytest.mark.usefixtures("each_target")
+
 INTEGERS = (torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64)
 FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
 SPECIAL = [0.0, -0.0, 0.5, 1.5, 2.5, -2.5, 30.0, -100.0, math.inf, -math.inf, math.nan]

@@ -13,6 +13,8 @@ from rnnexport._compiler import compile_mlir
 from rnnexport._importers import aten
 from rnnexport._importers.aten import numbers, table
 
+pytestmark = pytest.mark.usefixtures("each_target")
+
 a = TableCalls()
 LEAST = -(2**63)
 
@@ -52,8 +54,7 @@ FAILURES = {
 }
 
 
-@pytest.fixture(scope="module")
-def failing():
+def compile_failures():
     """One model that runs the call that its first argument picks."""
     with context.Builder():
         choice = tensors.item(program.add_input("choice", I64, []))
@@ -67,6 +68,11 @@ def failing():
             control.cond(sizes.eq(choice, position), run, list)
         module = program.finish([("y", x)])
     return compile_mlir(module.text, module.weights)
+
+
+@pytest.fixture
+def failing(once_per_target):
+    return once_per_target(compile_failures)
 
 
 @pytest.mark.parametrize("name", FAILURES)

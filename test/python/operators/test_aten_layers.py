@@ -4,6 +4,8 @@ import pytest
 import torch
 from operator_harness import check
 
+pytestmark = pytest.mark.usefixtures("each_target")
+
 
 def reductions(a, v):
     x = v("T", "B", 5)

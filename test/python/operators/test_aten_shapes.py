@@ -2,6 +2,8 @@ import pytest
 import torch
 from operator_harness import check
 
+pytestmark = pytest.mark.usefixtures("each_target")
+
 
 def reshapes(a, v):
     x, y = v("T", "B", 6), v("T", 1, 2)

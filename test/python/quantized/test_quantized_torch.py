@@ -16,7 +16,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 import rnnexport
 
-pytestmark = pytest.mark.filterwarnings("ignore")
+pytestmark = [pytest.mark.filterwarnings("ignore"), pytest.mark.usefixtures("each_target")]
 
 WIDTH, HIDDEN = 7, 10
 SHAPES = ({0: "T", 1: "B"}, {0: "B"})

@@ -7,6 +7,8 @@ from torch import Tensor
 
 import rnnexport
 
+pytestmark = pytest.mark.usefixtures("each_target")
+
 
 @torch.jit.script
 def through_views(x: Tensor):

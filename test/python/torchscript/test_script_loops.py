@@ -9,6 +9,8 @@ from torch import Tensor, nn
 
 import rnnexport
 
+pytestmark = pytest.mark.usefixtures("each_target")
+
 
 class HandWrittenCell(nn.Module):
     def __init__(self, width, hidden):

@@ -10,6 +10,8 @@ from torch import Tensor, nn
 
 import rnnexport
 
+pytestmark = pytest.mark.usefixtures("each_target")
+
 ONE_BATCH = ((4, 2), (1, 2), (9, 2), (3, 2), (6, 2))
 
 
