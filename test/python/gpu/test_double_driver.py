@@ -311,7 +311,8 @@ def test_the_environment_controls_a_subprocess():
 
 def test_the_host_cannot_read_device_memory():
     process = run_python(
-        "import resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0))\n"
+        "import resource, signal; resource.setrlimit(resource.RLIMIT_CORE, (0, 0))\n"
+        "signal.signal(signal.SIGSEGV, signal.SIG_DFL)\n"
         "cuda.cuInit(0); cuda.cuDevicePrimaryCtxRetain(byref(handle), 0)\n"
         "cuda.cuCtxSetCurrent(handle)\n"
         "print(cuda.cuMemAlloc_v2(byref(handle), c_size_t(8)), flush=True); string_at(handle, 1)"
