@@ -93,9 +93,8 @@ static PyObject *take(PyObject *capsule) {
   if (tensor.rank < 0 || (tensor.rank > 0 && !tensor.shape))
     return PyErr_Format(PyExc_BufferError, "its capsule has no shape");
   return Py_BuildValue(
-      "NK(ii)(iii)NNK", owner.release(),
-      static_cast<unsigned long long>(uintptr_t(tensor.data) +
-                                      tensor.byteOffset),
+      "NN(ii)(iii)NNK", owner.release(),
+      PyLong_FromSize_t(uintptr_t(tensor.data) + tensor.byteOffset),
       tensor.deviceType, tensor.device, tensor.typeCode, tensor.bits,
       tensor.lanes, PyArray_IntTupleFromIntp(tensor.rank, tensor.shape),
       tensor.strides ? PyArray_IntTupleFromIntp(tensor.rank, tensor.strides)

@@ -153,6 +153,36 @@ def test_a_steady_call_allocates_nothing_and_waits_once(cuda, lstm):
     assert (cuda.allocations + cuda.pinned_allocations, cuda.waits) == (allocations, waits + 3)
 
 
+def test_working_memory_that_grows_in_pieces(cuda, monkeypatch):
+    class Tangle(torch.nn.Module):
+        def forward(self, x):
+            a = x.cumsum(1)
+            b = torch.cat([a, x.flip(0)], 1).cumsum(1)
+            c = b[:, ::3].cumsum(1)
+            return torch.cat([c.flip(0), a, b.flip(0)], 1).cumsum(1)[:, -1]
+
+    monkeypatch.delenv("RNNEXPORT_CUDA_EXACT_MEMORY", raising=False)
+    compiled = rnnexport.compile(
+        Tangle(), (torch.ones(2, 6),), target="cuda", dynamic_shapes=({0: "N"},)
+    )
+    gc.collect()
+    compiled.set_device(0)
+    live = []
+    for count in (3, 2500, 40, 6000, 1, 6000):
+        x = torch.randint(-9, 9, (count, 6)).float()
+        assert_same(compiled(x), Tangle()(x))
+        live.append(cuda.live_allocations)
+    assert cuda.calls("cuMemFree") > 4 and len(set(live)) == 1
+
+
+def test_a_kernel_asks_once_for_more_shared_memory(cuda):
+    module, x = torch.nn.RNN(4, 256).eval().requires_grad_(False), torch.randn(3, 1, 4)
+    compiled = rnnexport.compile(module, (x,), target="cuda")
+    assert_same(compiled(x), module(x))
+    assert_same(compiled.clone()(x), module(x))
+    assert cuda.calls("cuFuncSetAttribute") == 1
+
+
 def test_a_model_moves_between_devices(cuda, model, on_cpu):
     cuda.configure(device_count=2)
     current = cuda.use_device(0)
