@@ -23,7 +23,7 @@ import rnnexport
 from rnnexport import InputError
 from rnnexport._compiler import compile_mlir
 from rnnexport._runtime import _native
-from rnnexport._runtime.cuda import dlpack, memory
+from rnnexport._runtime.cuda import dlpack, driver, memory
 
 X = np.random.default_rng(0).standard_normal((4, 2, 5), np.float32)
 ROWS = np.arange(6, dtype=np.float32).reshape(2, 3)
@@ -64,6 +64,12 @@ def running_sum(device):
     return compiled_file("running_sum").clone()
 
 
+@pytest.fixture
+def unhurried(monkeypatch):
+    """The double finishes work that is asked about twice, which would hide a wrong order."""
+    monkeypatch.setattr(driver.Event, "is_done", lambda event: False)
+
+
 def new_stream(device):
     return device.create("cuStreamCreate", 1)
 
@@ -85,6 +91,7 @@ def test_a_call_makes_no_copy_and_does_not_wait(device, model, reference, kind, 
         assert_same(result.numpy(), reference(X))
 
 
+@pytest.mark.usefixtures("unhurried")
 def test_calls_on_different_streams_keep_their_order(device, model, reference):
     x, streams = Producer(device, X), [new_stream(device) for _ in range(3)]
     for _ in range(2):
@@ -99,6 +106,7 @@ def test_calls_on_different_streams_keep_their_order(device, model, reference):
     assert_same([result.numpy() for result in results], expected)
 
 
+@pytest.mark.usefixtures("unhurried")
 def test_a_call_follows_the_work_on_its_stream(device, model, reference):
     x, source, stream = Producer(device, 0 * X), device.upload(X), new_stream(device)
     assert_same([model(x).numpy(), model(x).numpy()], [reference(0 * X), reference(0 * X)])
@@ -110,6 +118,7 @@ def test_a_call_follows_the_work_on_its_stream(device, model, reference):
 @pytest.mark.parametrize(
     ("form", "version"), [(Legacy, None), (Legacy, (0, 8)), (Versioned, (1, 2))]
 )
+@pytest.mark.usefixtures("unhurried")
 def test_a_result_is_exported_to_another_stream(device, model, reference, form, version):
     x, ours, theirs = Producer(device, X), new_stream(device), new_stream(device)
     with rnnexport.cuda_stream(ours):
@@ -135,6 +144,7 @@ def test_memory_that_another_stream_reads_is_not_reused_early(device, model, ref
     assert_same(copied.read(), reference(X))
 
 
+@pytest.mark.usefixtures("unhurried")
 def test_a_result_is_the_next_input(device, model, reference):
     y, expected = Producer(device, X), X
     for _ in range(4):
