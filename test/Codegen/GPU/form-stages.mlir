@@ -30,7 +30,7 @@ func.func @gates() {
 
 // The gates overwrite what the product reads, so it reads a copy that alternates.
 // CHECK-LABEL: func @recurrence
-// CHECK: %[[MIRROR:.*]] = memref.alloc() : memref<2x4x3xf32>
+// CHECK: %[[MIRROR:.*]] = memref.alloc() : memref<2x4x4xf32>
 // CHECK: scf.for
 // CHECK: %[[NOW:.*]] = memref.subview %[[MIRROR]]
 // CHECK: %[[NEXT:.*]] = memref.subview %[[MIRROR]]

@@ -20,10 +20,29 @@ bool rnngpu::hasStores(Operation *op) {
   return containsOp(op, llvm::IsaPred<memref::StoreOp>);
 }
 
-int64_t rnngpu::countParameters(Operation *op) {
-  SetVector<Value> used(llvm::from_range, op->getOperands());
-  getUsedValuesDefinedAbove(op->getRegions(), used);
-  DenseSet<Value> parameters(llvm::from_range, op->getResults());
+SetVector<Operation *> rnngpu::sourcesOf(Operation *op,
+                                         const DenseSet<Value> &among) {
+  SetVector<Operation *> sources;
+  auto addOperands = [&](Operation *user) {
+    for (Value operand : user->getOperands())
+      if (among.contains(operand))
+        sources.insert(operand.getDefiningOp());
+  };
+  op->walk(addOperands);
+  for (size_t next = 0; next < sources.size(); ++next)
+    if (sources[next]->getNumRegions() == 0)
+      addOperands(sources[next]);
+  return sources;
+}
+
+int64_t rnngpu::countParameters(ArrayRef<Operation *> ops) {
+  SetVector<Value> used;
+  DenseSet<Value> parameters;
+  for (Operation *op : ops) {
+    used.insert_range(op->getOperands());
+    getUsedValuesDefinedAbove(op->getRegions(), used);
+    parameters.insert_range(op->getResults());
+  }
   for (Value value : used) {
     if (!isa<MemRefType>(value.getType())) {
       if (!matchPattern(value, m_Constant()))

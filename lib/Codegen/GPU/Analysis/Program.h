@@ -37,9 +37,15 @@ bool canRunInKernel(Operation *op);
 bool hasStages(Operation *op);
 bool hasStores(Operation *op);
 
-/// About how many parameters a kernel needs for an op. It can have this many.
-int64_t countParameters(Operation *op);
-constexpr int64_t kMostParameters = 384;
+/// The ops behind those values of `among` that `op` uses, directly or not.
+SetVector<Operation *> sourcesOf(Operation *op, const DenseSet<Value> &among);
+
+/// At most how many parameters a kernel needs for these ops.
+int64_t countParameters(ArrayRef<Operation *> ops);
+/// A kernel can have 512: this many for its ops, and for each of two of them
+/// the second number for the values that it computes again.
+constexpr int64_t kMostParameters = 256;
+constexpr int64_t kMostRecomputedParameters = 120;
 
 /// In a nest of scalar code, the loops whose trips touch separate elements.
 SmallVector<scf::ForOp> findParallelLoops(Operation *op);

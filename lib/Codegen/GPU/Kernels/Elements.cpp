@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::rnngpu;
@@ -126,7 +127,11 @@ void rnngpu::finishPoint(Kernel &kernel, const Stage &stage, ValueRange point,
     for (int64_t gate : llvm::seq(stage.gatesOf(nest))) {
       if (nest.isReduction()) {
         Value &sum = contents[stage.cellOf(nest, nest.inputCount, gate)];
-        sum = combine(kernel, nest, sum, totals.front());
+        Attribute start;
+        bool isNeutral = matchPattern(sum, m_Constant(&start)) &&
+                         start == arith::getNeutralElement(nest.combiner());
+        sum = isNeutral ? totals.front()
+                        : combine(kernel, nest, sum, totals.front());
         totals = totals.drop_front();
         continue;
       }

@@ -65,16 +65,8 @@ ProgramEmitter::ProgramEmitter(KernelSet &set, Kernel &kernel,
 /// Includes the slots behind the values that the op computes again.
 Effects ProgramEmitter::effectsOf(Operation *op) {
   Effects effects = Effects::of(op);
-  SetVector<Value> used;
-  op->walk(
-      [&](Operation *nested) { used.insert_range(nested->getOperands()); });
-  for (size_t next = 0; next < used.size(); ++next) {
-    if (!set.recomputed.contains(used[next]))
-      continue;
-    Operation *source = used[next].getDefiningOp();
+  for (Operation *source : sourcesOf(op, set.recomputed))
     effects.add(Effects::of(source));
-    used.insert_range(source->getOperands());
-  }
   return effects;
 }
 

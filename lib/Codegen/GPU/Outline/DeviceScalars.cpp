@@ -18,8 +18,8 @@ static void addSources(SetVector<Value> &values, const Placement &placement) {
   }
 }
 
-static SetVector<Value> sourcesOf(ValueRange values,
-                                  const Placement &placement) {
+static SetVector<Value> withSources(ValueRange values,
+                                    const Placement &placement) {
   SetVector<Value> sources;
   for (Value value : values)
     if (placement.dependent.contains(value))
@@ -45,14 +45,24 @@ static DenseSet<Value> findNeeded(const Placement &placement) {
   SmallVector<Value> operands;
   for (Operation *op : placement.others)
     operands.append(hostOperands(op, placement));
-  DenseSet<Value> needed(llvm::from_range, sourcesOf(operands, placement));
+  // The host also works out what would take a kernel too many parameters.
+  auto checks = llvm::filter_to_vector(placement.others, isAssert);
+  for (Operation *op :
+       llvm::concat<Operation *const>(placement.onDevice, checks)) {
+    SmallVector<Operation *> sources =
+        sourcesOf(op, placement.dependent).takeVector();
+    if (countParameters(sources) > kMostRecomputedParameters)
+      op->walk([&](Operation *user) {
+        llvm::append_range(operands, user->getOperands());
+      });
+  }
+  DenseSet<Value> needed(llvm::from_range, withSources(operands, placement));
 
   // The host must not act on a value that a check has yet to approve.
-  auto checks = llvm::filter_to_vector(placement.others, isAssert);
   for (size_t known = 0; known != needed.size();) {
     known = needed.size();
     for (Operation *check : checks) {
-      SetVector<Value> sources = sourcesOf(check->getOperands(), placement);
+      SetVector<Value> sources = withSources(check->getOperands(), placement);
       if (llvm::any_of(sources,
                        [&](Value source) { return needed.contains(source); }))
         needed.insert_range(sources);

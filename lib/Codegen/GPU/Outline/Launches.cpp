@@ -62,8 +62,8 @@ void Launcher::flush() {
 }
 
 void Launcher::hold(Operation *op, Sharing how) {
-  // Recomputed values bring parameters of their own.
-  int64_t more = 2 * (countParameters(op) + 1);
+  int64_t more = 1 + countParameters(op) +
+                 countParameters(sourcesOf(op, set.recomputed).getArrayRef());
   if (how != sharing || parameters + more > kMostParameters)
     flush();
   sharing = how;

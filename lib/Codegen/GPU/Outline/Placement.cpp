@@ -13,7 +13,7 @@ static bool joinLoops(const Program &first, const Program &second) {
   Operation *early = first.ops.front(), *late = second.ops.front();
   if (early->getNumResults() != 0 || containsOp(early, isAssert) ||
       containsOp(late, isAssert) || (first.team > 1) != (second.team > 1) ||
-      countParameters(early) + countParameters(late) > kMostParameters)
+      countParameters({early, late}) > kMostParameters)
     return false;
   Effects effects = Effects::of(early);
   SmallVector<Operation *> frees;
@@ -32,7 +32,9 @@ static bool joinLoops(const Program &first, const Program &second) {
 
 static Value buildCounters(ImplicitLocOpBuilder &builder,
                            const Program &program) {
-  Value count = (program.rows.value_or(1) * kCounterSpacing).build(builder);
+  // A team may run even where there are no rows.
+  Polynomial teams = program.rows.value_or(0) + 1;
+  Value count = (teams * kCounterSpacing).build(builder);
   Value counters = memref::AllocOp::create(builder, OpFoldResult(count),
                                            builder.getI64Type());
   Value zero = arith::ConstantIntOp::create(builder, 0, 64);

@@ -30,7 +30,8 @@ static StageOp wrapInStage(ArrayRef<Operation *> ops, int64_t gates) {
 static Operation *whereReady(Value state, scf::ForOp loop) {
   Operation *place = loop;
   for (Operation *op = loop->getPrevNode();
-       op && op != state.getDefiningOp() && !isAssert(op) &&
+       op && op != state.getDefiningOp() &&
+       !isa<memref::ExtractStridedMetadataOp>(op) && !isAssert(op) &&
        op->getNumRegions() == isa<linalg::LinalgOp>(op) &&
        !Effects::of(op).mayWrite(rootOf(state));
        op = op->getPrevNode())
@@ -38,18 +39,49 @@ static Operation *whereReady(Value state, scf::ForOp loop) {
   return place;
 }
 
+/// Allocates two buffers of these sizes as one, outside as many loops as it
+/// can: a loop that allocates cannot move into a kernel.
+static Value allocateMirror(Operation *first, Operation *last,
+                            ArrayRef<Polynomial> sizes, Type element) {
+  SmallVector<Value> symbols = Polynomial::product(sizes).symbols();
+  for (Operation *outer = last->getParentOp();
+       isa<scf::SCFDialect>(outer->getDialect()) &&
+       llvm::none_of(symbols,
+                     [&](Value symbol) {
+                       return outer->isAncestor(
+                           symbol.getParentBlock()->getParentOp());
+                     });
+       outer = outer->getParentOp())
+    if (isa<LoopLikeOpInterface>(outer))
+      first = last = outer;
+
+  ImplicitLocOpBuilder builder(last->getLoc(), first);
+  SmallVector<OpFoldResult> shape = {builder.getIndexAttr(2)};
+  for (const Polynomial &size : sizes)
+    shape.push_back(getAsOpFoldResult(size.build(builder)));
+  // LLVM widens loads to 16 bytes, which must not reach into the other half.
+  if (int64_t columns = sizes.empty() ? 0 : sizes.back().constant().value_or(0))
+    shape.back() = builder.getIndexAttr(
+        static_cast<int64_t>(llvm::alignTo(columns, 16 / bytesOf(element))));
+  Value mirror = memref::AllocOp::create(builder, shape, element);
+  builder.setInsertionPointAfter(last);
+  memref::DeallocOp::create(builder, mirror);
+  return mirror;
+}
+
 /// Gives the stage's products a copy of `state`. Each trip reads one half of
 /// the copy, and fills the other.
 static void addMirror(StageOp stage, Value state) {
   auto loop = cast<scf::ForOp>(stage->getParentOp());
   // There, the first copy can join the stage that sets the state.
-  ImplicitLocOpBuilder builder(stage.getLoc(), whereReady(state, loop));
+  Layout layout = Layouts().of(state);
+  Operation *ready = whereReady(state, loop);
+  Value mirror =
+      allocateMirror(ready, loop, layout.sizes, getElementTypeOrSelf(state));
+  ImplicitLocOpBuilder builder(stage.getLoc(), ready);
   SmallVector<OpFoldResult> sizes =
       memref::getMixedSizes(builder, stage.getLoc(), state);
-  sizes.insert(sizes.begin(), builder.getIndexAttr(2));
-  Value mirror =
-      memref::AllocOp::create(builder, sizes, getElementTypeOrSelf(state));
-  sizes.front() = builder.getIndexAttr(1);
+  sizes.insert(sizes.begin(), builder.getIndexAttr(1));
   auto half = [&](Index which) -> Value {
     SmallVector<OpFoldResult> offsets(sizes.size(), builder.getIndexAttr(0));
     SmallVector<OpFoldResult> ones(sizes.size(), builder.getIndexAttr(1));
@@ -62,8 +94,6 @@ static void addMirror(StageOp stage, Value state) {
   };
   linalg::makeMemRefCopyOp(builder, stage.getLoc(), state,
                            half(Index(builder, 0)));
-  builder.setInsertionPointAfter(loop);
-  memref::DeallocOp::create(builder, mirror);
 
   builder.setInsertionPoint(stage);
   Index trip = (Index(builder, loop.getInductionVar()) - loop.getLowerBound()) /
