@@ -105,13 +105,16 @@ struct Estimate {
 
   Index withOneShare(Index shares) const {
     Index rows = batch().ceilDiv(shares);
-    // A share of the rows reads a block's weights about once per step, too.
+    // A share has shorter tiles, in the blocks too, so that even weights in the
+    // cache hold it up unless they are small.
     Index isShare = ifAbove(shares, 1, 1, 0);
-    Index far = farRows(isShare * cost.blockBytes + cost.weightBytes);
-    Index step =
-        (rows.max(constant(kRowsPerRead)) + far) * llvm::sum_of(cost.products) +
-        (rows + far * isShare) * cost.blockProducts + rows * cost.elementwise +
-        isShare * (cost.rowsCollide ? kCollision : 0);
+    bool isSmall = cost.weightBytes + cost.blockBytes <= target.cacheBytes / 4;
+    Index extra = isShare * (isSmall ? 0 : kRowsPerFarRead);
+    Index paid = rows.max(constant(kRowsPerRead)) +
+                 extra.max(farRows(constant(cost.weightBytes)));
+    Index step = paid * llvm::sum_of(cost.products) +
+                 (rows + extra) * cost.blockProducts + rows * cost.elementwise +
+                 isShare * (cost.rowsCollide ? kCollision : 0);
     return trips() * step;
   }
 
