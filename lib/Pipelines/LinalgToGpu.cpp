@@ -21,7 +21,9 @@ void rnnexport::buildLinalgToGPUPipeline(OpPassManager &pm) {
   pm.addPass(rnngpu::createPrepareBuffers());
   pm.addPass(createLowerAffinePass());
   addCleanup(pm);
+  pm.addPass(rnngpu::createHoistAllocations());
   pm.addPass(rnngpu::createFormStages());
+  pm.addPass(rnngpu::createHoistAllocations());
   pm.addPass(rnngpu::createOutlineKernels());
   addCleanup(pm);
   pm.addPass(rnngpu::createGatherWeights());

@@ -4,8 +4,10 @@
 
 #include "../Support.h"
 #include "rnnexport/Codegen/Passes.h"
+#include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -118,6 +120,49 @@ static bool mayAliasState(Value next, Block *body) {
   });
 }
 
+/// The operands by which branches yield `value` as other than an update.
+static void findFreshYields(Value value, Value current,
+                            SmallVectorImpl<OpOperand *> &found) {
+  for (OpOperand *yielded : branchValues(value)) {
+    if (yielded->get().getDefiningOp<scf::IfOp>() &&
+        yielded->get().getParentBlock() == yielded->getOwner()->getBlock())
+      findFreshYields(yielded->get(), current, found);
+    else if (!isUpdateOf(yielded->get(), current))
+      found.push_back(yielded);
+  }
+}
+
+/// Has each branch that computes a next value copy it over the current one. The
+/// branch then hands on no buffer of its own.
+static LogicalResult copyInBranches(RewriterBase &rewriter,
+                                    MaterializeInDestinationOp op) {
+  auto branch = op.getSource().getDefiningOp<scf::IfOp>();
+  if (!branch || branch->getBlock() != op->getBlock() ||
+      op.getSource().getType() != op.getDest().getType())
+    return failure();
+  // A later assertion may be what makes sure that the sizes agree.
+  for (Operation *later = branch; later != op; later = later->getNextNode())
+    if (isa<AssertOp, cf::AssertOp>(later))
+      return failure();
+  auto isHarmless = [&](OpOperand &use) {
+    return &use == &op.getDestMutable() || branch->isAncestor(use.getOwner());
+  };
+  SmallVector<OpOperand *> fresh;
+  findFreshYields(op.getSource(), op.getDest(), fresh);
+  if (!isDeadAt(op.getDest(), branch, isHarmless) ||
+      llvm::any_of(fresh, [&](OpOperand *yielded) {
+        return mayAliasState(yielded->get(), op->getBlock());
+      }))
+    return failure();
+  for (OpOperand *yielded : fresh) {
+    rewriter.setInsertionPoint(yielded->getOwner());
+    yielded->set(linalg::CopyOp::create(rewriter, op.getLoc(), yielded->get(),
+                                        op.getDest())
+                     .getResult(0));
+  }
+  return success();
+}
+
 static void forwardSource(RewriterBase &rewriter,
                           MaterializeInDestinationOp op) {
   rewriter.setInsertionPoint(op);
@@ -134,7 +179,8 @@ static void placeState(RewriterBase &rewriter, Block *body) {
         !llvm::is_contained(body->getArguments(), op.getDest()))
       continue;
     if (isUpdateOf(op.getSource(), op.getDest()) ||
-        succeeded(computeInPlace(op)))
+        succeeded(computeInPlace(op)) ||
+        succeeded(copyInBranches(rewriter, op)))
       forwardSource(rewriter, op);
     else
       copies.push_back(op);

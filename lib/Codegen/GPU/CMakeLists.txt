@@ -4,6 +4,7 @@ rnnexport_library(RNNExportGpuCodegen
   Analysis/Nest.cpp
   Analysis/Polynomial.cpp
   Analysis/Program.cpp
+  Analysis/Rows.cpp
   Analysis/Schedule.cpp
   Analysis/Stage.cpp
   IR/RNNGpu.cpp
@@ -22,6 +23,7 @@ rnnexport_library(RNNExportGpuCodegen
   Outline/Placement.cpp
   Transforms/FormStages.cpp
   Transforms/GatherWeights.cpp
+  Transforms/HoistAllocations.cpp
   Transforms/HoistProducts.cpp
   Transforms/PrepareBuffers.cpp
   Transforms/StagePlan.cpp

@@ -78,7 +78,22 @@ class ScannedCell(nn.Module):
         return torch._higher_order_ops.scan(step, x.new_zeros(x.size(1), 16), x)
 
 
-@pytest.mark.parametrize("kind", [HandWrittenLSTM, NormalizedCell, Attending, ScannedCell])
+class Pondering(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.cell = nn.GRUCell(5, 3)
+
+    def forward(self, x):
+        h = x.new_zeros(x.size(1), 3)
+        for t in range(x.size(0)):
+            for _ in range(t % 3):
+                h = self.cell(x[t], h)
+        return h
+
+
+@pytest.mark.parametrize(
+    "kind", [HandWrittenLSTM, NormalizedCell, Attending, ScannedCell, Pondering]
+)
 def test_a_hand_written_cell_runs_in_one_launch(cuda, kind):
     compiled = compile_and_compare(kind().requires_grad_(False), *sequences(5))
     assert growth(cuda, "launches", compiled, *sequences(5, (2, 2), (9, 2))) == 0
@@ -188,19 +203,31 @@ def test_a_check_in_a_loop_costs_no_wait_and_keeps_the_state(cuda, hidden, monke
 class Scaled(nn.Module):
     """Rows that have blocks of their own, and one check that they all share."""
 
-    def forward(self, x, gains, choices):
-        h = x[0]
+    def __init__(self, width):
+        super().__init__()
+        self.mix = nn.Linear(width, width)
+
+    def forward(self, h, gains, choices):
         for t in range(choices.size(0)):
-            h = (h * gains[int(choices[t])]).sin()
+            h = (self.mix(h) * gains[int(choices[t])]).sin()
         return h
 
 
-def test_a_check_that_many_blocks_fail_stops_the_call():
-    x, gains = torch.randn(2, 5, 40), torch.randn(3, 40)
-    compiled = compile_and_compare(Scaled(), (x, gains, torch.tensor([2, 0, -1])))
-    for rows in (x, x[:, :0]):
+@pytest.mark.parametrize("width", [40, 400])
+def test_a_check_that_many_blocks_fail_stops_the_call(width):
+    x, gains, choices = torch.randn(3, width), torch.randn(3, width), torch.tensor([2, 0, -1])
+    compiled = compile_and_compare(Scaled(width), (x, gains, choices), (x[:0], gains, choices))
+    for rows in (x, x[:0]):
         with pytest.raises(rnnexport.InputError, match="index 7 is out of range"):
             compiled(rows, gains, torch.tensor([2, 7, 1]))
+
+
+def test_more_numbers_than_a_kernel_has_parameters():
+    terms = " + ".join(f"float(y[{i}])" for i in range(30))
+    lines = "".join(f"    y = y.sin()\n    s += {terms}\n" for _ in range(20))
+    total = torch.jit.CompilationUnit(f"def f(y):\n    s = 0.0\n{lines}    return y * s\n").f
+    x = torch.randn(30)
+    assert_same(rnnexport.compile(total, (x,), target="cuda")(x), total(x))
 
 
 @pytest.mark.parametrize("hidden", [48, 256])

@@ -29,6 +29,13 @@ def FormStages : GpuPass<"form-stages"> {
       "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect"];
 }
 
+def HoistAllocations : GpuPass<"hoist-allocations"> {
+  let summary = "Move scratch buffers out of loops, also from within branches";
+  let description = [{
+    A loop that allocates cannot move into a kernel.
+  }];
+}
+
 def OutlineKernels : GpuPass<"outline-kernels"> {
   let summary = "Move all work on buffers into kernels";
   let description = [{

@@ -3,6 +3,7 @@
 #include "rnnexport/Codegen/GPU/RNNGpu.h"
 #include "rnnexport/Codegen/RNNCpu.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -56,6 +57,12 @@ std::optional<unsigned> rnngpu::rootAxis(Value view, unsigned axis) {
     return std::nullopt;
   }
   return rootAxis(source, axis);
+}
+
+bool rnngpu::isDefinedOutside(const Polynomial &polynomial, Operation *op) {
+  return llvm::none_of(polynomial.symbols(), [&](Value symbol) {
+    return op->isAncestor(symbol.getParentBlock()->getParentOp());
+  });
 }
 
 bool rnngpu::isReadOnly(Value root) {
@@ -223,6 +230,8 @@ Polynomial Layouts::number(OpFoldResult value) const {
   auto size = cast<Value>(value).getDefiningOp<memref::DimOp>();
   if (size && size.getConstantIndex())
     return of(size.getSource()).sizes[size.getConstantIndex().value_or(0)];
+  if (auto product = cast<Value>(value).getDefiningOp<arith::MulIOp>())
+    return number(product.getLhs()) * number(product.getRhs());
   return Polynomial::symbol(cast<Value>(value));
 }
 

@@ -16,6 +16,8 @@ Value rootOf(Value view);
 /// The axis of the root whose positions a view's axis takes, each in its place.
 std::optional<unsigned> rootAxis(Value view, unsigned axis);
 
+bool isDefinedOutside(const Polynomial &polynomial, Operation *op);
+
 /// Whether the root is an argument or a constant.
 bool isReadOnly(Value root);
 /// Whether the root is known to start at a multiple of 16 bytes.

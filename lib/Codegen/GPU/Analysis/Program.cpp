@@ -77,67 +77,47 @@ bool rnngpu::canRunInKernel(Operation *op) {
          llvm::none_of(op->getResultTypes(), isShaped);
 }
 
-/// Whether the op touches only the row's own part of what the program writes.
-static bool staysInRow(const Nest &nest, const Effects &effects,
-                       Program &program) {
-  auto op = cast<linalg::LinalgOp>(nest.op);
-  AffineExpr row = getAffineDimExpr(nest.parallel.front(), op.getContext());
-  for (auto [operand, access] : llvm::zip(op->getOpOperands(), nest.accesses)) {
-    if (!access.root || !effects.mayWrite(access.root))
-      continue;
-    std::optional<unsigned> axis =
-        op.getMatchingIndexingMap(&operand).getResultPosition(row);
-    if (axis)
-      axis = rootAxis(operand.get(), *axis);
-    if (!axis ||
-        program.rowAxes.try_emplace(access.root, *axis).first->second != *axis)
-      return false;
-  }
-  return true;
+/// Waiting for other blocks, or a launch, costs about as much as this much
+/// work.
+static constexpr int64_t kMostWorkPerBlock = 131072;
+
+static SmallVector<Stage, 1> stagesIn(Operation *op) {
+  return llvm::map_to_vector<1>(collectOps<StageOp>(op), [](StageOp stage) {
+    return Stage(stage, Layouts());
+  });
 }
 
-/// Rows are the positions of each op's first loop, if they never meet.
-static bool findRows(Program &program, ArrayRef<Stage> stages) {
-  Operation *loop = program.ops.front();
-  Effects effects = Effects::of(loop);
-  auto seesWrites = [&](Operation *op) {
-    auto load = dyn_cast<memref::LoadOp>(op);
-    return load && effects.mayWrite(rootOf(load.getMemRef()));
-  };
-  if (hasStores(loop) || containsOp(loop, seesWrites) ||
-      stages.front().domain.empty())
-    return false;
-  Polynomial rows = stages.front().domain.front();
-  for (Value symbol : rows.symbols())
-    if (loop->isAncestor(symbol.getParentBlock()->getParentOp()))
-      return false;
+Crew Program::crewOf(StageOp stage) const {
+  if (!rows)
+    return {team * kThreads, std::nullopt};
+  if (!rows->stageAxes.contains(stage))
+    return {kThreads, std::nullopt};
+  return {team * kThreads, rows->stageAxes.lookup(stage)};
+}
+
+Value Program::buildBoundTest(ImplicitLocOpBuilder &builder) const {
+  Polynomial work;
+  SmallVector<Stage, 1> stages = stagesIn(ops.front());
   for (const Stage &stage : stages)
-    for (const Nest &nest : stage.nests)
-      if (nest.parallel.empty() || nest.sizes[nest.parallel.front()] != rows ||
-          stage.domain.front() != rows || !staysInRow(nest, effects, program))
-        return false;
-  for (Value root : program.rowAxes.keys())
-    for (Value other : program.rowAxes.keys())
-      if (root != other && mayAlias(root, other))
-        return false;
-  program.rows = rows;
-  return true;
+    work = work + stage.work();
+  return arith::CmpIOp::create(builder, arith::CmpIPredicate::ule,
+                               work.build(builder),
+                               rnnexport::Index(builder, kMostWorkPerBlock));
 }
 
 /// Finds the fewest blocks that hold the weights and keep a trip short.
 static bool findTeam(Program &program, ArrayRef<Stage> stages) {
-  // Waiting for other blocks costs about as much as this much work.
-  constexpr int64_t kMostWorkPerBlock = 131072, kLargestTeam = 32;
+  constexpr int64_t kLargestTeam = 32;
   Operation *loop = program.ops.front();
   Effects effects = Effects::of(loop);
-  // A team may not fit the device. The host's way in its place has no results.
+  // The host's way, which a team needs beside it, has no results.
   int64_t largest = loop->getNumResults() == 0 ? kLargestTeam : 1;
   for (program.team = 1; program.team <= largest; ++program.team) {
     int64_t words = 0, work = 0;
     for (const Stage &stage : stages) {
-      words += residentWords(stage, program.crew(), effects);
-      int64_t points = estimate(stage.points(program.crew().hasRow));
-      work += std::min<int64_t>(points * stage.workPerPoint(), INT32_MAX);
+      Crew crew = program.crewOf(stage.op);
+      words += residentWords(stage, crew, effects);
+      work += estimate(stage.work(crew.rowAxis));
     }
     program.sharedWeightBytes =
         std::max<int64_t>(words - kRegisterWords, 0) * kThreads * 4;
@@ -148,12 +128,22 @@ static bool findTeam(Program &program, ArrayRef<Stage> stages) {
   return false;
 }
 
+/// Where sizes are known, rows pay only if they keep a warp busy, and if no
+/// block repeats another's work.
+static bool rowsPay(const Rows &rows, ArrayRef<Stage> stages) {
+  return rows.replicated.empty() &&
+         llvm::any_of(stages, [&](const Stage &stage) {
+           return rows.stageAxes.contains(stage.op) &&
+                  estimate(stage.work(rows.stageAxes.lookup(stage.op))) >=
+                      kWarp;
+         });
+}
+
 std::optional<Program> Program::plan(Operation *op) {
   if (containsOp(op, std::not_fn(canRunInKernel)) ||
       countParameters(op) > kMostParameters)
     return std::nullopt;
-  auto stages = llvm::map_to_vector<1>(
-      collectOps<StageOp>(op), [](StageOp op) { return Stage(op, Layouts()); });
+  SmallVector<Stage, 1> stages = stagesIn(op);
   Program whole;
   whole.ops = {op};
   if (stages.empty() || isa<scf::IfOp>(op))
@@ -163,16 +153,23 @@ std::optional<Program> Program::plan(Operation *op) {
   bool isFixed = llvm::all_of(stages, [](const Stage &stage) {
     return stage.points().constant().has_value();
   });
-  bool hasLongRows = llvm::any_of(stages, [](const Stage &stage) {
-    return !stage.domain.empty() &&
-           estimate(stage.points(/*rows=*/true)) * stage.workPerPoint() >=
-               kWarp;
-  });
   Program byRows = whole;
-  if ((hasLongRows || !isFixed) && findRows(byRows, stages) &&
+  byRows.rows = Rows::find(op, stages);
+  if (byRows.rows && (!isFixed || rowsPay(*byRows.rows, stages)) &&
       findTeam(byRows, stages))
     return byRows;
-  if (isFixed && findTeam(whole, stages))
+  if (Program team = whole; isFixed && findTeam(team, stages))
+    return team;
+
+  int64_t leastWork = 0, words = 0;
+  whole.isBounded = !isFixed && op->getNumResults() == 0;
+  for (const Stage &stage : stages) {
+    whole.isBounded &= isDefinedOutside(stage.work(), op);
+    leastWork += stage.work().evaluate(1);
+    words += residentWords(stage, whole.crewOf(stage.op), Effects::of(op));
+  }
+  if (whole.isBounded && leastWork <= kMostWorkPerBlock &&
+      words <= kRegisterWords)
     return whole;
   return std::nullopt;
 }

@@ -3,10 +3,10 @@
 #ifndef RNNEXPORT_LIB_CODEGEN_GPU_ANALYSIS_PROGRAM_H
 #define RNNEXPORT_LIB_CODEGEN_GPU_ANALYSIS_PROGRAM_H
 
+#include "Rows.h"
 #include "Schedule.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "llvm/ADT/MapVector.h"
 
 namespace mlir::rnngpu {
 
@@ -15,13 +15,17 @@ struct Program {
   /// For a loop or a branch. Fails if it is better left to the host.
   static std::optional<Program> plan(Operation *op);
 
-  Crew crew() const { return {team * kThreads, rows.has_value()}; }
+  Crew crewOf(StageOp stage) const;
+  /// Whether the device or the sizes may leave the ops to the host after all.
+  bool mayFallBack() const { return team > 1 || isBounded; }
+  /// For a bounded program, whether its work is little enough.
+  Value buildBoundTest(ImplicitLocOpBuilder &builder) const;
 
   SmallVector<Operation *> ops;
-  /// How many rows there are, if each has a team of its own.
-  std::optional<Polynomial> rows;
-  /// For each root that is written, the axis along which the rows lie.
-  llvm::MapVector<Value, unsigned> rowAxes;
+  /// Set if each row has a team of its own.
+  std::optional<Rows> rows;
+  /// Set if one block runs sizes that are not yet known.
+  bool isBounded = false;
   int64_t team = 1;
   /// The shared memory that each block needs for weights.
   int64_t sharedWeightBytes = 0;

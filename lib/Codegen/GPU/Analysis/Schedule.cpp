@@ -8,7 +8,7 @@ using namespace mlir::rnngpu;
 int64_t rnngpu::chooseLanes(const Stage &stage, const Crew &crew) {
   // With fewer terms each, the lanes would spend their time on shuffles.
   constexpr int64_t kLeastTerms = 16, kThreadsInFlight = 32768;
-  int64_t points = estimate(stage.points(crew.hasRow));
+  int64_t points = estimate(stage.points(crew.rowAxis));
   int64_t lanes = 1;
   bool gainsFromLanes = false;
   for (const Nest *nest : stage.reductions()) {
@@ -56,12 +56,12 @@ std::optional<unsigned> rnngpu::residentFactor(const Stage &stage,
                                                const Nest &nest,
                                                const Crew &crew,
                                                const Effects &loop) {
-  if (!nest.depth().constant() || !stage.points(crew.hasRow).constant())
+  if (!nest.depth().constant() || !stage.points(crew.rowAxis).constant())
     return std::nullopt;
   SmallVector<Slice, 2> factors = nest.factors();
   for (unsigned side : llvm::reverse(llvm::seq<unsigned>(factors.size())))
     if (isInvariant(nest, factors[side], loop) &&
-        !(crew.hasRow && factors[side].loops[nest.parallel.front()]))
+        !(crew.rowAxis && factors[side].loops[nest.parallel[*crew.rowAxis]]))
       return side;
   return std::nullopt;
 }
@@ -69,8 +69,9 @@ std::optional<unsigned> rnngpu::residentFactor(const Stage &stage,
 int64_t rnngpu::residentWords(const Stage &stage, const Crew &crew,
                               const Effects &loop) {
   int64_t lanes = chooseLanes(stage, crew);
-  int64_t rounds = llvm::divideCeil(estimate(stage.points(crew.hasRow)) * lanes,
-                                    crew.threads.value_or(kThreads));
+  int64_t rounds =
+      llvm::divideCeil(estimate(stage.points(crew.rowAxis)) * lanes,
+                       crew.threads.value_or(kThreads));
   int64_t words = 0;
   for (const Nest *nest : stage.reductions()) {
     if (!residentFactor(stage, *nest, crew, loop))
@@ -85,12 +86,7 @@ int64_t rnngpu::residentWords(const Stage &stage, const Crew &crew,
 
 bool rnngpu::suitsOneBlock(const Stage &stage) {
   constexpr int64_t kMostWork = 16384;
-  std::optional<int64_t> points = stage.points().constant();
-  if (!points || *points > kMostWork)
-    return false;
-  bool isKnown = llvm::all_of(stage.nests, [](const Nest &nest) {
-    return nest.depth().constant().has_value();
-  });
-  return *points * chooseLanes(stage, {}) <= kThreads ||
-         (isKnown && *points * stage.workPerPoint() <= kMostWork);
+  int64_t points = stage.points().constant().value_or(INT64_MAX);
+  return points <= kThreads / chooseLanes(stage, {}) ||
+         stage.work().constant().value_or(INT64_MAX) <= kMostWork;
 }

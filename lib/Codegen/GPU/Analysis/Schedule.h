@@ -18,8 +18,8 @@ constexpr int64_t kMostSharedBytes = int64_t(99) * 1024;
 struct Crew {
   /// Null for a grid with as many threads as the stage can use.
   std::optional<int64_t> threads;
-  /// Whether they take only one position of the first axis.
-  bool hasRow = false;
+  /// The axis of the stage's points of which they take only one position.
+  std::optional<unsigned> rowAxis;
 };
 
 /// How many neighbouring threads share the reductions of one point.

@@ -15,7 +15,7 @@ int64_t rnngpu::estimate(const Polynomial &size) {
 }
 
 Stage::Stage(StageOp op, const Layouts &layouts)
-    : gates(op.getGatesAttr().getInt()) {
+    : op(op), gates(op.getGatesAttr().getInt()) {
   for (auto member : op.getOps<linalg::LinalgOp>())
     nests.emplace_back(member, layouts);
   domain = nests.front().sizesOf(nests.front().parallel);
@@ -63,13 +63,21 @@ SmallVector<const Nest *> Stage::reductions() const {
   return found;
 }
 
-Polynomial Stage::points(bool rows) const {
-  return Polynomial::product(ArrayRef(domain).drop_front(rows ? 1 : 0));
+SmallVector<Polynomial>
+Stage::domainWithout(std::optional<unsigned> axis) const {
+  SmallVector<Polynomial> sizes = domain;
+  if (axis)
+    sizes.erase(sizes.begin() + *axis);
+  return sizes;
 }
 
-int64_t Stage::workPerPoint() const {
-  int64_t work = 0;
+Polynomial Stage::points(std::optional<unsigned> rowAxis) const {
+  return Polynomial::product(domainWithout(rowAxis));
+}
+
+Polynomial Stage::work(std::optional<unsigned> rowAxis) const {
+  Polynomial perPoint;
   for (const Nest &nest : nests)
-    work += gatesOf(nest) * estimate(nest.depth());
-  return std::min<int64_t>(work, INT32_MAX);
+    perPoint = perPoint + nest.depth() * gatesOf(nest);
+  return points(rowAxis) * perPoint;
 }

@@ -33,11 +33,13 @@ struct Stage {
   size_t cellOf(const Nest &nest, unsigned operand, int64_t gate) const;
   SmallVector<const Nest *> reductions() const;
 
-  /// The points, leaving out the first axis if blocks divide it as `rows`.
-  Polynomial points(bool rows = false) const;
-  /// Roughly, the operations that one point takes.
-  int64_t workPerPoint() const;
+  SmallVector<Polynomial> domainWithout(std::optional<unsigned> axis) const;
+  /// The points, or those at one position of `rowAxis`.
+  Polynomial points(std::optional<unsigned> rowAxis = std::nullopt) const;
+  /// The terms that those points take in, where any other op counts as one.
+  Polynomial work(std::optional<unsigned> rowAxis = std::nullopt) const;
 
+  StageOp op;
   SmallVector<Nest, 4> nests;
   int64_t gates;
   /// The sizes of the axes that the points span.

@@ -50,14 +50,12 @@ bool LoopCache::followsCounter(Value value) const {
 
 bool LoopCache::canLookAhead(const Stage &stage, const Cell &cell) const {
   scf::ForOp loop = counted;
-  if (!loop || stage.nests.front().op->getParentOp()->getParentOp() != loop ||
+  if (!loop || stage.op->getParentOp() != loop ||
       !loop.getInductionVar().getType().isIndex() ||
       effects.mayWrite(cell.access.root))
     return false;
   auto isOutside = [&](const Polynomial &stride) {
-    return llvm::all_of(stride.symbols(), [&](Value symbol) {
-      return loop.isDefinedOutsideOfLoop(symbol);
-    });
+    return isDefinedOutside(stride, loop);
   };
   return llvm::all_of(cell.access.strides, isOutside) &&
          llvm::all_of(cell.access.offset.symbols(),

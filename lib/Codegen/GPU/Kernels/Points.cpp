@@ -44,19 +44,19 @@ private:
 } // namespace
 
 Place PointEmitter::placeAt(Index first) {
-  bool hasRow = worker.crew.hasRow;
+  std::optional<unsigned> rowAxis = worker.crew.rowAxis;
   Index thread(builder, worker.thread);
-  Index count = kernel.number(stage.points(hasRow));
+  Index count = kernel.number(stage.points(rowAxis));
   Index linear = first + thread / lanes;
   Place place;
   place.lane =
       builder.createOrFold<arith::AndIOp>(thread, kernel.number(lanes - 1));
   place.leads = builder.createOrFold<arith::AndIOp>(kernel.less(linear, count),
                                                     kernel.isZero(place.lane));
-  place.point = kernel.delinearize(linear.min(count - 1),
-                                   ArrayRef(stage.domain).drop_front(hasRow));
-  if (hasRow)
-    place.point.insert(place.point.begin(), worker.row);
+  place.point =
+      kernel.delinearize(linear.min(count - 1), stage.domainWithout(rowAxis));
+  if (rowAxis)
+    place.point.insert(place.point.begin() + *rowAxis, worker.row);
   return place;
 }
 
@@ -225,7 +225,7 @@ void PointEmitter::emit() {
     return emitRound(placeAt(kernel.number(0)), false, false);
 
   int64_t perRound = *worker.crew.threads / lanes;
-  Polynomial points = stage.points(worker.crew.hasRow);
+  Polynomial points = stage.points(worker.crew.rowAxis);
   int64_t count = points.constant().value_or(INT64_MAX);
   bool isSingle = count <= perRound;
   if (worker.cache &&

@@ -42,7 +42,7 @@ private:
   ImplicitLocOpBuilder &builder;
   const Program &program;
   Worker worker;
-  Value isFirstThread;
+  Value threadInBlock, isFirstThread;
   /// Of the whole program, and of the ops since the last barrier.
   Effects all, pending;
 };
@@ -51,13 +51,15 @@ private:
 ProgramEmitter::ProgramEmitter(KernelSet &set, Kernel &kernel,
                                const Program &program, Index block)
     : set(set), kernel(kernel), builder(kernel.builder), program(program) {
-  worker.crew = program.crew();
+
   Index row = block / program.team;
   worker.row = row;
   Index member =
       program.team > 1 ? block - row * program.team : kernel.number(0);
-  worker.thread = member * kThreads + kernel.thread();
-  isFirstThread = kernel.isZero(worker.thread);
+  threadInBlock = kernel.thread();
+  worker.thread = member * kThreads + threadInBlock;
+  // With rows, the only stores are to what each block has a copy of.
+  isFirstThread = kernel.isZero(program.rows ? threadInBlock : worker.thread);
   for (Operation *op : program.ops)
     all.add(Effects::of(op));
 }
@@ -117,11 +119,15 @@ void ProgramEmitter::settle() {
 
 void ProgramEmitter::emitStage(StageOp op) {
   await(Effects::of(op));
+  Worker placed = worker;
+  placed.crew = program.crewOf(op);
   Value hasRow;
-  if (runsWithoutRows(program))
-    hasRow = kernel.less(worker.row, kernel.number(program.rows.value_or(0)));
+  if (program.rows && !placed.crew.rowAxis)
+    placed.thread = threadInBlock;
+  else if (program.rows && runsWithoutRows(program))
+    hasRow = kernel.less(worker.row, kernel.number(program.rows->count()));
   kernel.when(hasRow,
-              [&] { emitPoints(kernel, Stage(op, kernel.layouts), worker); });
+              [&] { emitPoints(kernel, Stage(op, kernel.layouts), placed); });
 }
 
 void ProgramEmitter::emitOp(Operation &op) {
@@ -191,7 +197,7 @@ void rnngpu::launchPrograms(KernelSet &set, ImplicitLocOpBuilder &host,
   SmallVector<Value> blocks;
   Index total(host, 0);
   for (const Program &program : programs) {
-    Index rows(host, program.rows.value_or(1).build(host));
+    Index rows(host, (program.rows ? program.rows->count() : 1).build(host));
     if (runsWithoutRows(program))
       rows = rows.max(rows.constant(1));
     total = total + blocks.emplace_back(rows * program.team);

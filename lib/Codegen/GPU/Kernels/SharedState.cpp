@@ -5,51 +5,76 @@
 using namespace mlir;
 using namespace mlir::rnngpu;
 
+/// The bytes that a block's copy takes, or 0 if that is not known.
+int64_t SharedState::Part::bytes() const {
+  int64_t count = Polynomial::product(sizes).constant().value_or(0);
+  return llvm::divideCeilSigned(std::min<int64_t>(count, INT32_MAX) *
+                                    bytesOf(getElementTypeOrSelf(home.root)),
+                                16) *
+         16;
+}
+
+SharedState::Part::Part(Value root, std::optional<unsigned> rowAxis)
+    : home(Layouts().of(root)), sizes(home.sizes), rowAxis(rowAxis) {
+  if (rowAxis)
+    sizes[*rowAxis] = 1;
+}
+
+void SharedState::add(Part part) {
+  Value root = part.home.root;
+  part.global = kernel.buffer(root);
+  part.shared = kernel.allocateShared(
+      getElementTypeOrSelf(root), estimate(Polynomial::product(part.sizes)));
+  SmallVector<Polynomial> strides = denseStrides(part.sizes);
+  if (part.rowAxis)
+    strides[*part.rowAxis] = 0;
+  kernel.relocate(root, part.shared, strides);
+  copy(parts.emplace_back(part), /*inwards=*/true);
+}
+
 SharedState::SharedState(Kernel &kernel, const Program &program, Value row)
     : kernel(kernel), row(row) {
   Operation *loop = program.ops.front();
-  if (program.team > 1 || !isa<LoopLikeOpInterface>(loop) ||
-      program.ops.size() > 1 || !hasStages(loop))
+  if (!isa<LoopLikeOpInterface>(loop) || !hasStages(loop))
     return;
-  Effects effects = Effects::of(loop);
   // More would leave room for few blocks at a time.
   constexpr int64_t kMostStateBytes = 16384;
   int64_t room =
       std::min(kMostStateBytes, kMostSharedBytes - program.sharedWeightBytes);
+  if (program.rows) {
+    for (Value root : program.rows->replicated) {
+      add(Part(root, std::nullopt));
+      parts.back().isReplica = true;
+      room -= parts.back().bytes();
+    }
+  }
+  if (program.team > 1)
+    return;
+
+  Effects effects = Effects::of(loop);
   for (Value root : effects.reads) {
     auto aliases = [&](Value other) {
       return other != root && mayAlias(root, other);
     };
-    auto type = cast<MemRefType>(root.getType());
-    if (!effects.writes.contains(root) || !type.getLayout().isIdentity() ||
+    if (!effects.writes.contains(root) || kernel.layouts.isRelocated(root) ||
+        !cast<MemRefType>(root.getType()).getLayout().isIdentity() ||
         llvm::any_of(effects.reads, aliases) ||
         llvm::any_of(effects.writes, aliases))
       continue;
-    Part part{Layouts().of(root), {}, {}, {}, std::nullopt};
-    part.sizes = part.home.sizes;
-    if (program.rows)
-      part.sizes[part.rowAxis.emplace(program.rowAxes.lookup(root))] = 1;
-    int64_t count = Polynomial::product(part.sizes).constant().value_or(0);
-    if (count <= 0 || count > room)
+    Part part(root, program.rows
+                        ? std::optional(program.rows->rootAxes.lookup(root))
+                        : std::nullopt);
+    if (part.bytes() <= 0 || part.bytes() > room)
       continue;
-    int64_t bytes =
-        llvm::divideCeilSigned(count * bytesOf(type.getElementType()), 16) * 16;
-    if (bytes > room)
-      continue;
-    room -= bytes;
-    part.global = kernel.buffer(root);
-    part.shared = kernel.allocateShared(type.getElementType(), count);
-    SmallVector<Polynomial> strides = denseStrides(part.sizes);
-    if (part.rowAxis)
-      strides[*part.rowAxis] = 0;
-    kernel.relocate(root, part.shared, strides);
-    copy(parts.emplace_back(part), /*inwards=*/true);
+    room -= part.bytes();
+    add(part);
   }
 }
 
 void SharedState::copyOut() {
   for (const Part &part : parts)
-    copy(part, /*inwards=*/false);
+    if (!part.isReplica)
+      copy(part, /*inwards=*/false);
 }
 
 void SharedState::copy(const Part &part, bool inwards) {

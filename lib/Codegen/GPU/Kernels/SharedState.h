@@ -18,12 +18,18 @@ public:
 
 private:
   struct Part {
+    Part(Value root, std::optional<unsigned> rowAxis);
+    int64_t bytes() const;
+
     Layout home;
     Value global, shared;
     /// The sizes of the part, which has one position on the axis of the rows.
     SmallVector<Polynomial> sizes;
     std::optional<unsigned> rowAxis;
+    /// Whether every block has a copy, which is of no use after the loop.
+    bool isReplica = false;
   };
+  void add(Part part);
   void copy(const Part &part, bool inwards);
 
   Kernel &kernel;

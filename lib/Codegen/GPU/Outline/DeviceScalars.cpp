@@ -45,6 +45,10 @@ static DenseSet<Value> findNeeded(const Placement &placement) {
   SmallVector<Value> operands;
   for (Operation *op : placement.others)
     operands.append(hostOperands(op, placement));
+  for (const auto &group : placement.persistent)
+    for (const Program &program : group.second.programs)
+      if (program.rows)
+        operands.append(program.rows->count().symbols());
   // The host also works out what would take a kernel too many parameters.
   auto checks = llvm::filter_to_vector(placement.others, isAssert);
   for (Operation *op :

@@ -13,6 +13,7 @@ static bool joinLoops(const Program &first, const Program &second) {
   Operation *early = first.ops.front(), *late = second.ops.front();
   if (early->getNumResults() != 0 || containsOp(early, isAssert) ||
       containsOp(late, isAssert) || (first.team > 1) != (second.team > 1) ||
+      first.isBounded || second.isBounded ||
       countParameters({early, late}) > kMostParameters)
     return false;
   Effects effects = Effects::of(early);
@@ -33,7 +34,7 @@ static bool joinLoops(const Program &first, const Program &second) {
 static Value buildCounters(ImplicitLocOpBuilder &builder,
                            const Program &program) {
   // A team may run even where there are no rows.
-  Polynomial teams = program.rows.value_or(0) + 1;
+  Polynomial teams = (program.rows ? program.rows->count() : 0) + 1;
   Value count = (teams * kCounterSpacing).build(builder);
   Value counters = memref::AllocOp::create(builder, OpFoldResult(count),
                                            builder.getI64Type());
@@ -45,21 +46,25 @@ static Value buildCounters(ImplicitLocOpBuilder &builder,
   return counters;
 }
 
-static void addFallback(Persistent &group) {
-  Operation *first = group.programs.front().ops.front();
-  ImplicitLocOpBuilder builder(first->getLoc(), first);
+/// The launch of teams sets the branch's condition later.
+static scf::IfOp addFallback(Persistent &group) {
+  const Program &first = group.programs.front();
+  ImplicitLocOpBuilder builder(first.ops.front()->getLoc(), first.ops.front());
   for (Program &program : group.programs)
-    program.counters = buildCounters(builder, program);
-  group.fits =
-      scf::IfOp::create(builder, arith::ConstantIntOp::create(builder, 1, 1),
-                        /*withElseRegion=*/true);
+    if (program.team > 1)
+      program.counters = buildCounters(builder, program);
+  Value applies = first.isBounded ? first.buildBoundTest(builder)
+                                  : arith::ConstantIntOp::create(builder, 1, 1);
+  auto branch = scf::IfOp::create(builder, applies, /*withElseRegion=*/true);
   for (const Program &program : group.programs)
-    memref::DeallocOp::create(builder, program.counters);
-  builder.setInsertionPoint(group.fits.elseYield());
+    if (program.counters)
+      memref::DeallocOp::create(builder, program.counters);
+  builder.setInsertionPoint(branch.elseYield());
   for (const Program &program : group.programs) {
     builder.clone(*program.ops.front());
-    program.ops.front()->moveBefore(group.fits.thenYield());
+    program.ops.front()->moveBefore(branch.thenYield());
   }
+  return branch;
 }
 
 void Placement::findPersistent(Block &block) {
@@ -78,9 +83,12 @@ void Placement::findPersistent(Block &block) {
     groups.back().programs.push_back(*program);
   }
   for (Persistent &group : groups) {
-    if (group.programs.front().team > 1) {
-      addFallback(group);
-      fallbacks.insert_range(llvm::make_pointer_range(*group.fits.elseBlock()));
+    if (group.programs.front().mayFallBack()) {
+      scf::IfOp branch = addFallback(group);
+      fallbacks.insert(branch);
+      fallbacks.insert_range(llvm::make_pointer_range(*branch.elseBlock()));
+      if (group.programs.front().team > 1)
+        group.fits = branch;
     }
     persistent[group.programs.back().ops.front()] = group;
   }
@@ -89,7 +97,8 @@ void Placement::findPersistent(Block &block) {
 /// For scalar loops and for branches, which the host could run as well.
 bool Placement::movesWhole(Operation *op) const {
   if (auto branch = dyn_cast<scf::IfOp>(op))
-    return dependent.contains(branch.getCondition()) && Program::plan(op);
+    return dependent.contains(branch.getCondition()) &&
+           !fallbacks.contains(op) && Program::plan(op);
   auto needsData = [&](Operation *nested) {
     return isa<memref::LoadOp, memref::StoreOp>(nested) ||
            llvm::any_of(nested->getOperands(),

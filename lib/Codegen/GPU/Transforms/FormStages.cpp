@@ -39,22 +39,9 @@ static Operation *whereReady(Value state, scf::ForOp loop) {
   return place;
 }
 
-/// Allocates two buffers of these sizes as one, outside as many loops as it
-/// can: a loop that allocates cannot move into a kernel.
+/// Two buffers of these sizes as one, which lives from `first` to `last`.
 static Value allocateMirror(Operation *first, Operation *last,
                             ArrayRef<Polynomial> sizes, Type element) {
-  SmallVector<Value> symbols = Polynomial::product(sizes).symbols();
-  for (Operation *outer = last->getParentOp();
-       isa<scf::SCFDialect>(outer->getDialect()) &&
-       llvm::none_of(symbols,
-                     [&](Value symbol) {
-                       return outer->isAncestor(
-                           symbol.getParentBlock()->getParentOp());
-                     });
-       outer = outer->getParentOp())
-    if (isa<LoopLikeOpInterface>(outer))
-      first = last = outer;
-
   ImplicitLocOpBuilder builder(last->getLoc(), first);
   SmallVector<OpFoldResult> shape = {builder.getIndexAttr(2)};
   for (const Polynomial &size : sizes)

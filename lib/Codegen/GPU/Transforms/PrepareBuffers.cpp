@@ -39,6 +39,15 @@ static void keepListsOnHost(RewriterBase &rewriter, func::CallOp call) {
   }
 }
 
+/// Each size of a view then comes from its root, in the one way.
+static void resolveSize(RewriterBase &rewriter, memref::DimOp op) {
+  if (!op.getConstantIndex())
+    return;
+  Polynomial size = Layouts().number(op.getResult());
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  rewriter.replaceOp(op, size.build(builder));
+}
+
 /// After a check that two sizes are equal, uses the earlier for both. Ops fuse
 /// only if their sizes are the same value.
 static void unifySizes(Operation *check, Value holds) {
@@ -49,13 +58,16 @@ static void unifySizes(Operation *check, Value holds) {
   auto compare = holds.getDefiningOp<arith::CmpIOp>();
   if (!compare || compare.getPredicate() != arith::CmpIPredicate::eq)
     return;
-  auto kept = compare.getLhs().getDefiningOp<memref::DimOp>();
-  auto dropped = compare.getRhs().getDefiningOp<memref::DimOp>();
-  if (!kept || !dropped || kept->getBlock() != dropped->getBlock())
+  Value kept = compare.getLhs(), dropped = compare.getRhs();
+  if (!kept.getType().isIndex() || !kept.getDefiningOp() ||
+      !dropped.getDefiningOp() ||
+      kept.getParentBlock() != dropped.getParentBlock())
     return;
-  if (dropped->isBeforeInBlock(kept))
+  if (dropped.getDefiningOp()->isBeforeInBlock(kept.getDefiningOp()))
     std::swap(kept, dropped);
-  dropped.getResult().replaceUsesWithIf(kept, [&](OpOperand &use) {
+  if (getConstantIntValue(dropped))
+    return;
+  dropped.replaceUsesWithIf(kept, [&](OpOperand &use) {
     Operation *user = check->getBlock()->findAncestorOpInBlock(*use.getOwner());
     return user && check->isBeforeInBlock(user);
   });
@@ -106,6 +118,8 @@ struct PrepareBuffers : rnngpu::impl::PrepareBuffersBase<PrepareBuffers> {
       keepListsOnHost(rewriter, call);
     for (auto constant : collectOps<memref::GetGlobalOp>(module))
       moveToEntry(constant);
+    for (auto size : collectOps<memref::DimOp>(module))
+      resolveSize(rewriter, size);
     for (auto check : collectOps<rnnexport::AssertOp>(module))
       unifySizes(check, check.getPredicate());
     for (auto copy : collectOps<memref::CopyOp>(module)) {
