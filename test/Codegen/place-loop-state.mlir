@@ -37,3 +37,28 @@ func.func @swap_reads_both_before_writing(%x: tensor<8xf32>, %y: tensor<8xf32>, 
   }
   return %r#0 : tensor<8xf32>
 }
+
+// A branch copies the value that it computes, and the other does nothing.
+// CHECK-LABEL: func @branch
+// CHECK: scf.for {{.*}} iter_args(%[[STATE:.*]] =
+// CHECK: scf.if
+// CHECK: linalg.copy {{.*}} outs(%[[STATE]] :
+// CHECK: } else {
+// CHECK-NOT: {{linalg.copy|alloc_tensor}}
+// CHECK: return
+func.func @branch(%init: tensor<4xf32>, %n: index, %go: i1) -> tensor<4xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %r = scf.for %t = %c0 to %n step %c1 iter_args(%h = %init) -> tensor<4xf32> {
+    %next = scf.if %go -> tensor<4xf32> {
+      %empty = tensor.empty() : tensor<4xf32>
+      %new = linalg.tanh ins(%h : tensor<4xf32>) outs(%empty : tensor<4xf32>) -> tensor<4xf32>
+      scf.yield %new : tensor<4xf32>
+    } else {
+      scf.yield %h : tensor<4xf32>
+    }
+    %kept = bufferization.materialize_in_destination %next in %h : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
+    scf.yield %kept : tensor<4xf32>
+  }
+  return %r : tensor<4xf32>
+}

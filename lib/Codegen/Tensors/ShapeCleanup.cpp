@@ -35,20 +35,57 @@ static Value initOfSameSize(scf::WhileOp loop, Value value) {
   return nullptr;
 }
 
-static LogicalResult takeSizeFromInit(tensor::DimOp op,
-                                      PatternRewriter &rewriter) {
-  Value tensor = op.getSource();
+static Value initOfSameSize(Value tensor) {
   Operation *owner = isa<BlockArgument>(tensor)
                          ? tensor.getParentBlock()->getParentOp()
                          : tensor.getDefiningOp();
-  Value init;
   if (auto loop = dyn_cast<scf::ForOp>(owner))
-    init = initOfSameSize(loop, tensor);
+    return initOfSameSize(loop, tensor);
   if (auto loop = dyn_cast<scf::WhileOp>(owner))
-    init = initOfSameSize(loop, tensor);
+    return initOfSameSize(loop, tensor);
+  return nullptr;
+}
+
+static LogicalResult takeSizeFromInit(tensor::DimOp op,
+                                      PatternRewriter &rewriter) {
+  Value init = initOfSameSize(op.getSource());
   if (!init)
     return failure();
   rewriter.modifyOpInPlace(op, [&] { op.getSourceMutable().set(init); });
+  return success();
+}
+
+/// The value that a tensor's dynamic size was made from on every path, or null.
+static Value madeSize(Value tensor, int64_t axis) {
+  if (Value init = initOfSameSize(tensor))
+    return madeSize(init, axis);
+  if (auto empty = tensor.getDefiningOp<tensor::EmptyOp>())
+    return empty.getType().isDynamicDim(axis) ? empty.getDynamicSize(axis)
+                                              : nullptr;
+  if (auto update = tensor.getDefiningOp<DestinationStyleOpInterface>())
+    return madeSize(update.getTiedOpOperand(cast<OpResult>(tensor))->get(),
+                    axis);
+  auto branch = tensor.getDefiningOp<scf::IfOp>();
+  if (!branch)
+    return nullptr;
+  unsigned position = cast<OpResult>(tensor).getResultNumber();
+  Value size = madeSize(branch.thenYield().getOperand(position), axis);
+  return size && size == madeSize(branch.elseYield().getOperand(position), axis)
+             ? size
+             : nullptr;
+}
+
+static LogicalResult takeSizeFromBranches(tensor::DimOp op,
+                                          PatternRewriter &rewriter) {
+  std::optional<int64_t> axis = op.getConstantIndex();
+  auto type = dyn_cast<RankedTensorType>(op.getSource().getType());
+  if (!op.getSource().getDefiningOp<scf::IfOp>() || !type || !axis ||
+      *axis < 0 || *axis >= type.getRank())
+    return failure();
+  Value size = madeSize(op.getSource(), *axis);
+  if (!size)
+    return failure();
+  rewriter.replaceOp(op, size);
   return success();
 }
 
@@ -60,4 +97,5 @@ void rnnexport::populateShapeCleanupPatterns(RewritePatternSet &patterns) {
     op.getCanonicalizationPatterns(patterns, context);
   memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
   patterns.add(takeSizeFromInit);
+  patterns.add(takeSizeFromBranches);
 }

@@ -78,6 +78,12 @@ def test_launches_of_a_small_lstm_do_not_grow_with_the_length(cuda, bidirectiona
     assert launches == {5 if bidirectional else 3}
 
 
+def test_launches_do_not_grow_with_an_initial_state_either(cuda):
+    calls = [(torch.randn(steps, 3, 5), tuple(torch.randn(2, 1, 3, 20))) for steps in (2, 9)]
+    compiled = compile_and_compare(nn.LSTM(5, 20), *calls)
+    assert {count(cuda, "launches", compiled, *args) for args in calls} == {3}
+
+
 @pytest.mark.parametrize(
     "layer", [lambda: nn.LSTM(5, 256), lambda: nn.GRU(5, 190, bidirectional=True)]
 )

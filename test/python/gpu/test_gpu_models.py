@@ -91,9 +91,47 @@ class Pondering(nn.Module):
         return h
 
 
-@pytest.mark.parametrize(
-    "kind", [HandWrittenLSTM, NormalizedCell, Attending, ScannedCell, Pondering]
-)
+class Clockwork(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fast, self.slow = nn.Linear(5, 5), nn.Linear(5, 5)
+
+    def forward(self, x):
+        h, c = x.new_zeros(x.size(1), 5), x.new_zeros(x.size(1), 5)
+        for t in range(x.size(0)):
+            h = (x[t] + self.fast(h)).tanh()
+            if t % 2 == 0:
+                c = (h + self.slow(c)).tanh()
+        return h, c
+
+
+class Skipping(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.cell = nn.GRUCell(5, 7)
+
+    def forward(self, x):
+        h = x.new_zeros(x.size(1), 7)
+        for t in range(x.size(0)):
+            if bool(x[t].sum() > 0):
+                h = self.cell(x[t], h)
+        return h
+
+
+class AttendingOverTime(nn.Module):
+    """The batch is the second axis of most of its ops."""
+
+    def forward(self, x):
+        h = x[0]
+        for _ in range(x.size(0)):
+            h = ((x * h).sum(2, keepdim=True).softmax(0) * x).sum(0).tanh()
+        return h
+
+
+CELLS = [HandWrittenLSTM, NormalizedCell, Attending, AttendingOverTime, ScannedCell]
+
+
+@pytest.mark.parametrize("kind", [*CELLS, Pondering, Clockwork, Skipping])
 def test_a_hand_written_cell_runs_in_one_launch(cuda, kind):
     compiled = compile_and_compare(kind().requires_grad_(False), *sequences(5))
     assert growth(cuda, "launches", compiled, *sequences(5, (2, 2), (9, 2))) == 0
@@ -111,8 +149,48 @@ class AcrossTheBatch(nn.Module):
         return h
 
 
-def test_rows_that_depend_on_each_other_wait_for_each_other():
-    compile_and_compare(AcrossTheBatch(), *sequences(5))
+def test_rows_that_depend_on_each_other_share_a_block_while_they_are_few(cuda):
+    compiled = compile_and_compare(AcrossTheBatch(), *sequences(5, (6, 3), (1, 1), (3, 900)))
+    assert growth(cuda, "launches", compiled, *sequences(5, (2, 4), (5, 4))) == 0
+    assert growth(cuda, "launches", compiled, *sequences(5, (2, 900), (3, 900))) > 0
+
+
+class Embedding(nn.Module):
+    """Checks the indices of the whole batch on each trip."""
+
+    def __init__(self, hidden):
+        super().__init__()
+        self.embed, self.cell = nn.Embedding(9, 6), nn.GRUCell(6, hidden)
+
+    def forward(self, tokens):
+        h = torch.zeros(tokens.size(1), self.cell.hidden_size)
+        for t in range(tokens.size(0)):
+            h = self.cell(self.embed(tokens[t]), h)
+        return h
+
+
+@pytest.mark.parametrize("hidden", [128, 160])
+def test_an_embedding_in_the_loop_leaves_the_rows_apart(cuda, hidden):
+    tokens = torch.randint(9, (4, 5))
+    compiled = compile_and_compare(Embedding(hidden), (tokens,), (tokens[:2, :1],))
+    assert growth(cuda, "launches", compiled, (tokens[:1],), (tokens,)) == 0
+    tokens[2, 3] = 9
+    with pytest.raises(rnnexport.InputError, match="index 9 is out of range"):
+        compiled(tokens)
+
+
+class ChosenRows(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.gru = nn.GRU(5, 8)
+
+    def forward(self, x, mask, count):
+        return self.gru(x[:, mask])[0], self.gru(x[:, : int(count)])[0]
+
+
+def test_a_batch_whose_size_comes_from_data():
+    calls = [(torch.randn(4, 3, 5), torch.arange(3) != n, torch.tensor(n)) for n in (2, 3, 1)]
+    compile_and_compare(ChosenRows(), *calls)
 
 
 class Products(nn.Module):

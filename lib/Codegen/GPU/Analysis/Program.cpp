@@ -112,6 +112,12 @@ static bool findTeam(Program &program, ArrayRef<Stage> stages) {
   Effects effects = Effects::of(loop);
   // The host's way, which a team needs beside it, has no results.
   int64_t largest = loop->getNumResults() == 0 ? kLargestTeam : 1;
+  // Each further stage has addresses and inputs that stay in registers too.
+  constexpr int64_t kWordsPerStage = 16, kFewestWords = 64;
+  int64_t spare =
+      std::max(kFewestWords,
+               kRegisterWords - (kWordsPerStage *
+                                 (static_cast<int64_t>(stages.size()) - 1)));
   for (program.team = 1; program.team <= largest; ++program.team) {
     int64_t words = 0, work = 0;
     for (const Stage &stage : stages) {
@@ -119,9 +125,14 @@ static bool findTeam(Program &program, ArrayRef<Stage> stages) {
       words += residentWords(stage, crew, effects);
       work += estimate(stage.work(crew.rowAxis));
     }
+    // One block is so much faster than a team that it goes to the limit.
+    program.registerWords =
+        program.team > 1
+            ? spare
+            : std::clamp(words - kSharedWords, spare, kRegisterWords);
     program.sharedWeightBytes =
-        std::max<int64_t>(words - kRegisterWords, 0) * kThreads * 4;
-    if (words <= kRegisterWords + kSharedWords &&
+        std::max<int64_t>(words - program.registerWords, 0) * kThreads * 4;
+    if (words <= program.registerWords + kSharedWords &&
         work <= kMostWorkPerBlock * program.team)
       return true;
   }

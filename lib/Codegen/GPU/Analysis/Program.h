@@ -27,7 +27,9 @@ struct Program {
   /// Set if one block runs sizes that are not yet known.
   bool isBounded = false;
   int64_t team = 1;
-  /// The shared memory that each block needs for weights.
+  /// How many words of weights a thread may keep in registers.
+  int64_t registerWords = kRegisterWords;
+  /// The shared memory that each block needs for the rest.
   int64_t sharedWeightBytes = 0;
   /// Zeros, by which the blocks of each team wait for each other.
   Value counters;

@@ -5,10 +5,12 @@
 using namespace mlir;
 using namespace mlir::rnngpu;
 
-LoopCache::LoopCache(Kernel &kernel, Operation *loop, bool looksAhead)
+LoopCache::LoopCache(Kernel &kernel, Operation *loop, int64_t registerWords,
+                     bool looksAhead)
     : effects(Effects::of(loop)), kernel(kernel),
       counted(looksAhead ? dyn_cast<scf::ForOp>(loop) : nullptr),
-      marker(arith::ConstantIndexOp::create(kernel.builder, 0)) {}
+      marker(arith::ConstantIndexOp::create(kernel.builder, 0)),
+      freeRegisterWords(registerWords) {}
 
 void LoopCache::beforeLoop(function_ref<void()> build) {
   OpBuilder::InsertionGuard guard(kernel.builder);
@@ -21,8 +23,8 @@ SmallVector<Value> LoopCache::keep(function_ref<SmallVector<Value>()> compute) {
   beforeLoop([&] { run = compute(); });
   Type element = run.front().getType();
   auto count = static_cast<int64_t>(run.size());
-  if (registerWords < kRegisterWords) {
-    registerWords += count * llvm::divideCeilSigned(bytesOf(element), 4);
+  if (freeRegisterWords > 0) {
+    freeRegisterWords -= count * llvm::divideCeilSigned(bytesOf(element), 4);
     return run;
   }
 

@@ -14,7 +14,8 @@ class LoopCache {
 public:
   /// What comes ahead of the loop goes where the kernel's builder now stands.
   /// `looksAhead` promises that every trip runs to its end.
-  LoopCache(Kernel &kernel, Operation *loop, bool looksAhead);
+  LoopCache(Kernel &kernel, Operation *loop, int64_t registerWords,
+            bool looksAhead);
   ~LoopCache() { marker->erase(); }
   LoopCache(const LoopCache &) = delete;
   LoopCache &operator=(const LoopCache &) = delete;
@@ -41,7 +42,7 @@ private:
   /// Null unless inputs may be loaded ahead.
   scf::ForOp counted;
   Operation *marker;
-  int64_t registerWords = 0;
+  int64_t freeRegisterWords;
 };
 
 } // namespace mlir::rnngpu

@@ -167,8 +167,9 @@ void ProgramEmitter::emitOutermost(Operation *op) {
   } else {
     std::optional<LoopCache> cache;
     if (isa<LoopLikeOpInterface>(op) && hasStages(op))
-      worker.cache = &cache.emplace(
-          kernel, op, !runsWithoutRows(program) && !containsOp(op, isAssert));
+      worker.cache = &cache.emplace(kernel, op, program.registerWords,
+                                    !runsWithoutRows(program) &&
+                                        !containsOp(op, isAssert));
     emitOp(*op);
     worker.cache = nullptr;
     if (op->getNumResults() != 0)
