@@ -32,7 +32,7 @@ class Sample(nn.Module):
             lambda i, h: (i + 1, self.cell(y[-1], h)),
             (torch.tensor(0), self.h.clone()),
         )
-        self.h.copy_(torch.cond(x.sum() > 0, torch.neg, torch.sin, (h,)))
+        self.h.copy_(torch.cond(x.sum() > 0, torch.neg, torch.tanh, (h,)))
         return y + self.h
 
 
@@ -48,9 +48,11 @@ def main():
     program.save(FOLDER / "text.mlir")
     program.save(FOLDER / "bytecode.mlirbc")
 
+    rnnexport.compile(program, target="cuda").save(FOLDER / "sample_cuda.so")
     compiled = rnnexport.compile(program, target="x86-64-v2", threads=1)
     compiled.save(FOLDER / "sample.so")
-    (FOLDER / "sample.h").unlink()
+    for header in FOLDER.glob("*.h"):
+        header.unlink()
     compiled(x)
     (FOLDER / "after_one_call.pickle").write_bytes(pickle.dumps(compiled))
     with CStream(FOLDER / "sample.so") as stream:

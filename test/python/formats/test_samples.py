@@ -48,6 +48,12 @@ def test_a_library(samples):
 
 
 @needs_x86
+def test_a_library_for_cuda(samples, cuda):
+    assert_gives(rnnexport.load(samples / "sample_cuda.so"), samples, "first", "second")
+    assert cuda.launches > 0
+
+
+@needs_x86
 def test_a_pickle(samples):
     model = pickle.loads((samples / "after_one_call.pickle").read_bytes())
     assert_gives(model, samples, "second")

@@ -48,7 +48,7 @@ module attributes {rnnexport.version = 1 : i64, rnnexport.weights = "text.mlir.s
       %15 = arith.negf %9#1 : tensor<1x4xf32> loc(#loc31)
       rnnexport.yield %15 : tensor<1x4xf32> loc(#loc31)
     } else {
-      %15 = math.sin %9#1 : tensor<1x4xf32> loc(#loc31)
+      %15 = math.tanh %9#1 : tensor<1x4xf32> loc(#loc31)
       rnnexport.yield %15 : tensor<1x4xf32> loc(#loc31)
     } loc(#loc31)
     %13 = rnnx.broadcast %12, %dim : (tensor<1x4xf32>, index) -> tensor<?x1x4xf32> loc(#loc32)
