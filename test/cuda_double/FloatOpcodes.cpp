@@ -58,8 +58,8 @@ constexpr int arityOf(Operation operation) {
 
 template <typename T>
 static T pickExtreme(T a, T b, bool isMaximum, bool keepsNaN) {
-  if (a != a || b != b)
-    return keepsNaN ? a + b : a != a ? b : a;
+  if (std::isnan(a) || std::isnan(b))
+    return keepsNaN ? a + b : std::isnan(a) ? b : a;
   bool isLess = a == b ? std::signbit(a) : a < b;
   return isLess == isMaximum ? b : a;
 }
