@@ -19,7 +19,7 @@ _MACHINES = {62: "x86_64", 183: "aarch64"}
 _ELF_HEADER = struct.Struct("<16sHH12xQ14xHH6x")
 _ELF_IDENTITY = b"\x7fELF\x02\x01\x01"
 _SHARED_OBJECT = 3
-_SEGMENT = struct.Struct("<I4xQ16xQ16x")
+_SEGMENT = struct.Struct("<IIQQQQQQ")
 _LOAD, _NOTE = 1, 4
 _NOTE_HEADER = struct.Struct("<III")
 _CHECKSUM = struct.Struct("<I")
@@ -36,8 +36,13 @@ class Manifest:
 
 class _Segment(NamedTuple):
     kind: int
+    flags: int
     offset: int
+    address: int
+    physical_address: int
     size: int
+    memory_size: int
+    alignment: int
 
 
 def read_manifest(image: bytes) -> Manifest:
@@ -66,7 +71,8 @@ def _read(image: bytes) -> Manifest:
                 f"the library has format version {version}, "
                 f"and this rnnexport reads version {_MANIFEST_VERSION}"
             )
-        if _CHECKSUM.unpack_from(image, start) != (_checksum(image, segments, start),):
+        as_sealed = {table: _table_as_linked(segments), start: bytes(_CHECKSUM.size)}
+        if _CHECKSUM.unpack_from(image, start) != (_checksum(image, segments, as_sealed),):
             raise LoadError("the library is damaged: its checksum does not match")
         fields = json.loads(image[start + _CHECKSUM.size : end])
         signature = json.loads(fields["signature"])
@@ -87,16 +93,29 @@ def _our_notes(image: bytes, segments: list[_Segment]) -> Iterator[tuple[int, in
             position = start + size + -size % 4
 
 
-def _checksum(image: bytes, segments: list[_Segment], own_place: int) -> int:
-    """The CRC-32 of all that is loaded after the ELF header, with its own place as zero."""
+def _table_as_linked(segments: list[_Segment]) -> bytes:
+    """GNU strip moves a segment with no bytes to the first page. Ours follow the one before."""
+    entries, end = [], 0
+    for segment in segments:
+        offset = segment.offset
+        if segment.kind == _LOAD:
+            if segment.size == 0 and segment.alignment:
+                offset = end + (offset - end) % segment.alignment
+            end = offset + segment.size
+        entries.append(_SEGMENT.pack(*segment._replace(offset=offset)))
+    return b"".join(entries)
+
+
+def _checksum(image: bytes, segments: list[_Segment], patches: dict[int, bytes]) -> int:
+    """The CRC-32 of all that is loaded after the ELF header, with each patch at its offset."""
     view, checksum = memoryview(image), 0
     for segment in segments:
         if segment.kind != _LOAD:
             continue
         start, end = max(segment.offset, _ELF_HEADER.size), segment.offset + segment.size
-        if start <= own_place < end:
-            checksum = zlib.crc32(view[start:own_place], checksum)
-            checksum = zlib.crc32(bytes(_CHECKSUM.size), checksum)
-            start = own_place + _CHECKSUM.size
+        for place, patch in sorted(patches.items()):
+            if start <= place < end:
+                checksum = zlib.crc32(patch, zlib.crc32(view[start:place], checksum))
+                start = place + len(patch)
         checksum = zlib.crc32(view[start:end], checksum)
     return checksum

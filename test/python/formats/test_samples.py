@@ -7,6 +7,7 @@ import platform
 import random
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +52,12 @@ def test_a_library(samples):
 def test_a_library_for_cuda(samples, cuda):
     assert_gives(rnnexport.load(samples / "sample_cuda.so"), samples, "first", "second")
     assert cuda.launches > 0
+
+
+@needs_x86
+def test_a_stripped_library_for_cuda(samples, cuda, tmp_path):
+    subprocess.run(["strip", samples / "sample_cuda.so", "-o", tmp_path / "m.so"], check=True)
+    assert_gives(rnnexport.load(tmp_path / "m.so"), samples, "first", "second")
 
 
 @needs_x86
