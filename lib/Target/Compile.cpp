@@ -128,6 +128,7 @@ compileToObject(ModuleOp program, const CompileOptions &options) {
 
   if (failed(runPasses(program, options, [&](OpPassManager &passes) {
         passes.addPass(createLoadWeights({options.weightsFolder}));
+        passes.addPass(createHideFolders());
         buildLowerToLinalgPipeline(
             passes, target->isCuda() ? NextStage::Gpu : NextStage::Cpu,
             options.quantize);

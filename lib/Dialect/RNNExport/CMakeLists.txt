@@ -13,6 +13,7 @@ rnnexport_library(RNNExportDialect
 rnnexport_library(RNNExportTransforms
   Transforms/DecomposeRNN.cpp
   Transforms/ExpandCells.cpp
+  Transforms/HideFolders.cpp
   Transforms/InlineSymbols.cpp
   Transforms/Lift.cpp
   Transforms/LoadWeights.cpp

@@ -50,4 +50,12 @@ def LoadWeights : Pass<"rnnexport-load-weights", "::mlir::ModuleOp"> {
   ];
 }
 
+def HideFolders : Pass<"rnnexport-hide-folders"> {
+  let summary = "Cut each path in an assertion's message down to its file name";
+  let description = [{
+    Messages are shipped in a library, which must not tell where its author
+    keeps files. Locations, which only the compiler reports, stay whole.
+  }];
+}
+
 #endif // RNNEXPORT_TRANSFORMS_PASSES_TD
