@@ -22,8 +22,9 @@ typedef struct MlirRNNExportCompileOptions {
 } MlirRNNExportCompileOptions;
 
 /// Compiles a copy of `program` to `path`, which ends in .so, .a or .o, and
-/// writes its C header beside it. Reports a failure as a diagnostic. It adds
-/// dialects to the program's context, so it cannot be called from a pass.
+/// writes its C header beside it, unless somebody else's file has that name.
+/// Reports a failure as a diagnostic. It adds dialects to the program's
+/// context, so it cannot be called from a pass.
 MLIR_CAPI_EXPORTED MlirLogicalResult
 mlirRNNExportCompileToLibrary(MlirModule program, MlirStringRef path,
                               MlirRNNExportCompileOptions options);

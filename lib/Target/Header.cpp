@@ -4,6 +4,7 @@
 #include "ObjectLayout.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
+#include "llvm/Support/Regex.h"
 
 namespace mlir::rnnexport {
 
@@ -82,6 +83,16 @@ llvm::Expected<std::string> renderHeader(StringRef name, StringRef signature) {
   std::string interface = interfaceFor(whole->getString("target").value_or(""));
   return replaceAll(replaceAll(interface, kNamePlaceholder, name),
                     "/* MODELTENSORS */", tensors);
+}
+
+/// python/rnnexport/_files.py does the same where there is no compiler.
+bool isRenderedHeader(StringRef text) {
+  text.consume_front("\xef\xbb\xbf");
+  StringRef lastLine = text.rtrim().rsplit('\n').second;
+  return text.starts_with(
+             "/* The C interface of a model compiled by rnnexport. */") &&
+         llvm::Regex(R"(^#endif /\* RNNEXPORT_HEADER_[A-Za-z0-9_]+ \*/$)")
+             .match(lastLine);
 }
 
 } // namespace mlir::rnnexport

@@ -14,6 +14,10 @@ namespace mlir::rnnexport {
 llvm::Expected<std::string> renderHeader(llvm::StringRef name,
                                          llvm::StringRef signature);
 
+/// Whether `renderHeader` gave this text, in any version. Line endings and a
+/// byte order mark do not count.
+bool isRenderedHeader(llvm::StringRef text);
+
 } // namespace mlir::rnnexport
 
 #endif // RNNEXPORT_LIB_TARGET_HEADER_H

@@ -11,6 +11,7 @@
 #include "llvm/ObjCopy/ELF/ELFObjcopy.h"
 #include "llvm/Object/ArchiveWriter.h"
 #include "llvm/Object/ELFObjectFile.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SmallVectorMemoryBuffer.h"
@@ -127,6 +128,27 @@ static llvm::Expected<Bytes> package(ElfObject &object, LibraryKind kind,
       llvm::object::Archive::K_GNU, /*Deterministic=*/true, /*Thin=*/false);
 }
 
+static std::string headerBeside(StringRef path) {
+  llvm::SmallString<128> header(path);
+  llvm::sys::path::replace_extension(header, ".h");
+  return std::string(header);
+}
+
+llvm::Error checkHeaderBeside(StringRef path) {
+  namespace fs = llvm::sys::fs;
+  std::string header = headerBeside(path);
+  if (fs::file_status link; fs::status(header, link, /*follow=*/false))
+    return llvm::Error::success();
+  if (fs::is_regular_file(header))
+    if (auto old = llvm::MemoryBuffer::getFile(header);
+        old && isRenderedHeader((*old)->getBuffer()))
+      return llvm::Error::success();
+  return createStringError("cannot write " + path +
+                           ": its header would replace " + header +
+                           ", which is not as rnnexport wrote it; move that "
+                           "away, or choose another name");
+}
+
 llvm::Error writeLibrary(llvm::MemoryBufferRef object, StringRef name,
                          StringRef path) {
   std::optional<LibraryKind> kind = libraryKindOf(path);
@@ -149,9 +171,10 @@ llvm::Error writeLibrary(llvm::MemoryBufferRef object, StringRef name,
   if (!library)
     return library.takeError();
 
-  llvm::SmallString<128> headerPath(path);
-  llvm::sys::path::replace_extension(headerPath, ".h");
-  return writeFiles({{path, (*library)->getBuffer()}, {headerPath, *header}});
+  if (llvm::Error error = checkHeaderBeside(path))
+    return error;
+  return writeFiles(
+      {{path, (*library)->getBuffer()}, {headerBeside(path), *header}});
 }
 
 } // namespace mlir::rnnexport

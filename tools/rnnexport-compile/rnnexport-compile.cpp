@@ -84,6 +84,12 @@ compile(std::unique_ptr<llvm::MemoryBuffer> source, const CommandLine &line) {
 }
 
 static int run(const CommandLine &line) {
+  for (const std::string &output : line.outputs) {
+    if (llvm::Error error = checkHeaderBeside(output)) {
+      printError(llvm::toString(std::move(error)));
+      return kFailure;
+    }
+  }
   auto input = llvm::MemoryBuffer::getFileOrSTDIN(line.input);
   if (!input) {
     printError("cannot read " + line.input + ": " + input.getError().message());

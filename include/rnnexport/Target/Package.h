@@ -20,6 +20,10 @@ std::optional<LibraryKind> libraryKindOf(llvm::StringRef path);
 /// The nearest thing to `text` that can safely prefix C identifiers.
 std::string toModelName(llvm::StringRef text);
 
+/// Fails if the header of a library at `path` would replace somebody else's
+/// file. `writeLibrary` asks too; this is for asking before the long work.
+llvm::Error checkHeaderBeside(llvm::StringRef path);
+
 /// Writes the model in `object` to `path`, and its C header beside it, with
 /// `name` as the prefix of every symbol. The object is from `compileToObject`,
 /// or is one that this function wrote. Each file is replaced atomically, and

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import platform
 import secrets
@@ -9,10 +10,20 @@ import weakref
 from pathlib import Path
 
 from rnnexport._errors import CompileError, LoadError
-from rnnexport._files import replace_files
+from rnnexport._files import check_header_beside, replace_files
 from rnnexport._runtime.manifest import read_manifest
 from rnnexport._runtime.plan import encode_plan, scalar_outputs, structure_of
 from rnnexport._runtime.signature import read_signature
+
+_MFD_CLOEXEC = 1
+
+
+def _memfd_create(name: bytes) -> int:
+    """A Python that was built for an old C library, as conda-forge's is, has none in `os`."""
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(name, _MFD_CLOEXEC)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
 
 
 class _AnonymousFile:
@@ -20,7 +31,7 @@ class _AnonymousFile:
 
     def __init__(self, contents: bytes) -> None:
         try:
-            self.descriptor = os.memfd_create("rnnexport-model")
+            self.descriptor = _memfd_create(b"rnnexport-model")
             weakref.finalize(self, os.close, self.descriptor).atexit = False
             self.path.write_bytes(contents)
         except OSError as error:
@@ -70,6 +81,7 @@ class Library:
                 pass_fds=[self._relocatable.descriptor],
             )
         elif path.suffix == ".so":
+            check_header_beside(path)
             header = self.manifest.header.encode()
             files = {path: self._image.path.read_bytes(), path.with_suffix(".h"): header}
             replace_files(files, CompileError)

@@ -101,6 +101,10 @@ static void testCompile(MlirModule program) {
   // CHECK: error: never.txt must end in .so, .a or .o
   // CHECK-NEXT: never.txt: 0
   compile(program, "never.txt", (MlirRNNExportCompileOptions){0});
+  // CHECK: error: cannot write mine.so: its header would replace mine.h
+  // CHECK-NEXT: mine.so: 0
+  fclose(fopen("mine.h", "w"));
+  compile(program, "mine.so", (MlirRNNExportCompileOptions){0});
   // CHECK-NEXT: first.o: 1
   compile(program, "first.o", (MlirRNNExportCompileOptions){0});
   // CHECK-NEXT: second.so: 1

@@ -3,13 +3,11 @@
 import contextlib
 import os
 import resource
-from pathlib import Path
 
 import pytest
 
 import rnnexport
 
-SAMPLES = max((Path(__file__).parent / "samples").iterdir())
 NAMES = {
     "program": ("model.mlir", "model.mlir.safetensors"),
     "compiled": ("model.a", "model.h"),
@@ -17,21 +15,16 @@ NAMES = {
 }
 
 
-@pytest.fixture(scope="module")
-def savers(tmp_path_factory):
-    program = rnnexport.import_model(SAMPLES / "text.mlir")
-    compiled, library = rnnexport.compile(program), tmp_path_factory.mktemp("saved") / "model.so"
-    compiled.save(library)
-    return {"program": program, "compiled": compiled, "loaded": rnnexport.load(library)}
-
-
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-def write_old_files(folder, kind):
-    for name in NAMES[kind]:
-        (folder / name).write_text(f"the old {name}")
+def write_old_files(savers, folder, kind):
+    """They differ from new ones, but are still ours."""
+    savers[kind].save(folder / NAMES[kind][0])
+    for path in folder.iterdir():
+        old = path.read_bytes()
+        path.write_bytes(old[:-1] + bytes([old[-1] ^ 1]))
     return contents(folder)
 
 
@@ -60,9 +53,8 @@ def interrupt_the_second_call(monkeypatch, name):
 @pytest.mark.parametrize("kind", NAMES)
 def test_running_out_of_space(savers, kind, tmp_path):
     path = tmp_path / NAMES[kind][0]
-    savers[kind].save(path)
-    largest = max(map(len, contents(tmp_path).values()))
-    old = write_old_files(tmp_path, kind)
+    old = write_old_files(savers, tmp_path, kind)
+    largest = max(map(len, old.values()))
     with pytest.raises(rnnexport.Error), files_limited_to(largest - 1):
         savers[kind].save(path)
     assert contents(tmp_path) == old
@@ -73,7 +65,7 @@ def test_running_out_of_space(savers, kind, tmp_path):
 def test_an_interruption_never_mixes_old_and_new(
     savers, kind, step, survivors, tmp_path, monkeypatch
 ):
-    old = write_old_files(tmp_path, kind)
+    old = write_old_files(savers, tmp_path, kind)
     interrupt_the_second_call(monkeypatch, step)
     with pytest.raises(KeyboardInterrupt):
         savers[kind].save(tmp_path / NAMES[kind][0])

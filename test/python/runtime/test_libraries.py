@@ -1,6 +1,8 @@
 """Saving and loading libraries."""
 
 import gc
+import itertools
+import os
 import platform
 import subprocess
 import sys
@@ -11,6 +13,8 @@ import pytest
 
 import rnnexport
 from rnnexport._compiler import compile_mlir
+
+LLVM_STRIP = Path(os.environ.get("RNNEXPORT_LLVM", "/usr/lib/llvm-22")) / "bin" / "llvm-strip"
 
 
 @pytest.fixture
@@ -66,8 +70,17 @@ def test_a_failed_save_leaves_the_old_files(library, running_sum, tmp_path):
     assert (library.read_bytes(), sorted(tmp_path.iterdir())) == before
 
 
-def test_a_stripped_library_still_loads(library):
-    subprocess.run(["strip", library], check=True)
+@pytest.mark.parametrize("target", ["cpu", "cuda"])
+def test_a_stripped_library_still_loads(compile_model, target, cuda, tmp_path):
+    whole, stripped = tmp_path / "whole.so", tmp_path / "stripped.so"
+    compile_model("count_up", target=target).save(whole)
+    for tool, flag in itertools.product(["strip", LLVM_STRIP], ["--strip-all", "--strip-unneeded"]):
+        subprocess.run([tool, flag, whole, "-o", stripped], check=True)
+        assert rnnexport.load(stripped)(2).tolist() == [0, 1]
+
+
+def test_loading_needs_no_memfd_create_in_python(library, monkeypatch):
+    monkeypatch.delattr(os, "memfd_create", raising=False)
     assert rnnexport.load(library)(2).tolist() == [0, 1]
 
 

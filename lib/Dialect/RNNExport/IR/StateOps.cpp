@@ -92,7 +92,7 @@ RNNExportDialect::verifyOperationAttribute(Operation *op,
   if (name == attr::kStructure)
     return require(isString && isa<FunctionOpInterface>(op), op, attribute,
                    "a string on a function");
-  if (name == attr::kWeights)
+  if (name == attr::kWeights || name == attr::kWeightsId)
     return require(isString && isa<ModuleOp>(op), op, attribute,
                    "a string on a module");
   if (name != attr::kVersion)

@@ -36,6 +36,7 @@ public:
   explicit WeightsFile(StringRef name) : name(name) {}
 
   LogicalResult open(Location loc, StringRef folder);
+  LogicalResult checkSavedWith(ModuleOp program);
   LogicalResult fill(TensorSymbolOpInterface symbol);
 
 private:
@@ -114,6 +115,20 @@ LogicalResult WeightsFile::open(Location loc, StringRef folder) {
   return success();
 }
 
+LogicalResult WeightsFile::checkSavedWith(ModuleOp program) {
+  std::optional<StringRef> expected, found;
+  if (auto id = program->getAttrOfType<StringAttr>(attr::kWeightsId))
+    expected = id.getValue();
+  if (const json::Object *metadata = header.getObject("__metadata__"))
+    found = metadata->getString(attr::kWeightsId);
+  if (found == expected)
+    return success();
+  return complain(program.getLoc())
+         << "was not saved with this program: the two differ in "
+         << attr::kWeightsId
+         << ". Restore the file that was, or import the model again";
+}
+
 static std::optional<Entry> parseEntry(const json::Value &value,
                                        uint64_t dataSize) {
   Entry entry;
@@ -183,12 +198,14 @@ static LogicalResult loadWeights(ModuleOp module, StringRef folder) {
       module.getOps<TensorSymbolOpInterface>(),
       [](TensorSymbolOpInterface symbol) { return !symbol.getValueAttr(); }));
   WeightsFile file(name);
-  if (!empty.empty() && failed(file.open(module.getLoc(), folder)))
+  if (!empty.empty() && (failed(file.open(module.getLoc(), folder)) ||
+                         failed(file.checkSavedWith(module))))
     return failure();
   for (TensorSymbolOpInterface symbol : empty)
     if (failed(file.fill(symbol)))
       return failure();
   module->removeAttr(attr::kWeights);
+  module->removeAttr(attr::kWeightsId);
   return success();
 }
 

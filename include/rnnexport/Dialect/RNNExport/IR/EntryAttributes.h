@@ -19,6 +19,9 @@ namespace attr {
 constexpr llvm::StringLiteral kVersion = "rnnexport.version";
 /// Module, string: a safetensors file beside the program.
 constexpr llvm::StringLiteral kWeights = "rnnexport.weights";
+/// Module, string: what that file's metadata holds under the same key. Absent
+/// means that it holds nothing there.
+constexpr llvm::StringLiteral kWeightsId = "rnnexport.weights_id";
 /// Entry function, string: JSON that tells Python how tensors nest in the
 /// call and its result. The compiler only passes it on.
 constexpr llvm::StringLiteral kStructure = "rnnexport.structure";
