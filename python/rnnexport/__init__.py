@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from rnnexport._explain import Report, explain
     from rnnexport._program import Program
 
+__version__ = "0.1.0"
+
 __all__ = [
     "CompileError",
     "CompiledModel",
@@ -59,4 +61,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "__version__"]

@@ -4,7 +4,6 @@ Run it for a release that changes a format. The samples of earlier releases neve
 """
 
 import ctypes
-import importlib.metadata
 import pickle
 import re
 from pathlib import Path
@@ -16,7 +15,7 @@ from torch import nn
 
 import rnnexport
 
-FOLDER = Path(__file__).parent / "samples" / importlib.metadata.version("rnnexport")
+FOLDER = Path(__file__).parent / "samples" / rnnexport.__version__
 
 
 class Sample(nn.Module):
