@@ -20,8 +20,10 @@ rnnexport_library(RNNExportCodegen
   Kernels/Vectorize.cpp
   LLVM/LowerToModelAbi.cpp
   LLVM/RuntimeCalls.cpp
+  LongSums.cpp
   Support.cpp
   Tensors/StepBlocks.cpp
+  Tensors/CheckTypes.cpp
   Tensors/ChunkStacks.cpp
   Tensors/Contraction.cpp
   Tensors/FoldScales.cpp

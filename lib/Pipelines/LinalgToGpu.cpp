@@ -12,6 +12,7 @@ using namespace mlir;
 
 void rnnexport::buildLinalgToGPUPipeline(OpPassManager &pm) {
   pm.addPass(createInlinerPass());
+  pm.addPass(createCheckTypes());
   pm.addPass(createOutlineEntryPoints());
   pm.addPass(rnngpu::createHoistProducts());
   pm.addPass(createLowerQuantization());

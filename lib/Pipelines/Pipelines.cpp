@@ -31,6 +31,8 @@ void rnnexport::buildLowerToLinalgPipeline(OpPassManager &pm, NextStage next,
   pm.addPass(createLift({/*onlyMutable=*/true}));
   pm.addPass(createInlineSymbols());
   addCleanup(pm);
+  if (next != NextStage::Upstream)
+    pm.addPass(createCheckTypes());
   if (next == NextStage::Cpu)
     pm.addPass(createChunkStacks());
   pm.addPass(createDecomposeRNN());
@@ -44,7 +46,7 @@ void rnnexport::buildLowerToLinalgPipeline(OpPassManager &pm, NextStage next,
   }
   pm.addPass(createConvertRNNExportToSCF(
       {/*keepAsserts=*/next != NextStage::Upstream}));
-  pm.addPass(createConvertRNNXToLinalg());
+  pm.addPass(createConvertRNNXToLinalg({/*scanRows=*/next == NextStage::Cpu}));
   if (next == NextStage::Upstream)
     pm.addPass(createLowerQuantization());
   pm.addPass(memref::createResolveRankedShapeTypeResultDimsPass());
@@ -53,6 +55,7 @@ void rnnexport::buildLowerToLinalgPipeline(OpPassManager &pm, NextStage next,
 
 static void addTensorStage(OpPassManager &pm, const std::string &target) {
   pm.addPass(createInlinerPass());
+  pm.addPass(createCheckTypes());
   pm.addPass(createOutlineEntryPoints());
   pm.addPass(createPackWeights({target}));
   pm.addPass(createLowerQuantization());

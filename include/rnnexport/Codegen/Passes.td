@@ -10,6 +10,10 @@ class TargetedPass<string name> : CpuPass<name> {
                         "The processor to generate code for">];
 }
 
+def CheckTypes : CpuPass<"check-types"> {
+  let summary = "Refuse the element types that no back end can hold";
+}
+
 def ChunkStacks : CpuPass<"chunk-stacks"> {
   let summary = "Run a stack of forward layers a chunk of steps at a time";
   let description = [{

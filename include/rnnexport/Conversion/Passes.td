@@ -26,6 +26,10 @@ def ConvertRNNExportToSCF : Pass<"convert-rnnexport-to-scf"> {
 
 def ConvertRNNXToLinalg : Pass<"convert-rnnx-to-linalg"> {
   let summary = "Lower the rnnx operators to linalg, scf and tensor";
+  let options = [
+    Option<"scanRows", "scan-rows", "bool", "false",
+           "Accumulate along an outer axis a row at a time, as suits a CPU">
+  ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
     "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",

@@ -7,6 +7,7 @@
 #include "ProductKernels.h"
 
 #include "../LLVM/RuntimeCalls.h"
+#include "../LongSums.h"
 #include "../Threads/Closure.h"
 #include "RegisterTile.h"
 
@@ -76,9 +77,12 @@ private:
   bool oneRowUsesThreads() const {
     return kFewestRowsPaid * work() / kLeastWorkPerThread > 1;
   }
+  int64_t stepsPerBlock() const {
+    return format.isDot() ? 0 : kProductBlocks.tripsPerBlock(depth);
+  }
   Product productOf(ValueRange operands) {
     return {format, ProductOperands::from(operands), Index(builder, depth),
-            Index(builder, panelCount)};
+            Index(builder, panelCount), stepsPerBlock()};
   }
 
   Value compare(CmpIPredicate predicate, Value a, Value b);
@@ -250,14 +254,16 @@ func::FuncOp KernelBuilder::getTiles() {
   SmallVector<Type> parameters = ProductOperands::types(builder.getContext());
   size_t firstSize = parameters.size();
   parameters.append(6, builder.getIndexType());
-  func::FuncOp tiles = getFunction(
-      nameForFormat("tiles"), parameters, [&](ValueRange arguments) {
-        auto size = [&](size_t position) {
-          return Index(builder, arguments[firstSize + position]);
-        };
-        buildTiles({format, ProductOperands::from(arguments), size(0), size(1)},
-                   {size(2), size(3)}, {size(4), size(5)});
-      });
+  func::FuncOp tiles =
+      getFunction(nameForFormat(stepsPerBlock() ? "deep_tiles" : "tiles"),
+                  parameters, [&](ValueRange arguments) {
+                    auto size = [&](size_t position) {
+                      return Index(builder, arguments[firstSize + position]);
+                    };
+                    buildTiles({format, ProductOperands::from(arguments),
+                                size(0), size(1), stepsPerBlock()},
+                               {size(2), size(3)}, {size(4), size(5)});
+                  });
   tiles.setNoInline(true);
   return tiles;
 }

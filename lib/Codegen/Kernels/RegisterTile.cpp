@@ -1,5 +1,6 @@
 #include "RegisterTile.h"
 
+#include "../LongSums.h"
 #include "TileArithmetic.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -96,7 +97,8 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
     return next;
   };
   SmallVector<Value> sums =
-      buildLoop(builder, zero, product.depth, 1, starts, accumulate);
+      buildSumLoop(builder, zero, product.depth, 1, product.stepsPerBlock,
+                   starts, starts.size(), accumulate);
 
   for (int64_t row : llvm::seq(rows)) {
     Value start =

@@ -14,6 +14,8 @@ struct Product {
   ProductOperands operands;
   /// The number of steps along a row, and the number of panels.
   Index depth, panelCount;
+  /// How many of those steps make a block of a long sum, or zero.
+  int64_t stepsPerBlock;
 };
 
 /// Weights for a tile to fetch into the cache while it computes: `stride`

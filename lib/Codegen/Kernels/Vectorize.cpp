@@ -1,3 +1,4 @@
+#include "../LongSums.h"
 #include "BodyVectorizer.h"
 #include "LoopNest.h"
 #include "rnnexport/Codegen/Passes.h"
@@ -37,6 +38,7 @@ private:
   }
   Values buildLoops(ArrayRef<unsigned> loops, int64_t width, ValueRange carried,
                     Strip inner);
+  void planBlocks();
   Values sweep(unsigned loop, Index begin, Index end, int64_t step,
                ValueRange carried, function_ref<Values(ValueRange)> inner);
   SmallVector<int64_t> stripWidths() const;
@@ -57,6 +59,8 @@ private:
   SmallVector<Index> positions;
   /// How many positions of each loop the body takes, apart from vector lanes.
   SmallVector<int64_t> tile;
+  /// For each loop of a long sum, how many of its trips make a block.
+  llvm::SmallDenseMap<unsigned, int64_t, 2> tripsPerBlock;
 };
 } // namespace
 
@@ -70,6 +74,31 @@ NestBuilder::NestBuilder(ImplicitLocOpBuilder &builder, LoopNest nest,
       llvm::erase(*loops, plan.loop);
       loops->push_back(plan.loop);
     }
+  if (isa_and_nonnull<arith::AddFOp>(findCombiner(this->nest)))
+    planBlocks();
+}
+
+/// Counts, from the innermost loop out, the terms that a register takes in a
+/// row. A loop that has blocks or lanes of its own hands on a few sums only.
+void NestBuilder::planBlocks() {
+  auto isProduct = llvm::IsaPred<arith::MulFOp>;
+  SumBlocks blocks = !plan.unrolled.empty() && isProduct(nest.body->front())
+                         ? kProductBlocks
+                         : kSumBlocks;
+  int64_t terms = 1;
+  for (unsigned loop : llvm::reverse(nest.reductionLoops)) {
+    std::optional<int64_t> trips =
+        getConstantIntValue(nest.sizes[loop].folded());
+    if (trips && isVectorLoop(loop))
+      *trips /= plan.width;
+    tripsPerBlock[loop] = blocks.tripsPerBlock(trips, terms);
+    if (isVectorLoop(loop))
+      terms = 2;
+    else if (trips && tripsPerBlock[loop] == 0)
+      terms *= std::max<int64_t>(*trips, 1);
+    else
+      terms = 1;
+  }
 }
 
 Index NestBuilder::offsetOf(const Access &access) const {
@@ -89,11 +118,14 @@ NestBuilder::Values NestBuilder::sweep(unsigned loop, Index begin, Index end,
   if (isEqualConstantIntOrValue(begin.folded(), end.folded()))
     return carried;
   Index outside = positions[loop];
-  Values results = buildLoop(builder, begin, end, step, carried,
-                             [&](Index position, ValueRange values) {
-                               positions[loop] = position;
-                               return inner(values);
-                             });
+  // The narrower strips of the vector loop make few trips.
+  bool isRest = isVectorLoop(loop) && step < plan.width;
+  Values results = buildSumLoop(
+      builder, begin, end, step, isRest ? 0 : tripsPerBlock.lookup(loop),
+      carried, carried.size(), [&](Index position, ValueRange values) {
+        positions[loop] = position;
+        return inner(values);
+      });
   positions[loop] = outside;
   return results;
 }

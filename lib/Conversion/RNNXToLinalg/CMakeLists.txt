@@ -5,5 +5,6 @@ rnnexport_library(RNNXToLinalg
   Products.cpp
   RNNXToLinalg.cpp
   Reductions.cpp
+  Scans.cpp
   Shapes.cpp
   LINK RNNXDialect)

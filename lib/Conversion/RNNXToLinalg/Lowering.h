@@ -15,6 +15,7 @@ namespace mlir::rnnx {
 void populateShapeLowerings(RewritePatternSet &patterns);
 void populateProductLowerings(RewritePatternSet &patterns);
 void populateReductionLowerings(RewritePatternSet &patterns);
+void populateScanLowerings(RewritePatternSet &patterns, bool byRows);
 void populateIndexingLowerings(RewritePatternSet &patterns);
 /// Rewrites of some ops as other `rnnx` ops, whose weights may then fold.
 void populateDecompositions(RewritePatternSet &patterns);

@@ -27,26 +27,33 @@ void rnnexport::populateRNNXSimplificationPatterns(
   rnnx::populateDecompositions(patterns);
 }
 
-void rnnexport::populateRNNXToLinalgPatterns(RewritePatternSet &patterns) {
+static void populateLowerings(RewritePatternSet &patterns, bool scanRows) {
   rnnx::populateDecompositions(patterns);
   rnnx::populateShapeLowerings(patterns);
   rnnx::populateProductLowerings(patterns);
   rnnx::populateReductionLowerings(patterns);
+  rnnx::populateScanLowerings(patterns, scanRows);
   rnnx::populateIndexingLowerings(patterns);
   linalg::populateElementwiseToLinalgConversionPatterns(patterns);
   tensor::populateDecomposeTensorConcatPatterns(patterns);
 }
 
+void rnnexport::populateRNNXToLinalgPatterns(RewritePatternSet &patterns) {
+  populateLowerings(patterns, /*scanRows=*/false);
+}
+
 namespace {
 struct ConvertRNNXToLinalg
     : rnnexport::impl::ConvertRNNXToLinalgBase<ConvertRNNXToLinalg> {
+  using Base::Base;
+
   void runOnOperation() override {
-    for (auto *populate : {rnnexport::populateRNNXSimplificationPatterns,
-                           rnnexport::populateRNNXToLinalgPatterns}) {
-      RewritePatternSet patterns(&getContext());
-      populate(patterns);
+    RewritePatternSet simplifications(&getContext()), lowerings(&getContext());
+    rnnexport::populateRNNXSimplificationPatterns(simplifications);
+    populateLowerings(lowerings, scanRows);
+    for (RewritePatternSet *patterns : {&simplifications, &lowerings}) {
       if (failed(applyPatternsGreedily(
-              getOperation(), std::move(patterns),
+              getOperation(), std::move(*patterns),
               GreedyRewriteConfig().setUseTopDownTraversal()))) {
         getOperation()->emitError("the lowering of rnnx ops did not converge");
         return signalPassFailure();

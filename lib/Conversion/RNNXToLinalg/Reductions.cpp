@@ -141,26 +141,10 @@ static Value lowerSoftmax(SoftmaxOp op, Emitter &b) {
       });
 }
 
-static Value lowerCumulate(CumulateOp op, Emitter &b) {
-  int64_t axis = op.getAxisAttr().getInt();
-  Value one = b.index(1);
-  SmallVector<Value> counts = b.sizes(op.getInput());
-  counts[axis] = b.emit<arith::SubIOp>(counts[axis], one);
-  return b.loop(counts, op.getInput(), [&](ValueRange previous, Value result) {
-    SmallVector<Value> next(previous);
-    next[axis] = b.emit<arith::AddIOp>(previous[axis], one);
-    Value before = b.emit<tensor::ExtractOp>(result, previous);
-    Value running = b.combine({op.getCombiner(), op.getIsUnsigned()}, before,
-                              b.emit<tensor::ExtractOp>(result, next));
-    return b.emit<tensor::InsertOp>(running, result, next);
-  });
-}
-
 void rnnx::populateReductionLowerings(RewritePatternSet &patterns) {
   addLowering(patterns, lowerReduce);
   addLowering(patterns, lowerPool);
   addLowering(patterns, lowerAdaptivePool);
   addLowering(patterns, lowerArgReduce);
   addLowering(patterns, lowerSoftmax);
-  addLowering(patterns, lowerCumulate);
 }

@@ -125,7 +125,7 @@ def normalize(
     center: bool = True,
 ) -> Tensor:
     """Layer normalisation over `axes` or, without `center`, RMS normalisation."""
-    centered = subtract(x, reduce.mean(x, axes, keep=True)) if center else x
+    centered = reduce.centered(x, axes) if center else x
     spread = reduce.mean(multiply(centered, centered), axes, keep=True)
     return _scale_and_shift(multiply(centered, arith.rsqrt(add(spread, epsilon))), scale, shift)
 

@@ -21,7 +21,7 @@ from rnnexport._builder import (
     syntax,
     tensors,
 )
-from rnnexport._builder.dtypes import BOOL, I64
+from rnnexport._builder.dtypes import BOOL, F64, I64
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.syntax import Attribute
 from rnnexport._builder.tensors import Operand, Tensor
@@ -61,7 +61,7 @@ def _fold(x: Tensor, combiner: str, axes: tuple[int, ...]) -> Tensor | None:
     if array is None or array.size == 0:
         return None
     if array.dtype != object:
-        wide = dtypes.computed_as(x.dtype)
+        wide = F64 if dtypes.is_float(x.dtype) else x.dtype
         with np.errstate(all="ignore"):
             folded = _ON_ARRAYS[combiner].reduce(array.astype(wide), axes, wide)
         return tensors.constant(folded, x.dtype)
@@ -102,12 +102,31 @@ def mean(x: Tensor, axes: Axes = None, keep: bool = False) -> Tensor:
     return arith.cast(arith.truncate_divide(total, count(x, axes)), x.dtype)
 
 
-def variance(x: Tensor, axes: Axes = None, keep: bool = False, correction: Operand = 0) -> Tensor:
+def _mean_in_double(x: Tensor, axes: Axes) -> Tensor:
+    return mean(arith.cast(x, F64), axes, keep=True)
+
+
+def centered(x: Tensor, axes: Axes) -> Tensor:
+    """`x` less its mean. As with Welford's method, equal elements give exact zeros."""
+    return arith.subtract(x, arith.cast(_mean_in_double(x, axes), x.dtype))
+
+
+def variance_in_double(x: Tensor, axes: Axes, keep: bool, correction: Operand) -> Tensor:
+    """In float64, as in PyTorch, so that it neither overflows nor suffers from a large mean."""
     wide = arith.widen(x)
-    centered = arith.subtract(wide, mean(wide, axes, keep=True))
-    total = combine(arith.multiply(centered, centered), "add", axes, keep)
+    exact = _mean_in_double(wide, axes)
+    rounded = arith.cast(exact, wide.dtype)
+    offsets = arith.cast(arith.subtract(wide, rounded), F64)
+    total = combine(arith.multiply(offsets, offsets), "add", axes, keep)
+    if wide.dtype != F64:
+        shift = layout.view(arith.subtract(exact, arith.cast(rounded, F64)), total.shape)
+        total = arith.subtract(total, arith.multiply(arith.multiply(shift, shift), count(x, axes)))
     freedom = arith.maximum(arith.subtract(count(x, axes), correction), 0)
-    return arith.cast(arith.divide(total, arith.cast(freedom, wide.dtype)), x.dtype)
+    return arith.divide(total, arith.cast(freedom, F64))
+
+
+def variance(x: Tensor, axes: Axes = None, keep: bool = False) -> Tensor:
+    return arith.cast(variance_in_double(x, axes, keep, 0), x.dtype)
 
 
 def norm(x: Tensor, order: float, axes: Axes = None, keep: bool = False) -> Tensor:

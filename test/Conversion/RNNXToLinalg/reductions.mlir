@@ -63,7 +63,7 @@ func.func @log_softmax(%x: tensor<?x5xf64>) -> tensor<?x5xf64> {
 }
 
 // CHECK-LABEL: @cumulate
-// CHECK: scf.for {{.*}} iter_args(%{{.*}} = %arg0)
+// CHECK: scf.for {{.*}} -> (tensor<?x5xi32>, i32)
 // CHECK: arith.addi {{.*}} : i32
 // CHECK: tensor.insert
 func.func @cumulate(%x: tensor<?x5xi32>) -> tensor<?x5xi32> {

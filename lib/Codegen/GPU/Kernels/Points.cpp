@@ -1,5 +1,6 @@
 #include "Points.h"
 
+#include "../../LongSums.h"
 #include "Elements.h"
 
 using namespace mlir;
@@ -68,6 +69,21 @@ SmallVector<Value> PointEmitter::positionAt(const Nest &nest,
       positionOf(kernel, stage, nest, place.point, kernel.number(gate)), depth);
 }
 
+/// How many trips of a lane make a block of a long sum, or zero.
+static int64_t tripsPerBlock(const Nest &nest, int64_t lanes) {
+  if (!isa<arith::AddFOp>(nest.combiner()))
+    return 0;
+  int64_t run = runLength(nest);
+  std::optional<int64_t> trips = nest.depth().constant();
+  if (trips)
+    trips = llvm::divideCeilSigned(*trips, lanes * run);
+  std::optional<Product> product = Product::match(nest);
+  bool isLayer =
+      trips && product && llvm::is_contained(product->roles, Role::Column);
+  return (isLayer ? rnnexport::kProductBlocks : rnnexport::kSumBlocks)
+      .tripsPerBlock(trips, run);
+}
+
 SmallVector<Value> PointEmitter::sumInLoop(const Nest &nest,
                                            const Place &place) {
   int64_t run = runLength(nest);
@@ -93,8 +109,9 @@ SmallVector<Value> PointEmitter::sumInLoop(const Nest &nest,
   Value first = kernel.number(run) * place.lane;
   Value end = kernel.number(nest.depth());
   SmallVector<Value> neutral(stage.gates, neutralOf(kernel, nest));
-  return rnnexport::buildLoop(builder, first, end, lanes * run, neutral,
-                              addRun);
+  return rnnexport::buildSumLoop(builder, first, end, lanes * run,
+                                 tripsPerBlock(nest, lanes), neutral,
+                                 neutral.size(), addRun);
 }
 
 /// Unrolled, so that each weight can have a register of its own.

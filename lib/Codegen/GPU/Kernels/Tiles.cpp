@@ -1,5 +1,6 @@
 #include "Tiles.h"
 
+#include "../../LongSums.h"
 #include "Elements.h"
 #include "Points.h"
 
@@ -198,9 +199,15 @@ SmallVector<Value> TileEmitter::multiply(const Nest &nest) {
     after.append(next);
     return after;
   };
+  std::optional<int64_t> trips = nest.depth().constant();
+  if (trips)
+    trips = llvm::divideCeilSigned(*trips, kSide);
+  int64_t perBlock = isa<arith::AddFOp>(nest.combiner())
+                         ? rnnexport::kProductBlocks.tripsPerBlock(trips, kSide)
+                         : 0;
   SmallVector<Value> sums =
-      rnnexport::buildLoop(kernel.builder, zero, kernel.number(nest.depth()),
-                           kSide, carried, takeTerms);
+      rnnexport::buildSumLoop(kernel.builder, zero, kernel.number(nest.depth()),
+                              kSide, perBlock, carried, count, takeTerms);
   sums.truncate(count);
   return sums;
 }

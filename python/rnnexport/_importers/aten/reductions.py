@@ -93,9 +93,8 @@ _register_logical("all", "min")
 def _register_spread(name: str, finish: Callable[[Tensor], Tensor]) -> None:
     @operator(f"{name}.correction {name}.dim")
     def along(x: Tensor, axes: Ints | None, correction: Operand | None, keep: bool) -> Tensor:
-        wide = arith.widen(_require_float(x))
-        variance = reduce.variance(
-            wide, _axes(x, axes), keep, 1 if correction is None else correction
+        variance = reduce.variance_in_double(
+            _require_float(x), _axes(x, axes), keep, 1 if correction is None else correction
         )
         return arith.cast(finish(variance), x.dtype)
 
