@@ -23,7 +23,7 @@ set(baseline_aarch64 -march=armv8-a -mno-outline-atomics)
 function(rnnexport_runtime name architecture)
   set(objects RNNExportRuntime_${name})
   add_library(${objects} OBJECT Builtins.cpp Checks.cpp EntryPoints.cpp
-    ${memory} Message.cpp Processor.cpp State.cpp Stream.cpp ${ARGN})
+    ${memory} Message.cpp Processor.cpp Quota.cpp State.cpp Stream.cpp ${ARGN})
   target_include_directories(${objects} PRIVATE . "${PROJECT_SOURCE_DIR}/include")
   target_compile_options(${objects} PRIVATE
     --target=${architecture}-unknown-linux-gnu -emit-llvm -O2 -g0 -Wall -Wextra

@@ -1,6 +1,7 @@
 #include "Processor.h"
 
 #include "Libc.h"
+#include "Quota.h"
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -81,28 +82,6 @@ const char *missingInstructions(int64_t, bool needsDot) {
 
 #endif
 
-static int64_t parseNumber(const char *&cursor) {
-  uint32_t value = 0;
-  for (; *cursor >= '0' && *cursor <= '9'; ++cursor)
-    value = value * 10 + uint32_t(*cursor - '0');
-  return value;
-}
-
-/// A container may see many cores and be paid for few. Workers that spin on the
-/// rest would use up its quota.
-static int64_t coresInQuota() {
-  char text[48] = {};
-  if (int file = open("/sys/fs/cgroup/cpu.max", kOpenReadOnlyCloseOnExec);
-      file >= 0) {
-    read(file, text, sizeof(text) - 2);
-    close(file);
-  }
-  const char *cursor = text;
-  int64_t quota = parseNumber(cursor);
-  int64_t period = parseNumber(++cursor);
-  return quota > 0 && period > 0 ? quota / period : INT64_MAX;
-}
-
 int64_t usableCores() {
   BitSet masks[8] = {};
   if (sched_getaffinity(0, sizeof(masks), masks) != 0)
@@ -111,7 +90,9 @@ int64_t usableCores() {
   for (const BitSet &mask : masks)
     for (uint64_t word : mask.words)
       cores += __builtin_popcountll(word);
-  return max<int64_t>(1, min(cores, coresInQuota()));
+  // A container may see many cores and be paid for few. Workers that spin on
+  // the rest would use up its quota.
+  return cores > 1 ? max<int64_t>(1, min(cores, coresInQuota())) : 1;
 }
 
 } // namespace model_runtime
