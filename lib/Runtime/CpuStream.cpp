@@ -17,6 +17,12 @@ void CpuStream::destroy() {
   Stream::destroy();
 }
 
+void CpuStream::forgetMemory() {
+  Stream::forgetMemory();
+  arena = {};
+  poolUse = PoolUse::Untried;
+}
+
 void *CpuStream::allocate(int64_t bytes) {
   void *block = arena.allocate(bytes);
   return block ? block : outOfMemory(bytes);
@@ -31,14 +37,43 @@ void *CpuStream::resultMemory(int64_t index, int64_t bytes) {
   return memory ? memory : outOfMemory(bytes);
 }
 
-void CpuStream::parallel(abi::Task task, void *closure, int64_t maxParts) {
+void CpuStream::takePool() {
+  callerThread = pthread_self();
+  callerProcess = getpid();
+  poolUse = pool::tryAcquire(callerProcess) ? PoolUse::Held : PoolUse::Busy;
+}
+
+bool CpuStream::parallel(abi::Task task, void *closure, int64_t maxParts) {
+  auto keepWaiting = [](abi::Context *context) {
+    auto *stream = reinterpret_cast<CpuStream *>(context);
+    stream->mustStop();
+    return stream->poolUse == PoolUse::Held;
+  };
   int64_t parts = min(maxParts, threads);
   if (parts > 1 && poolUse == PoolUse::Untried)
-    poolUse = pool::tryAcquire() ? PoolUse::Held : PoolUse::Busy;
+    takePool();
   if (parts > 1 && poolUse == PoolUse::Held)
-    pool::run(task, closure, parts);
+    pool::run(task, closure, parts, keepWaiting, context());
   else
     task(closure, 0, 1);
+  return isStopped;
+}
+
+bool CpuStream::mustStop() {
+  bool stops = __atomic_load_n(&isStopped, __ATOMIC_RELAXED);
+  bool hasWorkers = poolUse == PoolUse::Held;
+  if (stops || !stopCheck || (hasWorkers && pthread_self() != callerThread))
+    return stops;
+  stops = wantsToStop(/*isLast=*/false);
+  if (hasWorkers && getpid() != callerProcess) {
+    fail(RNNEXPORT_STOPPED) << "the stop check forked, and the call's workers "
+                               "stayed in the parent";
+    poolUse = PoolUse::Busy;
+    stops = true;
+  }
+  if (stops)
+    __atomic_store_n(&isStopped, true, __ATOMIC_RELAXED);
+  return stops;
 }
 
 bool CpuStream::zeroNullInputs() {
@@ -55,15 +90,20 @@ bool CpuStream::zeroNullInputs() {
 
 bool CpuStream::execute(rnnexport_tensor *outputs) {
   callerOutputs = outputs;
+  isStopped = false;
   bool succeeded;
   {
-    FloatingPointMode mode;
+    FloatingPointMode modelMode;
+    mode = &modelMode;
     succeeded = rnnexport_model_run(context(), arguments, results) == 0;
+    mode = nullptr;
   }
   if (poolUse == PoolUse::Held)
     pool::release();
   poolUse = PoolUse::Untried;
-  return succeeded && checkUpdates();
+  if (isStopped)
+    failure = RNNEXPORT_STOPPED;
+  return succeeded && !isStopped && checkUpdates();
 }
 
 void CpuStream::commit(rnnexport_tensor *outputs) {
@@ -75,6 +115,7 @@ void CpuStream::commit(rnnexport_tensor *outputs) {
       copyBytes(arguments[target].data, slots[target].storage.pending.data(),
                 slots[target].span.bytes);
   }
+  publishState();
   for (int64_t i = model.updateCount; i < model.resultCount; ++i, ++outputs) {
     describe(*outputs, model.results[i], results[i].shape);
     if (outputs->capacity != 0)
@@ -102,7 +143,7 @@ rnnexport_status CpuStream::run(const rnnexport_tensor *inputs,
                    checkArray(outputs, outputCount(), "outputs") &&
                    bindData(inputs, /*allowNull=*/false) && execute(outputs);
   arena.clear();
-  if (!succeeded)
+  if (!succeeded || wantsToStop(/*isLast=*/true))
     return failure;
   commit(outputs);
   return RNNEXPORT_OK;
@@ -117,10 +158,18 @@ bool CpuStream::reserveResults() {
     bool holdsState = i < model.updateCount && target < model.stateCount &&
                       arguments[target].data == current.data();
     int64_t bytes = byteSize(model.results[i], results[i].shape);
-    if (!current.ensure(bytes, holdsState ? slot.span.bytes : 0))
+    Buffer *twin = &current;
+    if (holdsState && !current.holds(bytes)) {
+      // The state moves out first, so that it is never in freed memory.
+      const abi::Tensor &state = arguments[target];
+      if (!stageState(target, state.data, state.shape))
+        return false;
+      commitState(target, state.shape);
+      publishState();
+      twin = &slot.storage.pending;
+    }
+    if (!twin->holds(bytes) && !twin->ensure(bytes))
       return outOfMemory(bytes);
-    if (holdsState)
-      slot.span.data = arguments[target].data = current.data();
     current.touch();
     slot.storage.pending.touch();
   }
@@ -143,9 +192,10 @@ rnnexport_status CpuStream::reserve(const rnnexport_tensor *inputs) {
 
 using namespace model_runtime;
 
-void rnnexport_rt_parallel(abi::Context *context, abi::Task task, void *closure,
-                           int64_t maxParts) {
-  reinterpret_cast<CpuStream *>(context)->parallel(task, closure, maxParts);
+int32_t rnnexport_rt_parallel(abi::Context *context, abi::Task task,
+                              void *closure, int64_t maxParts) {
+  return reinterpret_cast<CpuStream *>(context)->parallel(task, closure,
+                                                          maxParts);
 }
 
 int64_t rnnexport_rt_threads(abi::Context *context) {

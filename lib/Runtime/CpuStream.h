@@ -3,6 +3,7 @@
 #ifndef RNNEXPORT_LIB_RUNTIME_CPUSTREAM_H
 #define RNNEXPORT_LIB_RUNTIME_CPUSTREAM_H
 
+#include "Libc.h"
 #include "Stream.h"
 
 namespace model_runtime {
@@ -12,6 +13,7 @@ public:
   /// Null if there is no memory.
   static CpuStream *create();
   void destroy();
+  void forgetMemory();
 
   rnnexport_status outputShapes(const rnnexport_tensor *inputs,
                                 rnnexport_tensor *outputs);
@@ -23,15 +25,23 @@ public:
   void *allocate(int64_t bytes);
   void deallocate(void *block) { arena.deallocate(block); }
   void *resultMemory(int64_t index, int64_t bytes);
-  void parallel(abi::Task task, void *closure, int64_t maxParts);
+  /// These tell whether the call must stop.
+  bool parallel(abi::Task task, void *closure, int64_t maxParts);
+  bool mustStop();
 
 private:
+  void takePool();
   bool zeroNullInputs();
   bool execute(rnnexport_tensor *outputs);
   bool reserveResults();
   void commit(rnnexport_tensor *outputs);
 
   enum class PoolUse { Untried, Held, Busy } poolUse;
+  /// Who took the pool, if it is held.
+  ThreadHandle callerThread;
+  int callerProcess;
+  /// Only the calling thread writes it.
+  bool isStopped;
   Arena arena;
 };
 

@@ -20,6 +20,34 @@ static TargetStream *streamOf(abi::Context *context) {
   return reinterpret_cast<TargetStream *>(context);
 }
 
+namespace {
+/// Marks a stream for as long as a function changes it.
+class Changing {
+public:
+  explicit Changing(TargetStream *stream) : stream(stream) {
+    if (stream->isInUse) {
+      stream->completeState();
+      stream->forgetMemory();
+    }
+    setInOrder(stream->isInUse, true);
+  }
+  ~Changing() { setInOrder(stream->isInUse, false); }
+
+  TargetStream *operator->() const { return stream; }
+
+private:
+  TargetStream *stream;
+};
+} // namespace
+
+/// For a function that leaves the state as it is, and so may run in a stop
+/// check.
+static TargetStream *reading(const MODELNAME_stream *stream) {
+  auto *whole = const_cast<MODELNAME_stream *>(stream);
+  whole->completeState();
+  return whole;
+}
+
 /// A null stream has nowhere to keep a message.
 constexpr rnnexport_status kNoStream = RNNEXPORT_INVALID_ARGUMENT;
 
@@ -62,7 +90,7 @@ rnnexport_status MODELNAME_clone(MODELNAME_stream *stream,
     return stream->lastFailure();
   }
   fresh->threads = stream->threads;
-  rnnexport_status status = stream->copyStateTo(*fresh);
+  rnnexport_status status = reading(stream)->copyStateTo(*fresh);
   if (status == RNNEXPORT_OK)
     *copy = static_cast<MODELNAME_stream *>(fresh);
   else
@@ -71,8 +99,11 @@ rnnexport_status MODELNAME_clone(MODELNAME_stream *stream,
 }
 
 void MODELNAME_destroy(MODELNAME_stream *stream) {
-  if (stream)
-    stream->destroy();
+  if (!stream)
+    return;
+  if (stream->isInUse)
+    stream->forgetMemory();
+  stream->destroy();
 }
 
 const char *MODELNAME_error(const MODELNAME_stream *stream) {
@@ -96,52 +127,61 @@ rnnexport_status MODELNAME_set_threads(MODELNAME_stream *stream,
   return RNNEXPORT_OK;
 }
 
+rnnexport_status MODELNAME_set_stop_check(MODELNAME_stream *stream,
+                                          StopCheck check, void *data) {
+  if (!stream)
+    return kNoStream;
+  stream->stopCheck = check;
+  stream->stopData = data;
+  return RNNEXPORT_OK;
+}
+
 rnnexport_status MODELNAME_output_shapes(MODELNAME_stream *stream,
                                          const rnnexport_tensor *inputs,
                                          rnnexport_tensor *outputs) {
-  return stream ? stream->outputShapes(inputs, outputs) : kNoStream;
+  return stream ? Changing(stream)->outputShapes(inputs, outputs) : kNoStream;
 }
 
 rnnexport_status MODELNAME_run(MODELNAME_stream *stream,
                                const rnnexport_tensor *inputs,
                                rnnexport_tensor *outputs) {
-  return stream ? stream->run(inputs, outputs) : kNoStream;
+  return stream ? Changing(stream)->run(inputs, outputs) : kNoStream;
 }
 
 rnnexport_status MODELNAME_reserve(MODELNAME_stream *stream,
                                    const rnnexport_tensor *inputs) {
-  return stream ? stream->reserve(inputs) : kNoStream;
+  return stream ? Changing(stream)->reserve(inputs) : kNoStream;
 }
 
 rnnexport_status MODELNAME_reset(MODELNAME_stream *stream) {
   if (!stream)
     return kNoStream;
-  stream->reset();
+  Changing(stream)->reset();
   return RNNEXPORT_OK;
 }
 
 rnnexport_status MODELNAME_get_state(MODELNAME_stream *stream,
                                      rnnexport_tensor *state) {
-  return stream ? stream->getState(state) : kNoStream;
+  return stream ? reading(stream)->getState(state) : kNoStream;
 }
 
 rnnexport_status MODELNAME_set_state(MODELNAME_stream *stream,
                                      const rnnexport_tensor *state) {
-  return stream ? stream->setState(state) : kNoStream;
+  return stream ? Changing(stream)->setState(state) : kNoStream;
 }
 
 size_t MODELNAME_state_size(const MODELNAME_stream *stream) {
-  return stream ? stream->savedStateSize() : 0;
+  return stream ? reading(stream)->savedStateSize() : 0;
 }
 
 rnnexport_status MODELNAME_save_state(MODELNAME_stream *stream, void *buffer,
                                       size_t capacity) {
-  return stream ? stream->saveState(buffer, capacity) : kNoStream;
+  return stream ? reading(stream)->saveState(buffer, capacity) : kNoStream;
 }
 
 rnnexport_status MODELNAME_restore_state(MODELNAME_stream *stream,
                                          const void *buffer, size_t size) {
-  return stream ? stream->restoreState(buffer, size) : kNoStream;
+  return stream ? Changing(stream)->restoreState(buffer, size) : kNoStream;
 }
 
 void *rnnexport_rt_alloc(abi::Context *context, int64_t bytes) {
@@ -161,11 +201,15 @@ void rnnexport_rt_fail(abi::Context *context, const char *message,
   streamOf(context)->fail(RNNEXPORT_CHECK_FAILED).format(message, values);
 }
 
+int32_t rnnexport_rt_must_stop(abi::Context *context) {
+  return streamOf(context)->mustStop();
+}
+
 #ifdef RNNEXPORT_CUDA
 
 rnnexport_status MODELNAME_set_device(MODELNAME_stream *stream,
                                       int32_t device) {
-  return stream ? stream->setDevice(device) : kNoStream;
+  return stream ? Changing(stream)->setDevice(device) : kNoStream;
 }
 
 int32_t MODELNAME_device(const MODELNAME_stream *stream) {
@@ -176,7 +220,8 @@ rnnexport_status MODELNAME_run_async(MODELNAME_stream *stream,
                                      const rnnexport_tensor *inputs,
                                      rnnexport_tensor *outputs,
                                      void *cudaStream) {
-  return stream ? stream->runAsync(inputs, outputs, cudaStream) : kNoStream;
+  return stream ? Changing(stream)->runAsync(inputs, outputs, cudaStream)
+                : kNoStream;
 }
 
 void *rnnexport_rt_weights(abi::Context *context) {

@@ -57,6 +57,7 @@ int pthread_create(ThreadHandle *thread, const void *attributes,
 int pthread_join(ThreadHandle thread, void **result);
 int pthread_mutex_lock(Mutex *mutex);
 int pthread_mutex_unlock(Mutex *mutex);
+ThreadHandle pthread_self();
 int pthread_sigmask(int how, const BitSet *mask, BitSet *previous);
 }
 

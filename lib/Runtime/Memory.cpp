@@ -30,7 +30,7 @@ void *allocateFromSystem(int64_t bytes) {
 void *Buffer::ensure(int64_t bytes, int64_t keep) {
   if (!isPossible(bytes))
     return nullptr;
-  if (memory && bytes <= capacity)
+  if (holds(bytes))
     return memory;
   int64_t larger = roundUp(max(bytes, capacity + capacity / 2));
   void *fresh = allocateFromSystem(larger);

@@ -26,6 +26,7 @@ public:
   void release();
 
   void *data() const { return memory; }
+  bool holds(int64_t bytes) const { return memory && bytes <= capacity; }
 
 private:
   void *memory;

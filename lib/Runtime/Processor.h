@@ -24,6 +24,13 @@ public:
   FloatingPointMode(const FloatingPointMode &) = delete;
   FloatingPointMode &operator=(const FloatingPointMode &) = delete;
 
+  /// Goes to the caller's mode, or from there back again.
+  void swap() {
+    uint64_t other = saved;
+    saved = get();
+    set(other);
+  }
+
 private:
 #ifdef __x86_64__
   /// Flush to zero, denormals are zero, and every exception masked.

@@ -60,10 +60,11 @@ void Stream::reset() {
   // Generated code never writes to an argument, so the constant itself serves.
   for (int64_t i = 0; i < model.stateCount; ++i) {
     const Port &port = model.arguments[i];
-    arguments[i].data = const_cast<void *>(port.initial);
-    copyBytes(arguments[i].shape, port.initialShape, sizeof(port.initialShape));
-    slots[i].span = {port.initial, byteSize(port, port.initialShape)};
+    abi::Tensor &next = slots[i].next;
+    next.data = const_cast<void *>(port.initial);
+    copyBytes(next.shape, port.initialShape, sizeof(next.shape));
   }
+  publishState();
 }
 
 bool Stream::stageState(int64_t index, const void *data, const int64_t *shape) {
@@ -78,9 +79,17 @@ bool Stream::stageState(int64_t index, const void *data, const int64_t *shape) {
 void Stream::commitState(int64_t index, const int64_t *shape) {
   Slot &slot = slots[index];
   slot.storage.commit();
-  arguments[index].data = slot.storage.current.data();
-  copyBytes(arguments[index].shape, shape, sizeof(arguments[index].shape));
-  slot.span = {arguments[index].data, byteSize(model.arguments[index], shape)};
+  slot.next.data = slot.storage.current.data();
+  copyBytes(slot.next.shape, shape, sizeof(slot.next.shape));
+}
+
+void Stream::publishState() {
+  setInOrder(isPublishing, true);
+  for (int64_t i = 0; i < model.stateCount; ++i) {
+    const abi::Tensor &next = arguments[i] = slots[i].next;
+    slots[i].span = {next.data, byteSize(model.arguments[i], next.shape)};
+  }
+  setInOrder(isPublishing, false);
 }
 
 rnnexport_status Stream::getState(rnnexport_tensor *state) {
@@ -106,6 +115,7 @@ rnnexport_status Stream::setState(const rnnexport_tensor *state) {
   }
   for (int64_t i = 0; i < model.stateCount; ++i)
     commitState(i, state[i].shape);
+  publishState();
   return RNNEXPORT_OK;
 }
 
@@ -192,6 +202,7 @@ rnnexport_status Stream::restoreState(const void *buffer, size_t size) {
   }
   for (int64_t i = 0; i < model.stateCount; ++i)
     commitState(i, stateViews[i].shape);
+  publishState();
   return RNNEXPORT_OK;
 }
 

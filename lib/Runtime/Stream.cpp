@@ -35,6 +35,27 @@ void Stream::destroy() {
   free(this);
 }
 
+void Stream::forgetMemory() {
+  for (int64_t i = 0; i < model.argumentCount + model.resultCount; ++i)
+    slots[i].storage = {};
+  for (int64_t i = 0; i < model.stateCount; ++i)
+    slots[i].next = arguments[i];
+  mode = nullptr;
+}
+
+bool Stream::wantsToStop(bool isLast) {
+  if (!stopCheck)
+    return false;
+  if (mode)
+    mode->swap();
+  bool stops = stopCheck(stopData, isLast) != 0;
+  if (mode)
+    mode->swap();
+  if (stops)
+    fail(RNNEXPORT_STOPPED) << "the stop check ended the call";
+  return stops;
+}
+
 void *Stream::outOfMemory(int64_t bytes) {
   if (bytes < 0)
     fail(RNNEXPORT_OUT_OF_MEMORY) << "the size of a tensor overflows";

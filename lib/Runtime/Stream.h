@@ -6,6 +6,7 @@
 
 #include "Memory.h"
 #include "Message.h"
+#include "Processor.h"
 #include "rnnexport/Runtime/ModelDescriptor.h"
 
 namespace model_runtime {
@@ -36,6 +37,15 @@ struct DoubleBuffer {
   }
 };
 
+/// Sets a flag after all earlier stores and before all later ones, as a child
+/// that another thread forks would find them.
+template <typename Flag>
+void setInOrder(Flag &flag, Flag value) {
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  flag = value;
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
 /// The memory that a tensor covers.
 struct Span {
   const void *data;
@@ -55,7 +65,11 @@ struct Slot {
   /// For an argument, its state or its staged update. For an output, the value
   /// that the stream holds for the caller.
   DoubleBuffer<Buffer> storage;
+  /// For a state tensor, its value from the next `publishState` on.
+  abi::Tensor next;
 };
+
+using StopCheck = int32_t (*)(void *data, int32_t isLast);
 
 /// Zeroed storage is a valid empty object of each class derived from this one.
 class Stream {
@@ -76,7 +90,21 @@ public:
   rnnexport_status lastFailure() const { return failure; }
   const char *error() const { return message.text(); }
 
+  /// Ends a change of the state that a fork has cut short.
+  void completeState() {
+    if (isPublishing)
+      publishState();
+  }
+  /// Leaks all memory, which a fork may have caught in any condition. The state
+  /// stays where it is.
+  void forgetMemory();
+
   int64_t threads;
+  StopCheck stopCheck;
+  void *stopData;
+  /// Whether a function is at work on the memory. If another finds it set, a
+  /// fork has left the first one's thread behind.
+  bool isInUse;
 
 protected:
   /// Makes an object of `ownBytes`, or returns null if there is no memory.
@@ -111,6 +139,11 @@ protected:
 
   bool stageState(int64_t index, const void *data, const int64_t *shape);
   void commitState(int64_t index, const int64_t *shape);
+  /// Makes the committed values the state, all at once.
+  void publishState();
+
+  /// Asks the stop check, and records a failure if it says so.
+  bool wantsToStop(bool isLast);
 
   /// The first `stateCount` arguments are the state, also between calls.
   abi::Tensor *arguments;
@@ -122,6 +155,9 @@ protected:
   rnnexport_tensor *stateViews;
   /// The current call's outputs; null while reserving.
   rnnexport_tensor *callerOutputs;
+  /// Null unless generated code is running.
+  FloatingPointMode *mode;
+  bool isPublishing;
 
   rnnexport_status failure;
   Message message;

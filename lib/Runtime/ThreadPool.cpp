@@ -19,6 +19,7 @@ constexpr int kSpinsPerClockReading = 64;
 constexpr int64_t kYieldAfterNanoseconds = 20'000;
 /// How long an idle worker stays awake.
 constexpr int64_t kSleepAfterNanoseconds = 300'000;
+constexpr int64_t kLongWaitNanoseconds = 1'000'000;
 
 enum Stage : uint32_t { Idle, Posted, Claimed, Stopping };
 
@@ -122,8 +123,7 @@ static void startWorkers(int64_t wanted) {
   pthread_sigmask(kSignalSetMask, &previous, nullptr);
 }
 
-bool tryAcquire() {
-  int process = getpid();
+bool tryAcquire(int process) {
   if (__atomic_exchange_n(&heldBy, process, __ATOMIC_ACQUIRE) == process)
     return false;
   if (startedBy != process) {
@@ -136,7 +136,8 @@ bool tryAcquire() {
 
 void release() { __atomic_store_n(&heldBy, 0, __ATOMIC_RELEASE); }
 
-void run(abi::Task task, void *closure, int64_t maxParts) {
+void run(abi::Task task, void *closure, int64_t maxParts,
+         bool (*keepWaiting)(abi::Context *), abi::Context *context) {
   int64_t helpers = min(maxParts - 1, kMaxWorkers);
   if (workerCount < helpers && !cannotGrow)
     startWorkers(helpers);
@@ -160,12 +161,16 @@ void run(abi::Task task, void *closure, int64_t maxParts) {
   Backoff backoff;
   for (int64_t i = 0; i < helpers; ++i)
     while (workers[i].currentStage() != Idle)
-      backoff.pause();
+      if (backoff.pause() > kLongWaitNanoseconds) {
+        if (!keepWaiting(context))
+          return;
+        backoff = {};
+      }
 }
 
 /// The workers must be gone before their code is unloaded.
 [[gnu::destructor]] static void stopWorkers() {
-  if (!tryAcquire())
+  if (!tryAcquire(getpid()))
     return;
   for (; workerCount > 0; --workerCount) {
     Worker &worker = workers[workerCount - 1];

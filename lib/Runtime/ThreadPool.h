@@ -7,13 +7,16 @@
 
 namespace model_runtime::pool {
 
-/// Takes the pool for the calling thread, unless another call has it.
-bool tryAcquire();
+/// Takes the pool for the calling thread, unless another call has it. `process`
+/// is this one's id.
+bool tryAcquire(int process);
 void release();
 
 /// Runs `task` in up to `maxParts` parts, the first on this thread, which must
-/// hold the pool. Starts workers as they are first needed.
-void run(abi::Task task, void *closure, int64_t maxParts);
+/// hold the pool. Starts workers as they are first needed. A long wait for them
+/// lasts only while `keepWaiting` says so.
+void run(abi::Task task, void *closure, int64_t maxParts,
+         bool (*keepWaiting)(abi::Context *), abi::Context *context);
 
 } // namespace model_runtime::pool
 

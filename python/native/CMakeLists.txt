@@ -11,7 +11,7 @@ execute_process(
   COMMAND_ERROR_IS_FATAL ANY)
 
 Python_add_library(RNNExportPythonNative MODULE WITH_SOABI
-  DLPack.cpp Module.cpp Plan.cpp Stream.cpp)
+  DLPack.cpp Module.cpp Plan.cpp Stream.cpp Turn.cpp Watch.cpp)
 target_include_directories(RNNExportPythonNative PRIVATE
   "${PROJECT_SOURCE_DIR}/include")
 target_include_directories(RNNExportPythonNative SYSTEM PRIVATE "${numpy_headers}")

@@ -156,15 +156,18 @@ static PyObject *setDevice(PyObject *self, PyObject *args) {
 
 static PyObject *getDevice(PyObject *self, PyObject *) {
   Stream &stream = streamOf(self);
-  int device = stream.isOpen() && stream.isCuda() ? stream.device() : -1;
-  return device < 0 ? Py_NewRef(Py_None) : PyLong_FromLong(device);
+  return stream.isOpen() && stream.isCuda() ? stream.device().release()
+                                            : Py_NewRef(Py_None);
+}
+
+static PyObject *interrupt(PyObject *self, PyObject *) {
+  return PyBool_FromLong(streamOf(self).interrupt());
 }
 
 static PyObject *reset(PyObject *self, PyObject *) {
   Stream *stream = openedStream(self);
-  if (!stream)
+  if (!stream || !stream->reset())
     return nullptr;
-  stream->reset();
   Py_RETURN_NONE;
 }
 
@@ -197,12 +200,15 @@ static PyObject *useTorch(PyObject *, PyObject *args) {
 
 PyMODINIT_FUNC PyInit__native() {
   import_array();
+  if (pthread_atfork(nullptr, nullptr, Turn::dropOtherThreads) != 0)
+    return PyErr_NoMemory();
   static PyMethodDef methods[] = {
       {"_open", openLibrary, METH_VARARGS, nullptr},
       {"_run", run, METH_VARARGS, nullptr},
       {"_run_async", runAsync, METH_VARARGS, nullptr},
       {"_set_device", setDevice, METH_VARARGS, nullptr},
       {"_get_device", getDevice, METH_NOARGS, nullptr},
+      {"_interrupt", interrupt, METH_NOARGS, nullptr},
       {"_reset", reset, METH_NOARGS, nullptr},
       {"_get_state", getState, METH_NOARGS, nullptr},
       {"_set_state", setState, METH_O, nullptr},

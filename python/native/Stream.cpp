@@ -1,5 +1,7 @@
 #include "Stream.h"
 
+#include "Watch.h"
+
 #include <algorithm>
 #include <cstring>
 #include <dlfcn.h>
@@ -18,13 +20,13 @@ template <typename Function, typename... Arguments>
 static rnnexport_status withoutGil(Function function, Arguments... arguments) {
   PyThreadState *thread = PyEval_SaveThread();
   rnnexport_status status = function(arguments...);
-  PyEval_RestoreThread(thread);
+  takeGil(thread);
   return status;
 }
 
 Stream::~Stream() {
-  if (handle)
-    api.destroy(handle);
+  if (shared.handle && !shared.isAbandoned)
+    shared.destroy(shared.handle);
   if (library)
     dlclose(library);
 }
@@ -44,8 +46,9 @@ bool Stream::open(const char *path, const char *name, int threads) {
     return refuse(dlerror());
   if (api.abiVersion() != RNNEXPORT_ABI_VERSION)
     return refuse("the library is from an incompatible version of rnnexport");
-  if (!find(api.create, "create") || !find(api.destroy, "destroy") ||
-      !find(api.error, "error") || !find(api.setThreads, "set_threads") ||
+  if (!find(api.create, "create") || !find(api.clone, "clone") ||
+      !find(shared.destroy, "destroy") || !find(api.error, "error") ||
+      !find(api.setThreads, "set_threads") ||
       !find(api.outputShapes, "output_shapes") || !find(api.run, "run") ||
       !find(api.reset, "reset") || !find(api.getState, "get_state") ||
       !find(api.setState, "set_state"))
@@ -53,31 +56,58 @@ bool Stream::open(const char *path, const char *name, int threads) {
   if (find(api.runAsync, "run_async") &&
       (!find(api.setDevice, "set_device") || !find(api.device, "device")))
     return refuse(dlerror());
-  if (api.create(&handle) != RNNEXPORT_OK)
+  find(api.setStopCheck, "set_stop_check");
+  if (api.create(&shared.handle) != RNNEXPORT_OK)
     return refuse(api.error(nullptr));
   if (threads > 0)
-    api.setThreads(handle, threads);
+    api.setThreads(shared.handle, threads);
   return true;
 }
 
-std::unique_lock<std::mutex> Stream::lock() {
-  // The thread that has the stream needs the GIL before it can let go.
-  std::unique_lock<std::mutex> held(mutex, std::try_to_lock);
-  if (!held) {
-    PyThreadState *thread = PyEval_SaveThread();
-    held.lock();
-    PyEval_RestoreThread(thread);
-  }
-  return held;
+bool Stream::enter(Turn &turn, Access access) {
+  if (!turn.take())
+    return false;
+  turn.handle = shared.handle;
+  bool isPaused =
+      access == Access::Changes && turn.isInUseByAnother(turn.handle);
+  if (!isPaused && !shared.isAbandoned)
+    return true;
+  // A call that has not ended has left the state alone, but not its other
+  // memory.
+  MODELNAME_stream *copy;
+  rnnexport_status status = withoutGil(api.clone, turn.handle, &copy);
+  shared.isAbandoned = false;
+  if (status == RNNEXPORT_OK)
+    turn.handle = shared.handle = copy;
+  // A child cannot clone a stream that has a device, which refuses work there.
+  return !isPaused || check(status, turn);
 }
 
-bool Stream::check(rnnexport_status status,
-                   std::unique_lock<std::mutex> &held) {
+template <typename Function, typename... Arguments>
+bool Stream::watch(Turn &turn, int restarts, Function function,
+                   Arguments... arguments) {
+  rnnexport_status status;
+  {
+    // A device can keep the end of a call waiting.
+    Watch watch(turn, restarts, /*commitsWithGil=*/!isCuda());
+    if (api.setStopCheck)
+      api.setStopCheck(turn.handle, Watch::check, &watch);
+    status = function(turn.handle, arguments...);
+  }
   if (status == RNNEXPORT_OK)
     return true;
-  // Raising can run Python code, which may call this stream.
-  std::string message = api.error(handle);
-  held.unlock();
+  if (!PyErr_Occurred() && turn.checkNotInterrupted() &&
+      status != RNNEXPORT_STOPPED)
+    check(status, turn);
+  return false;
+}
+
+bool Stream::check(rnnexport_status status, Turn &turn) {
+  if (status == RNNEXPORT_OK)
+    return true;
+  // Raising can run Python code, which may wait for a user of this stream.
+  std::string message = api.error(turn.handle);
+  turn.leave();
   if (status == RNNEXPORT_UNSUPPORTED_DEVICE)
     raise("LoadError", message.c_str());
   else if (status == RNNEXPORT_DEVICE_FAILED ||
@@ -101,13 +131,29 @@ static Ref copyToArray(const Port &port, const rnnexport_tensor &tensor) {
   return array;
 }
 
+/// A signal handler that uses the stream comes before the call that it paused,
+/// which therefore begins again.
+template <typename Attempt>
+static Ref untilDone(Attempt attempt) {
+  for (int restarts = 0;; ++restarts)
+    if (Ref result = attempt(restarts); result || PyErr_Occurred())
+      return result;
+}
+
 Ref Stream::run(Inputs &inputs, PyObject *wrap) {
+  return untilDone(
+      [&](int restarts) { return tryToRun(inputs, wrap, restarts); });
+}
+
+Ref Stream::tryToRun(Inputs &inputs, PyObject *wrap, int restarts) {
   size_t count = plan.outputs.size();
   SmallArray<rnnexport_tensor> outputs(count);
   SmallArray<Ref> arrays(count);
-  std::unique_lock<std::mutex> held = lock();
-  if (!check(api.outputShapes(handle, inputs.tensors.data(), outputs.data()),
-             held))
+  Turn turn(shared);
+  if (!enter(turn, Access::Changes) ||
+      !check(
+          api.outputShapes(turn.handle, inputs.tensors.data(), outputs.data()),
+          turn))
     return nullptr;
 
   // The stream holds every output that has no array, and so explains why one
@@ -120,13 +166,12 @@ Ref Stream::run(Inputs &inputs, PyObject *wrap) {
     else
       PyErr_Clear();
   }
-  if (!check(withoutGil(api.run, handle, inputs.tensors.data(), outputs.data()),
-             held))
+  if (!watch(turn, restarts, api.run, inputs.tensors.data(), outputs.data()))
     return nullptr;
   for (size_t i = 0; i < count; ++i)
     if (!arrays[i] && !(arrays[i] = copyToArray(plan.outputs[i], outputs[i])))
       return nullptr;
-  held.unlock();
+  turn.leave();
   return plan.nest(arrays.data(), wrap);
 }
 
@@ -155,21 +200,30 @@ static Ref allocateResult(const Port &port, size_t index,
 
 Ref Stream::runAsync(Inputs &inputs, void *cudaStream,
                      const DeviceResults &results) {
+  return untilDone([&](int restarts) {
+    return tryToRunAsync(inputs, cudaStream, results, restarts);
+  });
+}
+
+Ref Stream::tryToRunAsync(Inputs &inputs, void *cudaStream,
+                          const DeviceResults &results, int restarts) {
   size_t count = plan.outputs.size();
   SmallArray<rnnexport_tensor> outputs(count);
   SmallArray<Ref> tensors(count);
-  std::unique_lock<std::mutex> held = lock();
-  if (!check(api.outputShapes(handle, inputs.tensors.data(), outputs.data()),
-             held))
+  Turn turn(shared);
+  if (!enter(turn, Access::Changes) ||
+      !check(
+          api.outputShapes(turn.handle, inputs.tensors.data(), outputs.data()),
+          turn))
     return nullptr;
   for (size_t i = 0; i < count; ++i)
     if (hasKnownShape(outputs[i]) &&
         !(tensors[i] =
               allocateResult(plan.outputs[i], i, outputs[i], results.allocate)))
       return nullptr;
-  if (!check(withoutGil(api.runAsync, handle, inputs.tensors.data(),
-                        outputs.data(), cudaStream),
-             held))
+  if (turn.isReplaced() ||
+      !watch(turn, restarts, api.runAsync, inputs.tensors.data(),
+             outputs.data(), cudaStream))
     return nullptr;
   for (size_t i = 0; i < count; ++i) {
     if (!tensors[i])
@@ -179,33 +233,38 @@ Ref Stream::runAsync(Inputs &inputs, void *cudaStream,
     if (!tensors[i])
       return nullptr;
   }
-  held.unlock();
+  turn.leave();
   return plan.nest(tensors.data(), results.wrap);
 }
 
 bool Stream::setDevice(int device) {
-  std::unique_lock<std::mutex> held = lock();
-  return check(withoutGil(api.setDevice, handle, device), held);
+  Turn turn(shared);
+  return enter(turn, Access::Changes) &&
+         check(withoutGil(api.setDevice, turn.handle, device), turn);
 }
 
-int Stream::device() {
-  std::unique_lock<std::mutex> held = lock();
-  return api.device(handle);
+Ref Stream::device() {
+  Turn turn(shared);
+  if (!enter(turn, Access::Reads))
+    return nullptr;
+  int device = api.device(turn.handle);
+  return device < 0 ? share(Py_None) : Ref(PyLong_FromLong(device));
 }
 
-void Stream::reset() {
-  std::unique_lock<std::mutex> held = lock();
-  api.reset(handle);
+bool Stream::reset() {
+  Turn turn(shared);
+  return enter(turn, Access::Changes) && check(api.reset(turn.handle), turn);
 }
 
 Ref Stream::getState() {
   size_t count = plan.state.size();
   SmallArray<rnnexport_tensor> state(count);
   Ref arrays(PyList_New(Py_ssize_t(count)));
-  std::unique_lock<std::mutex> held = lock();
-  if (!check(isCuda() ? withoutGil(api.getState, handle, state.data())
-                      : api.getState(handle, state.data()),
-             held))
+  Turn turn(shared);
+  if (!enter(turn, Access::Reads) ||
+      !check(isCuda() ? withoutGil(api.getState, turn.handle, state.data())
+                      : api.getState(turn.handle, state.data()),
+             turn))
     return nullptr;
   for (size_t i = 0; arrays && i < count; ++i) {
     Ref array = copyToArray(plan.state[i], state[i]);
@@ -217,8 +276,9 @@ Ref Stream::getState() {
 }
 
 bool Stream::setState(rnnexport_tensor *state) {
-  std::unique_lock<std::mutex> held = lock();
-  return check(api.setState(handle, state), held);
+  Turn turn(shared);
+  return enter(turn, Access::Changes) &&
+         check(api.setState(turn.handle, state), turn);
 }
 
 } // namespace rnnexport::python

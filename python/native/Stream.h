@@ -4,8 +4,7 @@
 #define RNNEXPORT_PYTHON_NATIVE_STREAM_H
 
 #include "Plan.h"
-
-#include <mutex>
+#include "Turn.h"
 
 namespace rnnexport::python {
 
@@ -30,19 +29,22 @@ public:
   /// Loads the library at `path`, whose symbols start with `name`. A thread
   /// limit of 0 keeps the library's own.
   bool open(const char *path, const char *name, int threads);
-  bool isOpen() const { return handle; }
+  bool isOpen() const { return shared.handle; }
 
   /// Runs the model, and nests its outputs.
   Ref run(Inputs &inputs, PyObject *wrap);
-  void reset();
+  bool reset();
   /// A list of copies.
   Ref getState();
   bool setState(rnnexport_tensor *state);
+  /// Makes the calls that are running or waiting raise, if there are any.
+  bool interrupt() { return Turn::interrupt(shared); }
 
   // Only for a library that `isCuda`.
   Ref runAsync(Inputs &inputs, void *cudaStream, const DeviceResults &results);
   bool setDevice(int device);
-  int device();
+  /// The number, or None.
+  Ref device();
 
   bool isCuda() const { return api.runAsync; }
 
@@ -51,15 +53,26 @@ public:
   bool expectsDeviceTensors = false;
 
 private:
-  std::unique_lock<std::mutex> lock();
-  bool check(rnnexport_status status, std::unique_lock<std::mutex> &held);
+  enum class Access { Reads, Changes };
+
+  bool enter(Turn &turn, Access access);
+  bool check(rnnexport_status status, Turn &turn);
+  // These three also fail without raising, if the call has to begin again.
+  template <typename Function, typename... Arguments>
+  bool watch(Turn &turn, int restarts, Function function,
+             Arguments... arguments);
+  Ref tryToRun(Inputs &inputs, PyObject *wrap, int restarts);
+  Ref tryToRunAsync(Inputs &inputs, void *cudaStream,
+                    const DeviceResults &results, int restarts);
 
   struct {
     decltype(&MODELNAME_abi_version) abiVersion;
     decltype(&MODELNAME_create) create;
-    decltype(&MODELNAME_destroy) destroy;
+    decltype(&MODELNAME_clone) clone;
     decltype(&MODELNAME_error) error;
     decltype(&MODELNAME_set_threads) setThreads;
+    /// Null in a library from release 0.1.
+    decltype(&MODELNAME_set_stop_check) setStopCheck;
     decltype(&MODELNAME_output_shapes) outputShapes;
     decltype(&MODELNAME_run) run;
     decltype(&MODELNAME_reset) reset;
@@ -70,8 +83,7 @@ private:
     decltype(&MODELNAME_device) device;
   } api = {};
   void *library = nullptr;
-  MODELNAME_stream *handle = nullptr;
-  std::mutex mutex;
+  SharedStream shared;
 };
 
 } // namespace rnnexport::python

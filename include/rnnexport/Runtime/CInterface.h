@@ -28,7 +28,9 @@ typedef enum rnnexport_status {
   /* There is no CUDA driver or device that can run the model. */
   RNNEXPORT_UNSUPPORTED_DEVICE = 6,
   /* The CUDA driver reported a failure. */
-  RNNEXPORT_DEVICE_FAILED = 7
+  RNNEXPORT_DEVICE_FAILED = 7,
+  /* The stream's stop check ended the call. */
+  RNNEXPORT_STOPPED = 8
 } rnnexport_status;
 
 enum rnnexport_dtype {
@@ -88,6 +90,15 @@ const char *MODELNAME_error(const MODELNAME_stream *stream);
  * starts none. */
 rnnexport_status MODELNAME_set_threads(MODELNAME_stream *stream,
                                        int32_t threads);
+
+/* Has each run and reserve ask check whether to stop, which any answer but 0
+ * means. It is asked on the calling thread: about once a millisecond, and with
+ * isLast set just before a run changes the state. It may read or clone the
+ * stream's state, which is still the old one. Null removes it. */
+rnnexport_status MODELNAME_set_stop_check(MODELNAME_stream *stream,
+                                          int32_t (*check)(void *data,
+                                                           int32_t isLast),
+                                          void *data);
 
 /* Fills in each output's dtype, rank and shape, with -1 for a size that depends
  * on data. Reads no data or capacity, and changes none. */

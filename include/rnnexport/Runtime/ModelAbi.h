@@ -31,8 +31,8 @@ extern "C" {
 
 // Generated. Arguments and results are those of the lifted entry function, and
 // the runtime has checked ranks, element types and static sizes. Both return 0,
-// or 1 after a call to `rnnexport_rt_fail` or a null block. Blocks that are
-// still allocated on return are the runtime's to reclaim.
+// or 1 after a call to `rnnexport_rt_fail`, a null block or an order to stop.
+// Blocks that are still allocated on return are the runtime's to reclaim.
 
 /// Computes the results, and never writes to an argument. Each result is
 /// written to the memory that `rnnexport_rt_result` gives for it.
@@ -64,10 +64,15 @@ void rnnexport_rt_fail(model_runtime::abi::Context *context,
 /// Runs `task` once for each part, and returns when all are done. The runtime
 /// picks the number of parts, from 1 to `maxParts`, and gives the same part to
 /// the same thread each time, so that its share of the weights stays cached.
-/// Tasks do not call the runtime.
-void rnnexport_rt_parallel(model_runtime::abi::Context *context,
-                           model_runtime::abi::Task task, void *closure,
-                           int64_t maxParts);
+/// Tasks call nothing in the runtime but `rnnexport_rt_must_stop`. The result
+/// is 1 if the call must stop, in which case they may have left work undone.
+int32_t rnnexport_rt_parallel(model_runtime::abi::Context *context,
+                              model_runtime::abi::Task task, void *closure,
+                              int64_t maxParts);
+
+/// Gives 1 if the function or task must return now, and otherwise 0. It is
+/// asked after about a millisecond of work, on any thread.
+int32_t rnnexport_rt_must_stop(model_runtime::abi::Context *context);
 
 /// The stream's thread limit.
 int64_t rnnexport_rt_threads(model_runtime::abi::Context *context);

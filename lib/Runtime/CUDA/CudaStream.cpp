@@ -10,6 +10,8 @@ namespace model_runtime {
 using cuda::code;
 using cuda::driver;
 
+constexpr uint32_t kLaunchesPerStopCheck = 32;
+
 /// Working out shapes seldom needs the device, so it begins on demand.
 bool CudaStream::isReady() {
   if (!queue.hasBegun() && !cannotBegin)
@@ -31,10 +33,12 @@ void *CudaStream::allocate(int64_t bytes) {
 bool CudaStream::launch(const cuda::Launch &launch) {
   if (launch.blocks == 0)
     return true;
-  if (!isReady())
+  if (!isReady() || (++launchCount % kLaunchesPerStopCheck == 0 && mustStop()))
     return false;
   isUnchecked = code.messageCount != 0;
-  return queue.launch(launch);
+  cuda::Launched outcome = queue.launch(launch);
+  wasRefused = outcome == cuda::Launched::NotTogether;
+  return outcome == cuda::Launched::Yes;
 }
 
 int64_t CudaStream::residentBlocks(int64_t kernel, int64_t threads,
@@ -136,13 +140,35 @@ bool CudaStream::sendInputs() {
   return true;
 }
 
+/// The check runs in the caller's context, which it is free to change.
+bool CudaStream::pauseForCheck(bool isLast) {
+  if (!stopCheck || !queue.hasBegun())
+    return false;
+  queue.end();
+  bool stops = wantsToStop(isLast);
+  return !queue.resume() || stops;
+}
+
+bool CudaStream::attempt() {
+  wasRefused = false;
+  if (!clearStatus() || !sendInputs())
+    return false;
+  FloatingPointMode modelMode;
+  mode = &modelMode;
+  bool succeeded =
+      rnnexport_model_run(context(), deviceArguments, results) == 0;
+  mode = nullptr;
+  return succeeded;
+}
+
 bool CudaStream::execute() {
-  if (!sendState() || !clearStatus() || !sendInputs())
+  if (!sendState())
     return false;
   bool succeeded;
-  {
-    FloatingPointMode mode;
-    succeeded = rnnexport_model_run(context(), deviceArguments, results) == 0;
+  // The device now admits fewer blocks, so the model takes its other form.
+  while (!(succeeded = attempt()) && wasRefused) {
+    queue.abandon();
+    arena.clear(queue);
   }
   // A check that failed on the device came first, and may be the cause.
   if (!succeeded && failure == RNNEXPORT_CHECK_FAILED)
@@ -185,6 +211,8 @@ bool CudaStream::updateDeviceInputs() {
 
 /// Ends the work that `queue.begin` started.
 bool CudaStream::finish(bool succeeded) {
+  if (!queue.hasBegun())
+    return false;
   succeeded = succeeded && queue.settle();
   if (!succeeded)
     queue.abandon();
@@ -217,7 +245,8 @@ void CudaStream::commit() {
 
 rnnexport_status CudaStream::completeRun() {
   if (!finish(execute() && fetchResults() && waitForChecks() &&
-              updateDeviceInputs() && (isAsync || queue.wait())))
+              (isAsync ? queue.waitForCallerMemory() : queue.wait()) &&
+              !pauseForCheck(/*isLast=*/true) && updateDeviceInputs()))
     return failure;
   commit();
   return RNNEXPORT_OK;

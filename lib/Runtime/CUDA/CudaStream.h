@@ -18,6 +18,7 @@ public:
   /// Null if there is no memory.
   static CudaStream *create();
   void destroy();
+  void forgetMemory();
 
   rnnexport_status setDevice(int32_t ordinal);
   int32_t device() const {
@@ -48,6 +49,7 @@ public:
   bool launch(const cuda::Launch &launch);
   int64_t residentBlocks(int64_t kernel, int64_t threads, int64_t sharedBytes);
   bool read(void *host, const void *device, int64_t bytes);
+  bool mustStop() { return pauseForCheck(/*isLast=*/false); }
 
 private:
   struct DeviceSlot {
@@ -68,6 +70,8 @@ private:
   bool locate(const char *kind, const abi::Port &port, const void *data,
               DeviceSlot &slot);
   bool sendInputs();
+  bool pauseForCheck(bool isLast);
+  bool attempt();
   bool execute();
   bool waitForChecks();
   bool fetchResults();
@@ -94,6 +98,9 @@ private:
   bool isAsync;
   /// Whether `isReady` has failed in the current call.
   bool cannotBegin;
+  /// Whether the driver has refused to run a kernel's blocks together.
+  bool wasRefused;
+  uint32_t launchCount;
 };
 
 } // namespace model_runtime

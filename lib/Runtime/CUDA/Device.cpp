@@ -8,7 +8,8 @@ namespace model_runtime::cuda {
 constexpr int64_t kDefaultSharedBytes = int64_t{48} * 1024;
 constexpr int64_t kMostBlocks = INT32_MAX;
 
-/// Streams on several threads fill in the last two, all with the same values.
+/// Streams on several threads fill in the last two, and any one's values will
+/// do.
 struct Device::Kernel {
   FunctionHandle function;
   bool hasSharedMemory;
@@ -247,20 +248,21 @@ int64_t Device::residentBlocks(int64_t index, int64_t threads,
   return blocks;
 }
 
-bool Device::launch(Stream &stream, const Launch &launch, StreamHandle queue) {
+Launched Device::launch(Stream &stream, const Launch &launch,
+                        StreamHandle queue) {
   Kernel &kernel = kernels[launch.kernel];
   const char *name = code.kernels[launch.kernel];
   if (launch.blocks < 0 || launch.blocks > kMostBlocks) {
     stream.fail(RNNEXPORT_OUT_OF_MEMORY)
         << "the tensors are too large for the kernel " << name;
-    return false;
+    return Launched::Failed;
   }
   if (launch.sharedBytes > mostSharedBytes) {
     stream.fail(RNNEXPORT_UNSUPPORTED_DEVICE)
         << "the kernel " << name << " needs " << launch.sharedBytes
         << " bytes of shared memory, and the CUDA device has "
         << int64_t(mostSharedBytes);
-    return false;
+    return Launched::Failed;
   }
   auto blocks = unsigned(launch.blocks), threads = unsigned(launch.threads),
        sharedBytes = unsigned(launch.sharedBytes);
@@ -273,9 +275,17 @@ bool Device::launch(Stream &stream, const Launch &launch, StreamHandle queue) {
     result = driver.cuLaunchKernel(kernel.function, blocks, 1, 1, threads, 1, 1,
                                    sharedBytes, queue, launch.parameters,
                                    /*extra=*/nullptr);
-  if (result != kSuccess)
-    report(stream, result, "launch the kernel ", name);
-  return result == kSuccess;
+  if (result == kSuccess)
+    return Launched::Yes;
+  // A process that shares the device may get less of it than its occupancy
+  // says.
+  if (launch.together &&
+      (result == kTooManyTogether || result == kNotSupported)) {
+    __atomic_store_n(&kernel.resident, launch.blocks, __ATOMIC_RELAXED);
+    return Launched::NotTogether;
+  }
+  report(stream, result, "launch the kernel ", name);
+  return Launched::Failed;
 }
 
 } // namespace model_runtime::cuda

@@ -16,6 +16,10 @@ struct Launch {
   void **parameters;
 };
 
+/// With `NotTogether` no failure is recorded, and `residentBlocks` has dropped
+/// below the launch's blocks.
+enum class Launched { Yes, Failed, NotTogether };
+
 /// It is set up for its first stream, and given up with its last.
 class Device {
 public:
@@ -27,7 +31,7 @@ public:
   static void pop();
 
   // These need the context.
-  bool launch(Stream &stream, const Launch &launch, StreamHandle queue);
+  Launched launch(Stream &stream, const Launch &launch, StreamHandle queue);
   int64_t residentBlocks(int64_t kernel, int64_t threads, int64_t sharedBytes);
 
   /// The device's copy of the first value of state tensor `index`.

@@ -48,6 +48,13 @@ void CudaStream::destroy() {
   Stream::destroy();
 }
 
+void CudaStream::forgetMemory() {
+  Stream::forgetMemory();
+  arena = {};
+  queue.forgetBeginning();
+  cannotBegin = false;
+}
+
 rnnexport_status CudaStream::setDevice(int32_t ordinal) {
   if (ordinal < 0) {
     fail(RNNEXPORT_INVALID_ARGUMENT)
@@ -68,21 +75,24 @@ rnnexport_status CudaStream::setDevice(int32_t ordinal) {
 bool CudaStream::fetchState() {
   if (stateHome != StateHome::Device)
     return true;
-  if (!queue.begin())
+  if (!cuda::claimProcess(*this))
     return false;
-  bool succeeded = true;
+  bool wasInUse = isInUse, succeeded = true;
+  setInOrder(isInUse, true);
   for (int64_t i = 0; succeeded && i < model.stateCount; ++i) {
     int64_t bytes = slots[i].span.bytes;
     void *memory = slots[i].storage.pending.ensure(bytes);
-    succeeded = memory ? queue.download(memory, deviceArguments[i].data, bytes)
+    succeeded = memory ? queue.fetch(memory, deviceArguments[i].data, bytes)
                        : outOfMemory(bytes) != nullptr;
   }
-  if (!finish(succeeded))
-    return false;
-  for (int64_t i = 0; i < model.stateCount; ++i)
-    commitState(i, deviceArguments[i].shape);
-  stateHome = StateHome::Both;
-  return true;
+  if (succeeded) {
+    for (int64_t i = 0; i < model.stateCount; ++i)
+      commitState(i, deviceArguments[i].shape);
+    publishState();
+    stateHome = StateHome::Both;
+  }
+  setInOrder(isInUse, wasInUse);
+  return succeeded;
 }
 
 bool CudaStream::sendState() {
@@ -108,13 +118,13 @@ bool CudaStream::sendState() {
 }
 
 void CudaStream::commitStateOnDevice(int64_t index, const int64_t *shape) {
+  setInOrder(stateHome, StateHome::Device);
   deviceSlots[index].storage.commit();
   abi::Tensor &tensor = deviceArguments[index];
   tensor.data = deviceSlots[index].storage.current.data();
   copyBytes(tensor.shape, shape, sizeof(tensor.shape));
   copyBytes(arguments[index].shape, shape, sizeof(tensor.shape));
   slots[index].span = {tensor.data, byteSize(model.arguments[index], shape)};
-  stateHome = StateHome::Device;
 }
 
 void CudaStream::reset() {

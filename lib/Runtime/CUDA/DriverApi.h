@@ -29,6 +29,8 @@ using EventHandle = struct OpaqueEvent *;
   X(kNoDeviceFound, CUDA_ERROR_NO_DEVICE, 100)                                 \
   X(kInvalidContext, CUDA_ERROR_INVALID_CONTEXT, 201)                          \
   X(kUnsupportedPtx, CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222)                  \
+  X(kTooManyTogether, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, 720)            \
+  X(kNotSupported, CUDA_ERROR_NOT_SUPPORTED, 801)                              \
   X(kMultiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)            \
   X(kCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)        \
   X(kCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)        \

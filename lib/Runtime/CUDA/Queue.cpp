@@ -83,6 +83,24 @@ void Queue::end() {
   Device::pop();
 }
 
+bool Queue::resume() {
+  return isActive = claimProcess(*owner) &&
+                    check(*owner, device->push(), "use the CUDA device");
+}
+
+bool Queue::fetch(void *to, const void *from, int64_t bytes) {
+  if (!claimProcess(*owner) ||
+      !check(*owner, device->push(), "use the CUDA device"))
+    return false;
+  Result result = driver.cuStreamWaitEvent(ownStream, earlierWork, 0);
+  if (result == kSuccess && bytes != 0)
+    result = driver.cuMemcpyDtoHAsync(to, addressOf(from), bytes, ownStream);
+  if (result == kSuccess)
+    result = driver.cuStreamSynchronize(ownStream);
+  Device::pop();
+  return check(*owner, result, "copy from the CUDA device");
+}
+
 bool Queue::queued(Result result, const char *action) {
   isBusy = true;
   return check(*owner, result, action);
@@ -133,7 +151,7 @@ bool Queue::zero(void *memory, int64_t bytes) {
                 "clear memory on the CUDA device");
 }
 
-bool Queue::launch(const Launch &launch) {
+Launched Queue::launch(const Launch &launch) {
   isBusy = true;
   return device->launch(*owner, launch, current);
 }

@@ -19,7 +19,11 @@ public:
   bool begin() { return beginOn(ownStream); }
   bool beginOn(StreamHandle cudaStream);
   void end();
+  /// Goes on after an `end` that only interrupted the work.
+  bool resume();
   bool hasBegun() const { return isActive; }
+  /// For a fork, which has left behind the thread that began.
+  void forgetBeginning() { isActive = false; }
 
   /// Reads `from` until `settle` returns.
   bool upload(void *to, const void *from, int64_t bytes);
@@ -27,15 +31,19 @@ public:
   bool download(void *to, const void *from, int64_t bytes);
   bool copy(void *to, const void *from, int64_t bytes);
   bool zero(void *memory, int64_t bytes);
-  bool launch(const Launch &launch);
+  Launched launch(const Launch &launch);
 
   /// Returns when all work and downloads are done.
   bool wait();
+  bool waitForCallerMemory() { return !usesCallerMemory || wait(); }
   /// Waits if the work uses memory of the caller's on the host. Otherwise marks
   /// its end, for the next `begin`. This or `abandon` must come before `end`.
   bool settle();
   /// After a failure: waits, drops the downloads, and reports nothing.
   void abandon();
+
+  /// Copies what earlier calls have left, and disturbs none that is under way.
+  bool fetch(void *to, const void *from, int64_t bytes);
 
   void *allocate(int64_t bytes) { return allocateOnDevice(*owner, bytes); }
   /// Waits first, since queued work may still use the memory.

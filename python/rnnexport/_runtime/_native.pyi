@@ -21,6 +21,8 @@ class Stream:
         """A device tensor is its address, size in bytes and shape. See `DeviceResults`."""
     def _set_device(self, device: int, /) -> None: ...
     def _get_device(self) -> int | None: ...
+    def _interrupt(self) -> bool:
+        """Makes the running and waiting calls raise `InterruptedError`. False if there are none."""
     def _reset(self) -> None: ...
     def _get_state(self) -> list[NDArray[Any]]: ...
     def _set_state(self, state: tuple[NDArray[Any], ...], /) -> None: ...
@@ -41,10 +43,11 @@ def take_capsule(
 def make_capsule(
     owner: object,
     address: int,
-    device: int,
+    device: tuple[int, int],
     dtype: tuple[int, int, int],
     shape: tuple[int, ...],
+    flags: int,
     is_versioned: bool,
     /,
 ) -> object:
-    """A DLPack capsule for a dense tensor on a CUDA device, which keeps `owner` alive."""
+    """A DLPack capsule for a dense tensor, which keeps `owner` alive."""

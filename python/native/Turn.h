@@ -1,0 +1,73 @@
+// How threads and signal handlers share one stream. The GIL guards all of it.
+
+#ifndef RNNEXPORT_PYTHON_NATIVE_TURN_H
+#define RNNEXPORT_PYTHON_NATIVE_TURN_H
+
+#include "Objects.h"
+#include "rnnexport/Runtime/CInterface.h"
+
+#include <atomic>
+#include <pthread.h>
+
+namespace rnnexport::python {
+
+struct SharedStream {
+  /// A clone takes its place if it is needed while a call on it is paused.
+  MODELNAME_stream *handle = nullptr;
+  decltype(&MODELNAME_destroy) destroy = nullptr;
+  /// Whether a thread that is gone was using `handle`.
+  bool isAbandoned = false;
+};
+
+/// One use of a stream, from its wait to its end. Threads go in the order that
+/// they came, and a thread never waits for itself.
+class Turn {
+public:
+  explicit Turn(SharedStream &stream);
+  ~Turn() { leave(); }
+  Turn(const Turn &) = delete;
+  Turn &operator=(const Turn &) = delete;
+
+  /// Waits for the stream. Raises if a signal handler does, or on `interrupt`.
+  bool take();
+  /// Runs the pending signal handlers, during which others can take turns.
+  bool pauseForSignals();
+  /// Destroys `handle` too, if it has been replaced and has no other user.
+  void leave();
+
+  /// Whether another turn has begun work on that handle, and not yet ended.
+  bool isInUseByAnother(const MODELNAME_stream *used) const;
+  bool isReplaced() const { return handle != stream.handle; }
+  bool isInterrupted() const { return interrupted; }
+  /// Raises if `isInterrupted`.
+  bool checkNotInterrupted() const;
+
+  /// Asks the stream's turns to end, and tells whether there were any.
+  static bool interrupt(const SharedStream &stream);
+  /// For a forked child, or a Python that is exiting.
+  static void dropOtherThreads();
+
+  /// The handle that this turn works on.
+  MODELNAME_stream *handle = nullptr;
+
+private:
+  enum class Stage { Away, Waiting, Holding, Left };
+
+  const Turn *holder() const;
+  bool mustWait() const;
+
+  SharedStream &stream;
+  pthread_t thread = pthread_self();
+  Stage stage = Stage::Away;
+  /// Released to wake a turn that is waiting.
+  PyThread_type_lock bell = nullptr;
+  std::atomic<bool> interrupted = false;
+  Turn *older;
+};
+
+/// As `PyEval_RestoreThread`.
+void takeGil(PyThreadState *thread);
+
+} // namespace rnnexport::python
+
+#endif // RNNEXPORT_PYTHON_NATIVE_TURN_H
