@@ -38,8 +38,9 @@ def code_of(dtype: DType) -> int:
 
 
 def quoted(name: str | bytes) -> str:
-    """A name from the model, fit for a message."""
-    return repr(name[:100])
+    """A name from the model, fit for a message. Both ends stay, so that a path is still one."""
+    spelled = repr(name)
+    return spelled if len(spelled) <= 102 else f"{spelled[:34]}...{spelled[-65:]}"
 
 
 def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
