@@ -1,4 +1,4 @@
-"""Compiles a module with TorchScript."""
+"""Gets TorchScript from a module or a file."""
 
 from __future__ import annotations
 
@@ -6,14 +6,21 @@ import ast
 import inspect
 import itertools
 from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 from types import CodeType
 from typing import Any
 
 import torch
 from torch import _sources
-from torch.jit import _recursive, _script, _state
+from torch.jit import _recursive, _script, _serialization, _state
 
 from rnnexport._importers.torch_private.tracing import quietly, replaced
+
+
+def load(path: Path) -> torch.jit.ScriptModule:
+    """`torch.jit.load`, which is private from PyTorch 2.16 on."""
+    module: torch.jit.ScriptModule = _serialization.load(path, "cpu")
+    return module
 
 
 def script(
