@@ -13,8 +13,10 @@ func.func @paths(%c: i1, %n: index) {
   rnnexport.assert %c, "File \"/Users/ann/net.py\", line 3, and ../ann/net.py or x/y" : i1
   // CHECK-NEXT: "(net.py:4) at:net.py from='a.cfg' b.txt"
   rnnexport.assert %c, "(src/ann/net.py:4) at:/srv/net.py from='~/ann/a.cfg' file:///ann/b.txt" : i1
-  // CHECK-NEXT: "m.onnx: Gather node 'Gather_1': no"
+  // CHECK-NEXT: "m.onnx: Gather node '...': no"
   rnnexport.assert %c, "m.onnx: Gather node '/home/ann/Gather_1': no" : i1
+  // CHECK-NEXT: "nothing in ...: no"
+  rnnexport.assert %c, "nothing in /ann/my models: no" : i1
   // CHECK-NEXT: "net.py:5: no"
   cf.assert %c, "/home/ann/net.py:5: no"
   // CHECK-NEXT: "net:6: no"

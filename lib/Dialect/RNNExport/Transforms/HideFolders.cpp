@@ -43,8 +43,7 @@ static bool isRooted(StringRef word) {
 /// PyTorch names an ONNX node after its modules and operator, as in
 /// "/encoder/rnn/Slice_1". That is a path only if it starts as paths do.
 static bool namesNode(StringRef path) {
-  static const llvm::Regex kNode(
-      R"(^(/[A-Za-z0-9_.]+)+/[A-Z][A-Za-z0-9]*(_[0-9]+)?(_output_[0-9]+)?$)");
+  static const llvm::Regex kNode(R"(^(/[A-Za-z0-9_.]+)+/[A-Z][A-Za-z0-9_]*$)");
   static const llvm::Regex kUsualRoot(
       "^/(Users|Volumes|builds?|content|data|home|media|mnt|nfs|opt|private|"
       "root|scratch|srv|tmp|usr|var|work|workspaces?)/");
@@ -70,6 +69,13 @@ static StringRef takeRootedPath(StringRef text, char before) {
   return text;
 }
 
+/// With neither an extension nor a line, the last name may be a folder's too.
+static StringRef fileNameIn(StringRef path) {
+  static const llvm::Regex kFileName(R"(.\.[A-Za-z]|:[0-9])");
+  StringRef name = path.drop_front(folderLength(path));
+  return kFileName.match(name) ? name : "...";
+}
+
 static std::string withoutFolders(StringRef text) {
   if (folderLength(text) == 0)
     return text.str();
@@ -89,9 +95,10 @@ static std::string withoutFolders(StringRef text) {
       path = takeRootedPath(text, kept.empty() ? ' ' : kept.back());
     else if (namesFile(word) && !word.contains("://"))
       path = word;
-    size_t hidden = namesNode(path) ? 0 : folderLength(path);
+    kept +=
+        folderLength(path) == 0 || namesNode(path) ? path : fileNameIn(path);
     size_t read = std::max(path.size(), word.size()) + 1;
-    kept += text.slice(hidden, read);
+    kept += text.slice(path.size(), read);
     text = text.substr(read);
   }
   return kept;
