@@ -2,6 +2,7 @@
 
 #include "Libc.h"
 #include "Stream.h"
+#include "rnnexport/Runtime/Limits.h"
 
 namespace model_runtime {
 
@@ -10,16 +11,18 @@ using abi::Port;
 
 int64_t byteSize(const Port &port, const int64_t *shape) {
   // Sizes of 0 are left out, since strides must not overflow either.
-  int64_t bytes = kElementTypes[port.dtype].bytes;
+  int64_t count = 1;
   bool isEmpty = false;
   for (int64_t axis = 0; axis < port.rank; ++axis) {
     if (shape[axis] == 0)
       isEmpty = true;
     else if (shape[axis] < 0 ||
-             __builtin_mul_overflow(bytes, shape[axis], &bytes))
+             __builtin_mul_overflow(count, shape[axis], &count))
       return -1;
   }
-  return isEmpty ? 0 : bytes;
+  if (count > (isEmpty ? abi::kMaxIfEmpty : abi::kMaxElements))
+    return -1;
+  return isEmpty ? 0 : count * kElementTypes[port.dtype].bytes;
 }
 
 void describe(rnnexport_tensor &tensor, const Port &port,
@@ -72,7 +75,7 @@ bool Stream::checkShape(const char *kind, const Port &port,
   if (byteSize(port, tensor.shape) < 0) {
     refuse(kind, port) << "has shape ";
     message.shape(tensor.shape, port.rank)
-        << ", which is negative or overflows";
+        << ", which is negative or overflows the limit on sizes";
     return false;
   }
   return true;

@@ -2,6 +2,7 @@
 
 #include "rnnexport/Codegen/RNNCpu.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
+#include "rnnexport/Runtime/Limits.h"
 #include "rnnexport/Runtime/ModelAbi.h"
 
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
@@ -96,34 +97,45 @@ static Value tensorField(OpBuilder &builder, Operation *op,
       constant(builder, op->getLoc(), static_cast<int64_t>(offset)));
 }
 
-/// The size of a buffer, or -1 if it overflows. A negative size counts as
-/// zero: an allocation may have been hoisted over the assertion that refuses
+/// The size of a buffer, or -1 if it is over the limits. A negative size counts
+/// as zero: an allocation may have been hoisted over the assertion that refuses
 /// it.
 static Value byteSize(OpBuilder &builder, Location loc, MemRefType type,
                       ValueRange dynamicSizes) {
-  Type element = type.getElementType();
-  int64_t fixed = element.isIndex()
-                      ? 8
-                      : llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
+  namespace abi = model_runtime::abi;
+  auto number = [&](int64_t value) { return constant(builder, loc, value); };
+  auto select = [&](Value condition, Value first, Value second) -> Value {
+    return LLVM::SelectOp::create(builder, loc, condition, first, second);
+  };
+  int64_t fixed = 1;
   for (int64_t size : type.getShape())
-    if (ShapedType::isStatic(size) && llvm::MulOverflow(fixed, size, fixed))
-      return constant(builder, loc, -1);
+    if (size > 0 && llvm::MulOverflow(fixed, size, fixed))
+      return number(-1);
 
-  Value bytes = constant(builder, loc, fixed);
+  Value count = number(fixed);
+  Value least = number(llvm::is_contained(type.getShape(), 0) ? 0 : 1);
   auto checked = LLVM::LLVMStructType::getLiteral(
       builder.getContext(), {builder.getI64Type(), builder.getI1Type()});
   for (Value size : dynamicSizes) {
-    Value count =
-        LLVM::SMaxOp::create(builder, loc, size, constant(builder, loc, 0));
-    // A product with an earlier -1 stays negative, or is rightly zero.
-    Value product =
-        LLVM::SMulWithOverflowOp::create(builder, loc, checked, bytes, count);
-    bytes = LLVM::SelectOp::create(
-        builder, loc, LLVM::ExtractValueOp::create(builder, loc, product, 1),
-        constant(builder, loc, -1),
-        LLVM::ExtractValueOp::create(builder, loc, product, 0));
+    least = LLVM::SMinOp::create(builder, loc, least, size);
+    Value product = LLVM::SMulWithOverflowOp::create(
+        builder, loc, checked, count,
+        LLVM::SMaxOp::create(builder, loc, size, number(1)));
+    count = select(LLVM::ExtractValueOp::create(builder, loc, product, 1),
+                   number(INT64_MAX),
+                   LLVM::ExtractValueOp::create(builder, loc, product, 0));
   }
-  return bytes;
+  Type element = type.getElementType();
+  int64_t width = element.isIndex()
+                      ? 8
+                      : llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
+  Value isEmpty = LLVM::ICmpOp::create(builder, loc, LLVM::ICmpPredicate::sle,
+                                       least, number(0));
+  Value fits = LLVM::ICmpOp::create(
+      builder, loc, LLVM::ICmpPredicate::sle, count,
+      select(isEmpty, number(abi::kMaxIfEmpty), number(abi::kMaxElements)));
+  Value bytes = LLVM::MulOp::create(builder, loc, count, number(width));
+  return select(fits, select(isEmpty, number(0), bytes), number(-1));
 }
 
 namespace {

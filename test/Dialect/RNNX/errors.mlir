@@ -221,3 +221,19 @@ func.func @f(%x: tensor<5xi1>) {
   rnnx.nonzero %x : (tensor<5xi1>) -> tensor<?xi32>
   return
 }
+
+// -----
+
+func.func @f(%x: tensor<0xf32>) {
+  // expected-error @below {{has too many elements in 'tensor<4294967296x4294967296xf32>'}}
+  rnnx.reshape %x : (tensor<0xf32>) -> tensor<4294967296x4294967296xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<1x1x?xf32>, %w: tensor<1x1x5xf32>) {
+  // expected-error @below {{span, stride and dilation are at most 1073741824}}
+  rnnx.conv %x, %w {strides = array<i64: 1>, dilations = array<i64: 4611686018427387904>, groups = 1} : (tensor<1x1x?xf32>, tensor<1x1x5xf32>) -> tensor<1x1x?xf32>
+  return
+}

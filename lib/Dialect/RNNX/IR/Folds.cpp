@@ -147,11 +147,14 @@ static LogicalResult foldSlice(tensor::ExtractSliceOp op,
   for (auto [axis, size] : llvm::enumerate(op.getStaticSizes())) {
     // A slice that is out of bounds may lie behind a failing assertion.
     int64_t first = (*offsets)[axis];
-    int64_t last = first + (size - 1) * (*strides)[axis];
-    if (std::min(first, last) < 0 || std::max(first, last) >= view.sizes[axis])
+    int64_t step = size > 1 ? (*strides)[axis] : 1;
+    int64_t last = 0;
+    if (llvm::MulOverflow(size - 1, step, last) ||
+        llvm::AddOverflow(first, last, last) || std::min(first, last) < 0 ||
+        std::max(first, last) >= view.sizes[axis])
       return failure();
     view.offset += first * view.strides[axis];
-    view.strides[axis] *= (*strides)[axis];
+    view.strides[axis] *= step;
     view.sizes[axis] = size;
   }
   rewriter.replaceOpWithNewOp<arith::ConstantOp>(

@@ -28,12 +28,26 @@ static LogicalResult verifyType(Operation *op, StringRef name, Value value,
                            << ", but got " << type;
 }
 
+/// Requires that no product of one tensor's static sizes overflows.
+static LogicalResult verifyCountable(Operation *op) {
+  for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults())) {
+    auto type = dyn_cast<RankedTensorType>(value.getType());
+    int64_t count = 1;
+    for (int64_t size : type ? type.getShape() : ArrayRef<int64_t>())
+      if (size > 0 && llvm::MulOverflow(count, size, count))
+        return op->emitOpError() << "has too many elements in " << type;
+  }
+  return success();
+}
+
 /// Checks the first result against the sizes that the operands imply.
 template <typename OpTy>
 static LogicalResult verifyResult(OpTy op, Type element) {
   if (!element.isSignlessIntOrIndexOrFloat())
     return op.emitOpError() << "expects float or signless integer elements, "
                             << "but got " << element;
+  if (failed(verifyCountable(op)))
+    return failure();
   SmallVector<int64_t> shape;
   for (OpFoldResult size : op.inferSizes({op, nullptr})) {
     auto known = dyn_cast_if_present<Attribute>(size);
@@ -90,14 +104,22 @@ static LogicalResult verifyPositive(Operation *op, StringRef name,
 template <typename OpTy>
 static LogicalResult verifyWindow(OpTy op, ArrayRef<int64_t> window) {
   size_t rank = window.size();
-  return success(
-      succeeded(verifyPositive(op, "window sizes", window, rank)) &&
-      succeeded(verifyPositive(op, "strides", op.getStrides(), rank)) &&
-      succeeded(verifyPositive(op, "dilations", op.getDilations(), rank)));
+  if (failed(verifyPositive(op, "window sizes", window, rank)) ||
+      failed(verifyPositive(op, "strides", op.getStrides(), rank)) ||
+      failed(verifyPositive(op, "dilations", op.getDilations(), rank)))
+    return failure();
+  constexpr int64_t kMaxReach = int64_t{1} << 30;
+  for (auto [taps, stride, dilation] :
+       llvm::zip(window, op.getStrides(), op.getDilations()))
+    if (std::max({taps, stride, dilation}) > kMaxReach ||
+        (taps - 1) * dilation >= kMaxReach)
+      return op.emitOpError() << "expects a window whose span, stride and "
+                              << "dilation are at most " << kMaxReach;
+  return success();
 }
 
 LogicalResult ReshapeOp::verify() {
-  if (failed(verifyDynamicSizes(*this)))
+  if (failed(verifyDynamicSizes(*this)) || failed(verifyCountable(*this)))
     return failure();
   RankedTensorType input = getInput().getType();
   if (input.hasStaticShape() && getType().hasStaticShape() &&
@@ -191,7 +213,10 @@ static LogicalResult verifyConv(OpTy op, bool transposed) {
   if (groups < 1 || weights.getDimSize(0) % groups != 0)
     return op.emitOpError() << "cannot split " << weights.getDimSize(0)
                             << " channels into " << groups << " groups";
-  int64_t channels = weights.getDimSize(1) * groups;
+  int64_t channels = 0;
+  if (llvm::MulOverflow(weights.getDimSize(1), groups, channels))
+    return op.emitOpError()
+           << "has too many channels in " << groups << " groups";
   int64_t filters = weights.getDimSize(0);
   if (transposed)
     std::swap(channels, filters);
