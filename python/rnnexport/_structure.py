@@ -31,6 +31,13 @@ class Tensor:
 
 
 @dataclass(frozen=True)
+class PaddedTensor(Tensor):
+    """An output with leading axes of size 1 to drop, down to the rank that another output gives."""
+
+    rank_index: int
+
+
+@dataclass(frozen=True)
 class Scalar:
     """A Python bool, int or float, carried as that rank-0 input or output.
 
@@ -155,6 +162,8 @@ def describe(value: object, leaf: Callable[[object, str], Node | None], path: st
 
 def _encode(node: Node) -> dict[str, object]:
     match node:
+        case PaddedTensor(index, rank_index):
+            return {"padded": index, "rank": rank_index}
         case Tensor(index):
             return {"tensor": index}
         case Scalar(index):
@@ -172,6 +181,8 @@ def _decode(data: Mapping[str, Any]) -> Node:
     match data:
         case {"tensor": int(index)}:
             return Tensor(index)
+        case {"padded": int(index), "rank": int(rank_index)}:
+            return PaddedTensor(index, rank_index)
         case {"scalar": int(index)}:
             return Scalar(index)
         case {"constant": value} if isinstance(value, Plain):

@@ -6,6 +6,7 @@ model goes in as a value, never as part of the message itself.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NoReturn, TypeAlias
 
@@ -15,7 +16,11 @@ from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._builder.syntax import Ssa
 from rnnexport._errors import CompileError
 
-MAX_ELEMENTS = 1 << 48
+MAX_ELEMENTS = sizes.MAX_AXIS
+MAX_IF_EMPTY = 1 << 30
+"""The greatest product of an empty tensor's other sizes, over which loops may still count."""
+_TOO_LARGE = "a tensor of shape {} is too large"
+_MODEST_FACTOR = 1 << 24
 Detail: TypeAlias = Size | str | Sequence[Size]
 
 
@@ -125,21 +130,38 @@ def require_rank(shape: Sequence[Size], rank: int, what: str) -> None:
         fail("{} must have {} axes, but its shape is {}", what, rank, shape)
 
 
+def require_fixed_sizes_fit(shape: Sequence[Size]) -> None:
+    fixed = math.prod(size for size in shape if isinstance(size, int) and size)
+    if fixed > MAX_IF_EMPTY and (fixed > MAX_ELEMENTS or 0 in shape):
+        fail(_TOO_LARGE, shape)
+
+
+def _may_overflow(shape: Sequence[Size]) -> bool:
+    """The sizes of tensors that exist are taken to leave room for modest arithmetic."""
+    factors = [size for size in shape if size != 0]
+    if any(map(symbolic.is_from_data, factors)):
+        most = [max(sizes.bounds(size)[1], 1) for size in factors]
+        return max(most) > MAX_ELEMENTS or math.prod(most) > symbolic.INT64_MAX
+    count = math.prod(factors)
+    return isinstance(count, Sym) and not symbolic.is_modest(count, _MODEST_FACTOR)
+
+
 def require_sizes(shape: Sequence[Size]) -> None:
     for size in shape:
         require(sizes.ge(size, 0), "a size cannot be negative, but the shape is {}", shape)
-    # Sizes from the data could make the count of elements wrap around.
-    unbounded = [
-        size
-        for size in map(sizes.resolve, shape)
-        if symbolic.is_from_data(size) and sizes.bounds(size)[1] > sizes.MAX_AXIS
-    ]
-    count = sizes.product(size for size in shape if sizes.resolve(size) not in unbounded)
-    for size in unbounded:
-        room = sizes.floordiv(MAX_ELEMENTS, sizes.maximum(count, 1))
-        require(sizes.le(size, room), "a tensor of shape {} is too large", shape)
-        sizes.assume(sizes.le(size, MAX_ELEMENTS))
-        count *= size
+    require_room(shape)
+
+
+def require_room(shape: Sequence[Size]) -> None:
+    """Requires sizes that are not too great, and whose arithmetic has not wrapped around."""
+    shape = [sizes.resolve(size) for size in shape]
+    require_fixed_sizes_fit(shape)
+    if _may_overflow(shape):
+        is_empty = sizes.any_of(*(sizes.eq(size, 0) for size in shape))
+        limit = sizes.select(is_empty, MAX_IF_EMPTY, MAX_ELEMENTS)
+        require(sizes.product_is_at_most(shape, limit), _TOO_LARGE, shape)
+        for size in shape:
+            sizes.assume(sizes.le(size, MAX_ELEMENTS))
 
 
 def require_position(position: Size, size: Size, message: str, *details: Detail) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rnnexport._builder import syntax
 from rnnexport._builder.facts import Facts
-from rnnexport._builder.symbolic import Atom
+from rnnexport._builder.symbolic import Atom, Size
 from rnnexport._builder.syntax import Attribute, Attributes, Block, Op, Ssa, Type
 from rnnexport._errors import SourceLocation, UnsupportedError
 
@@ -78,6 +78,8 @@ class Builder:
         self.written_back: dict[int, Tensor] = {}
         self.pins: list[Pin] = []
         self.discarded_traces = 0
+        self.stretches: list[tuple[Size, Size]] = []
+        """Each dynamic size that was broadcast in case it is 1, and the size that it was given."""
         self.unknown_of: dict[Ssa, Atom] = {}
 
     def __enter__(self) -> Builder:

@@ -76,6 +76,14 @@ def _forbid(condition: Size, region: Scope, failure: Failure) -> None:
     checks.record_pins(failure.message)
 
 
+def keep_other_branch(condition: Size, region: Scope, failure: Failure, other: Scope) -> None:
+    """Fails as `region` does if `condition` holds, and goes on from the end of `other`."""
+    _forbid(condition, region, failure)
+    context.scope().block.ops += other.block.ops
+    context.adopt(other)
+    checks.record_pins(failure.message)
+
+
 def _is_operand(value: object) -> bool:
     return isinstance(value, Tensor) or tensors.is_number(value)
 
@@ -115,16 +123,27 @@ def _choose(condition: Size, a: Operand, b: Operand, slot: Slot) -> Operand | No
     return tensors.item(result) if slot.is_number else result
 
 
+def common_size(regions: Sequence[Scope], options: Sequence[Size | None]) -> Size | None:
+    """One of `options` that can be computed here, and that equals each region's own."""
+    for candidate in options:
+        if (
+            candidate is not None
+            and sizes.is_available(candidate)
+            and all(
+                size is None or region.facts.resolve(candidate - size) == 0
+                for region, size in zip(regions, options, strict=True)
+            )
+        ):
+            return sizes.maximum(candidate, 0) if None in options else sizes.resolve(candidate)
+    return None
+
+
 def _join_size(
     condition: Size, regions: Sequence[Scope], options: Sequence[Size | None]
 ) -> Size | None:
+    if (common := common_size(regions, options)) is not None:
+        return common
     outside = [size for size in options if size is not None and sizes.is_available(size)]
-    for candidate in outside:
-        if all(
-            size is None or region.facts.resolve(candidate - size) == 0
-            for region, size in zip(regions, options, strict=True)
-        ):
-            return sizes.maximum(candidate, 0) if None in options else sizes.resolve(candidate)
     if len(outside) == 2 and all(atom.kind == "axis" for atom in symbolic.unknowns(condition)):
         return sizes.select(condition, *outside)
     return None
@@ -145,7 +164,8 @@ def _join_slots(condition: Size, regions: Sequence[Scope], pair: Sequence[Value]
     return Slot(defined[0].dtype, shape, is_number, all(slot.non_negative for slot in defined))
 
 
-def _join(condition: Size, regions: Sequence[Scope], pairs: Sequence[tuple[Any, Any]]) -> list[Any]:
+def join(condition: Size, regions: Sequence[Scope], pairs: Sequence[tuple[Any, Any]]) -> list[Any]:
+    """Emits a branch between two finished regions, which give these pairs of results."""
     results: list[Any] = [b if a is UNDEFINED else a for a, b in pairs]
     slots: dict[int, Slot] = {}
     for position, (a, b) in enumerate(pairs):
@@ -184,10 +204,7 @@ def cond(predicate: Operand, then: Branch, otherwise: Branch) -> list[Any]:
         return list(otherwise())
     second_region, second = _trace_branch(1 - condition, otherwise)
     if isinstance(second, Failure):
-        _forbid(1 - condition, second_region, second)
-        context.scope().block.ops += first_region.block.ops
-        context.adopt(first_region)
-        checks.record_pins(second.message)
+        keep_other_branch(1 - condition, second_region, second, first_region)
         return first
     if len(first) != len(second):
         checks.fail("one branch gives {} results, and the other {}", len(first), len(second))
@@ -196,7 +213,7 @@ def cond(predicate: Operand, then: Branch, otherwise: Branch) -> list[Any]:
         _discard_trace()
         taken = checks.decide(condition, "the rank of a branch's result")
         return list(then() if taken else otherwise())
-    return _join(condition, [first_region, second_region], pairs)
+    return join(condition, [first_region, second_region], pairs)
 
 
 @dataclass
@@ -308,12 +325,9 @@ def _outside(size: Size | None) -> Size | None:
 
 
 def _assume_available(condition: Size) -> None:
-    atom = symbolic.as_atom(condition)
-    if sizes.is_available(condition):
-        sizes.assume(condition)
-    elif atom and atom.kind == "and":
-        for operand in atom.operands:
-            _assume_available(operand)
+    for part in [condition] if sizes.is_available(condition) else symbolic.conjuncts(condition):
+        if sizes.is_available(part):
+            sizes.assume(part)
 
 
 def while_loop(
@@ -376,7 +390,7 @@ def loop_for(
 
     Returns the carried values and, for each of `axes`, the pieces concatenated along it.
     """
-    allowed = tensors.truth(proceed)
+    count, allowed = sizes.wrapped(count), tensors.truth(proceed)
     starts = sizes.all_of(sizes.gt(count, 0), allowed)
     if starts == 0 and not axes:
         return list(inits), []

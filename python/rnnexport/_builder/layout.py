@@ -159,6 +159,7 @@ def flip(x: Tensor, axes: Sequence[int]) -> Tensor:
 
 def iota(shape: Shape, axis: int = 0) -> Tensor:
     """Each element is its own position along `axis`."""
+    checks.require_room([shape[axis]])
     fixed = tensors.static(shape)
     if fixed is not None and len(fixed) == 1 and tensors.worth_folding(shape):
         result = tensors.constant(np.arange(fixed[0]), I64)
@@ -168,6 +169,22 @@ def iota(shape: Shape, axis: int = 0) -> Tensor:
         result = tensors.operation("rnnx.iota", tensors.dynamic_sizes(shape), I64, shape, axis=axis)
     result.limits = (0, shape[axis])
     return result
+
+
+def range_length(start: Size, stop: Size, step: Size) -> Size:
+    """The length of Python's `range`, for a step that is not zero."""
+    start, stop, step = map(sizes.wrapped, (start, stop, step))
+    span = sizes.resolve(stop - start)
+    if isinstance(span, Sym) and (not symbolic.is_counted(span) or not symbolic.is_counted(step)):
+        forward, span = sizes.gt(step, 0), sizes.wrapped(span)
+        is_empty = sizes.select(forward, sizes.le(stop, start), sizes.ge(stop, start))
+        in_order = sizes.select(forward, sizes.gt(span, 0), sizes.lt(span, 0))
+        message = "the ends of a range, {} and {}, are too far apart"
+        checks.require(sizes.any_of(is_empty, in_order), message, start, stop)
+        # Unlike the span itself, this cannot overflow when it is divided or negated.
+        inner = sizes.select(forward, sizes.maximum(span, 1) - 1, sizes.minimum(span, -1) + 1)
+        return sizes.select(is_empty, 0, sizes.floordiv(inner, step) + 1)
+    return sizes.maximum(sizes.ceildiv(span, step), 0)
 
 
 def _may_stretch(size: Size) -> bool:
@@ -192,12 +209,17 @@ def broadcast_shapes(*shapes: Shape) -> list[Size]:
     for shape in shapes:
         for axis, size in enumerate(shape, len(result) - len(shape)):
             result[axis] = _broadcast_size(sizes.resolve(result[axis]), sizes.resolve(size), shapes)
-    return list(map(sizes.resolve, result))
+    result = list(map(sizes.resolve, result))
+    if sum(map(symbolic.is_from_data, result)) > 1 and tuple(result) not in map(tuple, shapes):
+        checks.require_room(result)
+    return result
 
 
 def _stretch(x: Tensor, axis: int, size: Size) -> Tensor:
     """Broadcasts an axis whose size is `size` or 1, of which only a run can tell."""
     shape = [*x.shape[:axis], size, *x.shape[axis + 1 :]]
+    if x.fill is None:
+        context.builder().stretches.append((x.shape[axis], size))
     last = tensors.filled([size], tensors.from_sizes(x.shape[axis] - 1))
     positions = tensors.operation("arith.minsi", [iota([size]), last], I64, [size])
     return tensors.rearranged(
@@ -229,7 +251,8 @@ def broadcast_to(x: Tensor, shape: Shape) -> Tensor:
     message = "cannot broadcast shape {} to {}"
     if x.rank > len(shape):
         checks.fail(message, x.shape, shape)
-    checks.require_sizes(shape)
+    if tuple(shape) != x.shape:
+        checks.require_sizes(shape)
     for own, size in zip(x.shape[::-1], shape[::-1], strict=False):
         unit = sizes.eq(own, 1) if _may_stretch(own) else 0
         checks.require(sizes.any_of(sizes.eq(own, size), unit), message, x.shape, shape)

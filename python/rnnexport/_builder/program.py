@@ -33,8 +33,10 @@ def add_input(
     dtype: DType,
     shape: Sequence[int | str | None],
     example: Sequence[int] | None = None,
+    *,
+    tied: bool = True,
 ) -> Tensor:
-    """Adds an argument. An axis is static, labelled, or None; equal labels mean equal sizes."""
+    """Adds an argument. An axis is static, labelled, or None. If `tied`, a label has one size."""
     active = context.builder()
     _check_rank(name, len(shape))
     atoms = {
@@ -52,7 +54,7 @@ def add_input(
     for axis, atom in atoms.items():
         declared = (each for entry in active.inputs for each in entry.free_axes.values())
         first = next(each for each in declared if each.label == atom.label)
-        if shape[axis]:
+        if tied and shape[axis]:
             checks.require_equal(atom.sym, first.sym, f"size {atom.label}")
     return tensor
 

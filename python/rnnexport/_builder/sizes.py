@@ -10,14 +10,18 @@ import functools
 import math
 from collections.abc import Iterable
 
+import numpy as np
+
 from rnnexport._builder import context, symbolic, syntax
 from rnnexport._builder.context import emit
-from rnnexport._builder.symbolic import Atom, Size, Sym
-from rnnexport._builder.syntax import I1, INDEX, Ssa
+from rnnexport._builder.symbolic import INT64_MAX, INT64_MIN, Atom, Size, Sym
+from rnnexport._builder.syntax import I1, INDEX, Ssa, Type
 
-MAX_AXIS = 2**62
+MAX_AXIS = 2**48
+"""The runtime refuses a tensor with more elements."""
 _MAX_TERMS = 24
 _MAX_DEPTH = 12
+_I64, _F64 = (Type(syntax.element(np.dtype(name))) for name in ("int64", "float64"))
 
 
 def resolve(size: Size) -> Size:
@@ -48,8 +52,45 @@ def wrapped(size: Size) -> Size:
     size = resolve(size)
     if not isinstance(size, Sym) or symbolic.as_atom(size) or symbolic.is_counted(size):
         return size
-    low, high = bounds(size)
-    return size if low >= -(2**63) and high < 2**63 else unknown(_emit_index(size))
+    return size if _fits(size) else unknown(_emit_index(size))
+
+
+def _fits(size: Size) -> bool:
+    low, high = context.scope().facts.bounds(size)
+    return low >= INT64_MIN and high <= INT64_MAX
+
+
+def product_is_at_most(factors: Iterable[Size], limit: Size) -> Size:
+    """Counts a factor of 0 as 1. It is computed in floats, so no factor's overflow can hide."""
+    floats = (_binary("maximumf", _magnitude(resolve(each)), _float(1)) for each in factors)
+    operands = [functools.reduce(functools.partial(_binary, "mulf"), floats), _as_float(limit)]
+    return resolve(
+        unknown(emit("arith.cmpf", operands, I1, predicate=syntax.float_predicate("ole")))
+    )
+
+
+def _float(number: int) -> Ssa:
+    literal = syntax.scalar_literal(np.array([min(number, 2**64)], float))
+    return context.emit_in_prologue("arith.constant", _F64, value=literal)
+
+
+def _as_float(size: Size) -> Ssa:
+    return emit("arith.sitofp", [emit("arith.index_cast", [index(size)], _I64)], _F64)
+
+
+def _magnitude(size: Size) -> Ssa:
+    """At least the absolute value that `size` would have with no overflow."""
+    if not isinstance(size, Sym):
+        return _float(abs(size))
+    if _fits(size):
+        return emit("math.absf", [_as_float(size)], _F64)
+    total = _float(0)
+    for monomial, coefficient in size.terms:
+        term = _float(abs(coefficient))
+        for atom in monomial:
+            term = _binary("mulf", term, emit("math.absf", [_as_float(atom.sym)], _F64))
+        total = _binary("addf", total, term)
+    return total
 
 
 def product(factors: Iterable[Size]) -> Size:
@@ -65,7 +106,8 @@ def floordiv(a: Size, b: Size) -> Size:
 
 
 def ceildiv(a: Size, b: Size) -> Size:
-    return floordiv(a + b - 1, b) if holds(gt(b, 0)) else -floordiv(-a, b)
+    can_add = symbolic.is_counted(b) and holds(gt(b, 0))
+    return floordiv(a + b - 1, b) if can_add else -floordiv(-a, b)
 
 
 def truncdiv(a: Size, b: Size) -> Size:
@@ -249,7 +291,14 @@ def _emit_floordiv(a: Size, b: Size) -> Ssa:
     if isinstance(b, Sym) or b == 0:
         # A size may be computed on a path where its divisor was never checked.
         divisor = emit("arith.select", [compare("eq", b, 0), index(1), divisor], INDEX)
-    return _binary(name, _emit_index(a), divisor)
+    dividend = _emit_index(a)
+    if isinstance(b, Sym) and facts.lowest(b) < 0 and facts.lowest(a) <= INT64_MIN:
+        # The least integer divided by -1 would trap.
+        negates = compare("eq", b, -1)
+        negated = _binary("subi", index(0), dividend)
+        dividend = emit("arith.select", [negates, negated, dividend], INDEX)
+        divisor = emit("arith.select", [negates, index(1), divisor], INDEX)
+    return _binary(name, dividend, divisor)
 
 
 def _emit_non_negative(gap: Size) -> Ssa:
@@ -265,6 +314,8 @@ def _emit_non_negative(gap: Size) -> Ssa:
         greater, lesser = risky, risky - gap - strict
     elif symbolic.as_atom(-risky):
         greater, lesser = gap + strict - risky, -risky
+    elif risky != 0 and _fits(gap) and not (_fits(greater) and _fits(lesser)):
+        return compare("sle", 0, gap)
     return compare("slt" if strict else "sle", lesser, greater)
 
 

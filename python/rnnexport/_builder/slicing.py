@@ -13,6 +13,7 @@ from rnnexport._builder.syntax import Attribute, Ssa
 from rnnexport._builder.tensors import Operand, Shape, Tensor
 
 _INT32_MAX = 2**31 - 1
+_LONGEST_FIXED_STEP = 1 << 14
 
 
 class _Span(NamedTuple):
@@ -66,6 +67,15 @@ def _read(x: Tensor, axis: int, span: _Span, *, drop: bool = False) -> Tensor:
     )
 
 
+def with_stated_sizes(x: Tensor) -> Tensor:
+    """The same tensor, whose sizes the compiler can then tell without computing it."""
+    if x.static_shape is not None:
+        return x
+    whole, spans = tensors.value(x), _spans(x, 0, _Span(0, x.shape[0]))
+    stated = _emit_slice_op("tensor.extract_slice", [whole], spans, whole.type)
+    return Tensor(x.dtype, x.shape, stated)
+
+
 def _write(x: Tensor, axis: int, span: _Span, source: Tensor, *, drop: bool = False) -> Tensor:
     layout.common_dtype([x, source])
     shape = [each.length for k, each in enumerate(_spans(x, axis, span)) if k != axis or not drop]
@@ -90,25 +100,59 @@ def _write(x: Tensor, axis: int, span: _Span, source: Tensor, *, drop: bool = Fa
     )
 
 
+def _as_computed(position: Size, size: Size) -> Size:
+    """`position` as 64 bits hold it, so that no check on it is proved away by mistake."""
+    if symbolic.is_counted(position):
+        return sizes.resolve(position)
+    inside = sizes.all_of(sizes.ge(position, -size), sizes.le(position, size))
+    return sizes.resolve(position) if sizes.holds(inside) else sizes.wrapped(position)
+
+
 def _bound(position: Size | None, size: Size, default: Size) -> Size:
     """Counts a negative position from the end, and keeps the result within the axis."""
     if position is None:
         return default
-    position = sizes.resolve(position)
+    position = _as_computed(position, size)
     # Exporters write the extreme integers to mean "to the end".
-    if isinstance(position, int) and (
-        abs(position) >= sizes.MAX_AXIS or abs(position) in (_INT32_MAX, _INT32_MAX + 1)
-    ):
+    if isinstance(position, int) and abs(position) in (_INT32_MAX, _INT32_MAX + 1):
+        message = "cannot slice an axis of size {} at {}, which may stand for its end"
+        checks.require(sizes.le(size, _INT32_MAX), message, size, position)
+        return size if position > 0 else 0
+    if isinstance(position, int) and abs(position) >= sizes.MAX_AXIS:
         return size if position > 0 else 0
     wrapped = sizes.maximum(position + size, 0)
     return sizes.select(sizes.lt(position, 0), wrapped, sizes.minimum(position, size))
 
 
+def _within_reach(step: Size, size: Size) -> Size:
+    """A positive step that takes the same elements, and is safe to multiply by a stride."""
+    if isinstance(step, int) and step <= _LONGEST_FIXED_STEP:
+        return step
+    return sizes.minimum(step, sizes.maximum(size, 1))
+
+
 def _python_span(size: Size, start: Size | None, stop: Size | None, step: Size) -> _Span:
+    step = sizes.wrapped(step)
     checks.require(sizes.gt(step, 0), "the step of a slice must be positive, but is {}", step)
     first, last = _bound(start, size, 0), _bound(stop, size, size)
+    step = _within_reach(step, size)
     length = sizes.ceildiv(sizes.maximum(last - first, 0), step)
     return _Span(first, length, 1 if length in (0, 1) else step)
+
+
+def sliced_positions(size: Size, start: Size, stop: Size, step: Size) -> Tensor:
+    """The positions that `[start:stop:step]` takes from an axis, for a step of either sign."""
+    start, stop, step = map(sizes.wrapped, (start, stop, step))
+    checks.require(step, "the step of a slice cannot be zero")
+    forward = sizes.gt(step, 0)
+    first, last = (
+        sizes.select(forward, _bound(each, size, 0), _bound(-1 - each, size, 0))
+        for each in (start, stop)
+    )
+    stride = sizes.maximum(sizes.absolute(sizes.clamp(step, -size, size)), 1)
+    length = sizes.floordiv(sizes.maximum(last - first, 0) + stride - 1, stride)
+    counted = arith.add(arith.multiply(layout.iota([length]), stride), first)
+    return arith.where(tensors.from_truth(forward), counted, arith.subtract(size - 1, counted))
 
 
 def slice_axis(
@@ -116,9 +160,9 @@ def slice_axis(
 ) -> Tensor:
     """`x[start:stop:step]` along `axis`, as in Python. A negative step must be constant."""
     axis = checks.axis(axis, x.rank)
-    if sizes.holds(sizes.lt(step, 0)):
+    if isinstance(step := sizes.resolve(step), int) and step < 0:
         start, stop = (None if each is None else -1 - each for each in (start, stop))
-        return slice_axis(layout.flip(x, [axis]), axis, start, stop, -step)
+        return slice_axis(layout.flip(x, [axis]), axis, start, stop, min(-step, sizes.MAX_AXIS))
     return _read(x, axis, _python_span(x.shape[axis], start, stop, step))
 
 
@@ -133,6 +177,7 @@ def assign_slice(
 def narrow(x: Tensor, axis: int, start: Size, length: Size) -> Tensor:
     axis = checks.axis(axis, x.rank)
     size = x.shape[axis]
+    start, length = _as_computed(start, size), _as_computed(length, size)
     ends = [
         sizes.all_of(sizes.ge(n, 0), sizes.le(n, size)) for n in (start, length, start + length)
     ]
@@ -142,6 +187,9 @@ def narrow(x: Tensor, axis: int, start: Size, length: Size) -> Tensor:
 
 
 def checked_position(position: Size, size: Size, axis: int, *, wrap: bool) -> Size:
+    # A number plus a little cannot wrap around into the axis.
+    if not any(symbolic.is_counted(position - atom.sym) for atom in symbolic.atoms(position)):
+        position = _as_computed(position, size)
     wrapped = sizes.select(sizes.lt(position, 0), position + size, position) if wrap else position
     message = "index {} is out of range for axis {}, whose size is {}"
     checks.require_position(wrapped, size, message, position, axis, size)
@@ -177,7 +225,7 @@ def split(x: Tensor, lengths: Shape, axis: int) -> list[Tensor]:
 
 def roll(x: Tensor, shift: Size, axis: int) -> Tensor:
     size = x.shape[checks.axis(axis, x.rank)]
-    moved = sizes.mod(shift, sizes.maximum(size, 1))
+    moved = sizes.mod(sizes.wrapped(shift), sizes.maximum(size, 1))
     sizes.assume(sizes.le(moved, size))
     head, tail = split(x, [size - moved, moved], axis)
     return layout.concat([tail, head], axis)
@@ -190,18 +238,31 @@ def pad(x: Tensor, low: Shape, high: Shape, mode: str = "constant", fill: Operan
     """
     if len(low) > x.rank or len(low) != len(high):
         checks.fail("cannot pad a tensor of shape {} by {} and {}", x.shape, low, high)
-    low, high = ((*[0] * (x.rank - len(each)), *each) for each in (low, high))
+    low, high = ([*[0] * (x.rank - len(side)), *map(_as_padding, side)] for side in (low, high))
     lengths = [size + a + b for size, a, b in zip(x.shape, low, high, strict=True)]
-    for amount in (*low, *high):
-        if symbolic.is_from_data(amount):
-            limits = sizes.ge(amount, -checks.MAX_ELEMENTS), sizes.le(amount, checks.MAX_ELEMENTS)
-            checks.require(sizes.all_of(*limits), "a padding of {} is too large", amount)
     checks.require_sizes(lengths)
-    before, after = ([sizes.maximum(amount, 0) for amount in each] for each in (low, high))
+    before, after = ([sizes.maximum(amount, 0) for amount in side] for side in (low, high))
+    offsets = [kept - amount for kept, amount in zip(before, low, strict=True)]
+    for axis, (size, length) in enumerate(zip(x.shape, lengths, strict=True)):
+        # What one side adds, the other may crop, so both can be huge though the result is not.
+        if mode == "constant" and not all(map(_is_ordinary, (low[axis], high[axis]))):
+            before[axis], after[axis] = (sizes.minimum(s[axis], length) for s in (before, after))
+            offsets[axis] = sizes.minimum(offsets[axis], size)
     x = _extend(x, before, after, mode, fill)
-    for axis, length in enumerate(lengths):
-        x = _read(x, axis, _Span(before[axis] - low[axis], length))
+    for axis, (offset, length) in enumerate(zip(offsets, lengths, strict=True)):
+        x = _read(x, axis, _Span(offset, length))
     return x
+
+
+def _is_ordinary(amount: Size) -> bool:
+    return not symbolic.is_from_data(amount) and symbolic.is_modest(amount, 1 << 20)
+
+
+def _as_padding(amount: Size) -> Size:
+    if not _is_ordinary(amount := sizes.wrapped(amount)):
+        limits = sizes.ge(amount, -checks.MAX_ELEMENTS), sizes.le(amount, checks.MAX_ELEMENTS)
+        checks.require(sizes.all_of(*limits), "a padding of {} is too large", amount)
+    return amount
 
 
 def _extend(x: Tensor, low: Shape, high: Shape, mode: str, fill: Operand) -> Tensor:

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1
 _serials = itertools.count()
 _TRUTH_KINDS = ("flag", "ge", "eq", "and")
 
@@ -34,6 +35,8 @@ class Atom:
     serial: int = field(default_factory=lambda: next(_serials))
 
     def __post_init__(self) -> None:
+        if self.kind == "value":
+            self.low, self.high = max(self.low, INT64_MIN), min(self.high, INT64_MAX)
         inner = [atom for operand in self.operands for atom in atoms(operand)]
         self.depth: int = 1 + max((atom.depth for atom in inner), default=0)
         self.below: frozenset[Atom] = frozenset(inner).union(*(atom.below for atom in inner))
@@ -43,6 +46,8 @@ class Atom:
         return Sym((((self,), 1),))
 
     def __str__(self) -> str:
+        if self.kind == "select" and str(self.operands[1]) == str(self.operands[2]):
+            return str(self.operands[1])
         return f"{self.kind}({', '.join(map(str, self.operands))})" if self.operands else self.label
 
 
@@ -133,7 +138,15 @@ def is_from_data(size: Size) -> bool:
 def is_counted(size: Size) -> bool:
     """Whether `size` is made of sizes, trip numbers and small factors, and so is taken to fit."""
     counted = all(atom.kind != "value" or atom.counts_trips for atom in unknowns(size))
-    return counted and all(abs(factor) < 2**31 for _, factor in terms(size))
+    return counted and is_modest(size, 2**31)
+
+
+def is_modest(size: Size, limit: int) -> bool:
+    """Whether `size` has no factor as great as `limit`, and no more than a square of any atom."""
+    return all(
+        abs(factor) < limit and (len(monomial) < 3 or len(set(monomial)) == len(monomial))
+        for monomial, factor in terms(size)
+    )
 
 
 def as_atom(size: Size) -> Atom | None:
@@ -287,6 +300,14 @@ def both(p: Size, q: Size) -> Size:
     if p + q == 1:
         return 0
     return p if p == q else _commutative("and", p, q)
+
+
+def conjuncts(truth: Size) -> list[Size]:
+    """The conditions that make up `truth`, if all of them hold."""
+    atom = as_atom(truth)
+    if atom is None or atom.kind != "and":
+        return [truth]
+    return [part for operand in atom.operands for part in conjuncts(operand)]
 
 
 def select(p: Size, a: Size, b: Size) -> Size:

@@ -31,6 +31,7 @@ class Tensor:
     def __init__(self, dtype: DType, shape: Shape, source: Ssa | Array | Tensor | symbols.Symbol):
         self.dtype = dtype
         self._shape = tuple(shape)
+        checks.require_fixed_sizes_fit(self._shape)
         self.source = source
         """The value in the IR, the elements, the one element that fills it, or its symbol."""
         self.name = "constant"
@@ -170,8 +171,6 @@ def as_tensor(value: Operand) -> Tensor:
 
 
 def filled(shape: Shape, element: Tensor) -> Tensor:
-    if math.prod(size for size in shape if isinstance(size, int)) > checks.MAX_ELEMENTS:
-        checks.fail("a tensor of shape {} is too large", shape)
     return Tensor(element.dtype, shape, element if shape else element.source)
 
 

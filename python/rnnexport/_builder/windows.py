@@ -22,6 +22,8 @@ from rnnexport._builder.dtypes import I64
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Operand, Shape, Tensor
 
+_MAX_REACH = 1 << 30
+
 
 @dataclass(frozen=True)
 class Window:
@@ -39,6 +41,9 @@ class Window:
             checks.fail("strides, dilations and padding must each have {} entries", self.rank)
         if not self.size or min(*self.size, *self.strides, *self.dilations) < 1:
             checks.fail("the size, stride and dilation of a window must be positive")
+        if max(*self.spans, *self.strides, *self.dilations) > _MAX_REACH:
+            message = f"a window's span, stride or dilation of over {_MAX_REACH} is not supported"
+            raise context.unsupported(message)
 
     @property
     def rank(self) -> int:
@@ -57,6 +62,9 @@ def _place(x: Tensor, window: Window) -> tuple[list[Size], list[Size]]:
     """The number of windows along each axis, and the padding at the end that they need."""
     checks.axis(-window.rank, x.rank)
     counts, high = [], list(window.high)
+    for amount in (*window.low, *window.high):
+        if isinstance(amount, int) and abs(amount) > _MAX_REACH:
+            raise context.unsupported(f"a window's padding of over {_MAX_REACH} is not supported")
     for k, (size, span) in enumerate(zip(x.shape[-window.rank :], window.spans, strict=True)):
         stride, start = window.strides[k], size + window.low[k]
         slack = start + high[k] - span + (stride - 1 if window.ceil_mode else 0)
@@ -114,6 +122,7 @@ def conv_transpose(
     for size, stride, span in zip(x.shape[2:], window.strides, window.spans, strict=True):
         checks.require(sizes.gt(size, 0), "a transposed convolution cannot take an empty axis")
         shape.append((size - 1) * stride + span)
+    checks.require_room(shape)
     only_crops = all(sizes.holds(sizes.ge(each, 0)) for each in (*window.low, *window.high))
     operands = [x, weights, bias if only_crops else None]
     full = _convolve("rnnx.conv_transpose", operands, shape, window, groups)

@@ -9,12 +9,14 @@ from enum import IntEnum
 from typing import Any
 
 from rnnexport._errors import LoadError
+from rnnexport._runtime.cuda.array import DeviceArray
 from rnnexport._runtime.signature import Signature, TensorSpec
 from rnnexport._structure import (
     Constant,
     Container,
     FixedArray,
     Node,
+    PaddedTensor,
     Parameter,
     Scalar,
     Structure,
@@ -69,6 +71,8 @@ def value_of(node: Node) -> object:
 def _leaves(node: Node) -> Iterator[Tensor | Scalar]:
     if isinstance(node, Tensor | Scalar):
         yield node
+        if isinstance(node, PaddedTensor):
+            yield Scalar(node.rank_index)
     elif isinstance(node, Container):
         for item in node.items:
             yield from _leaves(item)
@@ -88,6 +92,8 @@ def _encode_parameter(parameter: Parameter) -> object:
 
 def _encode(node: Node) -> tuple[int, int, object, tuple[object, ...]]:
     match node:
+        case PaddedTensor(index, rank_index):
+            return _Kind.TUPLE, 0, _unpadded, (_encode(Tensor(index)), _encode(Scalar(rank_index)))
         case Tensor(index):
             return _Kind.TENSOR, index, None, ()
         case Scalar(index):
@@ -101,6 +107,11 @@ def _encode(node: Node) -> tuple[int, int, object, tuple[object, ...]]:
         case Container(kind, items, keys):
             labels = keys if kind == "dict" else None
             return _Kind[kind.upper()], 0, labels, tuple(map(_encode, items))
+
+
+def _unpadded(tensor: Any, rank: int) -> object:
+    shape = tensor.shape[len(tensor.shape) - rank :]
+    return tensor._viewed_as(shape) if isinstance(tensor, DeviceArray) else tensor.reshape(shape)
 
 
 @functools.cache

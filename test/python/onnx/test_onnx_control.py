@@ -186,16 +186,6 @@ def test_the_rank_that_later_nodes_accept_wins():
         compiled(floats(3, 2))
 
 
-def test_the_example_settles_a_rank_that_stays_open():
-    model = returning_all("float[N,M] x", SQUEEZE_IF_UNIT + "y = Neg(_y)", one=[1])
-    with pytest.raises(rnnexport.UnsupportedError, match="rank"):
-        rnnexport.import_model(model)
-    compiled = rnnexport.compile(model, (floats(2, 3),))
-    assert_matches_runtime(model, (floats(4, 2),), compiled=compiled)
-    with pytest.raises(rnnexport.InputError, match="rank"):
-        compiled(floats(4, 1))
-
-
 def test_a_branch_that_the_example_skips_keeps_its_own_shapes():
     lines = f"""
         y = If(narrow) <

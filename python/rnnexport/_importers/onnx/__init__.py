@@ -9,7 +9,6 @@ import onnx
 from rnnexport._builder import context, program
 from rnnexport._builder.checks import Failure
 from rnnexport._builder.program import Module
-from rnnexport._builder.tensors import Tensor
 from rnnexport._errors import InputError, UnsupportedError
 from rnnexport._importers import axes
 from rnnexport._importers.findings import Findings
@@ -17,6 +16,7 @@ from rnnexport._importers.onnx import files, operators
 from rnnexport._importers.onnx.graph import Frame, LostError
 from rnnexport._importers.onnx.inputs import Inputs
 from rnnexport._importers.onnx.node import OPERATORS
+from rnnexport._importers.onnx.outputs import Outputs
 from rnnexport._importers.request import Request
 
 __all__ = ["import_source", "operators", "supported_operators"]
@@ -50,14 +50,11 @@ def _build(file: files.ModelFile, request: Request, findings: Findings) -> Modul
     graph = file.proto.graph
     frame = Frame.outermost(file, findings)
     inputs = Inputs(file, request, findings)
-    outputs = []
-    for declared, value in zip(graph.output, frame.run_graph(graph, inputs.values), strict=True):
-        if isinstance(value, Tensor):
-            outputs.append((declared.name, value))
-        else:
-            where = f"output {files.quoted(declared.name)}"
-            findings.refuse(where, "a sequence cannot be returned; use ConcatFromSequence")
+    outputs = Outputs([declared.name for declared in graph.output], findings)
+    values = frame.run_graph(graph, inputs.values, outputs.align)
     axes.report_pins(findings, inputs.axes)
     if findings.obstacles:
         return None
-    return program.finish(outputs, structure=inputs.structure(len(outputs)).to_json())
+    return program.finish(
+        outputs.named(values), structure=inputs.structure(outputs.nodes()).to_json()
+    )

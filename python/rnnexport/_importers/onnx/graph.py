@@ -4,28 +4,32 @@ from __future__ import annotations
 
 import enum
 import functools
-from collections import ChainMap
-from collections.abc import Iterator, Mapping, Sequence
+from collections import ChainMap, Counter
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import onnx
 
-from rnnexport._builder import checks, context, control, layout, sizes, tensors
+from rnnexport._builder import checks, context, sizes, symbolic, tensors
 from rnnexport._builder.checks import Failure
+from rnnexport._builder.context import Scope
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Tensor
-from rnnexport._errors import UnsupportedError
+from rnnexport._errors import CompileError, UnsupportedError
 from rnnexport._importers.findings import Findings
-from rnnexport._importers.onnx import files, ordering
+from rnnexport._importers.onnx import files, namesakes, ordering
 from rnnexport._importers.onnx.files import ModelFile, quoted
 from rnnexport._importers.onnx.node import CONTRIBUTED, OPERATORS, Node, Schema
+from rnnexport._importers.onnx.paths import MAX_PATHS, Fork, Path, UndecidedError
 from rnnexport._importers.onnx.sequences import TensorList, Value
 
 OLDEST_OPSET = 7
 """An older model may use the operators that had not changed by this opset."""
 MAX_STEPS = 2 * files.MAX_NODES
 """Each attempt at a loop's body or at a branch counts its nodes again."""
+_MAX_SPLITS = 16
+"""How many conditions one node may depend on."""
 
 
 class Lost(enum.Enum):
@@ -42,11 +46,8 @@ class LostError(Exception):
     """A result depends on a node that has already been reported."""
 
 
-class RanksDifferError(Exception):
-    """The branches of an If cannot be joined, so the nodes after it must follow each one."""
-
-    def __init__(self, condition: Size) -> None:
-        self.condition = condition
+Ending: TypeAlias = Callable[[Sequence[Sequence[Value]]], Callable[[list[Value]], list[Value]]]
+"""From a graph's results on every path, makes a function that gives each the same ranks."""
 
 
 @dataclass
@@ -55,10 +56,20 @@ class _Model:
     findings: Findings
     steps: int = 0
     surveyed: set[files.FunctionKey] = field(default_factory=set)
+    shortcuts: list[Size] = field(default_factory=list)
+    """The conditions on which paths have split for speed."""
 
 
 def _standard_opset(imports: Sequence[onnx.OperatorSetIdProto]) -> int | None:
     return max((each.version for each in imports if each.domain in ("", "ai.onnx")), default=None)
+
+
+def _can_join(lists: Sequence[Sequence[Value]]) -> bool:
+    return all(
+        a is b or (isinstance(a, Tensor) and isinstance(b, Tensor) and a.rank == b.rank)
+        for other in lists[1:]
+        for a, b in zip(lists[0], other, strict=True)
+    )
 
 
 @dataclass(frozen=True)
@@ -71,9 +82,15 @@ class Frame:
     attributes: Mapping[str, onnx.AttributeProto] = field(default_factory=dict)
     nodes: Sequence[onnx.NodeProto] = ()
     outputs: Sequence[str] = ()
+    combined: Container[str] = ()
     depth: int = 0
     location: str | None = None
     """Stands for each node's own, within the standard definition of an operator."""
+    scope: Scope | None = None
+    """The region in which the current node stands."""
+    caller: Scope | None = None
+    """The region of the node that this graph belongs to."""
+    repeats: bool = False
 
     @staticmethod
     def outermost(file: ModelFile, findings: Findings) -> Frame:
@@ -90,18 +107,27 @@ class Frame:
             if not each.ref_attr_name or each.ref_attr_name in self.attributes
         }
 
-    def run_graph(self, graph: onnx.GraphProto, inputs: Mapping[str, Binding]) -> list[Value]:
+    def run_graph(
+        self,
+        graph: onnx.GraphProto,
+        inputs: Mapping[str, Binding],
+        ending: Ending | None = None,
+        *,
+        repeats: bool = False,
+    ) -> list[Value]:
         own: dict[str, Binding] = {tensor.name: tensor for tensor in graph.initializer}
         own |= {tensor.values.name: tensor for tensor in graph.sparse_initializer}
-        inner = replace(self, values=self.values.new_child({**own, **inputs}))
-        return inner._start(graph.node, [value.name for value in graph.output])
+        inner = replace(self, values=self.values.new_child({**own, **inputs}), repeats=repeats)
+        return inner._start(graph.node, [value.name for value in graph.output], ending)
 
-    def run_body(self, graph: onnx.GraphProto, arguments: Sequence[Value]) -> list[Value]:
+    def run_body(
+        self, graph: onnx.GraphProto, arguments: Sequence[Value], *, repeats: bool = False
+    ) -> list[Value]:
         initialized = {tensor.name for tensor in graph.initializer}
         names = [value.name for value in graph.input]
         if len(names) < len(arguments) or not initialized.issuperset(names[len(arguments) :]):
             checks.fail("a graph takes {} inputs, but is given {}", len(names), len(arguments))
-        return self.run_graph(graph, dict(zip(names, arguments, strict=False)))
+        return self.run_graph(graph, dict(zip(names, arguments, strict=False)), repeats=repeats)
 
     def call(
         self,
@@ -120,6 +146,7 @@ class Frame:
             values=ChainMap(bound),
             attributes={**{each.name: each for each in function.attribute_proto}, **attributes},
             location=location or self.location,
+            repeats=False,
         )
         return inner._start(function.node, function.output)
 
@@ -131,58 +158,118 @@ class Frame:
             if name and name in ordering.names_read(node):
                 yield from self.users(node.output[0]) if node.op_type == "Identity" else [node]
 
+    def is_combined(self, name: str) -> bool:
+        """Whether a value, or one made from it, may meet another tensor in some node."""
+        return self.caller is not None or name in self.combined
+
     def where(self, node: onnx.NodeProto) -> str:
         label = node.name or next(iter(node.output), "")
         prefix = f"{self.file.path.name}: " if self.file.path else ""
         return self.location or f"{prefix}{quoted(node.op_type)[1:-1]} node {quoted(label)}"
 
-    def _start(self, nodes: Sequence[onnx.NodeProto], outputs: Sequence[str]) -> list[Value]:
+    def _start(
+        self, nodes: Sequence[onnx.NodeProto], outputs: Sequence[str], ending: Ending | None = None
+    ) -> list[Value]:
         self.file.check_depth(self.depth)
         order = ordering.schedule(self.file, nodes, outputs)
-        return replace(self, nodes=order, outputs=outputs, depth=self.depth + 1)._run(0)
+        inner = replace(self, nodes=order, outputs=outputs, depth=self.depth + 1, caller=self.scope)
+        if self.scope is None:
+            inner = replace(inner, combined=ordering.combined(order))
+        root = Path(context.scope(), self.values)
+        inner._run(root)
+        return inner._finish(root, ending)
 
-    def _run(self, first: int) -> list[Value]:
-        for position in range(first, len(self.nodes)):
-            node = self.nodes[position]
-            with context.at(self.where(node)):
-                try:
-                    self._step(node)
-                    continue
-                except RanksDifferError as error:
-                    condition = error.condition
-                return self._fork(position, condition)
-        results = [self._lookup(name) for name in self.outputs]
-        if None in results:
-            raise self.file.damaged("an output is missing")
-        return [result for result in results if result is not None]
+    def _run(self, root: Path) -> None:
+        """Converts the nodes. One that splits the path waits for all that do not depend on it."""
+        waiting = [(node, ordering.names_read(node)) for node in self.nodes]
+        needed = Counter([*self.outputs, *(name for _, names in waiting for name in names)])
+        may_split = False
+        while waiting:
+            pending, waiting = waiting, []
+            delayed: set[str] = set()
+            for node, names in pending:
+                if delayed.isdisjoint(names) and self._advance(root, node, may_split):
+                    for name in names:
+                        needed[name] -= 1
+                        if not needed[name]:
+                            del needed[name]
+                    with context.at(self.where(node)):
+                        root.rejoin(needed, self._prefer_outside_loop)
+                else:
+                    waiting.append((node, names))
+                    delayed.update(node.output)
+                may_split = False
+            may_split = True
 
-    def _fork(self, position: int, condition: Size) -> list[Value]:
-        """Finishes the graph for an If whose branches give different ranks.
+    def _advance(self, root: Path, node: onnx.NodeProto, may_split: bool) -> bool:
+        """False if the node was left for later."""
+        with context.at(self.where(node)):
+            if root.fork or may_split:
+                root.advance(functools.partial(self._step_or_split, root, node, _MAX_SPLITS))
+                return True
+            try:
+                self._on(root)._step(node)
+            except UndecidedError:
+                return False
+        return True
 
-        Exporters write these for `squeeze`, and the nodes that follow seldom accept both ranks.
-        """
-        name = self.nodes[position].input[0]
-        flag = self._lookup(name)
-        shape = flag.shape if isinstance(flag, Tensor) else ()
+    def _on(self, path: Path) -> Frame:
+        return replace(self, values=path.values, scope=path.scope)
 
-        def finish(outcome: bool) -> list[Value]:
-            settled = layout.view(tensors.constant(outcome), shape)
-            return replace(self, values=self.values.new_child({name: settled}))._run(position)
-
-        if sizes.example(condition) is None:
-            branches = (functools.partial(finish, outcome) for outcome in (True, False))
-            return control.cond(condition, *branches)
-        point = context.checkpoint()
-        outcome = checks.decide(condition, "the rank of a branch's result")
+    def _step_or_split(
+        self, root: Path, node: onnx.NodeProto, splits: int, path: Path, optional: bool
+    ) -> None:
+        frame = self._on(path)
         try:
-            return finish(outcome)
-        except Failure as failure:
-            # The example need not reach a nested graph, so it says nothing about that graph.
-            if not point.scope.nested:
-                raise
-            context.rollback(point)
-            checks.require(1 - condition if outcome else condition, "{}", str(failure))
-        return finish(not outcome)
+            return frame._attempt(node) if optional else frame._step(node)
+        except UndecidedError as cause:
+            if not splits:
+                raise context.unsupported(f"{cause.what} is known only at run time") from None
+            if sum(1 for _ in root.ends()) < MAX_PATHS:
+                path.split(cause)
+            else:
+                checks.decide(cause.condition, cause.what, cause.default)
+        again = functools.partial(self._step_or_split, root, node, splits - 1)
+        return path.advance(again, optional=optional)
+
+    def _attempt(self, node: onnx.NodeProto) -> None:
+        """Takes a step on a path that is no reason to refuse the whole model."""
+        obstacles = self.model.findings.obstacles
+        known = len(obstacles)
+        try:
+            self._step(node)
+        except Failure:
+            raise
+        except CompileError as error:
+            raise Failure("{}", [error.message]) from None
+        if found := obstacles[known:]:
+            del obstacles[known:]
+            checks.fail("{}", found[0].reason)
+
+    def _caller_can_split(self, fork: Fork) -> bool:
+        unknowns = symbolic.unknowns(fork.cause.condition)
+        return self.caller is not None and unknowns <= self.caller.unknowns.keys()
+
+    def _prefer_outside_loop(self, fork: Fork) -> None:
+        """Asks for two loops in place of a branch that every trip takes the same way."""
+        if self.repeats and self._caller_can_split(fork):
+            raise fork.cause
+
+    def _finish(self, root: Path, ending: Ending | None) -> list[Value]:
+        def results(path: Path) -> list[Value]:
+            found = [self._on(path)._lookup(name) for name in self.outputs]
+            if None in found:
+                raise self.file.damaged("an output is missing")
+            return [result for result in found if result is not None]
+
+        if ending:
+            align = ending([results(path) for path in root.ends()])
+            return root.join_all(lambda path: align(results(path)), self._prefer_outside_loop)
+        while root.fork and not _can_join([results(path) for path in root.ends()]):
+            if self._caller_can_split(root.fork):
+                raise root.fork.cause
+            root.settle(root.fork)
+        return root.join_all(results, self._prefer_outside_loop)
 
     def _lookup(self, name: str) -> Value | None:
         if not name:
@@ -203,8 +290,10 @@ class Frame:
         self.model.steps += 1
         if self.model.steps > MAX_STEPS:
             raise self.file.too_large("nodes converted, counting repeats", MAX_STEPS)
+        context.builder().stretches.clear()
         try:
             results = self._convert(node)
+            self._offer_shortcut()
             if any(node.output[len(results) :]):
                 raise context.unsupported(f"only {len(results)} outputs are supported")
             self.values.update(zip(node.output, results, strict=False))
@@ -215,6 +304,17 @@ class Frame:
             pass
         self._survey(node)
         self.values.update(dict.fromkeys(node.output, LOST))
+
+    def _offer_shortcut(self) -> None:
+        """Asks for a path without the last node's broadcasts, unless one was not taken before."""
+        active = context.builder()
+        stretches, active.stretches = active.stretches, []
+        if stretches and any(sizes.resolve(each) == 0 for each in self.model.shortcuts):
+            return
+        if cause := namesakes.shortcut(stretches):
+            if cause.condition not in self.model.shortcuts:
+                self.model.shortcuts.append(cause.condition)
+            raise cause
 
     def _convert(self, proto: onnx.NodeProto) -> Sequence[Value]:
         if function := self.file.functions.get(files.function_key(proto)):

@@ -23,7 +23,7 @@ from rnnexport._importers.onnx.graph import LOST, Binding
 from rnnexport._importers.request import Axis, Leaf, Request
 
 _UNNAMED = ("", "?", "None", "none", "unk", "unknown", "dynamic", "-1")
-"""What converters call an axis that they know nothing about. Two such axes need not agree."""
+"""What converters call an axis that they know nothing about. It is no name."""
 
 
 class Inputs:
@@ -56,8 +56,8 @@ class Inputs:
                 leaf = leaves.get((name,), Leaf((name,), None, None))
                 self.values[name] = self._add(leaf, declared[name].tensor_type)
 
-    def structure(self, outputs: int) -> _structure.Structure:
-        result = _structure.Structure.flat([], outputs).result
+    def structure(self, results: Sequence[_structure.Node]) -> _structure.Structure:
+        result = _structure.Container("tuple", tuple(results))
         return _structure.Structure(tuple(self._parameters), result)
 
     def _add(self, leaf: Leaf, declared: onnx.TypeProto.Tensor) -> Tensor:
@@ -73,7 +73,7 @@ class Inputs:
         ]
         position = len(context.builder().inputs)
         self._parameters.append(_structure.Parameter(leaf.name, _structure.Tensor(position)))
-        tensor = program.add_input(leaf.name, dtype, shape, example)
+        tensor = program.add_input(leaf.name, dtype, shape, example, tied=False)
         for position, axis in listed.items():
             if not isinstance(shape[position], int):
                 what = f"axis {position} of '{leaf.name}'"

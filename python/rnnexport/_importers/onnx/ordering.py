@@ -9,6 +9,8 @@ import onnx
 
 from rnnexport._importers.onnx.files import ModelFile, quoted, subgraphs
 
+_ONE_TENSOR_AND_SETTINGS = ("Pad", "Reduce", "Reshape", "Slice", "Squeeze", "Tile", "Unsqueeze")
+
 
 def names_read(node: onnx.NodeProto) -> set[str]:
     """The node's inputs, and the names that its graphs capture."""
@@ -18,6 +20,17 @@ def names_read(node: onnx.NodeProto) -> set[str]:
         own = {value.name for value in (*graph.input, *graph.initializer)}
         names |= used - own.union(*(inner.output for inner in graph.node))
     return names - {""}
+
+
+def combined(order: Sequence[onnx.NodeProto]) -> set[str]:
+    """The values that reach a node which reads the elements of several tensors."""
+    found: set[str] = set()
+    for node in reversed(order):
+        names = names_read(node)
+        takes_one = len(names) == 1 or node.op_type.startswith(_ONE_TENSOR_AND_SETTINGS)
+        if not takes_one or not found.isdisjoint(node.output):
+            found |= names
+    return found
 
 
 def schedule(

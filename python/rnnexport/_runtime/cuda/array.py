@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rnnexport._runtime import _native
 from rnnexport._runtime.cuda import dlpack
 from rnnexport._runtime.cuda.driver import LEGACY_STREAM, Event
-from rnnexport._runtime.cuda.memory import Block
+from rnnexport._runtime.cuda.memory import Block, pool_of
 
 _NO_STREAM = -1
 
@@ -50,6 +50,11 @@ class DeviceArray:
         )
         return array
 
+    def _viewed_as(self, shape: tuple[int, ...]) -> DeviceArray:
+        """Changes the shape of a result that nobody else has seen yet."""
+        self._shape = shape
+        return self
+
     def __dlpack_device__(self) -> tuple[int, int]:
         return dlpack.CUDA, self.device
 
@@ -61,22 +66,46 @@ class DeviceArray:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> object:
-        if copy or (dl_device is not None and tuple(dl_device) != self.__dlpack_device__()):
-            raise BufferError("a DeviceArray is only exported in place; numpy() makes a copy")
+        here = self.__dlpack_device__()
+        there = here if dl_device is None else (int(dl_device[0]), int(dl_device[1]))
+        if there not in (here, (dlpack.CPU, 0)):
+            raise BufferError(f"{self!r} can be exported only to its own device or to the CPU")
+        if there != here and copy is False:
+            raise BufferError("a DeviceArray cannot be exported to the CPU without a copy")
         if not isinstance(stream, int | None) or (stream or 0) < _NO_STREAM:
             raise ValueError(f"the stream is {stream!r}, expected the handle of a CUDA stream")
-        stream = stream or LEGACY_STREAM
+        owner: Block | NDArray[Any]
+        if there != here:
+            owner = self.numpy()
+            address = owner.ctypes.data
+        else:
+            stream = stream or LEGACY_STREAM
+            owner = self._copy_for(stream) if copy else self._lend_to(stream)
+            address = owner.address
+        return _native.make_capsule(
+            owner,
+            address if math.prod(self._shape) else 0,
+            there,
+            dlpack.type_of(self._dtype),
+            self._shape,
+            0 if owner is self._block else dlpack.IS_COPY,
+            max_version is not None and max_version[0] >= dlpack.VERSION[0],
+        )
+
+    def _lend_to(self, stream: int) -> Block:
         self._block.note_use_on(stream)
         if stream != _NO_STREAM and self._written is not None:
             self._written.precede(stream)
-        return _native.make_capsule(
-            self._block,
-            self._block.address if math.prod(self._shape) else 0,
-            self.device,
-            dlpack.type_of(self._dtype),
-            self._shape,
-            max_version is not None and max_version[0] >= dlpack.VERSION[0],
-        )
+        return self._block
+
+    def _copy_for(self, stream: int) -> Block:
+        """Waits, so that no later write to this array can reach the copy."""
+        device, size = self._block.device, math.prod(self._shape) * self._dtype.itemsize
+        working = LEGACY_STREAM if stream == _NO_STREAM else stream
+        source, copy = self._lend_to(working), pool_of(device).take(size, working)
+        copy.note_use_on(stream)
+        device.copy_and_wait("cuMemcpyDtoDAsync_v2", copy.address, source.address, size, working)
+        return copy
 
     def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
         raise TypeError("a DeviceArray is on a CUDA device; numpy() copies it to the host")

@@ -12,8 +12,8 @@ from rnnexport._builder import checks, context, control, layout, sizes, slicing,
 from rnnexport._builder.control import Step
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Operand, Tensor
-from rnnexport._importers.onnx.graph import RanksDifferError
 from rnnexport._importers.onnx.node import Node, operator
+from rnnexport._importers.onnx.paths import UndecidedError
 from rnnexport._importers.onnx.sequences import Join, Run, TensorList, Value
 
 _UNLIMITED = 2**63 - 1
@@ -39,7 +39,7 @@ def _if(node: Node) -> list[Value]:
         results = _as_tensors(node.frame.run_body(graph, []), what)
         ranks.add(tuple(result.rank for result in results))
         if len(ranks) > 1:
-            raise RanksDifferError(condition)
+            raise UndecidedError(condition, "the rank of a branch's result")
         return results
 
     return control.cond(condition, lambda: run(first), lambda: run(second))
@@ -111,7 +111,8 @@ def _loop(node: Node) -> list[Value]:
         counters = map(
             _as_declared, (tensors.from_sizes(number), tensors.constant(True)), body.input
         )
-        proceed, *results = node.frame.run_body(body, [*counters, *merged(carried, opened)])
+        arguments = [*counters, *merged(carried, opened)]
+        proceed, *results = node.frame.run_body(body, arguments, repeats=True)
         pieces = [_appended(results[k], opened[k].continues, joins[k]) for k in lists]
         scans = _as_tensors(results[len(inits) :], "a scan output")
         kept = [result for k, result in enumerate(results[: len(inits)]) if k not in lists]
@@ -160,7 +161,8 @@ def _scan(node: Node, states: Sequence[Tensor], inputs: Sequence[Tensor]) -> lis
             slicing.select(x, 0, steps - 1 - number if reverse else number, wrap=False)
             for x, reverse in zip(inputs, backward, strict=True)
         ]
-        results = _as_tensors(node.frame.run_body(body, carried + rows), "the result of a Scan")
+        values = node.frame.run_body(body, carried + rows, repeats=True)
+        results = _as_tensors(values, "the result of a Scan")
         pieces = [layout.unsqueeze(piece, 0) for piece in results[len(states) :]]
         return Step(results[: len(states)], pieces)
 

@@ -76,7 +76,6 @@ def _scaled(size: Size, scale: Tensor) -> _Axis:
     if (known := scale.constant) is not None and float(known).is_integer():
         return _Axis(size, size * int(known), scale)
     (new,) = tensors.elements(arith.cast(multiply(scale, size), I64))
-    checks.require_sizes([new])
     return _Axis(size, new, scale)
 
 
@@ -86,7 +85,6 @@ def _resized_axes(node: Node, x: Tensor) -> dict[int, _Axis]:
     scales = node.operand("scales")
     if wanted := node.sizes("sizes"):
         checks.require_equal(len(wanted), len(axes), "number of sizes")
-        checks.require_sizes(wanted)
         return {
             axis: _Axis(x.shape[axis], new, divide(arith.cast(new, F32), x.shape[axis]))
             for axis, new in zip(axes, wanted, strict=True)
@@ -139,7 +137,9 @@ def _resize(node: Node) -> Tensor:
     result = x
     if mode != "nearest":
         result = arith.widen(x) if dtypes.is_float(x.dtype) else arith.cast(x, F32)
-    for axis, resized in _resized_axes(node, x).items():
+    axes = _resized_axes(node, x)
+    checks.require_sizes([axes[k].new if k in axes else size for k, size in enumerate(x.shape)])
+    for axis, resized in axes.items():
         at = coordinates(resized)
         if mode == "cubic":
             result = _cubic(result, axis, at, a, exclude_outside=exclude_outside)

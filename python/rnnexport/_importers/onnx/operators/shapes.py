@@ -4,12 +4,23 @@ from __future__ import annotations
 
 import numpy as np
 
-from rnnexport._builder import arith, checks, context, layout, sizes, slicing, tensors
+from rnnexport._builder import (
+    arith,
+    checks,
+    context,
+    indexing,
+    layout,
+    sizes,
+    slicing,
+    symbolic,
+    tensors,
+)
 from rnnexport._builder.dtypes import F32, I64
-from rnnexport._builder.symbolic import Size
+from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._builder.tensors import Tensor
 from rnnexport._importers.onnx.files import dtype_of
 from rnnexport._importers.onnx.node import Node, operator
+from rnnexport._importers.onnx.paths import UndecidedError
 from rnnexport._importers.onnx.sequences import Value
 
 _CONSTANT_TYPES = {
@@ -70,19 +81,26 @@ def _size(node: Node) -> Tensor:
     return tensors.from_sizes(node.tensor().numel)
 
 
-def _copy_zero(size: Size, own: Size) -> Size:
+def _copy_zero(node: Node, x: Tensor, axis: int, size: Size) -> Size:
     """A zero in a Reshape stands for the input's own size."""
-    return size if sizes.same(size, own) else sizes.select(sizes.eq(size, 0), own, size)
+    own = x.shape[axis]
+    copies = sizes.all_of(sizes.eq(size, 0), sizes.ne(own, 0))
+    if size == 0 or copies == 0 or symbolic.exact_quotient(own, size) is not None:
+        return own if size == 0 else size
+    only_if_empty = symbolic.exact_quotient(x.numel, size) is not None
+    if only_if_empty and node.frame.is_combined(node.proto.output[0]):
+        # To allow for that, later nodes could no longer tell which sizes are equal.
+        message = "a 0 in the shape would copy size {} from axis {} of an empty tensor of shape {}"
+        checks.require(1 - copies, message, own, axis, x.shape)
+        return size
+    return sizes.select(sizes.eq(size, 0), own, size)
 
 
 @operator("Reshape")
 def _reshape(node: Node) -> Tensor:
-    x, shape = node.tensor(), node.required_sizes("shape")
+    x, shape = node.tensor(), list(map(sizes.wrapped, node.required_sizes("shape")))
     if not node.attribute("allowzero"):
-        for axis, (size, own) in enumerate(zip(shape, x.shape, strict=False)):
-            # Taken at its word, a size read from a shape gives an empty tensor its meant shape.
-            if isinstance(size, int) or not sizes.holds(sizes.ge(size, 0)):
-                shape[axis] = _copy_zero(size, own)
+        shape[: x.rank] = (_copy_zero(node, x, *entry) for entry in enumerate(shape[: x.rank]))
     if -1 not in shape and not all(sizes.holds(sizes.ge(size, 0)) for size in shape):
         rest = sizes.product(sizes.select(sizes.eq(size, -1), 1, size) for size in shape)
         missing = sizes.floordiv(x.numel, sizes.maximum(rest, 1))
@@ -105,7 +123,13 @@ def _flatten(node: Node) -> Tensor:
 @operator("Squeeze")
 def _squeeze(node: Node) -> Tensor:
     x, axes = node.tensor(), node.ints("axes")
-    return layout.squeeze(x, *axes) if axes else layout.squeeze_units(x)
+    if axes:
+        return layout.squeeze(x, *axes)
+    units = [sizes.eq(size, 1) for size in x.shape]
+    for unit in units:
+        if isinstance(unit, Sym):
+            raise UndecidedError(unit, "the rank after a squeeze", default=False)
+    return layout.squeeze(x, *(axis for axis, unit in enumerate(units) if unit))
 
 
 @operator("Unsqueeze")
@@ -124,7 +148,9 @@ def _transpose(node: Node) -> Tensor:
 def _expand(node: Node) -> Tensor:
     x, shape = node.tensor(), node.required_sizes("shape")
     checks.require_sizes(shape)
-    return layout.expand(x, layout.broadcast_shapes(x.shape, shape))
+    whole = layout.broadcast_shapes(x.shape, shape)
+    checks.require_room(whole)
+    return layout.expand(x, whole)
 
 
 @operator("Tile")
@@ -155,12 +181,20 @@ def _split(node: Node) -> list[Tensor]:
 
 
 def _slice_axis(x: Tensor, axis: int, start: Size, stop: Size, step: Size) -> Tensor:
-    if checks.decide(sizes.gt(step, 0), "the direction of a slice", default=True):
+    size, step = x.shape[axis], sizes.wrapped(step)
+    backward = sizes.lt(step, 0)
+    if backward == 0:
         return slicing.slice_axis(x, axis, start, stop, step)
+    start, stop = sizes.wrapped(start), sizes.wrapped(stop)
     # Unlike in Python, a start before the first element still takes that element.
     if start != -1:
-        start = sizes.maximum(start, -x.shape[axis])
-    return slicing.slice_axis(x, axis, start, stop, checks.pin(step, "a negative step"))
+        start = sizes.select(backward, sizes.maximum(start, -size), start)
+    # ONNX Runtime reads the greatest integers as "to the end" in either direction.
+    endless = sizes.any_of(*(sizes.eq(stop, 2**bits - 1) for bits in (31, 63)))
+    stop = sizes.select(sizes.all_of(backward, endless), symbolic.INT64_MIN, stop)
+    if isinstance(step, int):
+        return slicing.slice_axis(x, axis, start, stop, step)
+    return indexing.gather_in_range(x, [slicing.sliced_positions(size, start, stop, step)], axis)
 
 
 @operator("Slice")
