@@ -21,6 +21,10 @@ rnnexport_library(RNNExportCodegen
   LLVM/LowerToModelAbi.cpp
   LLVM/RuntimeCalls.cpp
   LongSums.cpp
+  Subnormals/Flow.cpp
+  Subnormals/KeepSubnormals.cpp
+  Subnormals/MarkSubnormals.cpp
+  Subnormals/Recurrences.cpp
   Support.cpp
   Tensors/StepBlocks.cpp
   Tensors/CheckTypes.cpp

@@ -1,6 +1,6 @@
 // The f32 functions that every recurrent step waits for. They have no branch,
-// and rest on the two instructions that approximate 2^x and 1/x. A result that
-// would be subnormal is zero.
+// and rest on the two instructions that approximate 2^x and 1/x. Those flush
+// subnormal numbers, and the forms that do not take a few instructions more.
 
 constexpr float kLog2E = 1.44269504f;
 
@@ -10,6 +10,10 @@ static float inverseOfOnePlus(float x) {
   return __nvvm_rcp_approx_ftz_f(1 + x);
 }
 
+extern "C" float rnnexport_math_exp2_f32(float x) {
+  return __nvvm_ex2_approx_f(x);
+}
+
 extern "C" float rnnexport_math_exp_f32(float x) {
   constexpr float kLn2High = 0.693147182f, kLn2Low = -1.90465421e-9f;
   float power = x * kLog2E;
@@ -17,11 +21,13 @@ extern "C" float rnnexport_math_exp_f32(float x) {
   float rest =
       __builtin_fmaf(-power, kLn2Low, __builtin_fmaf(-power, kLn2High, x));
   // Where the result is zero or infinite, `rest` may be negative or NaN.
-  return twoToThe(power) * __builtin_fmaxf(1 + rest, 0.5f);
+  return rnnexport_math_exp2_f32(power) * __builtin_fmaxf(1 + rest, 0.5f);
 }
 
 extern "C" float rnnexport_math_sigmoid_f32(float x) {
-  return inverseOfOnePlus(twoToThe(x * -kLog2E));
+  // Four times the least result is a normal number.
+  float quarter = __builtin_fmaf(twoToThe(x * -kLog2E), 0.25f, 0.25f);
+  return 0.25f * __nvvm_rcp_approx_ftz_f(quarter);
 }
 
 extern "C" float rnnexport_math_tanh_f32(float x) {

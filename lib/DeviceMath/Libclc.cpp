@@ -32,8 +32,6 @@ UNARY(acos)
 UNARY(acosh)
 UNARY(cos)
 UNARY(cosh)
-UNARY(erfc)
-UNARY(exp2)
 UNARY(log)
 UNARY(log10)
 UNARY(log2)
@@ -50,11 +48,30 @@ THROUGH_ZERO(sin)
 THROUGH_ZERO(sinh)
 THROUGH_ZERO(tan)
 
-// Activations.cpp has these two for f32.
+// Activations.cpp has these three for f32.
 double exp(double);
+double exp2(double);
 double tanh(double);
 DEFINE_UNARY(exp, double, f64)
+DEFINE_UNARY(exp2, double, f64)
 DEFINE_THROUGH_ZERO(tanh, double, f64)
+
+DECLARE_UNARY(erfc)
+DEFINE_UNARY(erfc, double, f64)
+
+extern "C" float rnnexport_math_exp_f32(float);
+
+// For f32, libclc gives zero where the result is subnormal. There, four terms
+// of the asymptotic series are enough.
+extern "C" float rnnexport_math_erfc_f32(float x) {
+  if (!(x > 9 && x < 11))
+    return __builtin_isnan(x) ? x : erfc(x);
+  constexpr float kInverseRootOfPi = 0.564189584f;
+  float square = x * x, excess = __builtin_fmaf(-x, x, square);
+  float u = 0.5f / square;
+  float rest = excess - u * (1 + excess) * (1 - u * (3 - u * (15 - 105 * u)));
+  return rnnexport_math_exp_f32(-square) * ((1 + rest) * kInverseRootOfPi / x);
+}
 
 float atan2(float, float);
 double atan2(double, double);

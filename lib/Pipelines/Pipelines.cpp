@@ -88,7 +88,9 @@ void rnnexport::addBufferStage(OpPassManager &pm, bool useStack) {
 static void addKernelStage(OpPassManager &pm, const std::string &target) {
   pm.addPass(createLowerAffinePass());
   pm.addPass(createHoistBoundedAllocations());
+  pm.addPass(createMarkSubnormals());
   pm.addPass(createParallelizeLoops({target}));
+  pm.addPass(createKeepSubnormals());
   pm.addPass(createLowerProducts({target}));
   pm.addPass(createVectorize({target}));
   pm.addPass(createApproximateMath({target}));

@@ -93,7 +93,7 @@ bool CpuStream::execute(rnnexport_tensor *outputs) {
   isStopped = false;
   bool succeeded;
   {
-    FloatingPointMode modelMode;
+    FloatingPointMode modelMode(/*flushes=*/true);
     mode = &modelMode;
     succeeded = rnnexport_model_run(context(), arguments, results) == 0;
     mode = nullptr;
@@ -196,6 +196,10 @@ int32_t rnnexport_rt_parallel(abi::Context *context, abi::Task task,
                               void *closure, int64_t maxParts) {
   return reinterpret_cast<CpuStream *>(context)->parallel(task, closure,
                                                           maxParts);
+}
+
+void rnnexport_rt_flush_subnormals(int32_t flushes) {
+  FloatingPointMode::flush(flushes != 0);
 }
 
 int64_t rnnexport_rt_threads(abi::Context *context) {

@@ -14,15 +14,18 @@ const char *missingInstructions(int64_t level, bool needsDot);
 /// The cores that the calling thread's affinity and CPU quota allow.
 int64_t usableCores();
 
-/// While it lives, this thread flushes denormals to zero, rounds to nearest and
-/// traps nothing. A state that decays on silence would otherwise run at a
-/// crawl.
+/// While it lives, this thread rounds to nearest and traps nothing. It may also
+/// flush subnormal numbers to zero, without which a state that decays on
+/// silence would run at a crawl.
 class FloatingPointMode {
 public:
-  FloatingPointMode() : saved(get()) { set(kModelMode); }
+  explicit FloatingPointMode(bool flushes) : saved(get()) { flush(flushes); }
   ~FloatingPointMode() { set(saved); }
   FloatingPointMode(const FloatingPointMode &) = delete;
   FloatingPointMode &operator=(const FloatingPointMode &) = delete;
+
+  static void flush(bool flushes) { set(flushes ? kPlain | kFlush : kPlain); }
+  static bool isFlushing() { return (get() & kFlush) != 0; }
 
   /// Goes to the caller's mode, or from there back again.
   void swap() {
@@ -33,13 +36,12 @@ public:
 
 private:
 #ifdef __x86_64__
-  /// Flush to zero, denormals are zero, and every exception masked.
-  static constexpr uint64_t kModelMode = 0x9fc0;
+  /// Every exception masked. Flush to zero, and denormals are zero.
+  static constexpr uint64_t kPlain = 0x1f80, kFlush = 0x8040;
   static uint64_t get() { return __builtin_ia32_stmxcsr(); }
   static void set(uint64_t mode) { __builtin_ia32_ldmxcsr(uint32_t(mode)); }
 #else
-  /// Flush to zero.
-  static constexpr uint64_t kModelMode = uint64_t{1} << 24;
+  static constexpr uint64_t kPlain = 0, kFlush = uint64_t{1} << 24;
   static uint64_t get() { return __builtin_arm_rsr64("fpcr"); }
   static void set(uint64_t mode) { __builtin_arm_wsr64("fpcr", mode); }
 #endif

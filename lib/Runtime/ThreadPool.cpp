@@ -28,6 +28,7 @@ struct Worker {
   abi::Task task;
   void *closure;
   int64_t parts;
+  bool flushes;
 
   /// A futex. It seldom changes, so the caller reads it from its own cache.
   alignas(kNoSharing) uint32_t asleep;
@@ -94,12 +95,14 @@ static int heldBy, startedBy;
 static void *work(void *argument) {
   Worker &self = *static_cast<Worker *>(argument);
   int64_t part = &self - workers + 1;
-  FloatingPointMode mode;
+  FloatingPointMode mode(/*flushes=*/true);
   for (Backoff backoff;;) {
     uint32_t stage = self.currentStage();
     if (stage == Stopping)
       return nullptr;
     if (stage == Posted && self.claim(Claimed)) {
+      if (self.flushes != FloatingPointMode::isFlushing())
+        FloatingPointMode::flush(self.flushes);
       self.task(self.closure, part, self.parts);
       __atomic_store_n(&self.stage, Idle, __ATOMIC_RELEASE);
       backoff = {};
@@ -143,6 +146,7 @@ void run(abi::Task task, void *closure, int64_t maxParts,
     startWorkers(helpers);
   helpers = min(helpers, workerCount);
   int64_t parts = helpers + 1;
+  bool flushes = FloatingPointMode::isFlushing();
 
   // With no fence here a worker can fall asleep unnoticed. That only costs this
   // one step its help.
@@ -150,6 +154,7 @@ void run(abi::Task task, void *closure, int64_t maxParts,
     worker->task = task;
     worker->closure = closure;
     worker->parts = parts;
+    worker->flushes = flushes;
     __atomic_store_n(&worker->stage, Posted, __ATOMIC_RELEASE);
     if (__atomic_load_n(&worker->asleep, __ATOMIC_RELAXED))
       worker->wake();

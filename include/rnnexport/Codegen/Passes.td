@@ -76,6 +76,16 @@ def HoistBoundedAllocations : CpuPass<"hoist-bounded-allocations"> {
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
+def MarkSubnormals : CpuPass<"mark-subnormals"> {
+  let summary = "Mark the ops in which flushing a subnormal number would show";
+}
+
+def KeepSubnormals : CpuPass<"keep-subnormals"> {
+  let summary = "Stop the processor from flushing around the marked ops";
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+      "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect"];
+}
+
 def ParallelizeLoops : TargetedPass<"parallelize-loops"> {
   let summary = "Give threads whole loops, and shares of their batch rows";
   let description = [{
@@ -107,7 +117,7 @@ def Vectorize : TargetedPass<"vectorize"> {
 }
 
 def ApproximateMath : TargetedPass<"approximate-math"> {
-  let summary = "Expand float32 exp, tanh, log and erf into vector arithmetic";
+  let summary = "Expand float32 exp, tanh, log, erf and erfc into arithmetic";
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::vector::VectorDialect"];
 }

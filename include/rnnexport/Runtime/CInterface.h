@@ -34,7 +34,7 @@ typedef enum rnnexport_status {
 } rnnexport_status;
 
 enum rnnexport_dtype {
-  RNNEXPORT_BOOL = 1, /* one byte, 0 or 1 */
+  RNNEXPORT_BOOL = 1, /* one byte, true unless 0 */
   RNNEXPORT_INT8,
   RNNEXPORT_INT16,
   RNNEXPORT_INT32,

@@ -74,6 +74,11 @@ int32_t rnnexport_rt_parallel(model_runtime::abi::Context *context,
 /// asked after about a millisecond of work, on any thread.
 int32_t rnnexport_rt_must_stop(model_runtime::abi::Context *context);
 
+/// Sets whether this thread takes subnormal numbers for zero, as a run on a CPU
+/// does at first. A task starts in its caller's mode, and may call this too if
+/// it switches back.
+void rnnexport_rt_flush_subnormals(int32_t flushes);
+
 /// The stream's thread limit.
 int64_t rnnexport_rt_threads(model_runtime::abi::Context *context);
 }

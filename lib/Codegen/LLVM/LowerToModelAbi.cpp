@@ -93,9 +93,32 @@ static LogicalResult convertToLLVM(ModuleOp module, ExtendConversion extend) {
   return applyFullConversion(module, target, std::move(patterns), config);
 }
 
+void rnnexport::accessBoolsAsBytes(Operation *root) {
+  Type byte = IntegerType::get(root->getContext(), 8);
+  root->walk([&](LLVM::StoreOp store) {
+    ImplicitLocOpBuilder builder(store.getLoc(), store);
+    if (store.getValue().getType().isInteger(1))
+      store.getValueMutable().set(
+          LLVM::ZExtOp::create(builder, byte, store.getValue()));
+  });
+  for (auto load : collectOps<LLVM::LoadOp>(root)) {
+    if (!load.getType().isInteger(1))
+      continue;
+    ImplicitLocOpBuilder builder(load.getLoc(), load->getNextNode());
+    load.getResult().setType(byte);
+    auto isSet =
+        LLVM::ICmpOp::create(builder, LLVM::ICmpPredicate::ne, load,
+                             LLVM::ConstantOp::create(builder, byte, 0));
+    load.getResult().replaceAllUsesExcept(isSet, isSet);
+  }
+}
+
 LogicalResult rnnexport::lowerToModelAbi(ModuleOp module,
                                          ExtendConversion extend) {
-  return failed(callLibm(module)) ? failure() : convertToLLVM(module, extend);
+  if (failed(callLibm(module)) || failed(convertToLLVM(module, extend)))
+    return failure();
+  accessBoolsAsBytes(module);
+  return success();
 }
 
 namespace {

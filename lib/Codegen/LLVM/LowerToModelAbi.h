@@ -17,6 +17,10 @@ namespace mlir::rnnexport {
 using ExtendConversion = function_ref<void(
     const LLVMTypeConverter &, RewritePatternSet &, ConversionTarget &)>;
 
+/// Has converted code load and store each bool as a whole byte, of which any
+/// but zero is true. LLVM's own loads are defined only for 0 and 1.
+void accessBoolsAsBytes(Operation *root);
+
 /// Needs the LLVM, ub and vector dialects to be loaded.
 LogicalResult lowerToModelAbi(ModuleOp module,
                               ExtendConversion extend = nullptr);

@@ -82,6 +82,15 @@ static std::vector<float> valuesPerChannel(Value operand,
   return values;
 }
 
+/// Whether the values are of a size that a product takes no special care of. It
+/// may flush a subnormal weight, bias or input.
+static bool areOrdinary(ArrayRef<float> values) {
+  float largest = 0;
+  for (float value : values)
+    largest = std::max(largest, std::abs(value));
+  return largest == 0 || (largest > 0x1p-60F && largest < 0x1p60F);
+}
+
 /// Combines each element with the value for its channel, where a channel lasts
 /// for `run` elements. Null if a result is not finite.
 template <typename Combine>
@@ -114,7 +123,7 @@ static LogicalResult foldIntoLayer(OpT op, PatternRewriter &rewriter) {
       (kScales && !layer.op->getOperand(AffineLayer::kWeights).hasOneUse()))
     return failure();
   std::vector<float> values = valuesPerChannel(operand, layer);
-  if (values.empty())
+  if (values.empty() || !areOrdinary(values))
     return failure();
 
   ShapedType type = layer.weights.getType();

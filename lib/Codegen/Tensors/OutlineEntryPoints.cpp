@@ -1,7 +1,9 @@
+#include "../Subnormals/Marks.h"
 #include "../Support.h"
 #include "ShapeCleanup.h"
 #include "rnnexport/Codegen/Passes.h"
 #include "rnnexport/Codegen/RNNCpu.h"
+#include "rnnexport/Dialect/RNNExport/IR/EntryAttributes.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 #include "rnnexport/Runtime/ModelAbi.h"
 
@@ -84,6 +86,12 @@ static func::FuncOp outlineRun(ImplicitLocOpBuilder &builder, ModuleOp module,
   for (OpOperand &result : entry.front().getTerminator()->getOpOperands())
     publishResult(builder, result.getOperandNumber(),
                   values.lookup(result.get()));
+  SmallVector<int64_t> nextArguments;
+  for (unsigned result : llvm::seq(entry.getNumResults())) {
+    auto target = entry.getResultAttrOfType<IntegerAttr>(result, attr::kTarget);
+    nextArguments.push_back(target ? target.getInt() : -1);
+  }
+  run->setAttr(kNextArguments, builder.getDenseI64ArrayAttr(nextArguments));
   entry.erase();
   return run;
 }

@@ -125,15 +125,22 @@ static Value lowerSoftmax(SoftmaxOp op, Emitter &b) {
             b.emit<arith::SubFOp>(elements[0], elements[1]));
       });
   Access total = reduce(b, powers, axis, {Combiner::Add});
+  // The largest power is 1. Saying so shows that the total is not subnormal.
+  auto atLeastOne = [&](Value sum) {
+    return b.emit<arith::MaximumFOp>(
+        sum, b.emit<arith::ConstantOp>(b.getOneAttr(sum.getType())));
+  };
   if (!op.getLog())
-    return b.map({whole(b, powers), total}, b.emptyResult(),
-                 [&](ValueRange elements) {
-                   return b.emit<arith::DivFOp>(elements[0], elements[1]);
-                 });
-  total.tensor = b.map(
-      whole(b, total.tensor),
-      b.empty(b.mixedSizes(total.tensor), op.getType().getElementType()),
-      [&](ValueRange elements) { return b.emit<math::LogOp>(elements[0]); });
+    return b.map(
+        {whole(b, powers), total}, b.emptyResult(), [&](ValueRange elements) {
+          return b.emit<arith::DivFOp>(elements[0], atLeastOne(elements[1]));
+        });
+  total.tensor =
+      b.map(whole(b, total.tensor),
+            b.empty(b.mixedSizes(total.tensor), op.getType().getElementType()),
+            [&](ValueRange elements) {
+              return b.emit<math::LogOp>(atLeastOne(elements[0]));
+            });
   return b.map(
       {input, largest, total}, b.emptyResult(), [&](ValueRange elements) {
         return b.emit<arith::SubFOp>(

@@ -153,7 +153,7 @@ bool CudaStream::attempt() {
   wasRefused = false;
   if (!clearStatus() || !sendInputs())
     return false;
-  FloatingPointMode modelMode;
+  FloatingPointMode modelMode(/*flushes=*/false);
   mode = &modelMode;
   bool succeeded =
       rnnexport_model_run(context(), deviceArguments, results) == 0;

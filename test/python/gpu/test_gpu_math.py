@@ -45,8 +45,6 @@ ROUNDED = {
     "arith.divf %x, %y": np.divide,
 }
 FUNCTIONS = EXACT | ROUNDED
-# These give zero where the result is subnormal in the f32 that they compute in.
-FLUSHING = {"math.erfc %x", "math.exp %x", "math.exp2 %x"}
 
 
 def compile_lines(element, lines, results):
@@ -115,8 +113,6 @@ def test_accuracy(element, op):
     inputs = [x.astype(np.float64) for x in inputs[: op.count("%")]]
     actual, precise = outputs[op], FUNCTIONS[op](*(x.astype(np.longdouble) for x in inputs))
     errors = errors_in_ulps(actual, precise)
-    if op in FLUSHING and element != "f64":
-        errors[(actual == 0) & (precise < np.finfo(np.float32).tiny)] = 0
     allowed = 0 if op in EXACT else 1 if element in ("f16", "bf16") else 4
     worst = errors.argmax()
     assert errors[worst] <= allowed, ([x[worst] for x in inputs], actual[worst], precise[worst])

@@ -1,3 +1,4 @@
+#include "../../LLVM/LowerToModelAbi.h"
 #include "rnnexport/Codegen/GPU/LLVMPasses.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -165,6 +166,7 @@ struct LowerKernelsToNVVM
         return signalPassFailure();
     if (failed(convertKernels(module, converter)))
       return signalPassFailure();
+    rnnexport::accessBoolsAsBytes(module);
     declareSharedMemory(module);
     llvm::for_each(rnngpu::getLoweredKernels(module), tuneKernel);
   }
