@@ -44,7 +44,6 @@ struct Versioned {
 };
 
 constexpr uint32_t kMajorVersion = 1;
-constexpr int32_t kCudaDevice = 2;
 constexpr int kMostAxes = 8;
 constexpr const char *kOwnerName = "rnnexport.dlpack_owner";
 
@@ -122,7 +121,8 @@ static void deleteExport(Managed *managed) {
 }
 
 template <typename Managed>
-static PyObject *make(PyObject *owner, Tensor tensor, PyObject *shape) {
+static PyObject *make(PyObject *owner, Tensor tensor, PyObject *shape,
+                      uint64_t flags) {
   auto made = std::make_unique<Export<Managed>>();
   tensor.rank = PyArray_IntpFromSequence(shape, made->shape, kMostAxes);
   if (tensor.rank < 0)
@@ -138,8 +138,10 @@ static PyObject *make(PyObject *owner, Tensor tensor, PyObject *shape) {
   tensor.strides = made->strides;
   made->tensor = tensor;
   made->deleter = deleteExport<Managed>;
-  if constexpr (std::is_same_v<Managed, Versioned>)
+  if constexpr (std::is_same_v<Managed, Versioned>) {
     made->major = kMajorVersion;
+    made->flags = flags;
+  }
   PyObject *capsule = PyCapsule_New(
       static_cast<Managed *>(made.get()), Managed::kName,
       [](PyObject *self) { deleteIfNamed<Managed>(self, Managed::kName); });
@@ -150,17 +152,17 @@ static PyObject *make(PyObject *owner, Tensor tensor, PyObject *shape) {
 
 PyObject *makeCapsule(PyObject *, PyObject *args) {
   PyObject *owner, *shape;
-  unsigned long long address;
+  unsigned long long address, flags;
   int isVersioned;
   Tensor tensor = {};
-  if (!PyArg_ParseTuple(args, "OKi(bbH)O!p", &owner, &address, &tensor.device,
-                        &tensor.typeCode, &tensor.bits, &tensor.lanes,
-                        &PyTuple_Type, &shape, &isVersioned))
+  if (!PyArg_ParseTuple(args, "OK(ii)(bbH)O!Kp", &owner, &address,
+                        &tensor.deviceType, &tensor.device, &tensor.typeCode,
+                        &tensor.bits, &tensor.lanes, &PyTuple_Type, &shape,
+                        &flags, &isVersioned))
     return nullptr;
   tensor.data = reinterpret_cast<void *>(address);
-  tensor.deviceType = kCudaDevice;
-  return isVersioned ? make<Versioned>(owner, tensor, shape)
-                     : make<Legacy>(owner, tensor, shape);
+  return isVersioned ? make<Versioned>(owner, tensor, shape, flags)
+                     : make<Legacy>(owner, tensor, shape, flags);
 }
 
 } // namespace rnnexport::python

@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import weakref
 from types import SimpleNamespace
 
 import ml_dtypes
@@ -131,6 +132,26 @@ def test_a_result_is_exported_to_another_stream(device, model, reference, form, 
     assert_same(consume(device, capsule, form, theirs), expected)
 
 
+@pytest.mark.parametrize("names_a_stream", [True, False])
+@pytest.mark.usefixtures("unhurried")
+def test_a_copy_is_exported_on_request(device, running_sum, names_a_stream):
+    ours, theirs = new_stream(device), new_stream(device)
+    with rnnexport.cuda_stream(ours):
+        result = running_sum(Producer(device, ROWS), TOTAL.copy())[0]
+    options = {"stream": theirs if names_a_stream else -1, "max_version": (1, 0)}
+    assert_same(
+        consume(device, result.__dlpack__(copy=True, **options), Versioned, theirs), ROWS + TOTAL
+    )
+    copied, lent = (
+        _native.take_capsule(result.__dlpack__(copy=c, **options)) for c in (True, False)
+    )
+    assert copied[1] != lent[1] and (copied[-1], lent[-1]) == (dlpack.IS_COPY, 0)
+
+
+def test_a_result_is_exported_to_the_cpu(device, model, reference):
+    assert_same(np.from_dlpack(model(Producer(device, X)), device="cpu"), reference(X))
+
+
 def test_memory_that_another_stream_reads_is_not_reused_early(device, model, reference):
     x, ours, theirs = Producer(device, X), new_stream(device), new_stream(device)
     copied = device.empty(X.shape)
@@ -178,6 +199,32 @@ def test_inputs_live_until_their_work_is_done(device, fresh):
     assert (first.borrowers, second.borrowers) == (0, 1)
     del model
     assert (device.queued, second.borrowers) == (0, 0)
+
+
+@pytest.mark.usefixtures("unhurried")
+def test_the_collector_may_destroy_events_before_their_users(device, fresh, reference):
+    class Holder:
+        def __del__(self):
+            read.append(self.result.numpy())
+
+    x, read, model = Producer(device, X), [], fresh[1].clone()
+    result = model(x)
+    # It finalizes the older objects of a cycle first.
+    holder = Holder()
+    holder.result, holder.model, holder.cycle = result, model, holder
+    del result, model, holder
+    gc.collect()
+    assert (device.queued, x.borrowers) == (0, 0)
+    assert_same(read, [reference(X)])
+
+
+def test_a_model_waits_for_work_whose_event_is_gone(device, fresh):
+    x, model = Producer(device, X), fresh[1].clone()
+    model(x)
+    # As the collector may, for a model in a cycle or at exit.
+    model._in_flight._calls[0][0].__del__()
+    model._in_flight.__del__()
+    assert device.queued == 0
 
 
 def test_mutated_inputs_on_either_side(device, running_sum):
@@ -274,7 +321,7 @@ def test_what_does_not_take_device_tensors_says_so(device, model):
     for misuse in (np.asarray, copy.copy):
         with pytest.raises(TypeError, match=r"numpy\(\) copies it"):
             misuse(result)
-    for options in ({"copy": True}, {"dl_device": (1, 0)}):
+    for options in ({"dl_device": (2, 1)}, {"dl_device": (1, 0), "copy": False}):
         with pytest.raises(BufferError):
             result.__dlpack__(**options)
     with pytest.raises(InputError, match="handle of a CUDA stream"), rnnexport.cuda_stream("0"):
@@ -306,6 +353,18 @@ def test_torch_tensors_run_on_torchs_stream(device, model, reference, monkeypatc
     monkeypatch.undo()
     assert_same([y.cpu().numpy() for y in results], [reference(X) for _ in results])
     assert_same(model(torch.from_numpy(X)).numpy(), reference(X))
+
+
+def test_memory_that_torch_only_borrows_lives_until_its_work_is_done(device, fresh, monkeypatch):
+    TorchStandIn.install(device, monkeypatch, 0)
+    model, lender = fresh[1].clone(), X.copy()
+    lent = weakref.ref(lender)
+    model(TorchStandIn.of(torch.from_numpy(lender)))
+    del lender
+    gc.collect()
+    assert device.queued > 0 and lent() is not None
+    del model
+    assert device.queued == 0 and lent() is None
 
 
 def test_a_mutated_torch_tensor(device, running_sum, monkeypatch):

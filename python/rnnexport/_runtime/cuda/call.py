@@ -152,6 +152,9 @@ class DeviceCall:
             raise InputError(f"{label} has dtype {found}, expected {spec.dtype.name}")
         if tensor.layout != sys.modules["torch"].strided or tensor.is_nested:
             raise InputError(f"{label} is not a dense tensor")
+        # `record_stream` passes over memory that torch did not allocate, and so cannot resize.
+        if not (storage := tensor.untyped_storage()).resizable():
+            self._borrowed.append(storage)
         if not tensor.is_contiguous() or tensor.is_neg():
             if spec.mutated:
                 raise InputError(f"{label} is on a device, so it must be contiguous")

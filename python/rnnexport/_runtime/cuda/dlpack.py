@@ -15,9 +15,9 @@ Shape = tuple[int, ...]
 View = tuple[int, int, Shape]
 """A dense tensor's address, size in bytes and shape."""
 
-CUDA, CUDA_MANAGED = 2, 13
+CPU, CUDA, CUDA_MANAGED = 1, 2, 13
 VERSION = (1, 0)
-_READ_ONLY, _IS_COPY = 1, 2
+_READ_ONLY, IS_COPY = 1, 2
 _TYPE_NAMES = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex", 6: "bool"}
 # Of the types that a model can have, NumPy calls only bfloat16 "V".
 _TYPE_CODES = {"i": 0, "u": 1, "f": 2, "V": 4, "b": 6}
@@ -48,7 +48,7 @@ def borrow(value: Any, spec: TensorSpec, stream: int) -> tuple[object, View]:
             f"{label} has shape {list(shape)} and strides {list(strides)}, "
             "but a device tensor must be contiguous"
         )
-    if spec.mutated and flags & (_READ_ONLY | _IS_COPY):
+    if spec.mutated and flags & (_READ_ONLY | IS_COPY):
         raise InputError(f"{label} is {'read-only' if flags & _READ_ONLY else 'only a copy'}")
     return owner, (address, math.prod(shape) * spec.dtype.itemsize, shape)
 

@@ -64,10 +64,13 @@ class Device:
             self.call(name, to, source, size, stream)
             self.call("cuStreamSynchronize", stream)
 
-    @contextlib.contextmanager
-    def _current(self) -> Iterator[None]:
+    def check_not_forked(self) -> None:
         if os.getpid() != self._process:
             raise DeviceError("a forked process cannot use its parent's device memory")
+
+    @contextlib.contextmanager
+    def _current(self) -> Iterator[None]:
+        self.check_not_forked()
         self._check("cuCtxPushCurrent_v2", self._context)
         try:
             yield
@@ -90,7 +93,11 @@ def open_device(number: int) -> Device:
 
 
 class Event:
-    """The end of the work that a stream has been given so far."""
+    """The end of the work that a stream has been given so far.
+
+    The collector runs the finalizers of a cycle, or of an exiting Python, in any order. So another
+    may use an event after its own has run, and then waits for the whole device.
+    """
 
     def __init__(self, device: Device, stream: int) -> None:
         self._device, self._handle = device, c_void_p()
@@ -98,18 +105,28 @@ class Event:
         device.call("cuEventRecord", self._handle, stream)
 
     def __del__(self) -> None:
+        handle, self._handle.value = self._handle.value, None
         # The device may have failed, or Python may be on its way out.
-        try:  # noqa: SIM105
-            self._device.call("cuEventDestroy_v2", self._handle)
+        try:
+            if handle:
+                self._device.call("cuEventDestroy_v2", handle)
         except Exception:
             pass
 
     def is_done(self) -> bool:
+        if not self._handle:
+            return self._device.call("cuCtxSynchronize")
         return self._device.call("cuEventQuery", self._handle, allow=CUDA_ERROR_NOT_READY)
 
     def wait(self) -> None:
-        self._device.call("cuEventSynchronize", self._handle)
+        if self._handle:
+            self._device.call("cuEventSynchronize", self._handle)
+        else:
+            self._device.call("cuCtxSynchronize")
 
     def precede(self, stream: int) -> None:
         """Makes the stream's later work wait, but not the host."""
-        self._device.call("cuStreamWaitEvent", stream, self._handle, 0)
+        if self._handle:
+            self._device.call("cuStreamWaitEvent", stream, self._handle, 0)
+        else:
+            self.wait()

@@ -37,12 +37,14 @@ class Pool:
 
     def __init__(self, device: Device) -> None:
         self.device = device
-        # Reentrant, since collecting garbage can put a block back at any time.
+        # Reentrant, since collecting garbage can put a block back at any time. A forked
+        # child must not take it, since it may have been held at the fork.
         self._lock = threading.RLock()
         self._spare: defaultdict[tuple[int, int | None], list[int]] = defaultdict(list)
         self._spare_bytes = 0
 
     def take(self, size: int, stream: int) -> Block:
+        self.device.check_not_forked()
         # Eight sizes to each power of two let nearby lengths share blocks.
         step = max(_SMALLEST_BLOCK, 1 << max(size.bit_length() - 4, 0))
         size = max(-(-size // step), 1) * step
@@ -52,11 +54,12 @@ class Pool:
         return Block(self, address or self._allocate(size), size, stream)
 
     def put_back(self, address: int, size: int, stream: int | None) -> None:
-        with self._lock:
-            self._spare[size, stream].append(address)
-            self._spare_bytes += size
-        if self._spare_bytes > _MOST_SPARE_BYTES:
-            with contextlib.suppress(DeviceError):
+        with contextlib.suppress(DeviceError):
+            self.device.check_not_forked()
+            with self._lock:
+                self._spare[size, stream].append(address)
+                self._spare_bytes += size
+            if self._spare_bytes > _MOST_SPARE_BYTES:
                 self._free_spares()
 
     def _take_spare(self, size: int, stream: int | None) -> int | None:
