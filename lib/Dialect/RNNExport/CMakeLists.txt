@@ -14,6 +14,7 @@ rnnexport_library(RNNExportTransforms
   Transforms/DecomposeRNN.cpp
   Transforms/ExpandCells.cpp
   Transforms/HideFolders.cpp
+  Transforms/FilterBanks.cpp
   Transforms/InlineSymbols.cpp
   Transforms/Lift.cpp
   Transforms/LoadWeights.cpp

@@ -1,5 +1,6 @@
 // Rounds large constant weights to int8, symmetrically and per output channel.
 
+#include "FilterBanks.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
@@ -151,7 +152,8 @@ static WalkResult quantizeWeightsOf(Operation *op) {
     return emitError(op->getLoc(),
                      "cannot quantize weights that are not finite");
   }
-  if (isWorthRounding(*weights)) {
+  if (isWorthRounding(*weights) &&
+      !isFilterBank(values, weights->data.getType().getShape())) {
     ImplicitLocOpBuilder b(op->getLoc(), op);
     weights->operand->set(createDequantize(b, *weights, values));
     computeInF32(b, op);
