@@ -118,10 +118,22 @@ static LogicalResult callFunction(Operation *op, MathLibrary &library) {
   return success();
 }
 
+/// LLVM's PTX back end converts a float to an i1 by testing its bits for zero.
+static void convertToBitThroughWord(Operation *op) {
+  if (!isa<arith::FPToSIOp, arith::FPToUIOp>(op) ||
+      !op->getResult(0).getType().isInteger(1))
+    return;
+  IRRewriter rewriter(op);
+  Value word = arith::FPToSIOp::create(
+      rewriter, op->getLoc(), rewriter.getI32Type(), op->getOperand(0));
+  rewriter.replaceOpWithNewOp<arith::TruncIOp>(op, rewriter.getI1Type(), word);
+}
+
 namespace {
 struct CallDeviceMath : rnngpu::impl::CallDeviceMathBase<CallDeviceMath> {
   void runOnOperation() override {
     MathLibrary library(getOperation());
+    getOperation().walk(convertToBitThroughWord);
     getOperation().walk(
         [&](arith::DivFOp division) { callSigmoid(division, library); });
     // Backwards, so that what a sigmoid has left unused goes before its `exp`.
