@@ -87,17 +87,19 @@ void NestBuilder::planBlocks() {
                          : kSumBlocks;
   int64_t terms = 1;
   for (unsigned loop : llvm::reverse(nest.reductionLoops)) {
-    std::optional<int64_t> trips =
+    std::optional<int64_t> size =
         getConstantIntValue(nest.sizes[loop].folded());
-    if (trips && isVectorLoop(loop))
-      *trips /= plan.width;
-    tripsPerBlock[loop] = blocks.tripsPerBlock(trips, terms);
-    if (isVectorLoop(loop))
-      terms = 2;
-    else if (trips && tripsPerBlock[loop] == 0)
-      terms *= std::max<int64_t>(*trips, 1);
-    else
-      terms = 1;
+    if (isVectorLoop(loop)) {
+      tripsPerBlock[loop] =
+          blocks.tripsPerBlock(size ? std::optional(*size / plan.width) : size);
+      // One sum for each strip of vectors, and each scalar of the rest.
+      terms = 2 + (size.value_or(plan.lanes / 2) % plan.lanes);
+      continue;
+    }
+    tripsPerBlock[loop] = blocks.tripsPerBlock(size, terms);
+    terms = size && tripsPerBlock[loop] == 0
+                ? terms * std::max<int64_t>(*size, 1)
+                : 1;
   }
 }
 
@@ -118,16 +120,25 @@ NestBuilder::Values NestBuilder::sweep(unsigned loop, Index begin, Index end,
   if (isEqualConstantIntOrValue(begin.folded(), end.folded()))
     return carried;
   Index outside = positions[loop];
+  auto trip = [&](Index position, ValueRange values) {
+    positions[loop] = position;
+    return inner(values);
+  };
   // The narrower strips of the vector loop make few trips.
   bool isRest = isVectorLoop(loop) && step < plan.width;
-  Values results = buildSumLoop(
-      builder, begin, end, step, isRest ? 0 : tripsPerBlock.lookup(loop),
-      carried, carried.size(), [&](Index position, ValueRange values) {
-        positions[loop] = position;
-        return inner(values);
-      });
+  int64_t perBlock = isRest ? 0 : tripsPerBlock.lookup(loop);
+  Values values = carried;
+  // A sum that turns out to be short should not pay for joining blocks.
+  if (perBlock != 0 && loop == nest.reductionLoops.back() &&
+      !getConstantIntValue(end.folded())) {
+    Index split = (begin + (step * perBlock)).min(end);
+    values = buildLoop(builder, std::exchange(begin, split), split, step,
+                       values, trip);
+  }
+  values = buildSumLoop(builder, begin, end, step, perBlock, values,
+                        values.size(), trip);
   positions[loop] = outside;
-  return results;
+  return values;
 }
 
 /// Each lane reduces its own share, and then the lanes join the total.
