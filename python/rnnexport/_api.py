@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ def compile(
     target: str = "cpu",
     threads: int | None = None,
     quantize: str | None = None,
+    verify: bool = True,
 ) -> CompiledModel:
     """Compile a model to native code.
 
@@ -42,10 +44,12 @@ def compile(
             "cuda" for NVIDIA GPUs from sm_80 on, or one such as "cuda:sm_90".
         threads: the most threads that a call may use. None allows every usable core.
         quantize: "int8" stores large weights as 8-bit integers, with no calibration data.
+        verify: compare the result with a PyTorch source, over several calls and sizes, and raise
+            `UnsupportedError` if they differ.
     """
-    check_quantize(quantize)
-    program = import_model(source, args, kwargs, dynamic_shapes=dynamic_shapes, method=method)
-    return compile_program(program, target, threads, quantize)
+    options = Options(target, threads, quantize, verify)
+    request, findings = make_request(args, kwargs, dynamic_shapes, method), Findings()
+    return compile_program(_import(source, request, findings), source, request, findings, options)
 
 
 def import_model(
@@ -57,16 +61,27 @@ def import_model(
     method: str = "forward",
 ) -> Program:
     """Translate a model to the rnnexport dialect. The arguments are those of `compile`."""
-    findings = Findings()
-    program = find_program(source, make_request(args, kwargs, dynamic_shapes, method), findings)
-    if program is None:
+    return _import(source, make_request(args, kwargs, dynamic_shapes, method), Findings())
+
+
+def _import(source: Any, request: Request, findings: Findings) -> Program:
+    if (program := find_program(source, request, findings)) is None:
         raise UnsupportedError("\n".join(map(str, findings.obstacles)))
     return program
 
 
-def check_quantize(quantize: str | None) -> None:
-    if quantize not in (None, "int8"):
-        raise CompileError(f"quantize must be None or 'int8', not {quantize!r}")
+@dataclass(frozen=True)
+class Options:
+    """Those of `compile` that do not bear on importing."""
+
+    target: str
+    threads: int | None
+    quantize: str | None
+    verify: bool
+
+    def __post_init__(self) -> None:
+        if self.quantize not in (None, "int8"):
+            raise CompileError(f"quantize must be None or 'int8', not {self.quantize!r}")
 
 
 def make_request(args: Any, kwargs: Any, dynamic_shapes: Any, method: str) -> Request:
@@ -80,9 +95,7 @@ def make_request(args: Any, kwargs: Any, dynamic_shapes: Any, method: str) -> Re
 
 def find_program(source: Any, request: Request, findings: Findings) -> Program | None:
     """The source as a program, or None if `findings` now holds obstacles."""
-    if isinstance(source, str | os.PathLike):
-        source = Path(source)
-    kind = "mlir" if isinstance(source, Program) else sources.kind_of(source)
+    source, kind = _recognised(source)
     if kind == "mlir":
         if request.dynamic_shapes is not None or request.method != "forward":
             raise InputError("a program's shapes and method were fixed when it was imported")
@@ -96,8 +109,27 @@ def find_program(source: Any, request: Request, findings: Findings) -> Program |
 
 
 def compile_program(
-    program: Program, target: str, threads: int | None, quantize: str | None
+    program: Program, source: Any, request: Request, findings: Findings, options: Options
 ) -> CompiledModel:
-    return _compiler.compile_mlir(
-        program._text, program._weights, target=target, threads=threads, quantize=quantize
-    )
+    """The program that `find_program` gave for the other arguments, as native code."""
+
+    def build(target: str, quantize: str | None) -> CompiledModel:
+        text, weights, threads = program._text, program._weights, options.threads
+        return _compiler.compile_mlir(
+            text, weights, target=target, threads=threads, quantize=quantize
+        )
+
+    source, kind = _recognised(source)
+    if options.verify and kind in ("export", "torchscript"):
+        from rnnexport._verify import net
+
+        net.require_agreement(local := build("cpu", None), source, request, findings.scripted)
+        if options.target == "cpu" and options.quantize is None:
+            return local
+    return build(options.target, options.quantize)
+
+
+def _recognised(source: Any) -> tuple[Any, sources.Kind]:
+    if isinstance(source, str | os.PathLike):
+        source = Path(source)
+    return source, "mlir" if isinstance(source, Program) else sources.kind_of(source)

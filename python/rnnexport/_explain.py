@@ -39,6 +39,7 @@ def explain(
     target: str = "cpu",
     threads: int | None = None,
     quantize: str | None = None,
+    verify: bool = True,
 ) -> Report:
     """Try `compile` with the same arguments, and report on it.
 
@@ -46,8 +47,8 @@ def explain(
     """
     findings = Findings()
     request = _api.make_request(args, kwargs, dynamic_shapes, method)
-    _api.check_quantize(quantize)
+    options = _api.Options(target, threads, quantize, verify)
     with findings.collecting(UnsupportedError, CompileError):
         if (program := _api.find_program(source, request, findings)) is not None:
-            _api.compile_program(program, target, threads, quantize)
+            _api.compile_program(program, source, request, findings, options)
     return Report(findings.obstacles, findings.pinned)

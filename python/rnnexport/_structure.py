@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 
 from rnnexport._errors import LoadError, UnsupportedError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""A structure with neither updates nor dense inputs is written as version 1."""
 
 Plain: TypeAlias = bool | int | float | str | None
 Passing: TypeAlias = Literal["positional", "keyword", "either"]
@@ -96,11 +97,45 @@ class Parameter:
 
 
 @dataclass(frozen=True)
+class Update:
+    """What a call leaves in a list or a dict that it was given."""
+
+    parameter: str
+    path: tuple[Plain, ...]
+    """The keys and positions that lead to it within the argument."""
+    contents: Node
+    """A container of outputs, with None for the items that are kept."""
+    kept: tuple[Plain, ...]
+
+    @classmethod
+    def between(
+        cls,
+        parameter: str,
+        path: tuple[Plain, ...],
+        before: Any,
+        after: Any,
+        describe: Callable[[Any], Node],
+    ) -> Update | None:
+        """From a list's or a dict's items before and after the call. None if all are the same."""
+        old, new = (x if isinstance(x, dict) else dict(enumerate(x)) for x in (before, after))
+        kept = tuple(key for key, item in new.items() if key in old and old[key] is item)
+        if kept == tuple(old) == tuple(new):
+            return None
+        items = tuple(Constant(None) if key in kept else describe(new[key]) for key in new)
+        is_dict = isinstance(after, dict)
+        contents = Container("dict", items, tuple(new)) if is_dict else Container("list", items)
+        return cls(parameter, path, contents, kept)
+
+
+@dataclass(frozen=True)
 class Structure:
     """Parameters, with those that can be passed by position first, and the result."""
 
     parameters: tuple[Parameter, ...]
     result: Node
+    updates: tuple[Update, ...] = ()
+    dense_inputs: tuple[int, ...] = ()
+    """The inputs that must be contiguous, since the source's results depend on their strides."""
 
     @classmethod
     def flat(cls, input_names: Sequence[str], outputs: int) -> Structure:
@@ -114,8 +149,11 @@ class Structure:
             | ({} if p.default is None else {"default": _encode(p.default)})
             for p in self.parameters
         ]
-        whole = {"version": FORMAT_VERSION, "parameters": parameters}
-        return json.dumps(whole | {"result": _encode(self.result)}, separators=(",", ":"))
+        whole = {"version": 1, "parameters": parameters, "result": _encode(self.result)}
+        if self.updates or self.dense_inputs:
+            updates = [[x.parameter, x.path, _encode(x.contents), x.kept] for x in self.updates]
+            whole |= {"version": FORMAT_VERSION, "updates": updates, "dense": self.dense_inputs}
+        return json.dumps(whole, separators=(",", ":"))
 
     @classmethod
     def from_json(cls, text: str) -> Structure:
@@ -126,7 +164,12 @@ class Structure:
                     f"the call structure has version {whole['version']}, "
                     f"and this rnnexport reads up to {FORMAT_VERSION}"
                 )
-            return cls(tuple(map(_decode_parameter, whole["parameters"])), _decode(whole["result"]))
+            parameters = tuple(map(_decode_parameter, whole["parameters"]))
+            updates = tuple(
+                Update(name, tuple(path), _decode(contents), tuple(kept))
+                for name, path, contents, kept in whole.get("updates", ())
+            )
+            return cls(parameters, _decode(whole["result"]), updates, tuple(whole.get("dense", ())))
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise LoadError(f"the call structure is malformed: {error!r}") from error
 

@@ -34,6 +34,8 @@ def each_target(request, monkeypatch):
         return run_tool(tool, arguments, **options)
 
     monkeypatch.setattr(_compiler, "run_tool", run_for_cuda)
+    # That would run the library for this machine, which is now one for a GPU, in a forked process.
+    monkeypatch.setattr("rnnexport._verify.net.require_agreement", lambda *_: None)
     return "cuda"
 
 

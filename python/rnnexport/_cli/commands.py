@@ -11,14 +11,16 @@ from pathlib import Path
 
 import numpy as np
 
-from rnnexport._cli import calls
-from rnnexport._cli.comparison import Comparison
-from rnnexport._cli.frameworks import Compiled, Engine, gist
-from rnnexport._cli.inputs import Array, UsageError
+from rnnexport._cli import verification
+from rnnexport._cli.inputs import UsageError
 from rnnexport._cli.job import Job
 from rnnexport._cli.progress import stage
 from rnnexport._errors import Error
 from rnnexport._files import replace_files
+from rnnexport._verify import calls
+from rnnexport._verify.calls import Array
+from rnnexport._verify.comparison import Comparison
+from rnnexport._verify.engines import Compiled, Engine, gist
 
 _QUANTIZED_TOLERANCE = 5e-2
 _ROUNDS, _SECONDS_PER_ROUND, _WARM_UP_CALLS = 7, 0.05, 3
@@ -57,7 +59,7 @@ def run(options: Namespace) -> bool:
     job = Job(options, may_be_library=True)
     _check_destinations(job, filter(None, [options.output]))
     model = job.compile()
-    call, inputs = Compiled(model).bind(job.given_arrays(model))
+    call, inputs, _ = Compiled(model).bind(job.given_arrays(model))
     with stage("running"):
         outputs = calls.outputs(model, call(), inputs)
     if options.output is not None:
@@ -80,21 +82,21 @@ def verify(options: Namespace) -> bool:
     tolerance = options.tolerance
     if tolerance is None and options.quantize:
         tolerance = _QUANTIZED_TOLERANCE
-    comparison = Comparison(Compiled(model), job.framework(model), tolerance)
-    comparison.run(job.arrays(model))
-    print(comparison)
-    return comparison.passed
+    framework = job.framework(model)
+    with Comparison(Compiled(model, framework.like), framework, tolerance) as comparison:
+        return verification.report(comparison, job.arrays(model, framework), framework.name)
 
 
 def bench(options: Namespace) -> bool:
     job = Job(options, may_be_library=True)
     model = job.compile()
-    arrays = job.arrays(model)
+    framework = job.framework(model) if job.has_framework else None
+    arrays = job.arrays(model, framework)
     for spec, array in zip(model.signature.inputs, arrays, strict=True):
         print(f"{spec.name}: {array.dtype}{list(array.shape)}")
     ours = _time(Compiled(model), arrays)
-    if job.has_framework:
-        framework = job.framework(model)
+    if framework is not None:
+        framework.prepare(is_forked=False)
         try:
             theirs = _time(framework, arrays)
         except Exception as error:
@@ -106,7 +108,7 @@ def bench(options: Namespace) -> bool:
 def _time(engine: Engine, arrays: Sequence[Array]) -> float:
     """Prints the median time of a call, and returns it."""
     with stage(f"timing {engine.name}"):
-        timer = timeit.Timer(engine.bind(arrays)[0])
+        timer = timeit.Timer(engine.bind(arrays).call)
         number = int(_SECONDS_PER_ROUND / min(timer.repeat(_WARM_UP_CALLS, 1))) + 1
         times = np.array(timer.repeat(_ROUNDS, number)) / number * 1e6
     median = float(np.median(times))

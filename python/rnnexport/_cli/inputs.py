@@ -11,11 +11,10 @@ from typing import Any
 
 import ml_dtypes  # noqa: F401 (lets NumPy know bfloat16 by name)
 import numpy as np
-from numpy.typing import NDArray
 
 from rnnexport._errors import Error, LoadError
-
-Array = NDArray[Any]
+from rnnexport._verify.calls import Array
+from rnnexport._verify.trials import random_array
 
 _WORDS = {"true": True, "false": False, "none": None}
 _GENERATED = re.compile(r"(random|zeros):((?:\d+(?:,\d+)*)?)(?::(\w+))?")
@@ -68,16 +67,6 @@ def nested(values: Mapping[str, Any], is_whole: Callable[[str], bool]) -> dict[s
         else:
             whole[head] = items
     return whole
-
-
-def random_array(
-    shape: tuple[int, ...], dtype: np.dtype[Any], random: np.random.Generator
-) -> Array:
-    """Integers are 0 or 1, which suits indices and masks alike."""
-    is_integer = dtype.kind in "biu"
-    return np.asarray(
-        random.integers(0, 2, shape) if is_integer else random.normal(size=shape), dtype
-    )
 
 
 def _read(word: str, random: np.random.Generator) -> Iterator[tuple[str | None, Any]]:

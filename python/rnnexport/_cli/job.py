@@ -10,16 +10,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import rnnexport
 from rnnexport import _dumps
-from rnnexport._cli import calls, frameworks
-from rnnexport._cli.inputs import Array, UsageError, nested, random_array, read_inputs
+from rnnexport._cli.inputs import UsageError, nested, read_inputs
 from rnnexport._cli.progress import stage
 from rnnexport._importers import sources
+from rnnexport._verify import calls
+from rnnexport._verify.calls import Array
+from rnnexport._verify.engines import Engine, OnnxRuntime
+from rnnexport._verify.search import find_examples
 
-_UNGIVEN_SIZE = 3
 _ELF = b"\x7fELF"
 
 
@@ -46,9 +46,10 @@ class Job:
     def compile(self) -> rnnexport.CompiledModel:
         if self.kind == "library":
             return self.load(self.path)
-        program = self.import_model()
-        with stage(f"compiling for {self._options.target}"), self._dumping():
-            model = rnnexport.compile(program, **self._compile_options())
+        with stage(f"compiling {self.path.name} for {self._options.target}"), self._dumping():
+            model = rnnexport.compile(
+                self.path, **self._import_options(), **self._compile_options()
+            )
         for spec in model.signature.inputs if self._options.static else ():
             if not all(isinstance(size, int) for size in spec.shape):
                 raise UsageError(f"--static needs an example that gives the sizes of '{spec.name}'")
@@ -61,26 +62,27 @@ class Job:
             raise UsageError(f"{library} is already compiled, so only --threads applies")
         return rnnexport.load(library, options.threads)
 
-    def framework(self, model: rnnexport.CompiledModel) -> frameworks.Engine:
+    def framework(self, model: rnnexport.CompiledModel) -> Engine:
         options = self._options
+        if self.kind == "onnx":
+            return OnnxRuntime(model, self.path, options.threads)
+        self._require_torch()
+        from rnnexport._verify.pytorch import PyTorch
+
         with stage(f"loading {self.path.name} into its framework"):
-            if self.kind == "onnx":
-                return frameworks.OnnxRuntime(self.path, model, options.threads)
-            self._require_torch()
-            return frameworks.PyTorch(self.path, self.kind, options.method, model, options.threads)
+            return PyTorch(model, self.path, options.method, threads=options.threads)
 
     def given_arrays(self, model: rnnexport.CompiledModel) -> list[Array]:
-        return calls.flatten(model, self._inputs)
+        names = {parameter.name for parameter in calls.parameters_of(model)}
+        named = nested(self._inputs.named, names.__contains__)
+        return calls.flatten(model, (self._inputs.positional, named))
 
-    def arrays(self, model: rnnexport.CompiledModel) -> list[Array]:
-        """The given inputs, or random ones if there are none."""
+    def arrays(self, model: rnnexport.CompiledModel, framework: Engine | None) -> list[Array]:
+        """The given inputs, or if there are none, some that the model accepts."""
         if self._inputs:
             return self.given_arrays(model)
-        random, arrays = np.random.default_rng(0), []
-        for spec in model.signature.inputs:
-            shape = tuple(size if isinstance(size, int) else _UNGIVEN_SIZE for size in spec.shape)
-            arrays.append(random_array(shape, spec.dtype, random))
-        return arrays
+        with stage("looking for sizes that the model accepts"):
+            return find_examples(model, framework)
 
     def _import_options(self) -> dict[str, Any]:
         options, inputs = self._options, self._inputs
@@ -88,8 +90,10 @@ class Job:
         shapes = dict(options.dynamic or ())
         if self.kind in ("export", "torchscript"):
             self._require_torch()
-            args = list(map(frameworks.to_torch, args))
-            kwargs = {name: frameworks.to_torch(value) for name, value in kwargs.items()}
+            from rnnexport._verify.pytorch import to_torch
+
+            args = list(map(to_torch, args))
+            kwargs = {name: to_torch(value) for name, value in kwargs.items()}
             kwargs, shapes = (nested(values, lambda _: False) for values in (kwargs, shapes))
         return {
             "args": args,
@@ -99,7 +103,8 @@ class Job:
         }
 
     def _compile_options(self) -> dict[str, Any]:
-        return {name: getattr(self._options, name) for name in ("target", "threads", "quantize")}
+        names = ("target", "threads", "quantize", "verify")
+        return {name: getattr(self._options, name) for name in names}
 
     def _require_torch(self) -> None:
         if importlib.util.find_spec("torch") is None:

@@ -109,6 +109,11 @@ def _add_options(parser: argparse.ArgumentParser, name: str) -> None:
         add("--threads", metavar="N", type=_count, help="the most threads (default: every core)")
         add("--quantize", choices=["int8"], help="store large weights as 8-bit integers")
         add("--dump-ir", metavar="FOLDER", type=Path, help="keep the IR after each stage")
+    if name == "verify":
+        parser.set_defaults(verify=False)
+    elif name != "import":
+        meaning = "compare what was compiled with its PyTorch source (default: yes)"
+        add("--verify", action=argparse.BooleanOptionalAction, default=True, help=meaning)
 
 
 def _path(*suffixes: str) -> Callable[[str], Path]:

@@ -63,6 +63,8 @@ class Request:
     kwargs: Mapping[str, Any] = field(default_factory=dict)
     dynamic_shapes: Any = None
     method: str = "forward"
+    shares_containers: bool = False
+    """For TorchScript made from a module: it gets the caller's lists and dicts, and not copies."""
 
     @property
     def has_examples(self) -> bool:

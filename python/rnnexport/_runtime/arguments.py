@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Callable, Mapping, Sequence
+import operator
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,7 @@ from rnnexport._structure import (
     Parameter,
     Plain,
     Scalar,
+    Structure,
     Tensor,
 )
 
@@ -36,7 +39,7 @@ class Arguments:
 
     def __init__(
         self,
-        parameters: Sequence[Parameter],
+        structure: Structure,
         specs: Sequence[TensorSpec],
         args: Sequence[object],
         kwargs: Mapping[str, object],
@@ -48,8 +51,13 @@ class Arguments:
         self._specs = specs
         self._given: dict[int, object] = {}
         self._views: dict[int, NDArray[Any]] = {}
+        self._updates, parameters = structure.updates, structure.parameters
+        self._values: dict[str, Any] = {}
         for parameter, value in zip(parameters, _bind(parameters, args, kwargs), strict=True):
+            self._values[parameter.name] = value
             self._flatten(parameter.node, value, parameter.name)
+        for index in structure.dense_inputs:
+            self._check_dense(index)
         self.dense = {
             i: dense(self._views[i], spec, f"input '{spec.name}'")
             for i, spec in enumerate(specs)
@@ -60,12 +68,36 @@ class Arguments:
         for index in self._mutated:
             self._check_writable(index)
 
-    def write_back(self) -> None:
-        """Passes on what the model wrote to copies of mutated inputs."""
+    def write_back(self, returned: Any) -> Any:
+        """Passes on what the model did to copies of its arguments, and gives its result."""
         for index in self._mutated:
             if self.dense[index] is not self._views[index]:
                 self._views[index][...] = self.dense[index]
             mark_changed(self._given[index])
+        if not self._updates:
+            return returned
+        result, *contents = returned
+        targets = [
+            functools.reduce(operator.getitem, update.path, self._values[update.parameter])
+            for update in self._updates
+        ]
+        for update, target, items in zip(self._updates, targets, contents, strict=True):
+            for key in update.kept:
+                items[key] = target[key]
+            if isinstance(target, list):
+                target[:] = items
+            elif isinstance(target, MutableMapping):
+                target.clear()
+                target.update(items)
+        return result
+
+    def _check_dense(self, index: int) -> None:
+        given, view = self._given[index], self._views.get(index)
+        if not (view.flags.c_contiguous if view is not None else _is_contiguous(given)):
+            raise InputError(
+                f"input '{self._specs[index].name}' must be contiguous: the model writes in place "
+                "through reshape or contiguous, so its results depend on the input's strides"
+            )
 
     def _flatten(self, node: Node, value: object, path: str) -> None:
         self.has_torch |= is_torch(value)
@@ -98,6 +130,11 @@ class Arguments:
         for other, other_view in self._views.items():
             if other != index and _overlap(view, other_view):
                 raise InputError(f"{label} overlaps input '{self._specs[other].name}'")
+
+
+def _is_contiguous(device_tensor: Any) -> bool:
+    """Those that are not torch's are refused later if they are not."""
+    return not is_torch(device_tensor) or device_tensor.is_contiguous()
 
 
 def _bind(

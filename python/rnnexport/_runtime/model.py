@@ -115,14 +115,13 @@ class CompiledModel(_native.Stream):
         library, in_flight = self._library, self._in_flight
         set_aside = None if in_flight is None else is_on_device
         arguments = Arguments(
-            library.structure.parameters, library.signature.inputs, args, kwargs or {}, set_aside
+            library.structure, library.signature.inputs, args, kwargs or {}, set_aside
         )
         if in_flight is not None and arguments.aside:
             result = DeviceCall(self, library, arguments).run(in_flight)
         else:
             result = self._run(arguments.arrays, arguments.has_torch)
-        arguments.write_back()
-        return result
+        return arguments.write_back(result)
 
     def _refuse_to_run(self) -> NoReturn:
         raise LoadError(str(self._obstacle))

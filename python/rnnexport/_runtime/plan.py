@@ -36,7 +36,7 @@ def structure_of(signature: Signature, text: str | None) -> Structure:
     taken = [leaf for parameter in structure.parameters for leaf in _leaves(parameter.node)]
     if sorted(leaf.index for leaf in taken) != list(range(len(signature.inputs))):
         raise LoadError("the call structure does not match the model's inputs")
-    if not all(_fits(leaf, signature.outputs) for leaf in _leaves(structure.result)):
+    if not all(_fits(leaf, signature.outputs) for leaf in _leaves(_returned(structure))):
         raise LoadError("the call structure does not match the model's outputs")
     return structure
 
@@ -46,12 +46,24 @@ def encode_plan(signature: Signature, structure: Structure) -> object:
         tuple((spec.dtype, spec.dtype.name, spec.mutated) for spec in specs)
         for specs in (signature.inputs, signature.outputs, signature.state)
     )
-    return (*ports, tuple(map(_encode_parameter, structure.parameters)), _encode(structure.result))
+    parameters = tuple(map(_encode_parameter, structure.parameters))
+    if structure.updates:
+        # No call has this argument, so the extension hands each over to Python.
+        parameters += (_encode_parameter(Parameter("", Constant(None), "keyword")),)
+    return (*ports, parameters, _encode(_returned(structure)))
+
+
+def _returned(structure: Structure) -> Node:
+    """What the extension gives: the result, in a tuple with the contents of any updates."""
+    contents = [update.contents for update in structure.updates]
+    return Container("tuple", (structure.result, *contents)) if contents else structure.result
 
 
 def scalar_outputs(structure: Structure) -> frozenset[int]:
     """The positions of the outputs that a call gives as Python numbers."""
-    return frozenset(leaf.index for leaf in _leaves(structure.result) if isinstance(leaf, Scalar))
+    return frozenset(
+        leaf.index for leaf in _leaves(_returned(structure)) if isinstance(leaf, Scalar)
+    )
 
 
 def value_of(node: Node) -> object:

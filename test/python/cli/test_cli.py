@@ -18,7 +18,6 @@ import torch
 
 import rnnexport
 from rnnexport._cli import main, parser
-from rnnexport._cli.comparison import measure
 from rnnexport._tools import run_tool
 
 X = np.random.default_rng(0).normal(size=(5, 2, 4)).astype(np.float32)
@@ -132,14 +131,6 @@ def test_verify_names_the_output_that_differs(cli):
     save_gru("other.onnx", last="Neg")
     report = cli("verify other.onnx x.npy h.npy --library gru.so", status=1)
     assert re.search(r"y +\S+  ok.*\n +file +\S+  TOO LARGE", report)
-
-
-def test_what_counts_as_an_error():
-    special = np.array([np.nan, np.inf, 1.0])
-    assert measure(special, special, None) == (0, True)
-    for other in ([0, np.inf, 1], [np.nan, 0, 1], [np.nan, np.inf, np.nan], [1.0]):
-        assert measure(np.array(other), special, None) == (np.inf, False)
-    assert measure(np.array([10**6 + 1]), np.array([10**6]), None) == (1, False)
 
 
 def test_quantizing(cli):

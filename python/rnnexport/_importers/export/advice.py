@@ -22,6 +22,30 @@ STATE = """\
     self.register_buffer("{attribute}", torch.zeros(...))
 or pass the state in and return it"""
 
+_KEEP_IT_INSIDE = """\
+Keep it in the module, as with self.register_buffer(...), or pass it in and return it"""
+
+OUTSIDE = (
+    "a call changes '{name}', which lies outside the module, where a compiled model cannot "
+    f"follow it. {_KEEP_IT_INSIDE}"
+)
+
+ITERATOR = (
+    "a call draws from the iterator '{name}', which a compiled model cannot follow. "
+    f"{_KEEP_IT_INSIDE}"
+)
+
+DRAWN = """\
+a call draws random numbers from '{name}', and a compiled model would repeat one draw for ever. \
+Draw them outside the model and pass them in, or draw them only `if self.training`"""
+
+UNSTEADY = """\
+two calls with the same inputs and state give different results, so the model reads something \
+else, such as the clock, a file or a generator of its own. Pass that in as a tensor"""
+
+SHARED = """\
+'{name}' is state that '{other}' holds too. Keep it in one attribute"""
+
 TRACE = "PyTorch cannot export this line: {cause}"
 
 SCRIPT = "{reason}.\nTorchScript, which keeps Python's control flow, fails too: {cause}"

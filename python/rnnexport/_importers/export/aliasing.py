@@ -12,8 +12,10 @@ from torch.fx import Node
 from rnnexport._builder import layout
 from rnnexport._builder.tensors import Tensor
 from rnnexport._importers import aten
-from rnnexport._importers.torch_private import operators, shapes
+from rnnexport._importers.torch_private import operators
 from rnnexport._importers.torch_private.operators import Operator
+
+CHANNELS_LAST = (torch.channels_last, torch.channels_last_3d)
 
 _RESHAPES = {"reshape", "reshape_as", "flatten", "ravel"}
 _CONVERSIONS = {"to", "type_as"}
@@ -103,7 +105,7 @@ class Alias:
 
 
 def shared_operand(node: Node) -> Node | None:
-    """The operand whose memory a node's result shares in eager PyTorch, if any."""
+    """The operand whose memory a node's result may share in eager PyTorch, if any."""
     operator = operators.describe(node.target)
     if operator is None or not node.args:
         return None
@@ -117,23 +119,36 @@ def shared_operand(node: Node) -> Node | None:
     if isinstance(before, torch.Tensor) and isinstance(after, torch.Tensor):
         if operator.name in _CONVERSIONS:
             return source if before.dtype == after.dtype and not arguments.get("copy") else None
-        if operator.name in (*_RESHAPES, "contiguous") and _copies(operator.name, before, after):
+        if may_copy(node) and _always_copies(operator.name, before, after, arguments):
             return None
     return source if operator.returns_view else None
 
 
-def _copies(name: str, before: torch.Tensor, after: torch.Tensor) -> bool:
-    geometry = [
-        [shapes.example_value(number) for number in numbers]
-        for numbers in (before.shape, before.stride(), after.shape)
-    ]
-    if any(None in numbers for numbers in geometry):
-        return name == "contiguous"
-    example = torch.empty_strided(geometry[0], geometry[1], device="meta")
-    if name == "contiguous":
-        return not example.is_contiguous()
+def may_copy(node: Node) -> bool:
+    """Whether the strides of a node's operand decide if the result shares its memory."""
+    if (operator := operators.describe(node.target)) is None:
+        return False
+    if operator.name == "to":
+        return _format(operator.bind(node.args, node.kwargs)) != torch.preserve_format
+    return operator.name in (*_RESHAPES, "contiguous")
+
+
+def _format(arguments: Mapping[str, Any]) -> Any:
+    chosen = arguments.get("memory_format")
+    return torch.preserve_format if chosen is None else chosen
+
+
+def _always_copies(
+    name: str, before: torch.Tensor, after: torch.Tensor, arguments: Mapping[str, Any]
+) -> bool:
+    """As far as that can be told from static sizes."""
+    if not all(type(n) is int for n in (*before.shape, *before.stride(), *after.shape)):
+        return False
+    example = torch.empty_strided(before.shape, before.stride(), device="meta")
+    if name in ("contiguous", "ravel"):
+        return not example.is_contiguous() and _format(arguments) not in CHANNELS_LAST
     try:
-        example.view(geometry[2])
+        example.view(after.shape)
     except RuntimeError:
         return True
     return False

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import contextlib
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from types import FrameType
 from typing import Any
 
 import torch
@@ -13,11 +15,13 @@ from torch.nn.utils.rnn import PackedSequence
 
 from rnnexport import _structure
 from rnnexport._errors import SourceLocation
-from rnnexport._importers.export import locations, markers
+from rnnexport._importers.export import eager, locations, markers
+from rnnexport._importers.export.attributes import StateAttribute
+from rnnexport._importers.export.containers import Containers
 from rnnexport._importers.export.inputs import AxisId, Call, resized
 from rnnexport._importers.export.model_copy import copy_model
-from rnnexport._importers.export.probe import StateAttribute, entry_point
 from rnnexport._importers.export.session import Session
+from rnnexport._importers.export.surroundings import Surroundings
 from rnnexport._importers.export.trace_recurrent import check_packed_state_lazily, defer_lengths
 from rnnexport._importers.torch_private import shapes, tracing
 
@@ -33,33 +37,46 @@ class NumberState(BaseException):
 class Capture:
     program: ExportedProgram
     """Takes the call's tensors, and returns the tensors and run-time scalars of its result."""
-    result: _structure.Node
+    structure: _structure.Structure
     session: Session
     state_names: Mapping[str, str]
     """The model's names for the program's parameters, buffers and constants."""
 
 
+@dataclass(frozen=True)
+class Subject:
+    """What is traced."""
+
+    model: nn.Module
+    method: str
+    call: Call
+    state: Sequence[StateAttribute]
+    surroundings: Surroundings
+
+
 def capture(
-    model: nn.Module,
-    method: str,
-    call: Call,
-    state: Sequence[StateAttribute],
-    sizes: Mapping[AxisId, int],
-    tolerated: Collection[SourceLocation | None],
+    subject: Subject, sizes: Mapping[AxisId, int], tolerated: Collection[SourceLocation | None]
 ) -> Capture:
     """Trace with the axes in `sizes` dynamic and of those sizes, and all others static."""
-    flat = _FlatModel(copy_model(model), method, call, state, sizes, tolerated)
+    flat, inputs = _FlatModel(subject, sizes, tolerated), subject.call.inputs
     dims = tuple(
         {axis: Dim.AUTO for position, axis in sizes if position == index}
-        for index in range(len(call.inputs))
+        for index in range(len(inputs))
     )
-    tensors = tuple(resized(call.inputs, sizes))
-    with tracing.plain_control_flow(), tracing.exact_sizes(), torch.no_grad(), tracing.quietly():
+    tensors = tuple(resized(inputs, sizes))
+    with (
+        tracing.plain_control_flow(),
+        tracing.exact_sizes(),
+        torch.no_grad(),
+        torch.random.fork_rng([]),
+        tracing.quietly(),
+        subject.surroundings.unchanged(),
+    ):
         program = torch.export.export(flat, tensors, dynamic_shapes=(dims,) if dims else None)
-    assert flat.traced.session is not None and flat.traced.result is not None
+    assert flat.traced.session is not None and flat.traced.structure is not None
     targets = (spec.target for spec in program.graph_signature.input_specs if spec.target)
     names = {target: flat.names.get(target, target.removeprefix("model.")) for target in targets}
-    return Capture(program, flat.traced.result, flat.traced.session, names)
+    return Capture(program, flat.traced.structure, flat.traced.session, names)
 
 
 @dataclass
@@ -67,7 +84,7 @@ class _Traced:
     """Export undoes writes to a module's attributes, but not to the objects that they hold."""
 
     session: Session | None = None
-    result: _structure.Node | None = None
+    structure: _structure.Structure | None = None
 
 
 class _FlatModel(nn.Module):
@@ -75,15 +92,14 @@ class _FlatModel(nn.Module):
 
     def __init__(
         self,
-        model: nn.Module,
-        method: str,
-        call: Call,
-        state: Sequence[StateAttribute],
+        subject: Subject,
         dynamic: Collection[AxisId],
         tolerated: Collection[SourceLocation | None],
     ) -> None:
         super().__init__()
-        self.model, self.method, self.call = model.cpu(), method, call
+        model, state = copy_model(subject.model).cpu(), subject.state
+        self.model, self.method, self.call = model, subject.method, subject.call
+        self.watching = subject.surroundings.watching
         self.dynamic, self.tolerated, self.traced = dynamic, tolerated, _Traced()
         self.names: dict[str, str] = {}
         self.promoted: list[tuple[StateAttribute, Any, list[str]]] = []
@@ -114,15 +130,17 @@ class _FlatModel(nn.Module):
             value = nesting.unflatten(map(self.get_buffer, buffers))
             setattr(self.model.get_submodule(state.module), state.attribute, value)
         before = self._state()
+        names = (parameter.name for parameter in self.call.parameters)
+        containers = Containers({**dict(zip(names, args, strict=False)), **kwargs})
         with session, tracing.intercepting_tolist(defer_lengths):
             result = self._call_model(args, kwargs)
             session.review_guards()
             self._record_assignments(before)
-        return self._flatten(result)
+        return self._flatten(result, containers)
 
     def _call_model(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-        with shapes.data_dependences() as errors:
-            result = entry_point(self.model, self.method)(*args, **kwargs)
+        with shapes.data_dependences() as errors, _sizes_as_ints() as adapt, self.watching(adapt):
+            result = eager.entry_point(self.model, self.method)(*args, **kwargs)
         for error in errors:
             # The model caught it, and so took a path that no real call would.
             if locations.of_error(error):
@@ -159,7 +177,7 @@ class _FlatModel(nn.Module):
                     tracing.check(old_size == new_size)
                 markers.mark("assign", [old, new])
 
-    def _flatten(self, result: Any) -> list[Any]:
+    def _flatten(self, result: Any, containers: Containers) -> list[Any]:
         outputs: list[Any] = []
 
         def leaf(value: object, _: str) -> _structure.Node | None:
@@ -169,8 +187,31 @@ class _FlatModel(nn.Module):
             kind = _structure.Tensor if isinstance(value, Tensor) else _structure.Scalar
             return kind(len(outputs) - 1)
 
-        self.traced.result = _structure.describe(result, leaf, "the result")
+        def shared_leaf(value: object, path: str) -> _structure.Node | None:
+            known = (i for i, x in enumerate(outputs) if x is value and isinstance(x, Tensor))
+            return next(map(_structure.Tensor, known), None) or leaf(value, path)
+
+        node = _structure.describe(result, leaf, "the result")
+        updates = containers.updates(lambda x, name: _structure.describe(x, shared_leaf, name))
+        self.traced.structure = _structure.Structure(self.call.parameters, node, updates)
         return outputs
+
+
+@contextlib.contextmanager
+def _sizes_as_ints() -> Iterator[Callable[[FrameType], None]]:
+    """Gives a function to call as each of the user's starts, in which a size then is an `int`."""
+    namespaces = []
+
+    def adapt(frame: FrameType) -> None:
+        if "isinstance" in frame.f_code.co_names and "isinstance" not in frame.f_globals:
+            frame.f_globals["isinstance"] = shapes.is_instance
+            namespaces.append(frame.f_globals)
+
+    try:
+        yield adapt
+    finally:
+        for namespace in namespaces:
+            del namespace["isinstance"]
 
 
 def _packed_sequences(value: Any) -> Iterator[PackedSequence]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,8 +18,8 @@ from rnnexport._builder.program import Module
 from rnnexport._builder.symbols import Symbol
 from rnnexport._builder.tensors import Tensor
 from rnnexport._importers import axes, stand_ins
-from rnnexport._importers.export import regions, values
-from rnnexport._importers.export.aliasing import Alias
+from rnnexport._importers.export import layouts, regions, values
+from rnnexport._importers.export.aliasing import Alias, Storage
 from rnnexport._importers.export.session import Guard
 from rnnexport._importers.export.walker import LOST, Walker
 from rnnexport._importers.findings import Findings
@@ -64,11 +65,12 @@ class _Entry:
         self._signature = export.program.graph_signature
         self._block = regions.arrange(export.program.graph_module)
         self._placeholders = {node.name: node for node in self._block.parameters}
-        self.walker = Walker(findings)
+        self.walker = Walker(self._block, findings)
         self._inputs: list[tuple[Tensor, Alias]] = []
         self._buffers: list[tuple[Symbol, Tensor, Alias]] = []
         self._by_target: dict[str | None, Alias] = {}
         self._labels: dict[Any, str] = {}
+        self._argument_nodes: list[Node] = []
         self._traced_sizes: list[tuple[Any, Any, str]] = []
 
     def build(self) -> Module | None:
@@ -86,7 +88,10 @@ class _Entry:
             return None
         names = ["output"] if len(outputs) == 1 else [f"output_{i}" for i in range(len(outputs))]
         named = list(zip(names, outputs, strict=True))
-        return program.finish(named, structure=self._export.structure.to_json())
+        behind = {each for node in self.walker.telling for each in layouts.inputs_behind(node)}
+        dense = tuple(i for i, node in enumerate(self._argument_nodes) if node in behind)
+        structure = dataclasses.replace(self._export.structure, dense_inputs=dense)
+        return program.finish(named, structure=structure.to_json())
 
     def _add_inputs(self) -> None:
         specs = (spec for spec in self._signature.input_specs if spec.kind == InputKind.USER_INPUT)
@@ -94,6 +99,7 @@ class _Entry:
         roots: dict[str, Any] = {}
         for node in (self._placeholders[spec.arg.name] for spec in specs):
             traced = node.meta.get("val")
+            self._argument_nodes += [node] * isinstance(traced, torch.SymInt | torch.Tensor)
             if isinstance(traced, torch.SymInt):
                 tensor = program.add_input(
                     next(arguments).name, values.element_type(torch.int64), []
@@ -169,9 +175,9 @@ class _Entry:
         return {*(n.name for n in shared if n.op == "placeholder"), *(s.target for s in mutations)}
 
     def _refuse_overlap(self, group: Sequence[InputSpec], others: Sequence[InputSpec]) -> None:
-        own = _extent(self._data(group[0]))
+        own = values.extent(self._data(group[0]))
         for other in others:
-            start, end = _extent(self._data(other))
+            start, end = values.extent(self._data(other))
             if other not in group and max(start, own[0]) < min(end, own[1]):
                 raise context.unsupported(
                     f"'{self._name(group[0])}' is written, and shares memory with "
@@ -193,7 +199,22 @@ class _Entry:
             return Alias(stand_ins.declare(name) or program.parameter(name, data))
         return Alias(tensors.constant(data, name=name))
 
+    def _refuse_shared_state(self) -> None:
+        """Buffers that a call leaves as one tensor would be two on the next call."""
+        holders: dict[Storage, list[tuple[Symbol, bool]]] = {}
+        for symbol, first, alias in self._buffers:
+            final = self.walker.assigned.get(alias.storage, alias)
+            holders.setdefault(final.storage, []).append((symbol, alias.read() is not first))
+        for group in holders.values():
+            if len(group) > 1 and any(is_written for _, is_written in group):
+                names = " and ".join(f"'{symbol.name}'" for symbol, _ in group)
+                raise context.unsupported(
+                    f"a call leaves {names} as one tensor, which the next would write in place; "
+                    "assign a .clone()"
+                )
+
     def _finish_outputs(self) -> list[Any]:
+        self._refuse_shared_state()
         finals = {storage: self.walker.read(x) for storage, x in self.walker.assigned.items()}
         outputs = []
         for spec, result in zip(self._signature.output_specs, self._block.results, strict=True):
@@ -212,15 +233,5 @@ class _Entry:
 
 def _identity(data: Any, spec: InputSpec) -> Any:
     """Equal for tied tensors."""
-    start, end = _extent(data)
+    start, end = values.extent(data)
     return (start, data.dtype, data.shape, data.stride()) if start < end else spec.arg.name
-
-
-def _extent(data: Any) -> tuple[int, int]:
-    """The addresses that a tensor spans."""
-    if type(data) not in (torch.Tensor, torch.nn.Parameter) or data.layout != torch.strided:
-        return 0, 0
-    if data.is_meta or data.numel() == 0:
-        return 0, 0
-    last = sum((size - 1) * stride for size, stride in zip(data.shape, data.stride(), strict=True))
-    return data.data_ptr(), data.data_ptr() + (last + 1) * data.element_size()

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import warnings
 from collections.abc import Iterable, Sequence
 
 from torch import nn
 
-from rnnexport import _structure
 from rnnexport._builder.program import Module
 from rnnexport._errors import Error, InputError, SourceLocation
 from rnnexport._importers import stand_ins
 from rnnexport._importers.export import advice, attribute_types, entry, locations, quantized
-from rnnexport._importers.export.capture import Capture, NumberState, capture
+from rnnexport._importers.export.attributes import StateAttribute
+from rnnexport._importers.export.capture import Capture, NumberState, Subject, capture
 from rnnexport._importers.export.inputs import AxisId, Call
 from rnnexport._importers.export.model_copy import copy_model
-from rnnexport._importers.export.probe import Probe, StateAttribute
+from rnnexport._importers.export.probe import Probe
 from rnnexport._importers.export.session import Guard, PythonDependence, RankDependence
+from rnnexport._importers.export.surroundings import Surroundings
 from rnnexport._importers.findings import Findings
 from rnnexport._importers.request import Axis, Request
 from rnnexport._importers.torch_private import scripting, shapes, tracing
@@ -36,23 +38,27 @@ class _Done(Exception):
 
 
 def import_module(model: nn.Module, request: Request, findings: Findings) -> Module | None:
+    surroundings = Surroundings(model)
     model, stored = quantized.with_stand_ins(tracing.uncompiled(model), findings)
     if findings.obstacles:
         return None
     if not callable(getattr(model, request.method, None)):
         raise InputError(f"{type(model).__name__} has no method '{request.method}'")
     try:
-        with stand_ins.standing_for(stored):
-            return _ModuleImport(model, request, findings).run()
+        with stand_ins.standing_for(stored), surroundings:
+            return _ModuleImport(model, request, findings, surroundings).run()
     except _Done as done:
         return done.module
 
 
 class _ModuleImport:
-    def __init__(self, model: nn.Module, request: Request, findings: Findings) -> None:
+    def __init__(
+        self, model: nn.Module, request: Request, findings: Findings, surroundings: Surroundings
+    ) -> None:
         self._model, self._request, self._findings = model, request, findings
         self._call = Call(getattr(model, request.method), request)
-        self._probe = Probe(model, request.method, self._call)
+        self._surroundings = surroundings
+        self._probe = Probe(model, request.method, self._call, surroundings)
         self._axes: dict[AxisId, Axis] = {
             (position, index): axis
             for position, each in enumerate(self._call.inputs)
@@ -133,9 +139,9 @@ class _ModuleImport:
 
     def _capture(self, state: Sequence[StateAttribute]) -> Capture | None:
         """A trace, or None after learning something that the next attempt must allow for."""
-        method = self._request.method
+        subject = Subject(self._model, self._request.method, self._call, state, self._surroundings)
         try:
-            return capture(self._model, method, self._call, state, self._sizes, self._tolerated)
+            return capture(subject, self._sizes, self._tolerated)
         except RankDependence as dependence:
             self._pin(dependence.axes, f"{dependence.location}: a rank depends on it")
         except PythonDependence as dependence:
@@ -208,8 +214,7 @@ class _ModuleImport:
         arguments = [
             entry.Argument(each.name, each.axes, each.example.shape) for each in self._call.inputs
         ]
-        structure = _structure.Structure(self._call.parameters, captured.result)
-        guards = captured.session.guards
+        structure, guards = captured.structure, captured.session.guards
         return entry.Export(captured.program, arguments, structure, guards, captured.state_names)
 
     @functools.cached_property
@@ -221,18 +226,20 @@ class _ModuleImport:
             types = self._probe.parameter_types()
             model = copy_model(self._model).cpu()
             attribute_types.declare(model, self._probe.after_a_call())
-            scripted = scripting.script(model, self._request.method, types.of)
+            findings.scripted = scripting.script(model, self._request.method, types.of)
         except Exception as error:
             findings.refuse("", _cause(error))
             return None, findings
         with findings.collecting(Error):
-            return torchscript.import_source(scripted, self._request, findings), findings
+            request = dataclasses.replace(self._request, shares_containers=True)
+            return torchscript.import_source(findings.scripted, request, findings), findings
         return None, findings
 
     def _try_script(self) -> None:
         module, findings = self._scripted
         if not findings.obstacles:
             self._findings.pinned += findings.pinned
+            self._findings.scripted = findings.scripted
             raise _Done(module)
 
     def _script_for_state(self, state: StateAttribute) -> None:

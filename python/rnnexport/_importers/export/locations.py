@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 import functools
+import itertools
 import linecache
 import re
 import sys
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import torch
@@ -39,6 +40,13 @@ def current() -> SourceLocation | None:
     """The line being traced, or else the one that called us."""
     frames = traceback.walk_stack(sys._getframe())
     return _innermost((frame.f_code.co_filename, line) for frame, line in frames)
+
+
+def within(caller: Callable[..., object]) -> SourceLocation | None:
+    """The line that is running, if it is inside a call from that function of ours."""
+    frames = traceback.walk_stack(sys._getframe())
+    inner = itertools.takewhile(lambda pair: pair[0].f_code is not caller.__code__, frames)
+    return _innermost((frame.f_code.co_filename, line) for frame, line in inner)
 
 
 def of_error(error: BaseException) -> SourceLocation | None:

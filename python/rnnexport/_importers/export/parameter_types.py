@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import contextlib
-import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from types import CodeType, FrameType
 
 import torch
 
 from rnnexport._importers.export import locations
+from rnnexport._importers.export.surroundings import profiled
 
 _NONE = "None"
 
@@ -19,15 +19,8 @@ class ParameterTypes:
     def __init__(self) -> None:
         self._seen: dict[CodeType, dict[str, set[str | None]]] = {}
 
-    @contextlib.contextmanager
-    def recording(self) -> Iterator[None]:
-        previous = sys.getprofile()
-        sys.setprofile(self._record)
-        try:
-            yield
-        finally:
-            # A profiler written in C is given back as an object that cannot be installed.
-            sys.setprofile(previous if callable(previous) else None)
+    def recording(self) -> contextlib.AbstractContextManager[None]:
+        return profiled(self._record)
 
     def _record(self, frame: FrameType, event: str, _: object) -> None:
         code = frame.f_code

@@ -62,7 +62,11 @@ class Session(TorchFunctionMode):
         self.pins: dict[AxisId, Guard] = {}
         self._tolerated = tolerated
         self._depth = 0
-        self._substitutes = {**self.recurrent.functions, "max_pool1d": _max_pool1d}
+        self._substitutes = {
+            **self.recurrent.functions,
+            "max_pool1d": _max_pool1d,
+            "contiguous": _contiguous,
+        }
         self._graph = tracing.traced_graph()
         self._log = shapes.GuardLog(tensors)
         self._sizes = {axis: tensors[axis[0]].shape[axis[1]] for axis in example_sizes}
@@ -200,6 +204,12 @@ def _only_excludes_empty(condition: sympy.Basic) -> bool:
         return False
     symbol = next(iter(condition.free_symbols))
     return condition.canonical in (sympy.Ne(symbol, 0), symbol > 0, symbol >= 1)
+
+
+def _contiguous(input: torch.Tensor, memory_format: Any = torch.contiguous_format) -> torch.Tensor:
+    """PyTorch's own leaves no node where the example needs no copy, though other sizes may."""
+    view = torch.ops.aten.alias.default(input)
+    return torch.ops.aten.contiguous.default(view, memory_format=memory_format)  # type: ignore[no-any-return]
 
 
 def _max_pool1d(

@@ -42,6 +42,16 @@ def array(tensor: object, name: str) -> Array:
     )
 
 
+def extent(data: Any) -> tuple[int, int]:
+    """The addresses that a tensor spans."""
+    if type(data) not in (torch.Tensor, torch.nn.Parameter) or data.layout != torch.strided:
+        return 0, 0
+    if data.is_meta or data.numel() == 0:
+        return 0, 0
+    last = sum((size - 1) * stride for size, stride in zip(data.shape, data.stride(), strict=True))
+    return data.data_ptr(), data.data_ptr() + (last + 1) * data.element_size()
+
+
 def _folded(combine: Callable[[Size, Size], Size]) -> Callable[..., Size]:
     return lambda *operands: functools.reduce(combine, operands)
 

@@ -21,12 +21,13 @@ from rnnexport._importers.aten import numbers
 from rnnexport._importers.export import (
     constructs,
     decomposition,
+    layouts,
     locations,
     markers,
     regions,
     values,
 )
-from rnnexport._importers.export.aliasing import Alias, Storage, ViewStep, shared_operand
+from rnnexport._importers.export.aliasing import Alias, Storage, ViewStep, may_copy, shared_operand
 from rnnexport._importers.export.regions import Block, Construct
 from rnnexport._importers.findings import Findings
 from rnnexport._importers.torch_private import operators, shapes, tracing
@@ -44,8 +45,10 @@ LOST = object()
 
 
 class Walker:
-    def __init__(self, findings: Findings) -> None:
+    def __init__(self, block: Block, findings: Findings) -> None:
         self._findings = findings
+        self.telling = layouts.telling_nodes(block)
+        """The nodes that may make a view or a copy, where it matters which."""
         self._values: ChainMap[Any, Any] = ChainMap()
         """By node, and by PyTorch's symbol for a size."""
         self.assigned: dict[Storage, Alias] = {}
@@ -235,7 +238,7 @@ class Walker:
         result = self._apply(operator, arguments)
         if dtype and isinstance(result, Tensor) and result.dtype != values.element_type(dtype):
             raise context.unsupported(f"{operator} gives {dtype} under autocast or a default dtype")
-        if (source := shared_operand(node)) is None:
+        if (source := shared_operand(node)) is None or (may_copy(node) and not self._is_view(node)):
             return result
 
         def replay(parent: Tensor) -> Any:
@@ -246,6 +249,21 @@ class Walker:
             return Alias(result, parent, ViewStep(operator, arguments, replay))
         steps = (ViewStep(operator, arguments, replay, i) for i in range(len(result)))
         return [Alias(piece, parent, step) for piece, step in zip(result, steps, strict=True)]
+
+    def _is_view(self, node: Node) -> bool:
+        """As it is for the example. Sizes that would have it the other way are refused."""
+        if node not in self.telling:
+            return False
+        condition = values.evaluate(layouts.is_view(node), self._values)
+        what = "whether an in-place write reaches through this reshape or contiguous"
+        outcome = sizes.example(sizes.ne(condition, 0))
+        if outcome is None:
+            raise context.unsupported(f"{what} depends on data; write to a .clone() instead")
+        is_empty = sizes.eq(self.read(node.args[0]).numel, 0)
+        agrees = sizes.any_of(is_empty, sizes.eq(condition, outcome))
+        advice = "write to a .clone(), or compile with an example of these sizes"
+        checks.require(agrees, "{} differs from the example at these sizes; {}", what, advice)
+        return bool(outcome)
 
     def _check(self, condition: Any, message: str) -> None:
         holds = tensors.truth(self.read(condition))
@@ -287,7 +305,7 @@ class Walker:
         return self._inline(parts)
 
     def _inline(self, parts: decomposition.Decomposition) -> Any:
-        block, inner = regions.arrange(parts.graph), Walker(self._findings)
+        inner = Walker(block := regions.arrange(parts.graph), self._findings)
         for node, operand in zip(block.parameters, parts.operands, strict=True):
             inner.bind(node, operand)
         for guard in parts.guards:

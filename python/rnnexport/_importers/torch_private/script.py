@@ -123,6 +123,13 @@ def get_attribute(owner: Any, name: str) -> Any:
     return owner.getattr(name) if is_script_object(owner) else getattr(owner, name)
 
 
+def data_attributes(module: torch.jit.ScriptModule) -> dict[str, Any]:
+    """What the module itself holds, but for other objects. Lists and dicts come as copies."""
+    iterators = torch._C._jit_debug_module_iterators(module._c)  # type: ignore[attr-defined]
+    named = iterators["named_attributes"]
+    return {name: value for name, value in named if not is_script_object(value)}
+
+
 def identity(owner: Any) -> Hashable:
     """Equal for two wrappers of one object."""
     return hash(owner) if isinstance(owner, torch._C.ScriptModule) else id(owner)

@@ -39,6 +39,12 @@ def example_value(size: Any) -> Any:
     return size.node.hint if isinstance(size, SYMBOLIC) else size
 
 
+def is_instance(value: object, kinds: Any, /) -> bool:
+    """`isinstance`, for which a symbolic number is also of the type that it stands for."""
+    is_symbolic = isinstance(value, SYMBOLIC)
+    return isinstance(value, kinds) or (is_symbolic and isinstance(value.node.pytype(), kinds))  # type: ignore[attr-defined]
+
+
 class GuardLog:
     """Reads the guards that tracing adds on some tensors' sizes, and keeps out needless ones.
 

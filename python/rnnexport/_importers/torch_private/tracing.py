@@ -31,6 +31,8 @@ _NOISY_LOGGERS = (
     "torch._subclasses.fake_tensor",
 )
 
+_PRE_DISPATCH = torch._C.DispatchKeySet(torch._C.DispatchKey.PreDispatch)
+
 flatten: Callable[[Any], tuple[list[Any], Any]] = _pytree.tree_flatten
 
 
@@ -137,6 +139,21 @@ def is_folded(value: object) -> bool:
     return isinstance(value, FakeTensor) and value.constant is not None
 
 
+def is_traced(value: object) -> bool:
+    return isinstance(value, FakeTensor | torch.SymInt | torch.SymFloat | torch.SymBool)
+
+
+@contextlib.contextmanager
+def untraced() -> Iterator[None]:
+    """Operators on real tensors just run, even in the middle of a trace."""
+    with (
+        torch._C.DisableTorchFunction(),
+        torch._C._DisableTorchDispatch(),
+        torch._C._ExcludeDispatchKeyGuard(_PRE_DISPATCH),
+    ):
+        yield
+
+
 def version(tensor: torch.Tensor) -> int:
     """A count of the in-place writes to a tensor."""
     return int(tensor._version)
@@ -154,8 +171,14 @@ def is_quantized_module(module: torch.nn.Module) -> bool:
 
 def attribute_tables(module: torch.nn.Module) -> tuple[dict[str, Any], dict[str, Any]]:
     """A module's own buffers, and its plain attributes without PyTorch's bookkeeping."""
-    plain = {name: value for name, value in vars(module).items() if name not in _BOOKKEEPING}
+    plain = {name: value for name, value in vars(module).items() if name not in BOOKKEEPING}
     return dict(module._buffers), plain
 
 
-_BOOKKEEPING = {*vars(torch.nn.Module()), "_flat_weights", "_flat_weight_refs"}
+def registries(module: torch.nn.Module) -> list[dict[Any, Any]]:
+    """The tables of its parameters, buffers, submodules and hooks."""
+    names = ("_parameters", "_buffers", "_modules", "_forward_hooks", "_forward_pre_hooks")
+    return [table for name in names if isinstance(table := vars(module).get(name), dict)]
+
+
+BOOKKEEPING = {*vars(torch.nn.Module()), "_flat_weights", "_flat_weight_refs"}

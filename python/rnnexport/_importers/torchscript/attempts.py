@@ -77,13 +77,15 @@ class Importer:
                     raise Restart
             with _surviving(interpreter):
                 result = signature.describe_result(value, self._function.result, outputs)
+                updates = self._arguments.updates(outputs)
             with _surviving(interpreter):
                 self._arguments.write_back()
         self._fix_pinned_axes()
         if interpreter.obstacles:
             return None
         names = ["output"] if len(outputs) == 1 else [f"output_{k}" for k in range(len(outputs))]
-        structure = Structure(self._arguments.describe(), result).to_json()
+        parameters, dense = self._arguments.describe(), self._arguments.dense_inputs()
+        structure = Structure(parameters, result, updates, dense).to_json()
         return program.finish(list(zip(names, outputs, strict=True)), structure=structure)
 
     def _fix_pinned_axes(self) -> None:

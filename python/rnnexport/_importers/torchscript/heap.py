@@ -37,6 +37,14 @@ class Undecided(Exception):
 
 
 @dataclass
+class Strides:
+    """The inputs' strides matter if a write is read across a view that they could make a copy."""
+
+    writes: dict[Cell, list[tuple[int, frozenset[int]]]] = field(default_factory=dict)
+    matter: bool = False
+
+
+@dataclass
 class Heap:
     contents: dict[Cell, Any] = field(default_factory=dict)
     """Where a cell no longer holds its initial content."""
@@ -49,10 +57,12 @@ class Heap:
     region_start: int = 0
     """When the innermost branch or loop began."""
     folds_weights: bool = False
+    strides: Strides = field(default_factory=Strides)
+    """Shared by all paths."""
 
     def fork(self) -> Heap:
         own = dict(self.contents), dict(self.writes), dict(self.chosen)
-        return Heap(*own, self.reads, self.declared, now())
+        return Heap(*own, self.reads, self.declared, now(), strides=self.strides)
 
     def adopt(self, fork: Heap) -> None:
         self.contents, self.writes, self.chosen = fork.contents, fork.writes, fork.chosen
@@ -121,17 +131,24 @@ def note_write(cell: Cell) -> None:
 
 
 def read(ref: Ref) -> Tensor:
-    if ref.view is None:
-        return load(ref.storage)  # type: ignore[no-any-return]
-    parent = read(ref.view.parent)
-    return ref.first if parent is ref.view.first_parent else ref.view.read(parent)
+    strides = current().strides
+    for time, doubts in strides.writes.get(ref.storage, ()):
+        strides.matter |= any(made < time for made in doubts ^ ref.doubts)
+    return _read(ref)
 
 
 def write(ref: Ref, x: Tensor) -> None:
+    current().strides.writes.setdefault(ref.storage, []).append((now(), ref.doubts))
+    while ref.view is not None:
+        ref, x = ref.view.parent, ref.view.write(_read(ref.view.parent), x)
+    store(ref.storage, x)
+
+
+def _read(ref: Ref) -> Tensor:
     if ref.view is None:
-        store(ref.storage, x)
-    else:
-        write(ref.view.parent, ref.view.write(read(ref.view.parent), x))
+        return load(ref.storage)  # type: ignore[no-any-return]
+    parent = _read(ref.view.parent)
+    return ref.first if parent is ref.view.first_parent else ref.view.read(parent)
 
 
 def narrowed(value: Any) -> Any:

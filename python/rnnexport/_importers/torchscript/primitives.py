@@ -214,7 +214,7 @@ _primitive("ne", ListCell | str | enum.Enum | tuple | None)(
 
 @_primitive("is_contiguous", Ref)
 def _is_contiguous(x: Ref, memory_format: int = 0) -> bool:
-    if x.layout != Layout.DENSE or memory_format != 0:
+    if x.layout < Layout.AS_INPUTS or memory_format != 0:
         raise context.unsupported("whether this tensor is contiguous is not known when compiling")
     return True
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,12 +23,14 @@ from rnnexport._importers.torchscript.branches import Brancher
 from rnnexport._importers.torchscript.crossing import Lessons
 from rnnexport._importers.torchscript.model import Model
 from rnnexport._importers.torchscript.values import (
+    Cell,
     Choice,
     DictCell,
+    Layout,
     ListCell,
     Ref,
+    Storage,
     new_list,
-    new_tensor,
 )
 
 Pinned = Mapping[tuple[str, int], int]
@@ -64,23 +67,46 @@ class Arguments:
             leaf.path: leaf for leaf in leaves if leaf.is_tensor and _is_input(leaf.example)
         }
         self._inputs: list[tuple[Tensor, Ref]] = []
+        self._shares_containers = request.shares_containers
+        self._containers: list[tuple[str, Path, Cell, Type]] = []
 
     def declare(self, model: Model, pinned: Pinned) -> list[Any]:
         """Adds the inputs to the current program, and gives the value of each parameter."""
         roots: dict[str, Size] = {}
         added = {path: _add_input(leaf, pinned, roots) for path, leaf in self.leaves.items()}
-        refs = {path: new_tensor(x) for path, x in added.items()}
+        refs = {path: Ref(Storage(x), x, Layout.AS_INPUTS) for path, x in added.items()}
         self._inputs = [(added[path], refs[path]) for path in added]
-        return [
+        values = [
             _convert(self._examples[p.name], p.type, (p.name,), refs)
             if p.name in self._examples
             else model.value(p.default, p.name, lasting=False)
             for p in self._parameters
         ]
+        self._containers = [
+            (p.name, *each)
+            for p, value in zip(self._parameters, values, strict=True)
+            if self._shares_containers and p.name in self._examples
+            for each in _containers(value, p.type, ())
+        ]
+        return values
+
+    def updates(self, outputs: list[Operand]) -> tuple[_structure.Update, ...]:
+        found = []
+        for name, path, cell, declared in self._containers:
+            if heap.current().peek(cell) is not cell.initial:
+                is_list = isinstance(cell, ListCell)
+                old = cell.initial.segments if is_list else cell.initial
+                new = _items(cell) if is_list else _settled(heap.load(cell))
+                item = functools.partial(_describe_item, _item_type(declared, 0), outputs)
+                found.append(_structure.Update.between(name, path, old, new, item))
+        return tuple(filter(None, found))
+
+    def dense_inputs(self) -> tuple[int, ...]:
+        return tuple(range(len(self._inputs))) if heap.current().strides.matter else ()
 
     def write_back(self) -> None:
         for x, ref in self._inputs:
-            if (final := heap.load(ref.storage)) is not x:
+            if (final := heap.read(ref)) is not x:
                 program.write_back(x, final)
 
     def describe(self) -> tuple[_structure.Parameter, ...]:
@@ -151,6 +177,34 @@ def _convert(example: Any, declared: Type, path: Path, refs: Mapping[Path, Ref])
     return tuple(items.values()) if declared.kind == "Tuple" else new_list(*items.values())
 
 
+def _containers(value: Any, declared: Type, path: Path) -> Iterator[tuple[Path, Cell, Type]]:
+    """The lists and dicts within an argument that has just been converted."""
+    items = value
+    if isinstance(value, ListCell | DictCell):
+        yield path, value, declared
+        items = value.initial.segments if isinstance(value, ListCell) else value.initial
+    if isinstance(items, dict | tuple):
+        for key, item in items.items() if isinstance(items, dict) else enumerate(items):
+            yield from _containers(item, _item_type(declared, key), (*path, key))
+
+
+def _describe_item(declared: Type, outputs: list[Operand], value: Any) -> _structure.Node:
+    """A tensor that is a result already is not returned twice."""
+    x = heap.read(value) if isinstance(value, Ref) else None
+    known = (_structure.Tensor(i) for i, each in enumerate(outputs) if each is x)
+    return next(known, None) or describe_result(value, declared, outputs)
+
+
+def _items(value: ListCell) -> list[Any]:
+    segments = lists.segments_of(value)
+    if sizes.example(runs.total(segments)) is None:
+        raise context.unsupported(
+            "the result is a list whose length depends on data; return a tensor instead, "
+            "with torch.stack or torch.tensor"
+        )
+    return list(lists.spelled_out(segments))
+
+
 def _item_type(declared: Type, key: Any) -> Type:
     if declared.kind == "Optional":
         return _item_type(declared.contained[0], key)
@@ -191,13 +245,7 @@ def describe_result(value: Any, declared: Type, outputs: list[Operand]) -> _stru
         outputs.append(value)
         return _structure.Scalar(len(outputs) - 1)
     if isinstance(value, ListCell):
-        segments = lists.segments_of(value)
-        if sizes.example(runs.total(segments)) is None:
-            raise context.unsupported(
-                "the result is a list whose length depends on data; return a tensor instead, "
-                "with torch.stack or torch.tensor"
-            )
-        return _structure.Container("list", each([*enumerate(lists.spelled_out(segments))]))
+        return _structure.Container("list", each([*enumerate(_items(value))]))
     if isinstance(value, DictCell) and declared.kind != "Class":
         entries = _settled(heap.load(value))
         return _structure.Container("dict", each([*entries.items()]), tuple(entries))

@@ -27,6 +27,9 @@ _CONVERSIONS = {"to", "type_as", "cpu", "as_tensor"}
 _DROPOUTS = {"dropout", "feature_dropout", "alpha_dropout", "feature_alpha_dropout"}
 _IDENTITIES = {"positive", "lift_fresh", "resolve_conj", "resolve_neg", *_DROPOUTS}
 _ALWAYS_DENSE = {"linear", "matmul", "mm", "addmm", "bmm", "embedding", "index_select", "repeat"}
+_MAY_PERMUTE = {"einsum", "index", "scaled_dot_product_attention", "tensordot"}
+_CONTIGUOUS, _PRESERVE = 0, 1
+"""Codes of memory formats."""
 _FEW_PIECES = 16
 _JOINS = {"stack", "cat", "concat", "concatenate"}
 
@@ -117,9 +120,11 @@ def apply(schema: Schema, values: list[Any]) -> Any:
         if schema.written:
             return _change_shape(first, lambda old: views.single(name, old, arguments, read))
         return views.single(name, first, arguments, read)
-    if name == "contiguous":
+    if name == "contiguous" and given.get("memory_format") in (None, _CONTIGUOUS):
         return views.contiguous(first)
     result = _call(name, overload, arguments)
+    if name in ("contiguous", "to") and given.get("memory_format") not in (None, _PRESERVE):
+        return new_tensor(result, Layout.UNKNOWN, first.storage.origins)
     if schema.written:
         return _write(given[schema.written], result)
     if isinstance(first, Ref) and _is_identity(name, first, result, given):
@@ -132,9 +137,18 @@ def apply(schema: Schema, values: list[Any]) -> Any:
     if name == "broadcast_tensors":
         pairs = zip(_refs(first), result, strict=True)
         return new_list(*(views.perhaps_copy(*pair) for pair in pairs))
-    disordered = any(ref.layout == Layout.UNKNOWN for v in given.values() for ref in _refs(v))
-    disordered = (disordered and name not in _ALWAYS_DENSE) or given.get("batch_first") is True
-    return _wrap(result, Layout.UNKNOWN if disordered else Layout.DENSE)
+    return _wrap(result, _layout(name, given))
+
+
+def _layout(name: str, given: Mapping[str, Any]) -> Layout:
+    """Of a new tensor. Most operators lay theirs out in the order of their operands' axes."""
+    is_permuted = given.get("memory_format") not in (None, _CONTIGUOUS, _PRESERVE)
+    if is_permuted or name in _MAY_PERMUTE or given.get("batch_first") is True:
+        return Layout.UNKNOWN
+    if name in _ALWAYS_DENSE or name.startswith("new_"):
+        return Layout.DENSE
+    loosest = min((ref.layout for x in given.values() for ref in _refs(x)), default=Layout.DENSE)
+    return Layout.AS_INPUTS if loosest == Layout.IN_ORDER else loosest
 
 
 def _is_identity(name: str, first: Ref, result: Any, given: Mapping[str, Any]) -> bool:

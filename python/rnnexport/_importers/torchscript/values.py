@@ -96,7 +96,9 @@ class Layout(enum.IntEnum):
 
     UNKNOWN = 0
     IN_ORDER = 1
-    DENSE = 2
+    AS_INPUTS = 2
+    """Dense, provided that the model's inputs are."""
+    DENSE = 3
 
 
 class View(NamedTuple):
@@ -106,6 +108,8 @@ class View(NamedTuple):
     """Gives the parent's elements, with those of the view replaced."""
     first_parent: Tensor
     """What the parent held when the view was made."""
+    doubts: frozenset[int] = frozenset()
+    """When this view, or one above it, was made that would be a copy for strided inputs."""
 
 
 @dataclass(eq=False)
@@ -118,6 +122,10 @@ class Ref:
     layout: Layout = Layout.DENSE
     view: View | None = None
     born: int = field(default_factory=now)
+
+    @property
+    def doubts(self) -> frozenset[int]:
+        return self.view.doubts if self.view else frozenset()
 
     def __repr__(self) -> str:
         return f"a tensor {self.first}"

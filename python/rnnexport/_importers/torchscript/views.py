@@ -10,7 +10,7 @@ from rnnexport._builder import checks, indexing, layout, sizes, slicing, tensors
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Tensor
 from rnnexport._importers.torchscript import heap
-from rnnexport._importers.torchscript.values import Layout, Ref, View, new_tensor
+from rnnexport._importers.torchscript.values import Layout, Ref, Storage, View, new_tensor, now
 
 Read = Callable[[Tensor], Tensor]
 
@@ -25,7 +25,7 @@ SPLITS = {"split", "split_with_sizes", "chunk", "tensor_split", "unsafe_chunk", 
 def _view(parent: Ref, read: Read, write: Callable[[Tensor, Tensor], Tensor], order: Layout) -> Ref:
     seen = heap.read(parent)
     # The parent's shape may yet be changed in place, which its views do not follow.
-    view = View(copy.copy(parent), read, write, seen)
+    view = View(copy.copy(parent), read, write, seen, parent.doubts)
     return Ref(parent.storage, read(seen), min(order, parent.layout), view)
 
 
@@ -66,6 +66,13 @@ def reshaped(parent: Ref, read: Read) -> Ref:
     return _view(parent, read, lambda x, new: layout.view(new, x.shape), Layout.DENSE)
 
 
+def _view_if_dense(parent: Ref, read: Read) -> Ref:
+    ref = reshaped(parent, read)
+    if ref.view and parent.layout == Layout.AS_INPUTS:
+        ref.view = ref.view._replace(doubts=parent.doubts | {now()})
+    return ref
+
+
 def single(name: str, parent: Ref, arguments: Mapping[str, Any], read: Read) -> Ref:
     """The result of one of the `SINGLE` operators, which `read` applies."""
 
@@ -79,9 +86,11 @@ def single(name: str, parent: Ref, arguments: Mapping[str, Any], read: Read) -> 
         checks.require(sizes.gt(size("step"), 0), "the step of a slice must be positive")
         axis = checks.pin(size("dim"), "an axis")
         return part(parent, axis, size("start"), size("end"), size("step"))
-    if name in _RESHAPES and parent.layout != Layout.DENSE:
+    if name in _RESHAPES and parent.layout < Layout.AS_INPUTS:
         return perhaps_copy(parent, read(heap.read(parent)))
-    if name in _KEEP_ORDER or name in _RESHAPES:
+    if name in _RESHAPES:
+        return _view_if_dense(parent, read)
+    if name in _KEEP_ORDER:
         return reshaped(parent, read)
     if name in _SWAPS:
         return _view(parent, read, lambda _, new: read(new), Layout.UNKNOWN)
@@ -99,19 +108,20 @@ def single(name: str, parent: Ref, arguments: Mapping[str, Any], read: Read) -> 
 
 def perhaps_copy(parent: Ref, x: Tensor) -> Ref:
     """The result of an operator that PyTorch makes a copy or a view, as the strides allow."""
-    return new_tensor(x, Layout.IN_ORDER, parent.storage.origins)
+    # A view keeps its parent's order of axes in memory.
+    return Ref(Storage(x, parent.storage.origins), x, min(parent.layout, Layout.IN_ORDER))
 
 
 def contiguous(parent: Ref) -> Ref:
-    if parent.layout == Layout.DENSE:
-        return parent
+    if parent.layout >= Layout.AS_INPUTS:
+        return parent if parent.layout == Layout.DENSE else _view_if_dense(parent, lambda x: x)
     x = heap.read(parent)
     return new_tensor(x, shares=frozenset() if _has_gaps(parent) else parent.storage.origins)
 
 
 def _has_gaps(ref: Ref) -> bool:
     """Whether a view of a dense tensor is sure not to be dense itself, going by its positions."""
-    if ref.view is None or ref.view.parent.layout != Layout.DENSE:
+    if ref.view is None or ref.view.parent.layout < Layout.AS_INPUTS:
         return False
     shape = ref.view.parent.first.shape
     # A dynamic size may be 1, which makes any order dense.

@@ -1,0 +1,142 @@
+"""`reshape` and `contiguous` give a view or a copy, as sizes and strides allow.
+
+That only shows if one side is written and the other is then read. Only there is it worked out.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import sympy
+from torch.fx import Node
+
+from rnnexport._builder import context
+from rnnexport._importers.export.aliasing import CHANNELS_LAST, may_copy, shared_operand
+from rnnexport._importers.export.regions import Block, Construct
+from rnnexport._importers.torch_private import operators, shapes, tracing
+
+_SIZE_QUERIES = ("sym_size", "sym_numel", "_assert_tensor_metadata")
+_OWN_LAYOUT = (
+    *("addmm", "bmm", "cell", "contiguous", "embedding", "index_select", "layers", "linear"),
+    *("matmul", "mm", "new_empty", "new_full", "new_ones", "new_zeros", "repeat"),
+)
+
+
+def telling_nodes(block: Block) -> set[Node]:
+    """Those for which a view would give other results than a copy."""
+    if not any(block.written()):
+        return set()
+    uses = [(set(block.sharing(x)), node, writes) for x, node, writes in _uses(block, depth=0)]
+    candidates = {x for chain, _, _ in uses for x in chain if may_copy(x) and shared_operand(x)}
+    by_root: dict[Node, list[tuple[set[Node], Node, bool]]] = {}
+    roots = {node: list(block.sharing(node))[-1] for node in candidates}
+    for use in uses:
+        for root in use[0].intersection(roots.values()):
+            by_root.setdefault(root, []).append(use)
+    return {node for node, root in roots.items() if _tells(node, root, by_root[root])}
+
+
+def _tells(node: Node, root: Node, uses: Sequence[tuple[set[Node], Node, bool]]) -> bool:
+    """`uses` has, in order, what each operand shares with, its user, and whether that writes."""
+    written: dict[bool, Node] = {}
+    for chain, user, writes in itertools.dropwhile(lambda use: use[1] is not node, uses):
+        if user is node:
+            # The next trip of a loop makes it anew.
+            written.pop(False, None)
+            continue
+        is_derived = node in chain
+        if written.get(not is_derived, user) is not user:
+            return True
+        if writes:
+            written.setdefault(is_derived, user)
+    # The caller, or the next call, reads an input or a buffer.
+    return True in written and root.op in ("placeholder", "get_attr")
+
+
+def _uses(block: Block, depth: int) -> Iterator[tuple[Node, Any, bool]]:
+    for step in block.steps:
+        if isinstance(step, Construct):
+            yield from ((x, step, False) for x in _nodes(step.operands))
+            inner = [use for each in step.blocks for use in _uses(each, depth + 1)]
+            # Within a loop, what comes before a node also comes after it.
+            yield from inner * (2 if depth == 0 and step.kind != "cond" else 1)
+        elif (described := operators.describe(step.target)) and described.name not in _SIZE_QUERIES:
+            for key, value in described.bind(step.args, step.kwargs).items():
+                yield from ((x, step, key in described.written) for x in _nodes(value))
+    yield from ((x, block, False) for x in _nodes(block.results))
+
+
+def _nodes(value: Any) -> list[Node]:
+    return [leaf for leaf in tracing.flatten(value)[0] if isinstance(leaf, Node)]
+
+
+def is_view(node: Node) -> sympy.Basic:
+    """The condition on sizes under which PyTorch makes no copy, if there are any elements."""
+    operator, source = operators.describe(node.target), node.args[0]
+    assert operator is not None and isinstance(source, Node)
+    before, after = source.meta["val"], node.meta["val"]
+    axes = [
+        (shapes.expression(size), shapes.expression(stride))
+        for size, stride in zip(before.shape, before.stride(), strict=True)
+    ]
+    if operator.name == "to":
+        raise context.unsupported(
+            "whether this in-place write reaches the source of `to` depends on its memory format; "
+            "write to a .clone() instead"
+        )
+    if operator.name not in ("contiguous", "ravel"):
+        return _can_view(axes, list(map(shapes.expression, after.shape)))
+    if operator.bind(node.args, node.kwargs).get("memory_format") in CHANNELS_LAST:
+        axes = [axes[0], *axes[2:], axes[1]]
+    spans = _spans([size for size, _ in axes])
+    pairs = zip(axes, spans[1:], strict=True)
+    return sympy.And(*(sympy.Eq(size, 1) | _equal(step, span) for (size, step), span in pairs))
+
+
+def _can_view(axes: Sequence[tuple[Any, Any]], shape: Sequence[Any]) -> sympy.Basic:
+    """Two neighbouring axes must be one run in memory, unless the new shape parts them too."""
+    sizes = [size for size, _ in axes]
+    spans, new_spans = _spans(sizes), _spans(shape)
+    return sympy.And(
+        *(
+            sympy.Or(
+                sympy.Eq(sizes[outer], 1),
+                sympy.Eq(sizes[inner], 1),
+                *(sympy.Ne(size, 1) for size in sizes[outer + 1 : inner]),
+                _equal(axes[outer][1], sizes[inner] * axes[inner][1]),
+                *(_equal(spans[inner], span) for span in new_spans),
+            )
+            for outer, inner in itertools.combinations(range(len(axes)), 2)
+        )
+    )
+
+
+def _spans(sizes: Sequence[Any]) -> list[Any]:
+    return [sympy.Mul(*sizes[start:]) for start in range(len(sizes) + 1)]
+
+
+def _equal(one: Any, other: Any) -> Any:
+    """Strides take each size to be at least 1, as it is where there are elements."""
+
+    def is_floor(term: Any) -> bool:
+        return type(term).__name__ == "Max" and len(term.args) == 2 and 1 in term.args
+
+    one, other = (
+        side.replace(is_floor, lambda term: next(x for x in term.args if x != 1))
+        for side in (one, other)
+    )
+    return sympy.true if sympy.expand(one - other) == 0 else sympy.Eq(one, other, evaluate=False)
+
+
+def inputs_behind(node: Node) -> set[Node]:
+    """The placeholders whose strides may decide those of a node's operand."""
+    seen, waiting = set(), _nodes(node.args[0])
+    while waiting:
+        if (each := waiting.pop()) not in seen:
+            seen.add(each)
+            described = operators.describe(each.target)
+            if not described or described.name not in (*_SIZE_QUERIES, *_OWN_LAYOUT):
+                waiting += each.all_input_nodes
+    return {each for each in seen if each.op == "placeholder"}

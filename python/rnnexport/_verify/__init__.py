@@ -1,0 +1,1 @@
+"""Compares a compiled model with its source, for `compile` and for `rnnexport verify`."""

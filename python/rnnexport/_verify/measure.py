@@ -1,0 +1,79 @@
+"""How far two results are apart, and how far rounding alone could put them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from rnnexport._verify.calls import Array
+
+_TOLERANCES = {"float16": 1e-2, "bfloat16": 5e-2}
+_TOLERANCE = 1e-4
+
+
+class Distance(NamedTuple):
+    """Another shape or dtype, a NaN for a number, or a missing value, is infinitely far."""
+
+    absolute: float
+    scaled: float
+    """The largest error over `1 + |expected|`. Any error in an integer counts as infinite."""
+    index: tuple[int, ...] = ()
+
+
+class Nudge(NamedTuple):
+    """Moves each float by some ulps, up or down at random."""
+
+    ulps: int
+    seed: int
+    gain: float
+    """An error is put down to rounding if it is within this many times the source's own move."""
+
+    def __call__(self, array: Array) -> Array:
+        if not is_float(array.dtype):
+            return array
+        bits = np.array(array).view(f"i{array.itemsize}")
+        step = np.random.default_rng(self.seed).choice([-self.ulps, self.ulps], array.shape)
+        # Zeros and infinities are exact, and masks and paddings rely on that.
+        magnitude = bits & np.iinfo(bits.dtype).max
+        moved = np.array(bits + step, bits.dtype).view(array.dtype)
+        return np.where(
+            (magnitude > abs(self.ulps)) & np.isfinite(array) & np.isfinite(moved), moved, array
+        )
+
+
+def nudges(dtypes: Iterable[np.dtype[np.generic]]) -> list[Nudge]:
+    """One ulp shows a smooth model's conditioning. More are needed to carry it over a threshold."""
+    if any(dtype.name in _TOLERANCES for dtype in dtypes):
+        steps = [(1, 4.0), (2, 2.0)]
+    else:
+        steps = [(1, 64.0), (4, 16.0), (16, 4.0), (64, 2.0)]
+    return [Nudge(sign * ulps, ulps, gain) for ulps, gain in steps for sign in (1, -1)]
+
+
+def is_float(dtype: np.dtype[np.generic]) -> bool:
+    return dtype.kind == "f" or dtype.name == "bfloat16"
+
+
+def default_tolerance(dtypes: Iterable[np.dtype[np.generic]]) -> float:
+    return max(_TOLERANCES.get(dtype.name, _TOLERANCE) for dtype in dtypes)
+
+
+def distance(got: Array | None, want: Array | None) -> Distance:
+    if got is None or want is None or (got.shape, got.dtype) != (want.shape, want.dtype):
+        return Distance(np.inf, np.inf)
+    same = got == want
+    if same.all():
+        return Distance(0.0, 0.0)
+    if want.dtype.kind not in "biu" and not is_float(want.dtype):
+        return Distance(np.inf, np.inf)
+    ours, theirs = got.astype(np.float64), want.astype(np.float64)
+    same |= np.isnan(ours) & np.isnan(theirs)
+    with np.errstate(invalid="ignore", over="ignore"):
+        errors = abs(ours - theirs)
+        scaled = errors / (1 + abs(theirs)) if is_float(want.dtype) else np.inf
+        errors, scaled = (np.where(np.isnan(each), np.inf, each) for each in (errors, scaled))
+    errors, scaled = (np.where(same, 0, each) for each in (errors, scaled))
+    index = tuple(map(int, np.unravel_index(scaled.argmax(), scaled.shape)))
+    return Distance(float(errors.max()), float(scaled.max()), index)

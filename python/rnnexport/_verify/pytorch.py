@@ -1,0 +1,128 @@
+"""A module, a TorchScript or an exported program, run by PyTorch."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+from torch.export import ExportedProgram
+
+from rnnexport._importers import sources
+from rnnexport._importers.export import eager, from_program
+from rnnexport._importers.export.model_copy import copy_model
+from rnnexport._importers.torch_private import dispatch, tracing
+from rnnexport._importers.torchscript import archive
+from rnnexport._runtime import CompiledModel
+from rnnexport._runtime.arrays import view_of
+from rnnexport._verify import calls
+from rnnexport._verify.calls import Array, Given
+from rnnexport._verify.engines import Bound, Engine
+from rnnexport._verify.measure import Nudge
+
+
+class PyTorch(Engine):
+    name = "PyTorch"
+
+    def __init__(
+        self,
+        model: CompiledModel,
+        source: Any,
+        method: str,
+        like: Given | None = None,
+        threads: int | None = None,
+    ) -> None:
+        super().__init__(model, like)
+        self._method, self._threads = method, threads
+        self._modes: list[contextlib.AbstractContextManager[Any]] = []
+        if isinstance(source, Path):
+            load = from_program.load if sources.kind_of(source) == "export" else archive.load
+            source = load(source)
+        if isinstance(source, ExportedProgram):
+            self.like = like or source.example_inputs
+            with warnings.catch_warnings(action="ignore"):
+                source = source.module()
+        self._source = _on_the_host(tracing.uncompiled(source))
+
+    def prepare(self, *, is_forked: bool) -> None:
+        # OpenMP's threads do not outlive a fork, and it would wait for them.
+        if threads := 1 if is_forked else self._threads:
+            torch.set_num_threads(threads)
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[None]:
+        # The optimizer of TorchScript has faults of its own, and takes long over each new size.
+        with eager.running(), torch.jit.optimized_execution(False), contextlib.ExitStack() as stack:
+            for mode in self._modes:
+                stack.enter_context(mode)
+            yield
+
+    def forking(self) -> contextlib.AbstractContextManager[Any]:
+        return tracing.LOCK
+
+    def bind(self, arrays: Sequence[Array]) -> Bound:
+        tensors = list(map(to_torch, arrays))
+        args, kwargs = given = calls.arguments(self.model, tensors, self.like)
+        function = eager.entry_point(self._source, self._method)
+
+        def call() -> Any:
+            with torch.no_grad():
+                return function(*args, **kwargs)
+
+        return Bound(call, tensors, given)
+
+    def state(self) -> Mapping[str, Any]:
+        found = ((spec, _find(self._source, spec.name)) for spec in self.model.signature.state)
+        return {
+            spec.name: value if isinstance(value, torch.Tensor) else np.array(value, spec.dtype)
+            for spec, value in found
+            if isinstance(value, torch.Tensor)
+            or (isinstance(value, int | float) and not spec.shape)
+        }
+
+    def disturb(self, nudge: Nudge) -> None:
+        self._modes = [dispatch.filled_memory(with_zeros=not nudge.ulps)]
+        if nudge.ulps:
+            self._modes.append(dispatch.stable_ties())
+        for tensor in _weights(self._source):
+            if tensor.is_floating_point() and tensor.layout == torch.strided:
+                tensor.data = to_torch(nudge(view_of(tensor, "a weight")))
+
+
+def to_torch(value: Any) -> Any:
+    """A copy of an array as a tensor; anything else as it is."""
+    if not isinstance(value, np.ndarray):
+        return value
+    if value.dtype.name == "bfloat16":
+        return torch.tensor(value.view(np.int16)).view(torch.bfloat16)
+    return torch.tensor(value)
+
+
+def _weights(source: Any) -> list[torch.Tensor]:
+    return [*source.parameters(), *source.buffers()] if isinstance(source, nn.Module) else []
+
+
+def _on_the_host(source: Any) -> Any:
+    """A forked process cannot use a GPU, and its writes to shared memory would be the user's."""
+    if all(tensor.is_cpu and not tensor.is_shared() for tensor in _weights(source)):
+        return source
+    is_scripted = isinstance(source, torch.jit.ScriptModule)
+    return (copy.deepcopy(source) if is_scripted else copy_model(source)).cpu()
+
+
+def _find(holder: Any, name: str) -> Any:
+    """The attribute or item at a dotted name, or None."""
+    for word in name.split("."):
+        if isinstance(holder, Mapping):
+            holder = next((item for key, item in holder.items() if str(key) == word), None)
+        elif isinstance(holder, tuple | list):
+            holder = holder[int(word)] if word.isdecimal() and int(word) < len(holder) else None
+        else:
+            holder = None if isinstance(holder, torch.Tensor) else getattr(holder, word, None)
+    return holder
