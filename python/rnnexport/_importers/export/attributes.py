@@ -89,6 +89,8 @@ class _ModuleWatch:
                 fixed = False
             location = written.get(name) or read_first[name]
             state = StateAttribute(self._path, name, location, fixed, changed)
+            if any(change.is_draw for change in changes):
+                raise UnsupportedError(advice.DRAWN.format(name=state.name), location)
             found.append((state, [change.holder for change in changes]))
         return found
 

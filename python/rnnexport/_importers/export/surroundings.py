@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import contextlib
+import cProfile
 import dis
 import functools
 import os
@@ -168,6 +169,8 @@ def profiled(observe: Callable[[FrameType, str, Any], None] | None) -> Iterator[
     finally:
         # A profiler written in C is given back as an object that cannot be installed.
         sys.setprofile(previous if callable(previous) else None)
+        if isinstance(previous, cProfile.Profile):
+            previous.enable()
 
 
 def _extend(snapshot: Snapshot, code: CodeType, namespace: dict[str, Any]) -> None:
