@@ -20,6 +20,7 @@ rnnexport_library(RNNExportCodegen
   Kernels/Vectorize.cpp
   LLVM/LowerToModelAbi.cpp
   LLVM/RuntimeCalls.cpp
+  LLVM/StopChecks.cpp
   LongSums.cpp
   Subnormals/Flow.cpp
   Subnormals/KeepSubnormals.cpp

@@ -1,5 +1,6 @@
 #include "Stages.h"
 #include "rnnexport/Codegen/GPU/LLVMPasses.h"
+#include "rnnexport/Codegen/Passes.h"
 #include "rnnexport/Pipelines/Pipelines.h"
 
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
@@ -8,6 +9,8 @@
 using namespace mlir;
 
 void rnnexport::buildGPUToLLVMPipeline(OpPassManager &pm) {
+  pm.addPass(createMarkStepLoops());
+  pm.addPass(createAddStopChecks());
   addBranchStage(pm);
   OpPassManager &kernels = pm.nest<gpu::GPUModuleOp>();
   kernels.addPass(rnngpu::createCallDeviceMath());

@@ -91,6 +91,7 @@ static void addKernelStage(OpPassManager &pm, const std::string &target) {
   pm.addPass(createMarkSubnormals());
   pm.addPass(createParallelizeLoops({target}));
   pm.addPass(createKeepSubnormals());
+  pm.addPass(createMarkStepLoops());
   pm.addPass(createLowerProducts({target}));
   pm.addPass(createVectorize({target}));
   pm.addPass(createApproximateMath({target}));
@@ -105,6 +106,7 @@ void rnnexport::addBranchStage(OpPassManager &pm) {
 }
 
 static void addLLVMStage(OpPassManager &pm) {
+  pm.addPass(createAddStopChecks());
   addBranchStage(pm);
   pm.addPass(createLowerToModelAbi());
   pm.addPass(createReconcileUnrealizedCastsPass());

@@ -31,7 +31,8 @@ func.func @rows(%context: !llvm.ptr, %steps: index, %batch: index) {
 // CHECK-COUNT-4: memref.alloc
 // CHECK-NOT: memref.dealloc
 // CHECK: llvm.call @rnnexport_rt_parallel
-// CHECK-NEXT: memref.dealloc
+// CHECK-NEXT: rnncpu.stop_if
+// CHECK: memref.dealloc
 // CHECK-NOT: rnnexport_rt_parallel
 // CHECK-LABEL: func private @loops(
 // CHECK-COUNT-2: rnncpu.product

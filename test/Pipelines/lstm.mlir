@@ -3,7 +3,7 @@
 // RUN: rnnexport-opt %s --rnnexport-lower-to-llvm=target=x86-64-v3 -o %t \
 // RUN:   --mlir-print-ir-before=rnncpu-parallelize-loops 2>&1 | FileCheck %s --check-prefix=BUFFERS
 // RUN: FileCheck %s --check-prefix=LLVM -DLANES=8 --input-file %t \
-// RUN:   --implicit-check-not=intr.exp --implicit-check-not=intr.tanh --implicit-check-not=malloc
+// RUN:   --implicit-check-not='intr.exp(' --implicit-check-not=intr.tanh --implicit-check-not=malloc
 // RUN: rnnexport-opt %s --rnnexport-lower-to-llvm=target=x86-64-v4 | FileCheck %s --check-prefix=LLVM -DLANES=16
 // RUN: rnnexport-opt %s --rnnexport-lower-to-llvm=target=aarch64 | FileCheck %s --check-prefix=LLVM -DLANES=4
 // RUN: not rnnexport-opt %s --rnnexport-lower-to-llvm=target=z80 2>&1 | FileCheck %s --check-prefix=UNKNOWN

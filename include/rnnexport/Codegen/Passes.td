@@ -122,6 +122,21 @@ def ApproximateMath : TargetedPass<"approximate-math"> {
                            "::mlir::vector::VectorDialect"];
 }
 
+def MarkStepLoops : CpuPass<"mark-step-loops"> {
+  let summary = "Tell the program's own loops from those that linalg ops become";
+}
+
+def AddStopChecks : CpuPass<"add-stop-checks"> {
+  let summary = "Ask the runtime whether to stop, after each millisecond or so";
+  let description = [{
+    A function counts down the operations that it has done. The innermost loop
+    of a linalg op pays for all its trips at once, and so stays as it is.
+  }];
+  let dependentDialects = ["::mlir::rnncpu::RNNCpuDialect",
+      "::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect",
+      "::mlir::scf::SCFDialect"];
+}
+
 def LowerToModelAbi : CpuPass<"lower-to-model-abi"> {
   let summary = "Convert to the LLVM dialect, calling the model runtime";
   let dependentDialects = ["::mlir::LLVM::LLVMDialect",

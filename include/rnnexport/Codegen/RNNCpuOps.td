@@ -84,4 +84,16 @@ def RNNCpu_ResultShapeOp
   let assemblyFormat = "$position `[` $sizes `]` attr-dict";
 }
 
+def RNNCpu_WorkOp : RNNCpu_Op<"work", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Tells how many operations a call next to it stands for";
+  let arguments = (ins Index:$amount);
+  let assemblyFormat = "$amount attr-dict";
+}
+
+def RNNCpu_StopIfOp : RNNCpu_Op<"stop_if"> {
+  let summary = "Leaves the function if the runtime's answer is not zero";
+  let arguments = (ins I32:$answer);
+  let assemblyFormat = "$answer attr-dict";
+}
+
 #endif // RNNCPU_OPS_TD

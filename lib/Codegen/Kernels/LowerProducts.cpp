@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::rnnexport {
@@ -19,7 +20,16 @@ namespace mlir::rnnexport {
 using namespace mlir;
 using namespace mlir::rnnexport;
 
-static Value firstElement(ImplicitLocOpBuilder &builder, Value buffer) {
+/// A kernel cannot be stopped, so it gets about this many vector multiply-adds
+/// at a time: a tenth of a second.
+static constexpr int64_t kMostWorkPerCall = 1 << 28;
+/// Fewer rows would not pay for reading the weights again.
+static constexpr int64_t kFewestRowsPerCall = 192;
+/// With less work for each row, memory runs out before a product takes long.
+static constexpr int64_t kLeastWorkToDivide = 4096;
+
+static Value addressOfRow(ImplicitLocOpBuilder &builder, Value buffer,
+                          Index row) {
   auto layout = memref::ExtractStridedMetadataOp::create(builder, buffer);
   Index base(builder,
              memref::ExtractAlignedPointerAsIndexOp::create(builder, buffer)
@@ -27,7 +37,7 @@ static Value firstElement(ImplicitLocOpBuilder &builder, Value buffer) {
   int64_t bytes = getElementTypeOrSelf(buffer).getIntOrFloatBitWidth() / 8;
   Value address = arith::IndexCastOp::create(
       builder, builder.getI64Type(),
-      base + Index(builder, layout.getOffset()) * bytes);
+      base + (row * layout.getStrides()[0] + layout.getOffset()) * bytes);
   return LLVM::IntToPtrOp::create(
       builder, LLVM::LLVMPointerType::get(builder.getContext()), address);
 }
@@ -51,26 +61,42 @@ static void lowerProduct(ModuleOp module, const CpuTarget &target,
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   PanelFormat format{target, op.getEncoding(),
                      getElementTypeOrSelf(op.getOut())};
-  Value scales = op.getRowScales();
-  ProductOperands operands{
-      firstElement(builder, op.getRows()),
-      rowStrideOf(builder, op.getRows()) / format.elementsPerStep(),
-      memref::DimOp::create(builder, op.getRows(), 0),
-      firstElement(builder, op.getPanels()),
-      firstElement(builder, op.getOut()),
-      rowStrideOf(builder, op.getOut()),
-      isOddTrip(builder, op),
-      scales ? firstElement(builder, scales)
-             : LLVM::ZeroOp::create(
-                   builder, LLVM::LLVMPointerType::get(op.getContext())),
-      scales ? rowStrideOf(builder, scales) : Index(builder, 0)};
-  SmallVector<Value> arguments = operands.list();
-  arguments.insert(arguments.begin(),
-                   rnncpu::getEntryParameter(op, rnncpu::kContext));
   auto panels = cast<ShapedType>(op.getPanels().getType());
-  func::CallOp::create(
-      builder, getProductKernel(module, format, panels, op.getSkipsZeros()),
-      arguments);
+  func::FuncOp kernel =
+      getProductKernel(module, format, panels, op.getSkipsZeros());
+  int64_t work = panels.getDimSize(0) * panels.getDimSize(1) * kVectorsPerPanel;
+  Value scales = op.getRowScales(), backward = isOddTrip(builder, op);
+  Index zero(builder, 0);
+  auto buildCall = [&](Index first, Index count) {
+    ProductOperands operands{
+        addressOfRow(builder, op.getRows(), first),
+        rowStrideOf(builder, op.getRows()) / format.elementsPerStep(),
+        count,
+        addressOfRow(builder, op.getPanels(), zero),
+        addressOfRow(builder, op.getOut(), first),
+        rowStrideOf(builder, op.getOut()),
+        backward,
+        scales ? addressOfRow(builder, scales, first)
+               : LLVM::ZeroOp::create(
+                     builder, LLVM::LLVMPointerType::get(op.getContext())),
+        scales ? rowStrideOf(builder, scales) : zero};
+    SmallVector<Value> arguments = operands.list();
+    arguments.insert(arguments.begin(),
+                     rnncpu::getEntryParameter(op, rnncpu::kContext));
+    rnncpu::WorkOp::create(builder, count * work);
+    func::CallOp::create(builder, kernel, arguments);
+  };
+
+  Index rows(builder, builder.createOrFold<memref::DimOp>(op.getRows(), 0));
+  int64_t most = std::max(kMostWorkPerCall / std::max<int64_t>(work, 1),
+                          kFewestRowsPerCall);
+  if (work < kLeastWorkToDivide ||
+      getConstantIntValue(rows.folded()).value_or(most + 1) <= most)
+    buildCall(zero, rows);
+  else
+    buildLoop(builder, zero, rows, most, [&](Index first) {
+      buildCall(first, (rows - first).min(zero + most));
+    });
   op.erase();
 }
 

@@ -45,9 +45,9 @@ Value rnnexport::callRuntime(OpBuilder &builder, Location loc, StringRef name,
   return LLVM::CallOp::create(builder, loc, callee, arguments).getResult();
 }
 
-void rnnexport::buildParallelCall(ImplicitLocOpBuilder &builder, Value context,
-                                  func::FuncOp task, Value closure,
-                                  Value maxParts) {
+Value rnnexport::buildParallelCall(ImplicitLocOpBuilder &builder, Value context,
+                                   func::FuncOp task, Value closure,
+                                   Value maxParts) {
   Value function = func::ConstantOp::create(builder, task.getFunctionType(),
                                             task.getSymName());
   Value pointer = UnrealizedConversionCastOp::create(
@@ -55,8 +55,8 @@ void rnnexport::buildParallelCall(ImplicitLocOpBuilder &builder, Value context,
                       .getResult(0);
   Value parts =
       arith::IndexCastOp::create(builder, builder.getI64Type(), maxParts);
-  callRuntime(builder, builder.getLoc(), "parallel",
-              {context, pointer, closure, parts});
+  return callRuntime(builder, builder.getLoc(), "parallel",
+                     {context, pointer, closure, parts}, builder.getI32Type());
 }
 
 Value rnnexport::buildThreadLimit(ImplicitLocOpBuilder &builder,
@@ -73,9 +73,11 @@ void rnnexport::failUnless(RewriterBase &rewriter, Location loc, Value holds,
   Block *failed = rewriter.createBlock(before->getParent());
   if (report)
     report();
-  LLVM::ReturnOp::create(
-      rewriter, loc,
-      LLVM::ConstantOp::create(rewriter, loc, rewriter.getI32Type(), 1));
+  SmallVector<Value, 1> status;
+  if (cast<FunctionOpInterface>(before->getParentOp()).getNumResults() != 0)
+    status = {
+        LLVM::ConstantOp::create(rewriter, loc, rewriter.getI32Type(), 1)};
+  LLVM::ReturnOp::create(rewriter, loc, status);
   rewriter.setInsertionPointToEnd(before);
   LLVM::CondBrOp::create(rewriter, loc, holds, after, ValueRange(), failed,
                          ValueRange(),
@@ -308,6 +310,23 @@ struct LowerAssert : ConvertOpToLLVMPattern<AssertOp> {
   }
 };
 
+struct LowerStopIf : ConvertOpToLLVMPattern<rnncpu::StopIfOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(rnncpu::StopIfOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Location loc = op.getLoc();
+    Value zero =
+        LLVM::ConstantOp::create(rewriter, loc, rewriter.getI32Type(), 0);
+    failUnless(rewriter, loc,
+               LLVM::ICmpOp::create(rewriter, loc, LLVM::ICmpPredicate::eq,
+                                    adaptor.getAnswer(), zero));
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+
 struct LowerPlainAssert : ConvertOpToLLVMPattern<cf::AssertOp> {
   using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
 
@@ -325,7 +344,8 @@ struct LowerPlainAssert : ConvertOpToLLVMPattern<cf::AssertOp> {
 
 void rnnexport::populateRuntimeCallPatterns(const LLVMTypeConverter &converter,
                                             RewritePatternSet &patterns) {
-  patterns.add<LowerAlloc, LowerArgument, LowerAssert, LowerDealloc,
-               LowerPlainAssert, LowerResultBuffer, LowerResultShape>(
-      converter);
+  patterns
+      .add<LowerAlloc, LowerArgument, LowerAssert, LowerDealloc,
+           LowerPlainAssert, LowerResultBuffer, LowerResultShape, LowerStopIf>(
+          converter);
 }

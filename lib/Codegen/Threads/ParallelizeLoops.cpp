@@ -155,9 +155,11 @@ func::FuncOp LoopGroup::createFunction(SymbolTable &symbols, StringRef name,
 }
 
 /// Moves the loops to a function of a part, the number of parts, and the
-/// `captures`. Like an entry point, it takes the runtime's context first.
+/// `captures`. It takes the context for its products first, and captures the
+/// one for its stop checks.
 func::FuncOp LoopGroup::outline(SymbolTable &symbols, Index mostShares,
                                 SmallVector<Value> &captures) {
+  Value context = rnncpu::getEntryParameter(loops.front(), rnncpu::kContext);
   auto holder = scf::ExecuteRegionOp::create(builder, TypeRange());
   Region &region = holder.getRegion();
   SmallVector<Type> parameters = {
@@ -183,8 +185,12 @@ func::FuncOp LoopGroup::outline(SymbolTable &symbols, Index mostShares,
     }
     replaceAllUsesInRegionWith(value, inside, region);
   }
+  captures.push_back(context);
+  BlockArgument stopContext =
+      entry->addArgument(context.getType(), context.getLoc());
   func::FuncOp body =
       createFunction(symbols, "loops", region.getArgumentTypes());
+  body->setAttr(kStopContext, builder.getIndexAttr(stopContext.getArgNumber()));
   body.getBody().takeBody(region);
   builder.setInsertionPointAfter(holder);
   holder.erase();
@@ -228,8 +234,11 @@ void LoopGroup::parallelize(SymbolTable &symbols) {
       fields.begin(),
       LLVM::SelectOp::create(builder, isAlone, context,
                              LLVM::ZeroOp::create(builder, context.getType())));
-  buildParallelCall(builder, context, task, packClosure(builder, fields),
-                    parts);
+  rnncpu::StopIfOp::create(
+      builder, buildParallelCall(builder, context, task,
+                                 packClosure(builder, fields), parts));
+  // A task counts its own work, but may have ended just short of a check.
+  rnncpu::WorkOp::create(builder, Index(builder, kWorkPerStopCheck / 16));
 }
 
 namespace {

@@ -49,7 +49,7 @@ int64_t CudaStream::residentBlocks(int64_t kernel, int64_t threads,
 
 bool CudaStream::read(void *host, const void *device, int64_t bytes) {
   if (isReady() && queue.download(host, device, bytes) && waitForChecks() &&
-      queue.wait())
+      queue.wait() && !mustStop())
     return true;
   // `host` is about to go out of scope.
   if (queue.hasBegun())

@@ -18,6 +18,8 @@ module attributes {gpu.container_module} {
   // CHECK-LABEL: llvm.func @rnnexport_model_run
   // CHECK: %[[SLOTS:.*]] = llvm.alloca %{{.*}} x i64
   // CHECK: %[[ADDRESSES:.*]] = llvm.alloca %{{.*}} x !llvm.ptr
+  // The loop counts its work.
+  // CHECK: llvm.alloca %{{.*}} x i64
   func.func @rnnexport_model_run(%context: !llvm.ptr, %arguments: !llvm.ptr, %results: !llvm.ptr) -> i32 {
     %c0 = arith.constant 0 : index
     %c1 = arith.constant 1 : index
@@ -38,7 +40,8 @@ module attributes {gpu.container_module} {
       // CHECK: %[[BYTES:.*]] = llvm.mlir.constant(1 : i64)
       // CHECK: %[[READ:.*]] = llvm.call @rnnexport_rt_read(%arg0, %[[SLOTS]], %{{.*}}, %[[BYTES]])
       // CHECK: llvm.icmp "eq" %[[READ]]
-      // CHECK: %[[FLAG:.*]] = llvm.load %[[SLOTS]] : !llvm.ptr -> i1
+      // CHECK: %[[BYTE:.*]] = llvm.load %[[SLOTS]] : !llvm.ptr -> i8
+      // CHECK: %[[FLAG:.*]] = llvm.icmp "ne" %[[BYTE]]
       %flag = rnngpu.read %flags[%step] : memref<?xi1>
       // CHECK: llvm.zext %[[FLAG]] : i1 to i8
       // CHECK: %[[SECOND:.*]] = llvm.mlir.constant(1 : i64)

@@ -71,6 +71,16 @@ def test_failed_allocations_and_none_after_reserve(tmp_path, build_program):
     run(build_program("real_time.c", tmp_path / "model.o", wraps))
 
 
+def test_a_stop_check(tmp_path, build_program, compile_model):
+    compile_model("spin").save(tmp_path / "spin.o")
+    run(build_program("stop_check.c", tmp_path / "spin.o"))
+
+
+def test_a_fork_while_another_thread_has_the_stream(tmp_path, build_program, running_sum):
+    running_sum.save(tmp_path / "sum.o")
+    run(build_program("fork_in_use.c", tmp_path / "sum.o"))
+
+
 def test_names_stay_inert_in_the_header(tmp_path):
     name = r"*/ \0A#error MODELNAME ??/ \\ é /*"
     model = compile_mlir(
