@@ -21,6 +21,7 @@ rnnexport_library(RNNExportGpuCodegen
   Outline/Launches.cpp
   Outline/OutlineKernels.cpp
   Outline/Placement.cpp
+  Outline/Rounds.cpp
   Transforms/FormStages.cpp
   Transforms/GatherWeights.cpp
   Transforms/HoistAllocations.cpp

@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from cuda_double import Result
 from gpu_checks import assert_same, compile_and_compare, sequences
 from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
@@ -102,6 +103,17 @@ def test_teams_of_blocks_give_way_to_steps_when_they_do_not_fit(cuda, layer):
 def test_a_device_with_no_cooperative_launch_takes_steps(cuda):
     cuda.configure(cooperative_launch=0)
     compile_and_compare(nn.LSTM(5, 200), *sequences(5, (4, 1)))
+
+
+def test_a_refused_cooperative_launch_gives_way_to_steps(cuda):
+    layer = nn.LSTM(5, 200)
+    compiled = compile_and_compare(layer, *sequences(5, (2, 2)))
+    cuda.fail("cuLaunchCooperativeKernel", result=Result.COOPERATIVE_LAUNCH_TOO_LARGE)
+    # The refusal is remembered, and a smaller batch still fits.
+    for batch, tries in [(2, 1), (2, 0), (1, 1)]:
+        x, before = torch.randn(3, batch, 5), cuda.calls("cuLaunchCooperativeKernel")
+        assert_same(compiled(x), layer(x))
+        assert cuda.calls("cuLaunchCooperativeKernel") - before == tries
 
 
 def test_the_least_shared_memory_of_any_device_is_enough(cuda):

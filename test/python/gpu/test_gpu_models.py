@@ -155,6 +155,26 @@ def test_rows_that_depend_on_each_other_share_a_block_while_they_are_few(cuda):
     assert growth(cuda, "launches", compiled, *sequences(5, (2, 900), (3, 900))) > 0
 
 
+class TwoTables(nn.Module):
+    """Each step changes two large tensors that all rows share."""
+
+    def __init__(self):
+        super().__init__()
+        self.a, self.b = nn.Parameter(torch.randn(16384)), nn.Parameter(torch.randn(16384))
+
+    def forward(self, x):
+        h, a, b = x[0] * 0, self.a * 2, self.b * 3
+        for t in range(x.size(0)):
+            a, b = a.sin(), b.cos()
+            h = (h + x[t] * a[:5] + b[:5]).tanh()
+        return h
+
+
+def test_what_all_rows_share_may_be_too_large_for_a_copy_in_each_block(cuda):
+    cuda.configure(compute_capability=86)
+    compile_and_compare(torch.jit.script(TwoTables()), *sequences(5, (2, 2)))
+
+
 class Embedding(nn.Module):
     """Checks the indices of the whole batch on each trip."""
 

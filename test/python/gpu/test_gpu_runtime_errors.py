@@ -4,11 +4,13 @@ import ctypes
 import gc
 import itertools
 import pickle
+import signal
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+import torch
 from cuda_double import Result, environment
 from device_tensors import Producer, compiled_file
 from gpu_checks import assert_same
@@ -81,6 +83,80 @@ def test_a_fork_can_use_the_device_only_if_its_parent_has_not(tmp_path):
     early, parent, late, again = run_script(2 * (fork + "call()\n"), tmp_path, environment())
     assert (early, parent, again) == ("2.0", "2.0", "3.0")
     assert "cannot be used in a forked process" in late
+
+
+def test_a_fork_in_the_middle_of_a_call_is_refused_and_does_not_hang(tmp_path):
+    script = """
+import signal, threading
+from rnnexport._runtime.cuda import driver, memory
+call()
+pool, held = memory.pool_of(driver.open_device(0)), threading.Event()
+block = pool.take(1, 1)
+def work():
+    with pool._lock:
+        held.set()
+        while True:
+            model(np.zeros((500, 3), 'f'), np.zeros(3, 'f'))
+threading.Thread(target=work, daemon=True).start()
+held.wait()
+if os.fork() == 0:
+    signal.alarm(60)
+    del block
+    call(); model.reset(); print(model.state_dict()['total'], flush=True); os._exit(0)
+os._exit(os.wait()[1] != 0)
+"""
+    _, refusal, state = run_script(script, tmp_path, environment())
+    assert "cannot be used in a forked process" in refusal and state == "[1. 2. 3.]"
+
+
+class Endless(torch.nn.Module):
+    """A loop that grows its tensor is run by the host, and the other by a kernel."""
+
+    grows: torch.jit.Final[bool]
+
+    def __init__(self, grows):
+        super().__init__()
+        self.grows = grows
+        self.register_buffer("total", torch.zeros(1))
+
+    def forward(self, x):
+        while x[-1] < 10:
+            x = torch.cat([x[-4:], x[-1:] * 2]) if self.grows else x * 2
+        self.total.add_(x[-1])
+        return self.total + 0
+
+
+@pytest.mark.parametrize("grows", [True, False])
+def test_a_signal_ends_an_endless_loop(cuda, grows):
+    def look(*_):
+        seen.append(model.state_dict()["total"].item())
+        if len(seen) == 3:
+            raise TimeoutError
+
+    model, seen = (
+        rnnexport.compile(torch.jit.script(Endless(grows)), (torch.ones(2),), target="cuda"),
+        [],
+    )
+    assert model(torch.ones(2)) == 16
+    previous = signal.signal(signal.SIGPROF, look)
+    signal.setitimer(signal.ITIMER_PROF, 0.01, 0.01)
+    try:
+        with pytest.raises(TimeoutError):
+            model(torch.zeros(2))
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, previous)
+    assert seen[:3] == [16] * 3 and model(torch.ones(2)) == 32
+
+
+def test_a_loop_without_a_limit_runs_in_rounds(cuda):
+    model, launches = compiled_file("spin").clone(), set()
+    for trips in (0, 1, 2047, 2048, 2049, 2050, 4098, 5000):
+        model.reset()
+        before = cuda.launches
+        assert model(np.array(float(trips)), np.zeros(())) == trips
+        launches.add(cuda.launches - before)
+    assert len(launches) > 1 and max(launches) < 20
 
 
 def test_the_log_of_a_failed_load(cuda, tmp_path):

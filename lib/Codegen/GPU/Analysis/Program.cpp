@@ -73,7 +73,8 @@ bool rnngpu::canRunInKernel(Operation *op) {
       isa<scf::ForOp, scf::WhileOp, scf::IfOp, scf::YieldOp, scf::ConditionOp,
           linalg::IndexOp, linalg::YieldOp, ub::PoisonOp>(op) ||
       isa<arith::ArithDialect, math::MathDialect>(op->getDialect());
-  return isKnown && llvm::none_of(op->getOperandTypes(), isShaped) &&
+  return isKnown && !op->hasAttr(kStaysOnHost) &&
+         llvm::none_of(op->getOperandTypes(), isShaped) &&
          llvm::none_of(op->getResultTypes(), isShaped);
 }
 

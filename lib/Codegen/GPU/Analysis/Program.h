@@ -10,6 +10,9 @@
 
 namespace mlir::rnngpu {
 
+/// Marks a loop that no kernel may take.
+constexpr llvm::StringLiteral kStaysOnHost = "rnngpu.on_host";
+
 /// Ops that a block, or a team of blocks, runs in order.
 struct Program {
   /// For a loop or a branch. Fails if it is better left to the host.

@@ -76,9 +76,9 @@ static bool canReplicate(const SetVector<Value> &roots, Operation *loop) {
         alloc->getBlock() != loop->getBlock() || !endsWith(root, loop))
       return false;
     int64_t count = alloc.getType().getNumElements();
-    room -=
-        (std::min(count, room) * bytesOf(alloc.getType().getElementType())) +
-        16;
+    if (count > room)
+      return false;
+    room -= (count * bytesOf(alloc.getType().getElementType())) + 16;
   }
   return room >= 0;
 }

@@ -1,6 +1,7 @@
 #include "../Kernels/Nvvm.h"
 #include "DeviceScalars.h"
 #include "Launches.h"
+#include "Rounds.h"
 #include "rnnexport/Codegen/GPU/Passes.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -49,6 +50,7 @@ struct OutlineKernels : rnngpu::impl::OutlineKernelsBase<OutlineKernels> {
     for (auto function : module.getOps<func::FuncOp>()) {
       if (function.isPrivate())
         continue;
+      divideIntoRounds(function);
       Placement placement(function);
       routeScalars(function, placement, set);
       insertLaunches(set, placement, function.front());
