@@ -14,19 +14,25 @@ extern "C" float rnnexport_math_exp2_f32(float x) {
   return __nvvm_ex2_approx_f(x);
 }
 
-extern "C" float rnnexport_math_exp_f32(float x) {
+/// The factor that makes up for rounding `x * kLog2E`, worth up to 64 ulp. It
+/// is ready by the time that the power is.
+static float roundingOfPower(float x) {
   constexpr float kLn2High = 0.693147182f, kLn2Low = -1.90465421e-9f;
   float power = x * kLog2E;
-  // Rounding `power` dropped this much of x, which is worth up to 64 ulp.
   float rest =
       __builtin_fmaf(-power, kLn2Low, __builtin_fmaf(-power, kLn2High, x));
-  // Where the result is zero or infinite, `rest` may be negative or NaN.
-  return rnnexport_math_exp2_f32(power) * __builtin_fmaxf(1 + rest, 0.5f);
+  // Where the power is zero or infinite, `rest` may be negative or NaN.
+  return __builtin_fmaxf(1 + rest, 0.5f);
+}
+
+extern "C" float rnnexport_math_exp_f32(float x) {
+  return rnnexport_math_exp2_f32(x * kLog2E) * roundingOfPower(x);
 }
 
 extern "C" float rnnexport_math_sigmoid_f32(float x) {
   // Four times the least result is a normal number.
-  float quarter = __builtin_fmaf(twoToThe(x * -kLog2E), 0.25f, 0.25f);
+  float quarter =
+      __builtin_fmaf(twoToThe(-x * kLog2E), 0.25f * roundingOfPower(-x), 0.25f);
   return 0.25f * __nvvm_rcp_approx_ftz_f(quarter);
 }
 

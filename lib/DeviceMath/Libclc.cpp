@@ -94,8 +94,9 @@ extern "C" float rnnexport_math_remf_f32(float x, float y) {
       fmod(static_cast<double>(x), static_cast<double>(y)));
 }
 
+// Close to the largest number, libclc overflows.
 extern "C" double rnnexport_math_remf_f64(double x, double y) {
-  return fmod(x, y);
+  return fmod(__builtin_fabs(x) < 0x1p1023 ? x : 2 * fmod(x / 2, y), y);
 }
 
 extern "C" float rnnexport_math_powf_f32(float x, float y) { return pow(x, y); }

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rnnexport._builder import checks, dtypes, layout, sizes, symbols, syntax, tensors
+from rnnexport._builder import checks, control, dtypes, layout, sizes, symbols, syntax, tensors
 from rnnexport._builder.context import emit
 from rnnexport._builder.dtypes import BOOL, F32, F64, I64, Array, DType
 from rnnexport._builder.symbolic import Size, Sym
@@ -23,6 +23,7 @@ from rnnexport._builder.tensors import Operand, Shape, Tensor
 
 _MODULAR = (operator.add, operator.sub, operator.mul, sizes.select)
 """These give the same 64 bits whether or not their operands have wrapped around."""
+_POWER_BITS = 6
 
 
 def _emit(name: str, operands: Sequence[Tensor], dtype: DType, **attributes: Attribute) -> Tensor:
@@ -144,6 +145,14 @@ def _unify(operands: Sequence[Operand]) -> tuple[list[Tensor], DType]:
     return [cast(x, dtypes.computed_as(dtype)) for x in operands], dtype
 
 
+def _is_exactly(x: Tensor, number: float | None) -> bool:
+    """Whether every element is known to be `number`, with its sign if that is a zero."""
+    known = x.fill.constant if x.fill else None
+    if known is None or number is None:
+        return False
+    return known.tobytes() == dtypes.convert(np.asarray(number), x.dtype).tobytes()
+
+
 @dataclass(frozen=True)
 class _Primitive:
     """An operator that is one op. `ops` names it for floats, signed, unsigned and bool."""
@@ -161,10 +170,8 @@ class _Primitive:
         op = (*self.ops.split(), "-", "-", "-")[kind]
         if op == "-":
             checks.fail("{} is not defined for {}", self.name, dtype.name)
-        if self.neutral is not None and tensors.is_number(operands[-1]):
-            last = values[-1].constant
-            if last is not None and last == self.neutral:
-                return cast(operands[0], dtype)
+        if tensors.is_number(operands[-1]) and _is_exactly(values[-1], self.neutral):
+            return cast(operands[0], dtype)
         computed = BOOL if self.compares else values[0].dtype
         result = _fold(self.fold, values, computed) or _symbolic(self.symbolic, values, computed)
         if self.compares:
@@ -182,7 +189,7 @@ def _truncated_quotient(a: Array, b: Array) -> Array:
     return np.asarray((a - np.fmod(a, b)) // b)
 
 
-add = _Primitive("add", "addf addi addi ori", np.add, operator.add, neutral=0)
+add = _Primitive("add", "addf addi addi ori", np.add, operator.add, neutral=-0.0)
 subtract = _Primitive("subtract", "subf subi subi", np.subtract, operator.sub, neutral=0)
 multiply = _Primitive("multiply", "mulf muli muli andi", np.multiply, operator.mul, neutral=1)
 divide = _Primitive("true division", "divf", np.divide, neutral=1)
@@ -218,6 +225,7 @@ asinh = _math("asinh", np.arcsinh)
 acosh = _math("acosh", np.arccosh)
 atanh = _math("atanh", np.arctanh)
 erf = _math("erf", np.vectorize(math.erf, otypes=[F64]))
+erfc = _math("erfc", np.vectorize(math.erfc, otypes=[F64]))
 copysign = _math("copysign", np.copysign)
 
 _negate = _Primitive("negation", "negf", np.negative)
@@ -278,8 +286,15 @@ def reciprocal(x: Operand) -> Tensor:
 
 
 def clamp(x: Operand, low: Operand | None, high: Operand | None) -> Tensor:
-    result = tensors.as_tensor(x) if low is None else maximum(x, low)
-    return result if high is None else minimum(result, high)
+    result = tensors.as_tensor(x)
+    for bound, is_beyond, limit in ((low, less, maximum), (high, greater, minimum)):
+        if bound is None:
+            continue
+        dtype = result_dtype(result, bound)
+        # A bound of zero leaves the other zero as it is.
+        is_zero = dtypes.is_float(dtype) and _is_exactly(cast(bound, dtype), 0.0)
+        result = where(is_beyond(result, bound), bound, result) if is_zero else limit(result, bound)
+    return result
 
 
 def is_nan(x: Operand) -> Tensor:
@@ -330,19 +345,24 @@ def _shift_in_range(a: Operand, b: Operand) -> tuple[Tensor, Tensor]:
     return valid, where(valid, count, last)
 
 
+def _unless_shifted_out(a: Operand, valid: Tensor, dtype: DType) -> Tensor:
+    """LLVM merges a choice after a shift into a GPU instruction that cuts the count short."""
+    return where(valid, cast(a, dtype), 0)
+
+
 def shift_left(a: Operand, b: Operand) -> Tensor:
     valid, count = _shift_in_range(a, b)
-    return where(valid, _shift_left(a, count), 0)
+    return _shift_left(_unless_shifted_out(a, valid, count.dtype), count)
 
 
 def shift_right(a: Operand, b: Operand) -> Tensor:
     valid, count = _shift_in_range(a, b)
-    shifted = _shift_right(a, count)
-    return where(valid, shifted, 0) if dtypes.is_unsigned(shifted.dtype) else shifted
+    is_unsigned = dtypes.is_unsigned(count.dtype)
+    return _shift_right(_unless_shifted_out(a, valid, count.dtype) if is_unsigned else a, count)
 
 
-def require_none(flags: Tensor, message: str) -> None:
-    """Fails if any element of a bool tensor is true."""
+def holds_anywhere(flags: Tensor) -> Size:
+    """Whether any element of a bool tensor is true."""
     if (array := flags.constant) is not None:
         found: Size = int(array.any())
     elif flags.known is not None:
@@ -355,7 +375,11 @@ def require_none(flags: Tensor, message: str) -> None:
             "axes": tuple(range(flags.rank)),
         }
         found = tensors.truth(tensors.operation("rnnx.reduce", [flags], BOOL, (), **attributes))
-    checks.require(1 - found, message)
+    return found
+
+
+def require_none(flags: Tensor, message: str) -> None:
+    checks.require(1 - holds_anywhere(flags), message)
 
 
 def _divide_integers(primitive: _Primitive, a: Operand, b: Operand) -> Tensor:
@@ -384,7 +408,9 @@ def floor_divide(a: Operand, b: Operand) -> Tensor:
         return _divide_integers(_floored, x, y)
     rest = _fmod(x, y)
     quotient = subtract(divide(subtract(x, rest), y), cast(_signs_differ(rest, y), x.dtype))
-    return cast(where(equal(y, 0), divide(x, y), round_even(quotient)), dtype)
+    ratio, whole = divide(x, y), floor(quotient)
+    whole = where(greater(subtract(quotient, whole), 0.5), add(whole, 1.0), whole)
+    return cast(where(equal(y, 0), ratio, copysign(whole, ratio)), dtype)
 
 
 def _signs_differ(rest: Tensor, divisor: Tensor) -> Tensor:
@@ -405,7 +431,8 @@ def remainder(a: Operand, b: Operand) -> Tensor:
     return cast(where(_signs_differ(rest, y), add(rest, y), rest), dtype)
 
 
-def power(a: Operand, b: Operand) -> Tensor:
+def power(a: Operand, b: Operand, *, as_in_c: bool = False) -> Tensor:
+    """To the power of 0.5 or -0.5 is a root, which differs from C's at -0 and minus infinity."""
     (base, exponent), dtype = _unify([a, b])
     fixed = exponent.fill.data if exponent.fill else None
     number = None if fixed is None else fixed.item()
@@ -414,28 +441,42 @@ def power(a: Operand, b: Operand) -> Tensor:
             multiply, [base] * int(number) or [full(base.shape, 1, base.dtype)]
         )
     elif not dtypes.is_float(dtype):
-        result = _integer_power(base, exponent, number)
+        result = _integer_power(base, exponent)
     elif number in (0.5, -0.5):
+        if as_in_c:
+            base = where(equal(base, -math.inf), math.inf, add(base, 0.0))
         result = sqrt(base) if number > 0 else rsqrt(base)
     elif number in (-1, -2):
-        result = reciprocal(power(base, -number))
+        result = power(reciprocal(base), -number)
     else:
         result = _power(base, exponent)
     return cast(layout.broadcast(result, exponent)[0], dtype)
 
 
-def _integer_power(base: Tensor, exponent: Tensor, fixed: int | None) -> Tensor:
-    """Squares and multiplies. From an exponent of 64, every base but -1, 0 and 1 overflows."""
-    result = full((), 1, base.dtype)
-    square = base
-    bits = 8 * base.dtype.itemsize if fixed is None or fixed < 0 else fixed.bit_length()
-    for bit in range(min(bits, 6)):
-        is_set = not_equal(bitwise_and(exponent, 1 << bit), 0)
-        result = where(is_set, multiply(result, square), result)
+def _multiply_by_low_bits(result: Tensor, square: Tensor, exponent: Tensor) -> list[Tensor]:
+    """Squares and multiplies for a few bits of the exponent, and gives the rest of it too."""
+    for bit in range(_POWER_BITS):
+        result = where(bitwise_and(exponent, 1 << bit), multiply(result, square), result)
         square = multiply(square, square)
-    if bits > 6:
-        result = where(greater(exponent, 63), multiply(result, square), result)
-    return where(logical_and(less(exponent, 0), greater(absolute(base), 1)), 0, result)
+    return [result, square, _shift_right(exponent, _POWER_BITS)]
+
+
+def _integer_power(base: Tensor, exponent: Tensor) -> Tensor:
+    """Wraps around. Only a huge exponent takes a loop, as LLVM is slow on a long chain."""
+
+    def step(_: Size, carried: list[Tensor]) -> control.Step:
+        after = _multiply_by_low_bits(*carried)
+        return control.Step(after, [], holds_anywhere(greater(after[2], 0)))
+
+    state = _multiply_by_low_bits(full((), 1, base.dtype), base, exponent)
+    if base.constant is not None and not (base.constant % 2).any():
+        # An even number has become zero by now.
+        result = where(greater(state[2], 0), 0, state[0])
+    else:
+        remains = holds_anywhere(greater(state[2], 0))
+        result = control.loop_for(64, step, layout.broadcast(*state), proceed=remains)[0][0]
+    is_unit = logical_or(equal(base, 1), equal(base, -1))
+    return where(logical_and(less(exponent, 0), logical_not(is_unit)), 0, result)
 
 
 def arange(start: Operand, stop: Operand, step: Operand, dtype: DType) -> Tensor:

@@ -54,6 +54,10 @@ def limits(dtype: DType) -> tuple[float, float]:
     return int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
 
 
+def largest_float(dtype: DType) -> float:
+    return float(ml_dtypes.finfo(dtype).max)
+
+
 def convert(array: Array, dtype: DType) -> Array:
     """Converts as compiled code does: floats saturate at 64 bits, and integers wrap."""
     with np.errstate(all="ignore"):

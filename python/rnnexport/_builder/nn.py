@@ -28,7 +28,7 @@ def _in_full_precision(
 
 
 def relu(x: Tensor) -> Tensor:
-    return arith.maximum(x, 0)
+    return arith.clamp(x, 0, None)
 
 
 def leaky_relu(x: Tensor, slope: Operand) -> Tensor:
@@ -55,17 +55,21 @@ def elu(
 
 @_in_full_precision
 def gelu(x: Tensor, *, approximate: bool = False) -> Tensor:
+    # 1 + tanh and 1 + erf would cancel where x is negative.
     if approximate:
         cubic = add(x, multiply(arith.power(x, 3), 0.044715))
-        gate = arith.tanh(multiply(cubic, math.sqrt(2 / math.pi)))
-    else:
-        gate = arith.erf(multiply(x, math.sqrt(0.5)))
-    return multiply(multiply(x, 0.5), add(gate, 1.0))
+        return multiply(x, sigmoid(multiply(cubic, math.sqrt(8 / math.pi))))
+    return multiply(multiply(x, 0.5), arith.erfc(multiply(x, -math.sqrt(0.5))))
 
 
 @_in_full_precision
 def softplus(x: Tensor) -> Tensor:
     return add(relu(x), arith.log1p(exp(arith.negate(arith.absolute(x)))))
+
+
+@_in_full_precision
+def log_sigmoid(x: Tensor) -> Tensor:
+    return subtract(arith.clamp(x, None, 0), arith.log1p(exp(arith.negate(arith.absolute(x)))))
 
 
 @_in_full_precision
@@ -79,8 +83,13 @@ def mish(x: Tensor) -> Tensor:
 
 
 @_in_full_precision
-def hard_sigmoid(x: Tensor, alpha: float = 1 / 6, beta: float = 0.5) -> Tensor:
-    return arith.clamp(add(multiply(x, alpha), beta), 0.0, 1.0)
+def hard_sigmoid(x: Tensor) -> Tensor:
+    return multiply(arith.clamp(add(x, 3.0), 0.0, 6.0), 1 / 6)
+
+
+@_in_full_precision
+def ramp(x: Tensor, slope: float, offset: float) -> Tensor:
+    return arith.clamp(add(multiply(x, slope), offset), 0.0, 1.0)
 
 
 @_in_full_precision

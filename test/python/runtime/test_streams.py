@@ -106,7 +106,8 @@ def test_memory_is_flat_over_varying_sizes(running_sum):
     assert peak_after(20_000) - before < 2048
 
 
-def test_denormals_are_flushed_only_inside_a_call():
+@pytest.mark.parametrize("caller_flushes", [False, True])
+def test_a_call_has_a_floating_point_mode_of_its_own(caller_flushes):
     model = compile_mlir(
         """func.func @square(%x: tensor<?xf32>) -> tensor<?xf32> {
           %y = arith.mulf %x, %x : tensor<?xf32>
@@ -115,8 +116,13 @@ def test_denormals_are_flushed_only_inside_a_call():
         {},
     )
     x = np.array([1e-20, 2], "f")
-    assert model(x).tolist() == [0, 4]
-    assert (x * x)[0] > 0
+    torch.set_flush_denormal(caller_flushes)
+    try:
+        inside, after = model(x), x * x
+    finally:
+        torch.set_flush_denormal(False)
+    assert inside.tolist() == (x * x).tolist()
+    assert (after[0] == 0) == caller_flushes
 
 
 def test_signature(running_sum):

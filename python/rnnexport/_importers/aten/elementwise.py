@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
-
-import numpy as np
 
 from rnnexport._builder import arith, checks, context, dtypes, layout, nn, sizes, slicing, tensors
 from rnnexport._builder.dtypes import BOOL
@@ -39,13 +38,12 @@ def _both(names: str) -> str:
 
 
 def _register_plain_functions() -> None:
-    reals = "acos acosh asin asinh atan atanh cos cosh erf exp expm1 log log10 log1p log2"
+    reals = "acos acosh asin asinh atan atanh cos cosh erf erfc exp expm1 log log10 log1p log2"
     for name in (*reals.split(), "reciprocal", "rsqrt", "sin", "sinh", "sqrt", "tan", "tanh"):
         _unary(name, getattr(arith, name), floating)
     functions: dict[str, Function]
     functions = {
         "sigmoid special_expit": nn.sigmoid,
-        "erfc": lambda x: arith.subtract(1.0, arith.erf(x)),
         "exp2": lambda x: arith.power(2.0, x),
     }
     for names, function in functions.items():
@@ -71,17 +69,16 @@ def _register_plain_functions() -> None:
         "mish": nn.mish,
         "hardsigmoid": nn.hard_sigmoid,
         "hardswish": nn.hard_swish,
-        "log_sigmoid": lambda x: arith.negate(nn.softplus(arith.negate(x))),
+        "log_sigmoid": nn.log_sigmoid,
         "selu": lambda x: nn.elu(x, 1.6732632423543772, 1.0507009873554805),
     }
     for names, function in functions.items():
         _unary(names, function, None)
     functions = {
         _both("mul multiply"): arith.multiply,
-        _both("remainder") + " remainder.Scalar_Tensor": arith.remainder,
-        _both("fmod"): arith.fmod,
         "floor_divide floor_divide.Scalar": arith.floor_divide,
-        "pow.Tensor_Tensor pow.Tensor_Scalar pow.Scalar": arith.power,
+        "pow.Tensor_Scalar": arith.power,
+        "pow.Tensor_Tensor pow.Scalar": functools.partial(arith.power, as_in_c=True),
         _both("bitwise_and __and__"): arith.bitwise_and,
         _both("bitwise_or __or__"): arith.bitwise_or,
         _both("bitwise_xor __xor__"): arith.bitwise_xor,
@@ -89,8 +86,10 @@ def _register_plain_functions() -> None:
         _both("__rshift__") + " bitwise_right_shift.Tensor": arith.shift_right,
         "bitwise_left_shift.Tensor_Scalar": arith.shift_left,
         "bitwise_right_shift.Tensor_Scalar": arith.shift_right,
-        "minimum min.other clamp_max clamp_max.Tensor": arith.minimum,
-        "maximum max.other clamp_min clamp_min.Tensor": arith.maximum,
+        "minimum min.other clamp_max.Tensor": arith.minimum,
+        "maximum max.other clamp_min.Tensor": arith.maximum,
+        "clamp_max": lambda x, high: arith.clamp(x, None, high),
+        "clamp_min": lambda x, low: arith.clamp(x, low, None),
         "logical_and": arith.logical_and,
         "logical_or": arith.logical_or,
         "logical_xor": arith.logical_xor,
@@ -101,7 +100,7 @@ def _register_plain_functions() -> None:
         _both("div divide true_divide"): arith.divide,
         "atan2 arctan2": arith.atan2,
         _both("copysign"): arith.copysign,
-        "logaddexp": _log_add_exp,
+        "logaddexp": functools.partial(_rounded_once, _log_add_exp),
     }
     for names, function in functions.items():
         _binary(names, function, _as_floats)
@@ -115,6 +114,14 @@ def _register_plain_functions() -> None:
     }
     for names, function in functions.items():
         _binary(_both(names), function, unify)
+    _binary(_both("remainder") + " remainder.Scalar_Tensor", arith.remainder, unify)
+    _binary(_both("fmod"), arith.fmod, unify)
+
+
+def _rounded_once(function: Function, *operands: Operand) -> Tensor:
+    """Applies a function of several steps to half precision as float32."""
+    wide = (x if tensors.is_number(x) else arith.widen(tensors.as_tensor(x)) for x in operands)
+    return arith.cast(function(*wide), arith.result_dtype(*operands))
 
 
 def _log_add_exp(a: Tensor, b: Tensor) -> Tensor:
@@ -134,14 +141,12 @@ def scaled(x: Operand, factor: Operand) -> Operand:
 
 @operator(_both("add"))
 def _add(a: Operand, b: Operand, alpha: Operand) -> Tensor:
-    a, b = promote(a, b)
-    return arith.add(a, scaled(b, alpha))
+    return _rounded_once(lambda a, b: arith.add(a, scaled(b, alpha)), *promote(a, b))
 
 
 @operator(_both("sub subtract"))
 def _subtract(a: Operand, b: Operand, alpha: Operand) -> Tensor:
-    a, b = promote(a, b)
-    return arith.subtract(a, scaled(b, alpha))
+    return _rounded_once(lambda a, b: arith.subtract(a, scaled(b, alpha)), *promote(a, b))
 
 
 @operator(_both("rsub"))
@@ -160,20 +165,27 @@ def _divide(a: Operand, b: Operand, rounding: str | None) -> Tensor:
 
 @operator("addcmul")
 def _add_product(x: Tensor, a: Tensor, b: Tensor, factor: Operand) -> Tensor:
-    x, a, b = unify(x, a, b)
-    return _add(x, arith.multiply(a, b), factor)
+    return _rounded_once(
+        lambda x, a, b: arith.add(x, arith.multiply(scaled(a, factor), b)), *unify(x, a, b)
+    )
 
 
 @operator("addcdiv")
 def _add_quotient(x: Tensor, a: Tensor, b: Tensor, factor: Operand) -> Tensor:
-    x, a, b = unify(x, a, b)
-    return _add(x, arith.divide(a, b), factor)
+    return _rounded_once(
+        lambda x, a, b: arith.add(x, arith.divide(scaled(a, factor), b)), *unify(x, a, b)
+    )
 
 
 @operator(_both("lerp"))
 def _interpolate(start: Tensor, end: Tensor, weight: Operand) -> Tensor:
-    a, b, weight = promote(start, end, weight)
-    return arith.add(a, arith.multiply(arith.subtract(b, a), weight))
+    def from_nearer_end(a: Tensor, b: Tensor, weight: Operand) -> Tensor:
+        weight = arith.cast(weight, a.dtype)
+        is_early = arith.less(arith.absolute(weight), 0.5)
+        share = arith.where(is_early, weight, arith.subtract(weight, 1.0))
+        return arith.add(arith.where(is_early, a, b), arith.multiply(arith.subtract(b, a), share))
+
+    return _rounded_once(from_nearer_end, *promote(start, end, weight))
 
 
 @operator("round.decimals")
@@ -204,10 +216,10 @@ def _masked_fill(x: Tensor, mask: Tensor, fill: Operand) -> Tensor:
 def _nan_to_num(x: Tensor, nan: float | None, high: float | None, low: float | None) -> Tensor:
     if not dtypes.is_float(x.dtype):
         return x
-    largest = float(np.nextafter(x.dtype.type(math.inf), x.dtype.type(0)))
+    largest = dtypes.largest_float(x.dtype)
     result = arith.where(arith.equal(x, math.inf), largest if high is None else high, x)
     result = arith.where(arith.equal(x, -math.inf), -largest if low is None else low, result)
-    return arith.where(arith.is_nan(x), nan or 0.0, result)
+    return arith.where(arith.is_nan(x), 0.0 if nan is None else nan, result)
 
 
 @operator("isclose")

@@ -52,7 +52,12 @@ def _power(base: Operand, exponent: Operand) -> Tensor:
         message = "an int to a negative power is supported only if the power is constant"
         checks.require(tensors.truth(arith.greater_equal(exponent, 0)), message)
         return _numeric(arith.power)(base, exponent)
-    return _real(arith.power)(base, exponent)
+    return _real(functools.partial(arith.power, as_in_c=True))(base, exponent)
+
+
+def _modulo(a: Operand, b: Operand) -> Tensor:
+    rest = arith.remainder(a, b)
+    return arith.copysign(rest, b) if _is_float(a, b) else rest
 
 
 def _over_all(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -67,7 +72,7 @@ _FUNCTIONS: dict[str, Callable[..., Tensor]] = {
     "mul": _numeric(arith.multiply),
     "truediv": _dividing(_real(arith.divide)),
     "floordiv": _dividing(_numeric(arith.floor_divide)),
-    "mod": _dividing(_numeric(arith.remainder)),
+    "mod": _dividing(_numeric(_modulo)),
     "pow": _power,
     "neg": _numeric(arith.negate),
     "pos": _numeric(tensors.as_tensor),

@@ -6,9 +6,11 @@ import functools
 import math
 from collections.abc import Callable
 
+import numpy as np
+
 from rnnexport._builder import arith, checks, dtypes, layout, nn, sizes, tensors
-from rnnexport._builder.dtypes import BOOL, F64
-from rnnexport._builder.tensors import Tensor
+from rnnexport._builder.dtypes import BOOL, F64, I64, DType
+from rnnexport._builder.tensors import Operand, Tensor
 from rnnexport._importers.onnx.files import dtype_of
 from rnnexport._importers.onnx.node import OPERATORS, Node, operator
 
@@ -52,11 +54,25 @@ def _divide(a: Tensor, b: Tensor) -> Tensor:
     return arith.divide(a, b) if dtypes.is_float(a.dtype) else arith.truncate_divide(a, b)
 
 
+def _rectify(x: Tensor, slope: Operand) -> Tensor:
+    """Unlike PyTorch's, this leaves a zero as it is."""
+    return arith.where(arith.less(x, 0), arith.multiply(x, slope), x)
+
+
+def _holds(dtype: DType, x: Tensor) -> bool:
+    """Whether a cast to `dtype` keeps every element of `x`."""
+    if x.data is not None and dtypes.is_float(dtype) >= dtypes.is_float(x.dtype):
+        return bool(np.array_equal(dtypes.convert(x.data, dtype), x.data, equal_nan=True))
+    return np.can_cast(dtypes.computed_as(x.dtype), dtype)
+
+
 def _power(base: Tensor, exponent: Tensor) -> Tensor:
     """The operands may differ in type, and the result has that of the base."""
-    fractional = dtypes.is_float(exponent.dtype) and not dtypes.is_float(base.dtype)
-    wide = F64 if fractional else dtypes.computed_as(base.dtype)
-    return arith.cast(arith.power(arith.cast(base, wide), arith.cast(exponent, wide)), base.dtype)
+    wide = dtypes.computed_as(base.dtype)
+    if not _holds(wide, exponent):
+        wide = F64 if any(dtypes.is_float(x.dtype) for x in (base, exponent)) else I64
+    result = arith.power(arith.cast(base, wide), arith.cast(exponent, wide), as_in_c=True)
+    return arith.cast(result, base.dtype)
 
 
 _BINARY: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
@@ -74,7 +90,7 @@ _BINARY: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "Mul": arith.multiply,
     "Or": arith.logical_or,
     "Pow": _power,
-    "PRelu": nn.leaky_relu,
+    "PRelu": _rectify,
     "Sub": arith.subtract,
     "Xor": arith.logical_xor,
 }
@@ -126,7 +142,11 @@ def _clip(node: Node) -> Tensor:
         bound and layout.reshape(arith.cast(bound, x.dtype), [])
         for bound in (node.operand("min"), node.operand("max"))
     )
-    return arith.clamp(x, low, high)
+    if not dtypes.is_float(x.dtype):
+        return arith.clamp(x, low, high)
+    # A bound that is left out is finite, so it still clips an infinity.
+    largest = dtypes.largest_float(x.dtype)
+    return arith.clamp(x, low or -largest, high or largest)
 
 
 @operator("IsInf")
@@ -141,7 +161,7 @@ def _is_infinite(node: Node) -> Tensor:
 
 @operator("LeakyRelu")
 def _leaky_relu(node: Node) -> Tensor:
-    return nn.leaky_relu(node.tensor(), node.attribute("alpha"))
+    return _rectify(node.tensor(), node.attribute("alpha"))
 
 
 @operator("ThresholdedRelu")
@@ -170,7 +190,7 @@ def _gelu(node: Node) -> Tensor:
 
 @operator("HardSigmoid")
 def _hard_sigmoid(node: Node) -> Tensor:
-    return nn.hard_sigmoid(node.tensor(), node.attribute("alpha"), node.attribute("beta"))
+    return nn.ramp(node.tensor(), node.attribute("alpha"), node.attribute("beta"))
 
 
 @operator("Dropout")
