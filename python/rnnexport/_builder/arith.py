@@ -487,7 +487,7 @@ def arange(start: Operand, stop: Operand, step: Operand, dtype: DType) -> Tensor
         and isinstance(last, int | Sym)
         and isinstance(stride, int | Sym)
     ):
-        count, wide = sizes.ceildiv(last - first, stride), I64
+        count, wide = layout.range_length(first, last, stride), I64
     else:
         span = subtract(cast(last, F64), cast(first, F64))
         count, wide = tensors.elements(cast(ceil(divide(span, stride)), I64))[0], F64

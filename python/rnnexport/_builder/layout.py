@@ -174,11 +174,14 @@ def iota(shape: Shape, axis: int = 0) -> Tensor:
 def range_length(start: Size, stop: Size, step: Size) -> Size:
     """The length of Python's `range`, for a step that is not zero."""
     start, stop, step = map(sizes.wrapped, (start, stop, step))
+    if step == 1 and sizes.holds(sizes.ge(start, 0)) and symbolic.is_from_data(stop):
+        return sizes.maximum(stop, start) - start
     span = sizes.resolve(stop - start)
     if isinstance(span, Sym) and (not symbolic.is_counted(span) or not symbolic.is_counted(step)):
         forward, span = sizes.gt(step, 0), sizes.wrapped(span)
         is_empty = sizes.select(forward, sizes.le(stop, start), sizes.ge(stop, start))
         in_order = sizes.select(forward, sizes.gt(span, 0), sizes.lt(span, 0))
+        in_order = sizes.all_of(in_order, sizes.ne(span, symbolic.INT64_MIN))
         message = "the ends of a range, {} and {}, are too far apart"
         checks.require(sizes.any_of(is_empty, in_order), message, start, stop)
         # Unlike the span itself, this cannot overflow when it is divided or negated.

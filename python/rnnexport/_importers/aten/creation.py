@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from rnnexport._builder import arith, checks, layout, sizes, tensors
-from rnnexport._builder.dtypes import F32, F64, DType
+from rnnexport._builder.dtypes import F32, F64, I64, DType
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Number, Operand, Tensor
 from rnnexport._importers.aten.promotion import result_type
@@ -89,7 +89,9 @@ def _arange(start: Operand, stop: Operand, step: Operand, dtype: DType | None) -
     start, stop, step = (tensors.item(tensors.as_tensor(each)) for each in (start, stop, step))
     progress = arith.multiply(arith.cast(arith.subtract(stop, start), F64), step)
     if all(isinstance(each, Size) for each in (start, stop, step)):
-        progress = arith.multiply(arith.subtract(stop, start), arith.sign(step))
+        # The difference could wrap around.
+        rises, falls = (arith.cast(f(stop, start), I64) for f in (arith.greater, arith.less))
+        progress = arith.multiply(arith.subtract(rises, falls), arith.sign(step))
     ordered = tensors.truth(arith.greater_equal(progress, 0))
     checks.require(ordered, "the step of a range leads away from its end")
     return arith.arange(start, stop, step, dtype or result_type(start, stop, step))
