@@ -231,10 +231,19 @@ def roll(x: Tensor, shift: Size, axis: int) -> Tensor:
     return layout.concat([tail, head], axis)
 
 
-def pad(x: Tensor, low: Shape, high: Shape, mode: str = "constant", fill: Operand = 0) -> Tensor:
+def pad(
+    x: Tensor,
+    low: Shape,
+    high: Shape,
+    mode: str = "constant",
+    fill: Operand = 0,
+    *,
+    crop_first: bool = False,
+) -> Tensor:
     """Pads the last `len(low)` axes, and crops where an amount is negative.
 
-    `mode` is "constant", "reflect", "replicate" or "circular".
+    `mode` is "constant", "reflect", "replicate" or "circular". With `crop_first`, and always if
+    it is circular, the padding repeats only what the cropping has left.
     """
     if len(low) > x.rank or len(low) != len(high):
         checks.fail("cannot pad a tensor of shape {} by {} and {}", x.shape, low, high)
@@ -243,6 +252,12 @@ def pad(x: Tensor, low: Shape, high: Shape, mode: str = "constant", fill: Operan
     checks.require_sizes(lengths)
     before, after = ([sizes.maximum(amount, 0) for amount in side] for side in (low, high))
     offsets = [kept - amount for kept, amount in zip(before, low, strict=True)]
+    if crop_first or mode == "circular":
+        kept = [length - a - b for length, a, b in zip(lengths, before, after, strict=True)]
+        checks.require_sizes(kept)
+        for axis, span in enumerate(map(_Span, offsets, kept)):
+            x = _read(x, axis, span)
+        return _extend(x, before, after, mode, fill)
     for axis, (size, length) in enumerate(zip(x.shape, lengths, strict=True)):
         # What one side adds, the other may crop, so both can be huge though the result is not.
         if mode == "constant" and not all(map(_is_ordinary, (low[axis], high[axis]))):

@@ -39,6 +39,7 @@ def joins_and_pads(a, v):
     yield a.hstack([x, x]), a.vstack([v("T"), v(2, "T")]), a.stack([v(), v()])
     for mode in ("constant", "reflect", "replicate", "circular"):
         yield a.pad(x, [3, 1], mode), a.pad(x, [-1, 2], mode), a.pad(x, [2, 0, 1, 1], mode)
+    yield a.pad(v("B", 2, 5), [-2, 3], "circular"), a.pad(v("B", 2, 5), [-2, 3], "reflect")
     yield a.constant_pad_nd(x, [v.B - 2, 1, 0, 0, 1, 0], 2.5), a.constant_pad_nd(y, [1, -2], 7)
     yield a.reflection_pad1d(x, [0, v.T - 1]), a.replication_pad1d(x, [9, 0])
 
