@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
+from onnx.backend.test.case.test_case import TestCase
 from onnx.backend.test.loader import load_model_tests
 
 import rnnexport
@@ -24,7 +25,7 @@ def operators_in(graph):
 @dataclass
 class Case:
     name: str
-    folder: Path
+    test: TestCase
     model: onnx.ModelProto
 
     def __post_init__(self):
@@ -36,9 +37,17 @@ class Case:
             del graph.input[1:]
 
     def arrays(self, kind):
+        """Newer releases of onnx make their cases in memory, where older ones ship files."""
         count = len(getattr(self.model.graph, kind))
-        files = (self.folder / "test_data_set_0" / f"{kind}_{k}.pb" for k in range(count))
-        return [numpy_helper.to_array(onnx.load_tensor(file)) for file in files]
+        if self.test.model_dir is None:
+            data = self.test.data_sets[0][kind == "output"][:count]
+        else:
+            folder = Path(self.test.model_dir, "test_data_set_0")
+            data = [onnx.load_tensor(folder / f"{kind}_{k}.pb") for k in range(count)]
+        return [
+            numpy_helper.to_array(each) if isinstance(each, onnx.TensorProto) else np.asarray(each)
+            for each in data
+        ]
 
 
 @functools.cache
@@ -46,11 +55,10 @@ def cases():
     """Those with only supported operators, and with numeric tensors in and out."""
     found = []
     for test in sorted(load_model_tests(kind="node"), key=lambda test: test.name):
-        folder = Path(test.model_dir)
-        model = onnx.load(folder / "model.onnx")
+        model = test.model or onnx.load(Path(test.model_dir, "model.onnx"))
         types = {v.type.tensor_type.elem_type for v in [*model.graph.input, *model.graph.output]}
         if types <= ELEMENT_TYPES and operators_in(model.graph) <= set(supported_operators()):
-            found.append(Case(test.name.removeprefix("test_"), folder, model))
+            found.append(Case(test.name.removeprefix("test_"), test, model))
     return found
 
 

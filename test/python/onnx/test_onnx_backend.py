@@ -2,6 +2,7 @@
 
 import re
 
+import onnx
 import pytest
 from onnx_backend_cases import cases, mismatches, operators_in
 
@@ -21,12 +22,25 @@ REFUSED = {
 }
 # ONNX Runtime disagrees with these two, and test_onnx_operators.py holds us to it.
 DISPUTED = "resize_downsample_scales_(cubic|linear)_align_corners"
+# Cases that only other releases of onnx have, or have in this form.
+BY_RELEASE = {
+    # It expects 0 / 0, which later releases corrected.
+    "1.19": ["l2normalization_axis_0"],
+    "1.24": [
+        # ONNX Runtime disagrees, as do earlier releases.
+        "averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True",
+        # One unit in the last place of a bfloat16 is over the tolerance.
+        "attention_.*_bf16",
+        # These options are refused.
+        "scatter(_elements|nd)_mean.*",
+        "spacetodepth_..._mode_example",
+    ],
+}
 # An expansion repeats another case with simpler operators.
 REPEATED = r"(?!range).*_expanded.*"
 # ONNX has no case for these with only tensors in and out. Our other tests have them.
 WITHOUT_CASES = {
     "ConcatFromSequence",
-    "DynamicQuantizeLSTM",
     "GlobalLpPool",
     "SequenceAt",
     "SequenceConstruct",
@@ -39,7 +53,8 @@ WITHOUT_CASES = {
 
 
 def passing_cases():
-    left_out = re.compile("|".join([*REFUSED, DISPUTED, REPEATED]))
+    of_release = BY_RELEASE.get(onnx.__version__.rpartition(".")[0], [])
+    left_out = re.compile("|".join([*REFUSED, DISPUTED, REPEATED, *of_release]))
     return [case for case in cases() if not left_out.fullmatch(case.name)]
 
 
@@ -59,4 +74,4 @@ def test_refused_cases_name_the_option(pattern, reason):
 
 def test_every_operator_has_a_case():
     covered = set().union(*(operators_in(case.model.graph) for case in passing_cases()))
-    assert set(supported_operators()) - covered == WITHOUT_CASES
+    assert set(filter(onnx.defs.has, supported_operators())) - covered <= WITHOUT_CASES

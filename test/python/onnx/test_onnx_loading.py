@@ -173,6 +173,12 @@ def test_opsets_out_of_range(opset, cause):
         rnnexport.import_model(returning_all("float x", "y = Add(x, x)", opset))
 
 
+def test_an_operator_that_changed_after_the_newest_opset_is_refused(monkeypatch):
+    monkeypatch.setattr("rnnexport._importers.onnx.graph.NEWEST_OPSET", 13)
+    report = rnnexport.explain(returning_all("float x", "y = Add(x, x)  z = Exp(x)", 17))
+    assert [each.reason for each in report.unsupported] == ["Add is not supported in opset 17"]
+
+
 def test_an_initializer_is_an_input_only_if_given_an_example():
     model, x, other = product("float[3,40] w, float[N,3] x"), floats(2, 3), floats(3, 40)
     assert_matches_runtime(model, (x,))

@@ -26,6 +26,8 @@ from rnnexport._importers.onnx.sequences import TensorList, Value
 
 OLDEST_OPSET = 7
 """An older model may use the operators that had not changed by this opset."""
+NEWEST_OPSET = 29
+"""A newer model may use the operators that have not changed since this opset."""
 MAX_STEPS = 2 * files.MAX_NODES
 """Each attempt at a loop's body or at a branch counts its nodes again."""
 _MAX_SPLITS = 16
@@ -342,7 +344,7 @@ class Frame:
             message = f"opset {self.opset} is newer than the installed onnx, which has {newest}"
             raise UnsupportedError(message, str(self.file.path or "ONNX model"))
         schema = Schema.find(node.op_type, max(self.opset, OLDEST_OPSET))
-        if schema is None or schema.definition.since_version > self.opset:
+        if schema is None or schema.definition.since_version > min(self.opset, NEWEST_OPSET):
             raise context.unsupported(f"{node.op_type} is not supported in opset {self.opset}")
         return schema
 

@@ -24,10 +24,11 @@ def _matmul(node: Node) -> Tensor:
 @operator("Gemm")
 def _gemm(node: Node) -> Tensor:
     a, b, bias = node.tensor(0), node.tensor(1), node.optional(2)
-    checks.require_rank(a.shape, 2, "A")
+    if node.schema.definition.since_version < 29 or a.rank == 0:
+        checks.require_rank(a.shape, 2, "A")
     checks.require_rank(b.shape, 2, "B")
     alpha, beta = node.attribute("alpha"), node.attribute("beta")
-    a = layout.swap_axes(a, 0, 1) if node.attribute("transA") else a
+    a = layout.swap_axes(a, -2, -1) if node.attribute("transA") and a.rank > 1 else a
     transposed = bool(node.attribute("transB"))
     bias = arith.multiply(bias, beta) if bias and beta else None
     if bias and bias.rank == 2 and bias.shape[0] == 1:
