@@ -1,9 +1,21 @@
-"""Fixtures that run a model on the double of the CUDA driver."""
+"""What all tests share: chiefly fixtures that run a model on the double of the CUDA driver."""
+
+import importlib.metadata
 
 import pytest
 from cuda_double import CudaDouble
+from packaging.version import Version
 
 from rnnexport import _compiler
+
+
+def pytest_configure():
+    """PyTorch 2.16 made these private. What they made must still compile, so tests need them."""
+    if Version(importlib.metadata.version("torch")) >= Version("2.16"):
+        from torch import jit
+
+        jit.script, jit.trace, jit.freeze = jit._script.script, jit._trace.trace, jit._freeze.freeze
+        jit.save, jit.load = jit._serialization.save, jit._serialization.load
 
 
 @pytest.fixture
