@@ -94,6 +94,22 @@ static void mergeLoops(LoopNest &nest) {
     access.strides = {access.strides.back()};
 }
 
+/// Keeps the outer loops from counting through the rows of an empty tensor.
+static void skipIfEmpty(LoopNest &nest) {
+  SmallVector<Index *> dynamic;
+  for (Index &size : nest.sizes)
+    if (!getConstantIntValue(size.folded()))
+      dynamic.push_back(&size);
+  if (dynamic.size() < 2)
+    return;
+  Index runs = dynamic.front()->constant(1);
+  for (Index *size : dynamic)
+    runs = runs.min(*size);
+  runs = runs.max(runs.constant(0));
+  for (Index *size : dynamic)
+    *size = *size * runs;
+}
+
 LoopNest LoopNest::describe(ImplicitLocOpBuilder &builder,
                             linalg::LinalgOp op) {
   LoopNest nest;
@@ -119,6 +135,7 @@ LoopNest LoopNest::describe(ImplicitLocOpBuilder &builder,
               kWidestRegister !=
           0)
     mergeLoops(nest);
+  skipIfEmpty(nest);
   return nest;
 }
 
