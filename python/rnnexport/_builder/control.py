@@ -141,6 +141,9 @@ def common_size(regions: Sequence[Scope], options: Sequence[Size | None]) -> Siz
 def _join_size(
     condition: Size, regions: Sequence[Scope], options: Sequence[Size | None]
 ) -> Size | None:
+    # The path with no value gets zeros of the same shape, so that must not be huge.
+    if None in options and not all(size is None or symbolic.is_counted(size) for size in options):
+        return None
     if (common := common_size(regions, options)) is not None:
         return common
     outside = [size for size in options if size is not None and sizes.is_available(size)]

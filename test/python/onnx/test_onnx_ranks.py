@@ -5,6 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
+from device_tensors import Producer
 from onnx_checks import assert_matches_runtime, floats, returning_all
 
 import rnnexport
@@ -106,6 +107,14 @@ def test_the_rank_is_an_output_of_its_own_and_is_saved(tmp_path):
     assert "2  y.rank: int64 []" in (tmp_path / "m.h").read_text()
     for copy in (rnnexport.load(tmp_path / "m.so"), pickle.loads(pickle.dumps(compiled))):
         assert_matches_runtime(model, *SIZES, compiled=copy)
+
+
+def test_a_result_on_a_device_has_its_true_rank(cuda):
+    cuda.use_device()
+    compiled = rnnexport.compile(returning_all("float[B,3] x", "y = Squeeze(x)"), target="cuda")
+    for x in (floats(1, 3), floats(2, 3)):
+        (y,) = compiled(Producer(cuda, x))
+        np.testing.assert_array_equal(y.numpy(), x.squeeze(), strict=True)
 
 
 def test_too_many_ranks_are_checked_on_each_call():

@@ -104,7 +104,9 @@ def _reshape(node: Node) -> Tensor:
     if -1 not in shape and not all(sizes.holds(sizes.ge(size, 0)) for size in shape):
         rest = sizes.product(sizes.select(sizes.eq(size, -1), 1, size) for size in shape)
         missing = sizes.floordiv(x.numel, sizes.maximum(rest, 1))
-        checks.require(sizes.le(sum(sizes.eq(size, -1) for size in shape), 1), "two sizes are -1")
+        open_sizes = sum(sizes.eq(size, -1) for size in shape)
+        message = "cannot reshape to {}: only one size may be -1, and only beside no 0"
+        checks.require(sizes.le(open_sizes, sizes.ne(rest, 0)), message, shape)
         shape = [sizes.select(sizes.eq(size, -1), missing, size) for size in shape]
     return layout.reshape(x, shape)
 
