@@ -9,6 +9,15 @@ import rnnexport
 LEAST, MOST = -(2**63), 2**63 - 1
 
 
+def test_padding_repeats_only_what_cropping_leaves():
+    lines = [f'{mode} = Pad<mode="{mode}">(x, pads)' for mode in ("wrap", "edge", "reflect")]
+    model = returning_all("float[N] x, int64[2] pads", "\n".join(lines), opset=19)
+    calls = [(floats(6), np.array(pads)) for pads in ([-2, 3], [2, -3], [-1, -1])]
+    compiled = assert_matches_runtime(model, *calls)
+    # ONNX Runtime refuses to reflect further than the axis is long.
+    assert compiled(np.arange(5, dtype="f"), np.array([-2, 3]))[2].tolist() == [2, 3, 4, 3, 2, 3]
+
+
 def test_opset_9_has_attributes_where_later_ones_have_inputs():
     lines = """
         sliced = Slice<starts=[1, -3], ends=[100, -1], axes=[0, 2]>(x)

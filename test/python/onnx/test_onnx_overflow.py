@@ -57,8 +57,9 @@ def padded(x, a, b):
 
 
 def wrapped_around(x, a, b):
-    require(max(abs(a), abs(b)) < 9 and (x.shape[1] or max(a, b) <= 0))
-    return x[:, (np.arange(*sized(x.shape[1] + a + b)) - a) % max(x.shape[1], 1)]
+    kept = x.shape[1] + min(a, 0) + min(b, 0)
+    require(max(abs(a), abs(b)) < 9 and (kept > 0 or (kept == 0 and max(a, b) <= 0)))
+    return x[:, max(-a, 0) + (np.arange(x.shape[1] + a + b) - max(a, 0)) % max(kept, 1)]
 
 
 def reshaped(x, *shape):

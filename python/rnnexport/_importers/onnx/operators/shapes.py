@@ -226,6 +226,7 @@ def _pad(node: Node) -> Tensor:
         [high.get(axis, 0) for axis in range(x.rank)],
         node.choice("mode", modes),
         0 if fill is None or 0 in fill.shape else fill,
+        crop_first=node.attribute("mode") == "reflect",
     )
 
 
