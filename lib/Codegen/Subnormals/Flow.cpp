@@ -42,15 +42,26 @@ bool rnnexport::isProductOfMatrices(Operation *op) {
          llvm::all_of(op->getUsers(), llvm::IsaPred<arith::AddFOp>);
 }
 
+static double toDouble(double number) { return number; }
+static double toDouble(const APFloat &number) {
+  return FloatAttr::getValueAsDouble(number);
+}
+
 template <typename Range>
 static Magnitudes magnitudesOf(Range &&numbers) {
   Magnitudes found;
-  for (const APFloat &number : numbers) {
-    found.hasZero |= number.isZero();
-    if (!number.isFiniteNonZero())
-      continue;
-    found.leastNonzero = std::min(found.leastNonzero, ilogb(number));
-    found.greatest = std::max(found.greatest, ilogb(number));
+  double least = INFINITY, greatest = 0;
+  for (const auto &number : numbers) {
+    double size = std::abs(toDouble(number));
+    found.hasZero |= size == 0;
+    if (size > 0 && size < INFINITY) {
+      least = std::min(least, size);
+      greatest = std::max(greatest, size);
+    }
+  }
+  if (greatest > 0) {
+    found.leastNonzero = std::ilogb(least);
+    found.greatest = std::ilogb(greatest);
   }
   return found;
 }
@@ -67,9 +78,13 @@ static DenseFPElementsAttr contentsOf(Value buffer) {
 static std::optional<Magnitudes> constantMagnitudes(Value value) {
   if (FloatAttr number; matchPattern(value, m_Constant(&number)))
     return magnitudesOf(ArrayRef<APFloat>(number.getValue()));
-  if (DenseFPElementsAttr contents = contentsOf(value))
-    return magnitudesOf(contents);
-  return std::nullopt;
+  DenseFPElementsAttr contents = contentsOf(value);
+  if (!contents)
+    return std::nullopt;
+  // A table of embeddings can be large, and APFloat is slow.
+  return contents.getElementType().isF32()
+             ? magnitudesOf(contents.getValues<float>())
+             : magnitudesOf(contents);
 }
 
 /// The floor that the biases give a product, as they would any sum.

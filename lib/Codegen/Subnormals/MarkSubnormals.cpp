@@ -26,7 +26,10 @@ static constexpr int kAnyError = kBeyondFloats, kNoError = -kBeyondFloats;
 /// It allows for a root or two of the number that was flushed.
 static constexpr int kErrorOfFadedResult = -30;
 
-/// A constant this small is there to be seen.
+/// Lets the usual epsilon of a norm, 1e-12, hide the root of what was flushed.
+static constexpr int kSlackOfRoot = 4;
+
+/// A constant this small is there to be seen, and its inverse to make seen.
 static constexpr int kTinyConstant = -100;
 
 namespace {
@@ -89,6 +92,8 @@ static int gainOf(const FlowNode *factor) {
   else if (isa_and_nonnull<math::PowFOp>(factor->op) &&
            isSteepAtZero(factor->op, 0))
     gain = -factor->inputs[0]->floor;
+  if (factor->constant && gain > -kTinyConstant)
+    return kBeyondFloats;
   return gain > kOrdinaryGain ? gain : 0;
 }
 
@@ -148,7 +153,7 @@ int Tolerances::neededOf(const FlowNode &node, unsigned position) const {
   if (isFlatAtZero(op))
     return kErrorOfFadedResult;
   if (isa<math::SqrtOp>(op))
-    return 2 * error;
+    return 2 * error + kSlackOfRoot;
   if (isa<math::CbrtOp>(op))
     return 3 * error;
   if (FloatAttr exponent;

@@ -85,6 +85,19 @@ def test_threads_keep_them_in_a_product():
     assert_like_eager(model, torch.rand(600, 256) * 1e-39, threads=2)
 
 
+def test_a_cell_keeps_them_on_each_step():
+    class Model(nn.GRUCell):
+        def forward(self, x, p):
+            def step(state, row):
+                state = nn.GRUCell.forward(self, row[0], state)
+                return state, (state.sigmoid() * row[1] + 1e-45).log()
+
+            return [scan(step, x.new_zeros(x.shape[1], 64), (x, p))[1]]
+
+    p = torch.rand(50, 16, 64).round() * 1e-39
+    assert_like_eager(Model(4, 64), torch.randn(50, 16, 4), p, threads=2)
+
+
 class Envelope(nn.Module):
     def forward(self, x, p):
         def step(state, row):

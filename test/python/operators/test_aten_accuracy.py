@@ -1,6 +1,7 @@
 """Every elementwise operator, compiled and folded, against PyTorch's float64."""
 
 import math
+import platform
 
 import numpy as np
 import pytest
@@ -125,7 +126,7 @@ def condition(case, arrays):
     return 1
 
 
-def run_all(cases, arrays, folded):
+def run_all(cases, arrays, folded, **options):
     with context.Builder():
         inputs = {
             name: tensors.constant(x)
@@ -135,12 +136,12 @@ def run_all(cases, arrays, folded):
         }
         results = [apply(TableCalls(), case, inputs) for case in cases]
         module = program.finish([(f"y{position}", y) for position, y in enumerate(results)])
-    return compile_mlir(module.text, module.weights, threads=1)(
+    return compile_mlir(module.text, module.weights, threads=1, **options)(
         *([] if folded else arrays.values())
     )
 
 
-def sweep(dtype, folded):
+def sweep(dtype, folded, **options):
     cases = FLOAT_CASES if dtype.is_floating_point else INTEGER_CASES
     arrays = dict(
         zip((X, A, B), [tails(numpy_dtype(dtype)), *pairs(numpy_dtype(dtype))], strict=True)
@@ -152,7 +153,7 @@ def sweep(dtype, folded):
     same = {name: to_torch(x) for name, x in arrays.items()}
     wide = {name: to_torch(x.astype(float)) for name, x in arrays.items()}
     problems = []
-    for case, got in zip(cases, run_all(cases, arrays, folded), strict=True):
+    for case, got in zip(cases, run_all(cases, arrays, folded, **options), strict=True):
         source = apply(torch.ops.aten, case, same)
         problem = faults(
             got,
@@ -170,6 +171,11 @@ def sweep(dtype, folded):
 @pytest.mark.parametrize("dtype", [*FLOATS, *INTEGERS], ids=str)
 def test_compiled(dtype):
     sweep(dtype, folded=False)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it needs an x86 processor")
+def test_without_fused_multiply_adds():
+    sweep(torch.float32, folded=False, target="x86-64-v2")
 
 
 @pytest.mark.parametrize("dtype", [*FLOATS, *INTEGERS], ids=str)

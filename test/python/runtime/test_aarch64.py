@@ -15,7 +15,7 @@ def cross_compiled(tmp_path, build_program):
     torch.manual_seed(0)
     model = torch.nn.LSTM(WIDTH, 45, bidirectional=True).eval().requires_grad_(False)
 
-    def build(target, quantize):
+    def build(target, quantize, model=model):
         example = (torch.randn(4, 2, WIDTH),)
         rnnexport.compile(model, example, target=target, quantize=quantize).save(
             tmp_path / "layer.a"
@@ -52,6 +52,19 @@ def test_an_lstm_matches_pytorch(cross_compiled, target, quantize, cpu, toleranc
         assert finished.returncode == 0, finished.stderr
         got = torch.frombuffer(bytearray(finished.stdout), dtype=torch.float32)
         torch.testing.assert_close(got, model(x)[0].flatten(), atol=tolerance, rtol=0)
+
+
+def test_subnormal_numbers_are_kept_where_they_are_seen(cross_compiled):
+    class Levels(torch.nn.Linear):
+        def forward(self, x):
+            return (super().forward(x).softmax(2) + x.abs() + 1e-45).log()
+
+    model = Levels(WIDTH, WIDTH).requires_grad_(False)
+    model.bias[1:] -= 92
+    _, run = cross_compiled("aarch64", None, model)
+    x = torch.randn(5, 2, WIDTH) * 1e-40
+    got = torch.frombuffer(bytearray(run(x, "cortex-a53").stdout), dtype=torch.float32)
+    torch.testing.assert_close(got, model(x).flatten(), atol=1e-3, rtol=0)
 
 
 def test_a_processor_without_the_dot_product_is_refused(cross_compiled):
