@@ -3,6 +3,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -13,6 +14,14 @@ int64_t SumBlocks::tripsPerBlock(std::optional<int64_t> trips,
   if (trips && *trips <= longestPlainSum / termsPerTrip)
     return 0;
   return std::max<int64_t>(termsPerBlock / termsPerTrip, 1);
+}
+
+static SmallVector<Value> zerosLike(ImplicitLocOpBuilder &builder,
+                                    ValueRange sums) {
+  return llvm::map_to_vector(sums, [&](Value sum) -> Value {
+    return arith::ConstantOp::create(builder,
+                                     builder.getZeroAttr(sum.getType()));
+  });
 }
 
 /// Adds `block` to `total`. `lost` is what the total lacks, before and after.
@@ -44,11 +53,7 @@ SmallVector<Value> rnnexport::buildSumLoop(ImplicitLocOpBuilder &builder,
                                            LoopBody body) {
   if (tripsPerBlock == 0)
     return buildLoop(builder, begin, end, step, inits, body);
-  auto zeros =
-      llvm::map_to_vector(inits.take_front(sumCount), [&](Value sum) -> Value {
-        return arith::ConstantOp::create(builder,
-                                         builder.getZeroAttr(sum.getType()));
-      });
+  SmallVector<Value> zeros = zerosLike(builder, inits.take_front(sumCount));
   int64_t span = step * tripsPerBlock;
   // What each total lacks is carried after the caller's values.
   auto addBlock = [&](Index first, ValueRange before) {
@@ -70,4 +75,30 @@ SmallVector<Value> rnnexport::buildSumLoop(ImplicitLocOpBuilder &builder,
   carried = buildLoop(builder, begin, end, span, carried, addBlock);
   carried.truncate(inits.size());
   return carried;
+}
+
+SmallVector<Value> rnnexport::buildSumLoopOfAnyLength(
+    ImplicitLocOpBuilder &builder, Index begin, Index end, int64_t step,
+    int64_t tripsPerBlock, ValueRange inits, LoopBody body) {
+  Value isShort = arith::CmpIOp::create(builder, arith::CmpIPredicate::sle, end,
+                                        begin + (2 * tripsPerBlock * step));
+  auto choice = scf::IfOp::create(builder, inits.getTypes(), isShort,
+                                  /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToStart(choice.thenBlock());
+  // A tile that ran on from `inits` would be spilled with the other arm's
+  // totals.
+  bool isTile = inits.size() > 1;
+  SmallVector<Value> sums =
+      isTile ? zerosLike(builder, inits) : SmallVector<Value>(inits);
+  sums = buildLoop(builder, begin, end, step, sums, body);
+  if (isTile)
+    for (auto [sum, init] : llvm::zip(sums, inits))
+      sum = arith::AddFOp::create(builder, init, sum);
+  scf::YieldOp::create(builder, sums);
+  builder.setInsertionPointToStart(choice.elseBlock());
+  scf::YieldOp::create(builder,
+                       buildSumLoop(builder, begin, end, step, tripsPerBlock,
+                                    inits, inits.size(), body));
+  return choice.getResults();
 }

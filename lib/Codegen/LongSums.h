@@ -31,6 +31,13 @@ SmallVector<Value> buildSumLoop(ImplicitLocOpBuilder &builder, Value begin,
                                 ValueRange inits, size_t sumCount,
                                 LoopBody body);
 
+/// The same with sums only, but one that turns out to be short takes a second,
+/// plain copy of the loop, and so pays nothing for joining blocks.
+SmallVector<Value> buildSumLoopOfAnyLength(ImplicitLocOpBuilder &builder,
+                                           Index begin, Index end, int64_t step,
+                                           int64_t tripsPerBlock,
+                                           ValueRange inits, LoopBody body);
+
 } // namespace mlir::rnnexport
 
 #endif // RNNEXPORT_LIB_CODEGEN_LONGSUMS_H

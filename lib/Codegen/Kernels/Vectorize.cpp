@@ -127,18 +127,15 @@ NestBuilder::Values NestBuilder::sweep(unsigned loop, Index begin, Index end,
   // The narrower strips of the vector loop make few trips.
   bool isRest = isVectorLoop(loop) && step < plan.width;
   int64_t perBlock = isRest ? 0 : tripsPerBlock.lookup(loop);
-  Values values = carried;
-  // A sum that turns out to be short should not pay for joining blocks.
-  if (perBlock != 0 && loop == nest.reductionLoops.back() &&
-      !getConstantIntValue(end.folded())) {
-    Index split = (begin + (step * perBlock)).min(end);
-    values = buildLoop(builder, std::exchange(begin, split), split, step,
-                       values, trip);
-  }
-  values = buildSumLoop(builder, begin, end, step, perBlock, values,
-                        values.size(), trip);
+  bool mayBeShort = perBlock != 0 && loop == nest.reductionLoops.back() &&
+                    !getConstantIntValue(end.folded());
+  Values results = mayBeShort
+                       ? buildSumLoopOfAnyLength(builder, begin, end, step,
+                                                 perBlock, carried, trip)
+                       : buildSumLoop(builder, begin, end, step, perBlock,
+                                      carried, carried.size(), trip);
   positions[loop] = outside;
-  return values;
+  return results;
 }
 
 /// Each lane reduces its own share, and then the lanes join the total.

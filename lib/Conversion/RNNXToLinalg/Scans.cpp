@@ -72,6 +72,22 @@ static Value scanByLines(CumulateOp op, Emitter &b) {
   });
 }
 
+/// Updates both in place, and returns them in the same order.
+static ValueRange advanceRow(const Scan &scan, Value running, Value row) {
+  Emitter &b = scan.b;
+  int64_t rank = typeOf(row).getRank();
+  SmallVector<Value> outputs = {running, row};
+  SmallVector<AffineMap> maps(2, b.getMultiDimIdentityMap(rank));
+  SmallVector<utils::IteratorType> loops(rank, utils::IteratorType::parallel);
+  auto body = [&](OpBuilder &, Location, ValueRange elements) {
+    Value next = scan.advance(elements[0], elements[1]);
+    linalg::YieldOp::create(b, ValueRange{next, scan.toElement(next)});
+  };
+  return linalg::GenericOp::create(b, ValueRange(outputs).getTypes(),
+                                   ValueRange(), outputs, maps, loops, body)
+      .getResults();
+}
+
 /// Each step takes a row: all that lies along the later axes.
 static Value scanByRows(CumulateOp op, Emitter &b) {
   constexpr int64_t kShortestRow = 4;
@@ -87,26 +103,19 @@ static Value scanByRows(CumulateOp op, Emitter &b) {
   std::fill_n(sizes.begin(), axis + 1, b.getIndexAttr(1));
   ArrayRef<OpFoldResult> rowSizes = ArrayRef(sizes).drop_front(axis + 1);
   SmallVector<OpFoldResult> strides(sizes.size(), b.getIndexAttr(1));
-  SmallVector<AffineExpr> each = b.dims(rowType.getRank());
   SmallVector<Value> outer = b.sizes(input);
   outer.truncate(axis);
-  return b.loop(outer, b.emptyResult(), [&](ValueRange place, Value before) {
+  return b.loop(outer, input, [&](ValueRange place, Value before) {
     auto step = [&](Value at, Value &result, Value &running) {
       SmallVector<OpFoldResult> offsets(place.begin(), place.end());
       offsets.push_back(at);
       offsets.resize(sizes.size(), b.getIndexAttr(0));
-      auto rowOf = [&](Value tensor) -> Value {
-        return tensor::ExtractSliceOp::create(b, rowType, tensor, offsets,
-                                              sizes, strides);
-      };
-      running = b.map({{rowOf(input), each}}, running, [&](ValueRange values) {
-        return scan.advance(values[1], values[0]);
-      });
-      Value row =
-          b.map({{running, each}}, rowOf(result),
-                [&](ValueRange values) { return scan.toElement(values[0]); });
-      result =
-          b.emit<tensor::InsertSliceOp>(row, result, offsets, sizes, strides);
+      Value row = tensor::ExtractSliceOp::create(b, rowType, result, offsets,
+                                                 sizes, strides);
+      ValueRange next = advanceRow(scan, running, row);
+      running = next[0];
+      result = b.emit<tensor::InsertSliceOp>(next[1], result, offsets, sizes,
+                                             strides);
     };
     Value start = scan.start();
     return scan.loop(before, b.fill(start, b.empty(rowSizes, scan.type())),
