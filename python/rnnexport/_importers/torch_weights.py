@@ -34,7 +34,9 @@ def stored(name: str, weights: torch.Tensor) -> StoredWeights:
 
 def dynamic(name: str, packed: Packed) -> StoredWeights:
     """Weights from `quantize_dynamic`. In int8, a product with them rounds its other operand."""
-    rounding = quantized.torch_rounding(reduce_range=packed.reduce_range)
+    # QNNPACK, the default engine on Arm, ignores the request for a reduced range.
+    reduce_range = packed.reduce_range and torch.backends.quantized.engine != "qnnpack"
+    rounding = quantized.torch_rounding(reduce_range=reduce_range)
     weights = stored(name, packed.weights)
     return (
         dataclasses.replace(weights, rounding=rounding) if packed.weights.is_quantized else weights

@@ -173,6 +173,13 @@ def test_dynamic_quantization_matches(make, qconfig, scripted, tmp_path):
         assert each.max() < (1e-5 if qconfig is float16_dynamic_qconfig else 3e-2)
 
 
+@pytest.mark.skipif("qnnpack" not in torch.backends.quantized.supported_engines, reason="no engine")
+def test_dynamic_quantization_follows_the_engine(monkeypatch):
+    monkeypatch.setattr(torch.backends.quantized, "engine", "qnnpack")
+    model, x = quantize_dynamic(nn.Sequential(nn.Linear(WIDTH, HIDDEN))), torch.randn(5, WIDTH)
+    torch.testing.assert_close(rnnexport.compile(model, (x,))(x), model(x))
+
+
 def test_dynamic_ranges_at_their_edges():
     model = dynamic(nn.Sequential(nn.Linear(WIDTH, HIDDEN, bias=False)), default_dynamic_qconfig)
     x = torch.randn(3, WIDTH)
