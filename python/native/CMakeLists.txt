@@ -15,7 +15,8 @@ Python_add_library(RNNExportPythonNative MODULE WITH_SOABI
 target_include_directories(RNNExportPythonNative PRIVATE
   "${PROJECT_SOURCE_DIR}/include")
 target_include_directories(RNNExportPythonNative SYSTEM PRIVATE "${numpy_headers}")
-target_compile_options(RNNExportPythonNative PRIVATE -O2 -Wall -Wextra)
+# Its loops are too short to gain from becoming calls to memset and memcpy.
+target_compile_options(RNNExportPythonNative PRIVATE -O2 -fno-builtin -Wall -Wextra)
 # Loading the system's libstdc++ first would break a torch that needs a newer one.
 target_link_options(RNNExportPythonNative PRIVATE -static-libstdc++
   LINKER:--exclude-libs,ALL LINKER:--gc-sections)

@@ -13,7 +13,6 @@
 #include <Python.h>
 #include <numpy/arrayobject.h>
 
-#include <array>
 #include <memory>
 
 namespace rnnexport::python {
@@ -36,17 +35,30 @@ template <typename T>
 class SmallArray {
 public:
   explicit SmallArray(size_t size)
-      : large(size > kSmall ? new T[size]() : nullptr),
-        items(large ? large.get() : small.data()) {}
+      : size(size),
+        items(size > kSmall ? std::allocator<T>().allocate(size) : small) {
+    for (size_t i = 0; i < size; ++i)
+      new (items + i) T();
+  }
+  ~SmallArray() {
+    std::destroy_n(items, size);
+    if (size > kSmall)
+      std::allocator<T>().deallocate(items, size);
+  }
+  SmallArray(const SmallArray &) = delete;
+  SmallArray &operator=(const SmallArray &) = delete;
 
   T *data() { return items; }
   T &operator[](size_t index) { return items[index]; }
 
 private:
   static constexpr size_t kSmall = 6;
-  std::array<T, kSmall> small{};
-  std::unique_ptr<T[]> large;
+  size_t size;
   T *items;
+  /// In a union, so that a call pays only for the items that it has.
+  union {
+    T small[kSmall];
+  };
 };
 
 } // namespace rnnexport::python

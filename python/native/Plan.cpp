@@ -31,8 +31,8 @@ bool Port::view(PyObject *value, rnnexport_tensor &tensor) const {
   tensor.dtype = dtype;
   // The model refuses a higher rank before it reads any size.
   tensor.rank = PyArray_NDIM(array);
-  std::copy_n(PyArray_DIMS(array), std::min(tensor.rank, RNNEXPORT_MAX_RANK),
-              tensor.shape);
+  for (int axis = 0; axis < std::min(tensor.rank, RNNEXPORT_MAX_RANK); ++axis)
+    tensor.shape[axis] = PyArray_DIM(array, axis);
   return true;
 }
 

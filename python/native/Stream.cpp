@@ -64,16 +64,18 @@ bool Stream::open(const char *path, const char *name, int threads) {
   return true;
 }
 
-bool Stream::enter(Turn &turn, Access access) {
+inline bool Stream::enter(Turn &turn, Access access) {
   if (!turn.take())
     return false;
   turn.handle = shared.handle;
   bool isPaused =
       access == Access::Changes && turn.isInUseByAnother(turn.handle);
-  if (!isPaused && !shared.isAbandoned)
-    return true;
-  // A call that has not ended has left the state alone, but not its other
-  // memory.
+  return (!isPaused && !shared.isAbandoned) || replaceHandle(turn, isPaused);
+}
+
+/// A call that has not ended has left the state alone, but not its other
+/// memory.
+bool Stream::replaceHandle(Turn &turn, bool isPaused) {
   MODELNAME_stream *copy;
   rnnexport_status status = withoutGil(api.clone, turn.handle, &copy);
   shared.isAbandoned = false;
@@ -84,8 +86,8 @@ bool Stream::enter(Turn &turn, Access access) {
 }
 
 template <typename Function, typename... Arguments>
-bool Stream::watch(Turn &turn, int restarts, Function function,
-                   Arguments... arguments) {
+inline bool Stream::watch(Turn &turn, int restarts, Function function,
+                          Arguments... arguments) {
   rnnexport_status status;
   {
     // A device can keep the end of a call waiting.
@@ -102,9 +104,7 @@ bool Stream::watch(Turn &turn, int restarts, Function function,
   return false;
 }
 
-bool Stream::check(rnnexport_status status, Turn &turn) {
-  if (status == RNNEXPORT_OK)
-    return true;
+bool Stream::raiseFailure(rnnexport_status status, Turn &turn) {
   // Raising can run Python code, which may wait for a user of this stream.
   std::string message = api.error(turn.handle);
   turn.leave();

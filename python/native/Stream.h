@@ -56,7 +56,11 @@ private:
   enum class Access { Reads, Changes };
 
   bool enter(Turn &turn, Access access);
-  bool check(rnnexport_status status, Turn &turn);
+  bool replaceHandle(Turn &turn, bool isPaused);
+  bool check(rnnexport_status status, Turn &turn) {
+    return status == RNNEXPORT_OK || raiseFailure(status, turn);
+  }
+  bool raiseFailure(rnnexport_status status, Turn &turn);
   // These three also fail without raising, if the call has to begin again.
   template <typename Function, typename... Arguments>
   bool watch(Turn &turn, int restarts, Function function,

@@ -1,34 +1,9 @@
 #include "Turn.h"
 
-#include <unistd.h>
-
 namespace rnnexport::python {
 
 /// A signal that goes to another thread does not end a wait.
 constexpr PY_TIMEOUT_T kLongestWaitMicroseconds = 50'000;
-
-/// The turns of all streams. Each change is one store, so that a fork without
-/// the GIL finds a whole list too.
-static Turn *newest = nullptr;
-
-void takeGil(PyThreadState *thread) {
-  // Before 3.14, a Python that is exiting unwinds a daemon thread from here.
-  // Our destructors would then run without the GIL.
-  struct HangIfUnwound {
-    bool hasReturned = false;
-    ~HangIfUnwound() {
-      while (!hasReturned)
-        pause();
-    }
-  } guard;
-  PyEval_RestoreThread(thread);
-  guard.hasReturned = true;
-}
-
-Turn::Turn(SharedStream &stream) : stream(stream), older(newest) {
-  std::atomic_signal_fence(std::memory_order_release);
-  newest = this;
-}
 
 const Turn *Turn::holder() const {
   for (const Turn *turn = newest; turn; turn = turn->older)
@@ -42,7 +17,7 @@ bool Turn::mustWait() const {
   return ahead && ahead->thread != thread;
 }
 
-bool Turn::take() {
+bool Turn::wait() {
   while (mustWait()) {
     if (!Py_IsInitialized()) {
       dropOtherThreads();
@@ -65,25 +40,10 @@ bool Turn::take() {
     if (PyErr_CheckSignals() < 0 || !checkNotInterrupted())
       return false;
   }
-  stage = Stage::Holding;
   return true;
 }
 
-bool Turn::pauseForSignals() {
-  // Others see this only if a handler runs, and lets go of the GIL. It may be
-  // waiting for one of them.
-  stage = Stage::Away;
-  if (PyErr_CheckSignals() == 0)
-    return take();
-  if (!mustWait())
-    stage = Stage::Holding;
-  return false;
-}
-
-void Turn::leave() {
-  if (stage == Stage::Left)
-    return;
-  stage = Stage::Left;
+void Turn::handOver() {
   Turn *oldestWaiting = nullptr;
   for (Turn **link = &newest; *link;) {
     Turn *turn = *link;
@@ -99,11 +59,9 @@ void Turn::leave() {
     oldestWaiting->stage = Stage::Holding;
     PyThread_release_lock(oldestWaiting->bell);
   }
-  if (handle && isReplaced() && !isInUseByAnother(handle))
-    stream.destroy(handle);
 }
 
-bool Turn::isInUseByAnother(const MODELNAME_stream *used) const {
+bool Turn::findOtherUser(const MODELNAME_stream *used) const {
   for (const Turn *turn = newest; turn; turn = turn->older)
     if (turn != this && turn->handle == used)
       return true;

@@ -37,12 +37,18 @@ bool Watch::mayGoOn() {
   return goesOn;
 }
 
-bool Watch::mayCommit() {
+inline bool Watch::mayCommit() {
   takeGil(std::exchange(thread, nullptr));
   bool commits = restarts > 0 || runHandlers();
   if (!commitsWithGil)
     thread = PyEval_SaveThread();
   return commits;
+}
+
+int32_t Watch::check(void *watch, int32_t isLast) {
+  auto &self = *static_cast<Watch *>(watch);
+  return self.turn.isInterrupted() ||
+         !(isLast ? self.mayCommit() : self.mayGoOn());
 }
 
 } // namespace rnnexport::python

@@ -24,11 +24,7 @@ public:
       takeGil(thread);
   }
 
-  static int32_t check(void *watch, int32_t isLast) {
-    auto &self = *static_cast<Watch *>(watch);
-    return self.turn.isInterrupted() ||
-           !(isLast ? self.mayCommit() : self.mayGoOn());
-  }
+  static int32_t check(void *watch, int32_t isLast);
 
 private:
   using Clock = std::chrono::steady_clock;
