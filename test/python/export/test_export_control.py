@@ -156,3 +156,16 @@ def test_tensor_smuggled_out_of_a_loop_is_refused():
 
     with pytest.raises(rnnexport.UnsupportedError, match="leaves a branch or a loop"):
         rnnexport.import_model(Wrap(run), ROWS[0])
+
+
+def test_a_constant_that_passes_through_a_loop_is_not_folded():
+    def run(m, x):
+        def step(i, level):
+            return i + 1, 0.5 * level + x[i.item()] * i.item()
+
+        start = (torch.tensor(0), torch.zeros_like(x[0]))
+        count, level = torch.while_loop(lambda i, _: i < x.size(0) - 1, step, start)
+        pieces = rnnexport.loop_for(torch.tensor(2), lambda i, x: x[: i.item() + 1], (x,))
+        return level, x[: count.item()], pieces
+
+    compile_and_compare(Wrap(run), *sequences(3, (5, 2), (9, 3)))

@@ -213,3 +213,20 @@ def test_arithmetic_on_single_integers_wraps():
 
     pairs = [(3, 4), (2**63 - 1, 5), (1 - 2**63, -7)]
     compile_and_compare(Wrap(mix), *[tuple(map(torch.tensor, pair)) for pair in pairs])
+
+
+@pytest.mark.parametrize(
+    "is_empty",
+    [
+        lambda x: not x.size(0) > 0,
+        lambda x: not x.numel(),
+        lambda x: 0 in x.shape,
+        lambda x: (x.shape[0] + 3) // 4 < 1,
+    ],
+)
+def test_a_test_for_an_empty_input_is_guarded(is_empty):
+    model = Wrap(lambda m, x: x.new_ones(3) if is_empty(x) else x.mean(0))
+    compiled = rnnexport.compile(model, (torch.randn(4, 3),), verify=False)
+    assert_agrees(compiled, model, (torch.randn(1, 3),), (torch.randn(9, 3),))
+    with pytest.raises(rnnexport.InputError, match=r"x?.shape\[0\] is 0"):
+        compiled(torch.randn(0, 3))

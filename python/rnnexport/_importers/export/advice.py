@@ -18,8 +18,9 @@ this line needs a tensor's value while the model is traced. Write a branch or a 
     i, h = torch.while_loop(lambda i, h: i < n, step, (i, h))"""
 
 STATE = """\
-'{name}' keeps state between calls that is not a tensor of one shape. Declare it in __init__:
-    self.register_buffer("{attribute}", torch.zeros(...))
+'{name}' keeps state between calls that is not a tensor of one shape. Keep tensors in buffers of
+the module or of a registered submodule, declared in __init__:
+    self.register_buffer("state", torch.zeros(...))
 or pass the state in and return it"""
 
 _KEEP_IT_INSIDE = """\

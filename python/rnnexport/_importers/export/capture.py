@@ -132,7 +132,11 @@ class _FlatModel(nn.Module):
         before = self._state()
         names = (parameter.name for parameter in self.call.parameters)
         containers = Containers({**dict(zip(names, args, strict=False)), **kwargs})
-        with session, tracing.intercepting_tolist(defer_lengths):
+        with (
+            session,
+            tracing.intercepting_tolist(defer_lengths),
+            shapes.assuming_nonzero(locations.is_user_file, session.add_guard),
+        ):
             result = self._call_model(args, kwargs)
             session.review_guards()
             self._record_assignments(before)

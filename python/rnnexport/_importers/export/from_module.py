@@ -243,7 +243,7 @@ class _ModuleImport:
             raise _Done(module)
 
     def _script_for_state(self, state: StateAttribute) -> None:
-        reason = advice.STATE.format(name=state.name, attribute=state.attribute)
+        reason = advice.STATE.format(name=state.name)
         self._script_or_refuse(state.location, reason)
 
     def _script_or_refuse(self, location: SourceLocation | None, reason: str) -> None:

@@ -46,9 +46,14 @@ def mark(role: str, values: Sequence[Tensor], *options: int) -> None:
     forget_items(anchor)
 
 
+def _fresh(like: Tensor, size: Sequence[Any]) -> Tensor:
+    """Tracing would fold `like.new_empty` of a constant, to whatever was in the memory."""
+    return torch.empty(list(size), dtype=like.dtype, device=like.device)
+
+
 def _stand_in(like: Tensor, size: list[Any]) -> Tensor:
     fresh = torch.library.get_ctx().new_dynamic_size
-    return like.new_empty([fresh() if isinstance(n, int) and n == UNKNOWN else n for n in size])
+    return _fresh(like, [fresh() if isinstance(n, int) and n == UNKNOWN else n for n in size])
 
 
 def _mark(*_: Any) -> None:
@@ -57,12 +62,12 @@ def _mark(*_: Any) -> None:
 
 def _layers(_: str, input: Tensor, state: list[Tensor], *options: Any) -> list[Tensor]:
     width = state[0].shape[2] * (2 if options[-1] else 1)
-    output = input.new_empty(*input.shape[:2], width)
-    return [output, *(part.new_empty(part.shape) for part in state)]
+    output = _fresh(input, [*input.shape[:2], width])
+    return [output, *(_fresh(part, part.shape) for part in state)]
 
 
 def _cell(_: str, input: Tensor, state: list[Tensor], params: Any) -> list[Tensor]:
-    return [input.new_empty(part.shape) for part in state]
+    return [_fresh(input, part.shape) for part in state]
 
 
 def _refuse_to_run(*_: Any) -> Tensor:

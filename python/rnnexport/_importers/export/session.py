@@ -161,6 +161,10 @@ class Session(TorchFunctionMode):
         """A slice such as `[-1:]` has size 1 however long the axis is."""
         return bool(size.xreplace(dict.fromkeys(self._symbols, _LONG)) == 1)
 
+    def add_guard(self, condition: sympy.Basic, file: str, line: int) -> None:
+        if (guard := Guard(condition, SourceLocation(file, line))) not in self.guards:
+            self.guards.append(guard)
+
     def review_guards(self, operator: str = "") -> None:
         for condition, file, line in self._log.take():
             if locations.is_user_file(file):

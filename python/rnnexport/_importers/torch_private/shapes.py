@@ -6,7 +6,7 @@ import contextlib
 import itertools
 import sys
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from types import CodeType
 from typing import Any
@@ -93,6 +93,49 @@ class GuardLog:
 
 def _callers() -> Iterator[tuple[CodeType, int]]:
     return ((frame.f_code, line) for frame, line in traceback.walk_stack(sys._getframe(1)))
+
+
+@contextlib.contextmanager
+def assuming_nonzero(
+    is_watched: Callable[[str], bool], note: Callable[[sympy.Basic, str, int], None]
+) -> Iterator[None]:
+    """Tracing takes each size to be positive, and so settles a test such as `n > 0` with no guard.
+
+    `note` gets the guard that is missing, with the file and line, for the files that are watched.
+    """
+
+    def watched(name: str, compare: Callable[[Any, Any], Any]) -> Any:
+        original = getattr(torch.SymInt, name)
+
+        def method(size: torch.SymInt, *other: Any) -> Any:
+            caller, result = sys._getframe(2), original(size, *other)
+            if result is not NotImplemented and is_watched(caller.f_code.co_filename):
+                sides = [expression(each) for each in (size, *other, 0)[:2]]
+                if (guard := _missing_guard(compare, sides, size.node.shape_env)) is not None:
+                    note(guard, caller.f_code.co_filename, caller.f_lineno)
+            return result
+
+        return replaced(torch.SymInt, name, method)
+
+    with contextlib.ExitStack() as stack:
+        for name in ("eq", "ne", "lt", "le", "gt", "ge"):
+            stack.enter_context(watched(f"__{name}__", getattr(sympy, name.title())))
+        stack.enter_context(watched("__bool__", sympy.Ne))
+        yield
+
+
+def _missing_guard(compare: Any, sides: Sequence[Any], environment: ShapeEnv) -> Any:
+    relation, symbols = compare(*sides), sides[0].free_symbols | sides[1].free_symbols
+    settled = environment._maybe_evaluate_static(relation) if relation.free_symbols else relation
+    # Sizes that come from data are not taken to be positive.
+    if settled is None or not all(symbol.is_positive for symbol in symbols):
+        return None
+    with contextlib.suppress(ZeroDivisionError, TypeError, AssertionError):
+        at_zero = ([side.xreplace({each: sympy.S.Zero}) for side in sides] for each in symbols)
+        if all(compare(*pair) == settled for pair in at_zero):
+            return None
+    unsettled = compare(*sides, evaluate=False)
+    return unsettled if settled else unsettled.negated
 
 
 @contextlib.contextmanager
