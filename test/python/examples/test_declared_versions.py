@@ -17,7 +17,7 @@ def test_our_own_version():
     )
 
 
-def test_the_classifiers_start_at_the_oldest_python():
+def test_the_classifiers_span_the_pythons():
     """scripts/versions takes its Pythons from them."""
-    pythons = re.findall(r"Python :: (3\.\d+)", str(PROJECT["classifiers"]))
-    assert PROJECT["requires-python"].startswith(f">={pythons[0]}")
+    minors = [int(each) for each in re.findall(r"Python :: 3\.(\d+)", str(PROJECT["classifiers"]))]
+    assert PROJECT["requires-python"] == f">=3.{minors[0]},<3.{minors[-1] + 1}"
