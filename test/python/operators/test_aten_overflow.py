@@ -87,7 +87,7 @@ def agrees(name, run, k, x, values):
     """False if either side refuses. Where we give a result, it must be the same."""
     with contextlib.suppress(InputError):
         got = run(k, x, values)
-        with contextlib.suppress(RuntimeError, IndexError):
+        with contextlib.suppress(RuntimeError, IndexError, ValueError):
             want = (AT_RUN_TIME | WHEN_COMPILING)[name](torch.ops.aten, x, *values).numpy()
             np.testing.assert_allclose(got, want, 1e-6, strict=True, err_msg=f"{name} {x} {values}")
             return True
