@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import onnx
+import pytest
 import torch
 from torch import nn
 from torch.nn import functional
@@ -153,3 +154,21 @@ def test_onnx():
     mean, running = rnnexport.compile(model)(x)
     np.testing.assert_allclose(mean[0], x.mean(0, float), rtol=3e-7)
     np.testing.assert_allclose(running, x[::-1].cumsum(0, float)[::-1], rtol=1e-7)
+
+
+def scans(x: torch.Tensor):
+    h = x[:1].sum(0)
+    for t in range(x.shape[0]):
+        h = torch.tanh(h + x[t]).cumsum(0) / 4
+    return x.cumsum(0), x.cumprod(1), x.cumsum(2), (x > 0).cumsum(1), h, x + 1
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_scripted_scans_along_each_axis(each_target):
+    torch.manual_seed(0)
+    axes = ({0: "A", 1: "B", 2: "C"},)
+    example = (torch.randn(3, 4, 5),)
+    model = rnnexport.compile(torch.jit.script(scans), example, dynamic_shapes=axes, threads=3)
+    for shape in ((1, 1, 1), (0, 2, 3), (2, 0, 3), (2, 3, 0), (5, 7, 37), (9, 40, 64)):
+        x = torch.randn(shape)
+        torch.testing.assert_close(model(x), scans(x), atol=1e-4, rtol=1e-5)
