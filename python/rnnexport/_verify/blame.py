@@ -15,7 +15,7 @@ from rnnexport._importers.torch_private import dispatch
 from rnnexport._verify import calls
 from rnnexport._verify.comparison import Finding
 from rnnexport._verify.engines import STATE, Engine, Stream
-from rnnexport._verify.worker import Stopped, Worker
+from rnnexport._verify.worker import Result, Stopped, Worker
 
 _SECONDS = 10.0
 
@@ -23,10 +23,7 @@ _SECONDS = 10.0
 def where_scripting_departs(
     source: Engine, scripted: Engine, finding: Finding
 ) -> SourceLocation | None:
-    """The first line at which Python computes a tensor that TorchScript does not, or the reverse.
-
-    TorchScript has no lines, so a tensor of its own is blamed on the one that Python goes on with.
-    """
+    """The first line at which Python computes a tensor that TorchScript does not."""
     digests = _ask(scripted, _digests, finding.stream)
     return _ask(source, _first_unknown, finding.stream, digests) if digests else None
 
@@ -36,7 +33,7 @@ def where_made(source: Engine, finding: Finding) -> SourceLocation | None:
     return _ask(source, _last_writer, finding.stream, finding.name)
 
 
-def _ask(engine: Engine, job: Callable[..., Any], *args: Any) -> Any:
+def _ask(engine: Engine, job: Callable[..., Result], *args: Any) -> Result | None:
     worker = Worker(engine)
     try:
         return worker.run(_SECONDS, job, *args)
@@ -68,7 +65,7 @@ def _digests(engine: Engine, stream: Stream) -> set[bytes]:
 def _first_unknown(
     engine: Engine, stream: Stream, known: Collection[bytes]
 ) -> SourceLocation | None:
-    lines = []
+    lines: list[SourceLocation | None] = []
 
     def visit(tensor: torch.Tensor) -> None:
         # A test or a size may be a tensor in one language and a number in the other.

@@ -16,6 +16,8 @@ from rnnexport._verify.engines import ARGUMENT, STATE, Compiled, Engine, Seen, S
 from rnnexport._verify.measure import Distance, Nudge
 from rnnexport._verify.worker import Stopped, Worker
 
+Verdict = Literal["ok", "ill-conditioned", "wrong"]
+
 _CALLS_IN_A_ROW = 3
 _MOST_SIZES = 40
 _SECONDS_FOR_THE_EXAMPLE, _SECONDS_FOR_OTHER_SIZES = 30.0, 10.0
@@ -35,7 +37,7 @@ class Finding:
     got: Array | None
     want: Array | None
     distance: Distance
-    verdict: Literal["ok", "ill-conditioned", "wrong"]
+    verdict: Verdict
 
 
 @dataclass(frozen=True)
@@ -139,7 +141,8 @@ class Comparison:
         far = {n: d.scaled for n, d in distances.items() if d.scaled > self._allowed(n, want)}
         wrong = self._beyond_rounding(stream, far, want) if far else {}
         for name, distance in distances.items():
-            verdict = "wrong" if name in wrong else "ill-conditioned" if name in far else "ok"
+            verdict: Verdict = "ill-conditioned" if name in far else "ok"
+            verdict = "wrong" if name in wrong else verdict
             if distance.absolute or not name.startswith(ARGUMENT):
                 yield Finding(name, stream, got.get(name), want.get(name), distance, verdict)
 

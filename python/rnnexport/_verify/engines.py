@@ -140,7 +140,7 @@ def make_calls(
     seen: list[Seen] = []
     for arrays in stream:
         try:
-            seen.append(engine.observe(list(map(nudge, arrays)) if nudge else arrays))
+            seen.append(engine.observe([nudge(x) for x in arrays] if nudge else arrays))
         except Exception as error:
             if is_ours and not isinstance(error, InputError | MemoryError):
                 raise

@@ -19,7 +19,7 @@ class Distance(NamedTuple):
     absolute: float
     scaled: float
     """The largest error over `1 + |expected|`. Any error in an integer counts as infinite."""
-    index: tuple[int, ...] = ()
+    position: tuple[int, ...] = ()
 
 
 class Nudge(NamedTuple):

@@ -64,7 +64,7 @@ def _refusal(
 
 
 def _contrast(finding: Finding) -> str:
-    got, want, index = finding.got, finding.want, finding.distance.index
+    got, want, index = finding.got, finding.want, finding.distance.position
     if got is None or want is None:
         return "is missing" if got is None else "is not there in PyTorch"
     if (got.shape, got.dtype) != (want.shape, want.dtype):

@@ -17,7 +17,7 @@ from torch.export import ExportedProgram
 from rnnexport._importers import sources
 from rnnexport._importers.export import eager, from_program
 from rnnexport._importers.export.model_copy import copy_model
-from rnnexport._importers.torch_private import dispatch, tracing
+from rnnexport._importers.torch_private import dispatch, script, tracing
 from rnnexport._importers.torchscript import archive
 from rnnexport._runtime import CompiledModel
 from rnnexport._runtime.arrays import view_of
@@ -57,8 +57,7 @@ class PyTorch(Engine):
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
-        # The optimizer of TorchScript has faults of its own, and takes long over each new size.
-        with eager.running(), torch.jit.optimized_execution(False), contextlib.ExitStack() as stack:
+        with eager.running(), script.unoptimized(), contextlib.ExitStack() as stack:
             for mode in self._modes:
                 stack.enter_context(mode)
             yield

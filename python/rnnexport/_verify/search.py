@@ -75,7 +75,7 @@ def _likely_shapes(signature: Signature) -> Iterator[trials.Shapes]:
             for first, second in itertools.combinations(groups, 2)
         ),
     )
-    seen = set()
+    seen: set[trials.Shapes] = set()
     for choice in tried:
         shapes = trials.with_sizes(ones, {place: n for group, n in choice for place in group})
         if shapes not in seen and (not seen or trials.elements(shapes) <= trials.MOST_ELEMENTS):

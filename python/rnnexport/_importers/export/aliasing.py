@@ -129,12 +129,12 @@ def may_copy(node: Node) -> bool:
     if (operator := operators.describe(node.target)) is None:
         return False
     if operator.name == "to":
-        return _format(operator.bind(node.args, node.kwargs)) != torch.preserve_format
+        return _format(operator.bind(node.args, node.kwargs)) is not torch.preserve_format
     return operator.name in (*_RESHAPES, "contiguous")
 
 
-def _format(arguments: Mapping[str, Any]) -> Any:
-    chosen = arguments.get("memory_format")
+def _format(arguments: Mapping[str, Any]) -> torch.memory_format:
+    chosen: torch.memory_format | None = arguments.get("memory_format")
     return torch.preserve_format if chosen is None else chosen
 
 

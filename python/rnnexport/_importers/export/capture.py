@@ -196,7 +196,7 @@ class _FlatModel(nn.Module):
             return next(map(_structure.Tensor, known), None) or leaf(value, path)
 
         node = _structure.describe(result, leaf, "the result")
-        updates = containers.updates(lambda x, name: _structure.describe(x, shared_leaf, name))
+        updates = containers.updates(lambda name, x: _structure.describe(x, shared_leaf, name))
         self.traced.structure = _structure.Structure(self.call.parameters, node, updates)
         return outputs
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -16,9 +17,9 @@ class Containers:
             for path, container in _containers(value, ())
         ]
 
-    def updates(self, describe: Callable[[Any, str], Node]) -> tuple[Update, ...]:
+    def updates(self, describe: Callable[[str, Any], Node]) -> tuple[Update, ...]:
         found = (
-            Update.between(name, path, old, new, lambda value, name=name: describe(value, name))
+            Update.between(name, path, old, new, functools.partial(describe, name))
             for name, path, new, old in self._before
         )
         return tuple(filter(None, found))

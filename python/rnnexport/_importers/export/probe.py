@@ -165,8 +165,8 @@ def _agree(one: Any, other: Any) -> bool:
         return type(one) is type(other) and (not isinstance(one, int | str | type) or one == other)
     one, other = map(torch.as_tensor, (one, other))
     if one.is_quantized or one.layout != torch.strided or one.dtype != other.dtype:
-        return one.dtype == other.dtype
-    return one.shape == other.shape and one.allclose(other, _NOISE, _NOISE, equal_nan=True)
+        return bool(one.dtype == other.dtype)
+    return bool(one.shape == other.shape and one.allclose(other, _NOISE, _NOISE, equal_nan=True))
 
 
 def _union(groups: Iterable[Mapping[AxisId, int]]) -> dict[AxisId, int]:

@@ -62,7 +62,7 @@ class Session(TorchFunctionMode):
         self.pins: dict[AxisId, Guard] = {}
         self._tolerated = tolerated
         self._depth = 0
-        self._substitutes = {
+        self._substitutes: dict[str, Any] = {
             **self.recurrent.functions,
             "max_pool1d": _max_pool1d,
             "contiguous": _contiguous,

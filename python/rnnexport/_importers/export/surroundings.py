@@ -182,7 +182,7 @@ def _extend(snapshot: Snapshot, code: CodeType, namespace: dict[str, Any]) -> No
     if "globals" in uses.globals:
         snapshot.add_bindings(namespace)
     # These are the modules that it imports as it runs.
-    own = {namespace.get("__name__")} if "modules" in uses.words else set()
+    own = {str(namespace.get("__name__"))} if "modules" in uses.words else set()
     for word in (uses.words | own) & sys.modules.keys():
         snapshot.add(sys.modules[word], Name(word, word))
     # Other threads may draw too, so a model that has no word of it is not held to account.

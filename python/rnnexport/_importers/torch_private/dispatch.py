@@ -13,7 +13,7 @@ from rnnexport._importers.torch_private.tracing import flatten
 
 class _Mode(TorchDispatchMode):
     def __init__(self, call: Callable[..., Any]) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._call = call
 
     @classmethod

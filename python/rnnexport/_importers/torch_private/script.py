@@ -130,6 +130,11 @@ def data_attributes(module: torch.jit.ScriptModule) -> dict[str, Any]:
     return {name: value for name, value in named if not is_script_object(value)}
 
 
+def unoptimized() -> contextlib.AbstractContextManager[None]:
+    """TorchScript's optimizer has faults of its own, and takes long over each new size."""
+    return torch.jit.optimized_execution(False)  # type: ignore[attr-defined]
+
+
 def identity(owner: Any) -> Hashable:
     """Equal for two wrappers of one object."""
     return hash(owner) if isinstance(owner, torch._C.ScriptModule) else id(owner)

@@ -139,8 +139,8 @@ def read(ref: Ref) -> Tensor:
 
 def write(ref: Ref, x: Tensor) -> None:
     current().strides.writes.setdefault(ref.storage, []).append((now(), ref.doubts))
-    while ref.view is not None:
-        ref, x = ref.view.parent, ref.view.write(_read(ref.view.parent), x)
+    while (view := ref.view) is not None:
+        ref, x = view.parent, view.write(_read(view.parent), x)
     store(ref.storage, x)
 
 

@@ -94,9 +94,10 @@ class Arguments:
         found = []
         for name, path, cell, declared in self._containers:
             if heap.current().peek(cell) is not cell.initial:
-                is_list = isinstance(cell, ListCell)
-                old = cell.initial.segments if is_list else cell.initial
-                new = _items(cell) if is_list else _settled(heap.load(cell))
+                if isinstance(cell, ListCell):
+                    old, new = cell.initial.segments, _items(cell)
+                else:
+                    old, new = cell.initial, _settled(heap.load(cell))
                 item = functools.partial(_describe_item, _item_type(declared, 0), outputs)
                 found.append(_structure.Update.between(name, path, old, new, item))
         return tuple(filter(None, found))
