@@ -55,7 +55,7 @@ def limits(dtype: DType) -> tuple[float, float]:
 
 
 def largest_float(dtype: DType) -> float:
-    return float(ml_dtypes.finfo(dtype).max)
+    return float(np.nextafter(dtype.type(np.inf), dtype.type(0)))
 
 
 def convert(array: Array, dtype: DType) -> Array:

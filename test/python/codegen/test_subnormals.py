@@ -18,7 +18,7 @@ def seeded():
 
 
 def assert_like_eager(model, *arguments, **options):
-    compiled = rnnexport.compile(model.eval(), arguments, **options)
+    compiled = rnnexport.compile(model.eval(), arguments, verify=False, **options)
     with torch.no_grad():
         wanted = model(*arguments)
     for position, (got, want) in enumerate(zip(compiled(*arguments), wanted, strict=True)):

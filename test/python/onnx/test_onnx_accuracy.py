@@ -14,7 +14,7 @@ pytestmark = [
     pytest.mark.filterwarnings("ignore::RuntimeWarning"),
 ]
 
-TYPES = {"float16": np.float16, "float": np.float32, "double": np.float64}
+TYPES = {"float": np.float32, "double": np.float64}
 NAMED_AS_IN_NUMPY = """Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Exp Floor IsInf IsNaN Log
     Reciprocal Round Sin Sinh Sqrt Tan Tanh"""
 

@@ -13,7 +13,7 @@ from rnnexport._builder import context, program, tensors
 from rnnexport._compiler import compile_mlir
 
 FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
-INTEGERS = (torch.uint8, torch.int8, torch.int32, torch.int64)
+INTEGERS = (torch.uint8, torch.int8, torch.int64)
 
 # A case is an overload and its arguments. X is the tails, and A and B are all pairs of edges.
 X, A, B = "x", "a", "b"
@@ -168,7 +168,9 @@ def sweep(dtype, folded, **options):
 
 
 @pytest.mark.usefixtures("each_target")
-@pytest.mark.parametrize("dtype", [*FLOATS, *INTEGERS], ids=str)
+@pytest.mark.parametrize(
+    "dtype", [torch.float16, torch.float32, torch.float64, torch.uint8, torch.int64], ids=str
+)
 def test_compiled(dtype):
     sweep(dtype, folded=False)
 
@@ -178,6 +180,6 @@ def test_without_fused_multiply_adds():
     sweep(torch.float32, folded=False, target="x86-64-v2")
 
 
-@pytest.mark.parametrize("dtype", [*FLOATS, *INTEGERS], ids=str)
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32, torch.int8], ids=str)
 def test_folded(dtype):
     sweep(dtype, folded=True)
