@@ -29,6 +29,9 @@ from rnnexport._runtime.cuda import dlpack, driver, memory
 X = np.random.default_rng(0).standard_normal((4, 2, 5), np.float32)
 ROWS = np.arange(6, dtype=np.float32).reshape(2, 3)
 TOTAL = np.array([1, 2, 3], np.float32)
+needs_dlpack_1 = pytest.mark.skipif(
+    np.lib.NumpyVersion(np.__version__) < "2.1.0", reason="this NumPy has an older DLPack"
+)
 
 
 class Streaming(torch.nn.Module):
@@ -148,6 +151,7 @@ def test_a_copy_is_exported_on_request(device, running_sum, names_a_stream):
     assert copied[1] != lent[1] and (copied[-1], lent[-1]) == (dlpack.IS_COPY, 0)
 
 
+@needs_dlpack_1
 def test_a_result_is_exported_to_the_cpu(device, model, reference):
     assert_same(np.from_dlpack(model(Producer(device, X)), device="cpu"), reference(X))
 
@@ -328,6 +332,7 @@ def test_what_does_not_take_device_tensors_says_so(device, model):
         pass
 
 
+@needs_dlpack_1
 @pytest.mark.parametrize("version", [None, (1, 0)])
 def test_capsules_are_read_as_numpy_writes_them(version):
     array = X[1:, :, ::2].astype(np.float16)[:, ::-1]
