@@ -22,6 +22,10 @@ def standing_for(table: Mapping[str, StoredWeights]) -> Iterator[None]:
         _table.reset(token)
 
 
+def is_standing_in(name: str) -> bool:
+    return name in _table.get({})
+
+
 def declare(name: str) -> Tensor | None:
     stored = _table.get({}).get(name)
     return stored.declare() if stored else None

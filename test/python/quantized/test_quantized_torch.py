@@ -136,6 +136,20 @@ def test_reference_modules_match(make):
     assert max(each.max() for each in differences(model, model)) < 1e-5
 
 
+def test_a_reference_weight_that_is_read_directly_is_refused():
+    class Tied(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.linear = reference.Linear(WIDTH, HIDDEN)
+
+        def forward(self, x):
+            y = self.linear(x.to(self.linear.weight.dtype)) + self.linear.weight.new_ones(1)
+            return y @ self.linear.weight
+
+    with pytest.raises(rnnexport.UnsupportedError, match=r"(?s)'linear.weight'.*y @ self"):
+        rnnexport.import_model(Tied(), (torch.ones(2, WIDTH),))
+
+
 def test_reference_projection_is_quantized_too():
     names = ("weight_ih_l0", "weight_hh_l0", "weight_hr_l0")
     table = {name: affine(torch.qint8, 0.02, 1) for name in names} | {"is_decomposed": False}

@@ -49,6 +49,13 @@ def within(caller: Callable[..., object]) -> SourceLocation | None:
     return _innermost((frame.f_code.co_filename, line) for frame, line in inner)
 
 
+def is_in_a_layer() -> bool:
+    """Whether one of PyTorch's own layers is running, since the user's line."""
+    frames = (frame.f_code for frame, _ in traceback.walk_stack(sys._getframe()))
+    inner = itertools.takewhile(lambda code: not is_user_file(code.co_filename), frames)
+    return any(code.co_name == "forward" for code in inner)
+
+
 def of_error(error: BaseException) -> SourceLocation | None:
     frames = reversed(list(traceback.walk_tb(error.__traceback__)))
     return _innermost((frame.f_code.co_filename, line) for frame, line in frames)

@@ -16,6 +16,7 @@ from rnnexport._importers.export.attributes import AttributeWatch, StateAttribut
 from rnnexport._importers.export.inputs import AxisId, Call, resized
 from rnnexport._importers.export.model_copy import copy_model
 from rnnexport._importers.export.parameter_types import ParameterTypes
+from rnnexport._importers.export.quantized import DirectUseGuard
 from rnnexport._importers.export.snapshot import Change
 from rnnexport._importers.export.surroundings import Surroundings
 from rnnexport._importers.torch_private import dispatch, tracing
@@ -45,7 +46,8 @@ class Probe:
             watch = AttributeWatch(model)
         surroundings.restore()
         try:
-            result = self._run(model, {})
+            with DirectUseGuard(model):
+                result = self._run(model, {})
         except Error:
             raise
         except Exception as error:

@@ -8,11 +8,13 @@ import numpy as np
 import torch
 from torch import nn
 from torch.ao.nn.quantized import dynamic, reference
+from torch.overrides import TorchFunctionMode
 
 from rnnexport._builder import checks, context, quantized
 from rnnexport._builder.quantized import StoredWeights
 from rnnexport._errors import CompileError, UnsupportedError
-from rnnexport._importers import torch_weights
+from rnnexport._importers import stand_ins, torch_weights
+from rnnexport._importers.export import locations
 from rnnexport._importers.export.model_copy import copy_model
 from rnnexport._importers.findings import Findings
 from rnnexport._importers.torch_private import quantized as private
@@ -51,6 +53,32 @@ def with_stand_ins(
         convert(model, "")
     named = model.named_parameters(remove_duplicate=False)
     return model, {name: by_parameter[id(x)] for name, x in named if id(x) in by_parameter}
+
+
+class DirectUseGuard(TorchFunctionMode):
+    """A stand-in holds rounded weights, whereas the attribute of a reference module does not."""
+
+    def __init__(self, model: nn.Module) -> None:
+        super().__init__()
+        named = model.named_parameters(remove_duplicate=False)
+        self._names = {id(x): name for name, x in named if stand_ins.is_standing_in(name)}
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = func(*args, **(kwargs or {}))
+        if self._names and isinstance(result, torch.Tensor) and not _makes_its_like(func):
+            for leaf in tracing.flatten((args, kwargs))[0]:
+                if id(leaf) in self._names and not locations.is_in_a_layer():
+                    raise UnsupportedError(
+                        f"this line computes with '{self._names[id(leaf)]}', of which only the "
+                        "rounded values are kept; call its layer, or use a float layer there",
+                        locations.current(),
+                    )
+        return result
+
+
+def _makes_its_like(function: Any) -> bool:
+    name = getattr(function, "__name__", "")
+    return name.startswith("new") or name.endswith(("_like", "_as")) or name == "to"
 
 
 def _convert(module: nn.Module, path: str) -> dict[str, StoredWeights]:
