@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rnnexport._builder import arith, checks, context, dtypes, reduce, sizes, tensors
+from rnnexport._builder import arith, checks, context, dtypes, layout, reduce, sizes, tensors
 from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._importers import aten
 from rnnexport._importers.torch_private.script import Type
@@ -108,7 +108,7 @@ _primitive("__derive_index")(
 def _range_length(*bounds: Any) -> Size:
     start, stop, step = map(definite, bounds)
     checks.require(step, "the step of a range cannot be zero")
-    return sizes.maximum(sizes.ceildiv(stop - start, step), 0)
+    return layout.range_length(start, stop, step)
 
 
 @_primitive("divmod")
