@@ -16,7 +16,7 @@ from rnnexport._cli.inputs import UsageError
 from rnnexport._cli.job import Job
 from rnnexport._cli.progress import stage
 from rnnexport._errors import Error
-from rnnexport._files import replace_files
+from rnnexport._files import check_header_beside, replace_files
 from rnnexport._verify import calls
 from rnnexport._verify.calls import Array
 from rnnexport._verify.comparison import Comparison
@@ -30,6 +30,8 @@ def compile_model(options: Namespace) -> bool:
     job = Job(options)
     paths = options.output or [Path(f"{job.path.stem}.so")]
     _check_destinations(job, paths)
+    for path in paths:
+        check_header_beside(path)
     model = job.compile()
     for path in paths:
         with stage(f"writing {path}"):

@@ -93,6 +93,11 @@ def rewritten(path, change):
     return target
 
 
+def test_a_file_opens_where_pytorch_has_no_public_loader(saved, monkeypatch):
+    monkeypatch.delattr(torch.jit, "load")
+    assert not rnnexport.explain(saved, frames(4, 2)).unsupported
+
+
 def test_a_truncated_file(saved):
     saved.write_bytes(saved.read_bytes()[:-300])
     with pytest.raises(rnnexport.LoadError, match="model.pt is a truncated"):

@@ -11,7 +11,8 @@ import numpy as np
 import torch
 
 from rnnexport import _structure
-from rnnexport._errors import InputError
+from rnnexport._errors import InputError, UnsupportedError
+from rnnexport._importers.export import locations
 from rnnexport._importers.request import Axis, Leaf, Request
 
 AxisId = tuple[int, int]
@@ -38,7 +39,15 @@ class Call:
 
     def __init__(self, function: Callable[..., Any], request: Request) -> None:
         self._request = request
-        signature = inspect.signature(function)
+        try:
+            signature = inspect.signature(function)
+        except NameError as error:
+            # From Python 3.14 on, an annotation is evaluated only when it is read.
+            raise UnsupportedError(
+                f"PyTorch reads the annotations of {request.method}, but {error}. "
+                "Start its file with `from __future__ import annotations`",
+                locations.of_error(error),
+            ) from error
         try:
             signature.bind(*request.args, **request.kwargs)
         except TypeError as error:

@@ -11,6 +11,7 @@ from pathlib import Path
 import torch
 
 from rnnexport._errors import LoadError
+from rnnexport._importers.torch_private import scripting
 
 MAX_CODE_BYTES = 16 << 20
 MAX_SOURCE_NESTING = 200
@@ -27,11 +28,10 @@ def load(path: Path) -> torch.jit.ScriptModule:
         raise LoadError(f"{path} is a truncated or damaged archive: {error}") from error
     try:
         with warnings.catch_warnings(action="ignore"):
-            module: torch.jit.ScriptModule = torch.jit.load(path, "cpu")
+            return scripting.load(path)
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
         raise LoadError(f"PyTorch cannot load the TorchScript file {path}: {cause}") from error
-    return module
 
 
 def _check(archive: zipfile.ZipFile, path: Path) -> None:
