@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import faulthandler
+import gc
 import os
 import resource
 import signal
@@ -116,6 +117,8 @@ def _serve(engine: Engine, connection: Connection) -> NoReturn:
 
 def _isolate() -> None:
     """Keeps the model's prints, and the user's handlers and tracers, out of the process."""
+    # The parent's garbage is the parent's to finalize.
+    gc.freeze()
     faulthandler.disable()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     sys.settrace(None)

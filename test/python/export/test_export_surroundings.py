@@ -203,6 +203,32 @@ def test_a_closure_variable():
     assert total is start
 
 
+def test_an_attribute_of_the_modules_own_class():
+    class Model(nn.Module):
+        def forward(self, x):
+            type(self).total = getattr(self, "total", 0) + x
+            return self.total
+
+    with pytest.raises(rnnexport.UnsupportedError, match="'Model.total'"):
+        rnnexport.import_model(Model(), (torch.ones(2),))
+    assert not hasattr(Model, "total")
+
+
+def test_a_hook_that_remembers():
+    class Delay:
+        last = 0
+
+        def __call__(self, module, args, result):
+            result, self.last = self.last + 0 * result, result
+            return result
+
+    model, hook = nn.Linear(2, 2), Delay()
+    model.register_forward_hook(hook)
+    with pytest.raises(rnnexport.UnsupportedError, match="'Delay.last'"):
+        rnnexport.import_model(model, (torch.ones(2),))
+    assert not vars(hook)
+
+
 def test_a_failing_model_leaves_nothing_changed():
     before = everything()
     with pytest.raises(rnnexport.CompileError, match="fails on the example"):

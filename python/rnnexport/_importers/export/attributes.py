@@ -67,6 +67,10 @@ class _ModuleWatch:
         self._snapshots = {name: Snapshot(whole=True, excluded=registered) for name in self._before}
         for name, value in self._before.items():
             self._snapshots[name].add(value, Name(name, name))
+        self._hooks = Snapshot(whole=True, excluded=registered)
+        for hook in tracing.forward_hooks(module):
+            name = type(getattr(hook, "__self__", hook)).__name__
+            self._hooks.add(hook, Name(name, name))
         if isinstance(module, torch.jit.ScriptModule):
             self._read_first = dict.fromkeys(self._before)
         else:
@@ -74,6 +78,8 @@ class _ModuleWatch:
 
     def state(self) -> list[tuple[StateAttribute, list[object]]]:
         """Each with the objects within it that changed."""
+        for change in self._hooks.changes():
+            raise UnsupportedError(advice.OUTSIDE.format(name=change.name.text))
         read_first, written, after = dict(self._read_first), dict(self._written), self._attributes()
         found = []
         for name in (each for each in self._before | after if each in read_first):

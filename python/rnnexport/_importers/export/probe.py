@@ -41,25 +41,29 @@ class Probe:
         Any caches that it fills outside the model stay filled.
         """
         surroundings, model = self._surroundings, self._fresh_model()
+        with DirectUseGuard(model):
+            result = self._run_example(model)
+        if changes := surroundings.changes():
+            self._require_caches(changes)
+        model = self._fresh_model()
         # A class may keep a list of its subclasses.
-        with surroundings.watching():
+        with self._undoing(), surroundings.watching():
             watch = AttributeWatch(model)
-        surroundings.restore()
+        with self._undoing():
+            is_steady = _agree(result, self._run_example(model))
+            state = watch.state()
+            if not is_steady:
+                self._require_steady()
+        return state
+
+    def _run_example(self, model: nn.Module) -> Any:
         try:
-            with DirectUseGuard(model):
-                result = self._run(model, {})
+            return self._run(model, {})
         except Error:
             raise
         except Exception as error:
             message = f"the model fails on the example inputs: {type(error).__name__}: {error}"
             raise CompileError(message, locations.of_error(error)) from error
-        state = watch.state()
-        if changes := surroundings.changes():
-            self._require_caches(changes)
-        if not _agree(result, self._result({})):
-            self._require_steady()
-        surroundings.restore()
-        return state
 
     def _require_caches(self, changes: Sequence[Change]) -> None:
         """A cache stays as it is once filled, and results are the same with it as without."""

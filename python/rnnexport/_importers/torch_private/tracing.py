@@ -175,6 +175,10 @@ def attribute_tables(module: torch.nn.Module) -> tuple[dict[str, Any], dict[str,
     return dict(module._buffers), plain
 
 
+def forward_hooks(module: torch.nn.Module) -> list[Any]:
+    return [*module._forward_pre_hooks.values(), *module._forward_hooks.values()]
+
+
 def registries(module: torch.nn.Module) -> list[dict[Any, Any]]:
     """The tables of its parameters, buffers, submodules and hooks."""
     names = ("_parameters", "_buffers", "_modules", "_forward_hooks", "_forward_pre_hooks")
