@@ -218,15 +218,19 @@ void KernelBuilder::buildTiles(const Product &product, Span rows, Span panels) {
   Index zero(builder, 0), width(builder, format.width());
   Index groupLength =
       (product.depth + format.headerLines()) * width * groupSize;
-  Index toNextGroup =
-      select(product.operands.backward, zero - groupLength, groupLength);
 
-  // The tiles that use one group of panels each fetch a part of the next.
+  // The tiles that use one group of panels each fetch a part of the next. They
+  // stay within the weights, since each fetch from a page that is not mapped
+  // walks the page tables again.
   auto buildColumn = [&](Span block, Index fetchStride, Span group) {
+    Value backward = product.operands.backward;
+    Index room = select(backward, group.begin, product.panelCount - group.end);
+    Index toNextGroup = select(backward, zero - groupLength, groupLength) *
+                        (room / groupSize).min(zero + 1);
     buildLoop(builder, block.begin, block.end, 1, [&](Index tile) {
-      Prefetch prefetch{toNextGroup +
-                            (tile - block.begin) * product.depth * fetchStride,
-                        fetchStride};
+      Index part =
+          ((tile - block.begin) * fetchStride).min(width - fetchStride);
+      Prefetch prefetch{toNextGroup + part * product.depth, fetchStride};
       Index first = firstRowOf(tile);
       auto choice = scf::IndexSwitchOp::create(builder, TypeRange(),
                                                firstRowOf(tile + 1) - first,
