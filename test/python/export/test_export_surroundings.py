@@ -3,6 +3,7 @@
 import collections
 import functools
 import itertools
+import os
 import queue
 import random
 import sys
@@ -57,7 +58,12 @@ def everything():
     values = [COUNT, STORE, TOTAL, ARRAY, LOG, SETTINGS, RECENT.queue, TICKS, SEEN, IS_FIRST]
     values += [WINDOWS, SLOTTED.level, SMOOTHER.level, SCRIPTED.level, vars(Tally).get("calls")]
     values += [GENERATOR.bit_generator.state, random.getstate(), np.random.get_state()[1:3]]
-    values += [with_default.__defaults__, vars(with_attribute), window.cache_info().currsize]
+    values += [
+        os.environ.get("TALLY"),
+        with_default.__defaults__,
+        vars(with_attribute),
+        window.cache_info().currsize,
+    ]
     states = (TORCH_GENERATOR.get_state().tolist(), torch.get_rng_state().tolist())
     return repr(values), states, sorted(key for key in globals() if "__" not in key)
 
@@ -153,6 +159,7 @@ CHANGES = {
     "'NEW'": creates,
     r"STORE\['deep'\]\[0\]\['total'\]": nested,
     "'TOTAL'": lambda m, x: TOTAL.data.add_(x),
+    "os.environ": lambda m, x: os.environ.update(TALLY=os.environ.get("TALLY", "") + "1") or x,
     "'ARRAY'": lambda m, x: x * float(np.add(ARRAY, 1, out=ARRAY)[0]),
     "'LOG'": lambda m, x: LOG.append(x) or x,
     "COUNT": through_the_module,

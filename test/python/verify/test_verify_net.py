@@ -172,7 +172,7 @@ def test_what_pytorch_leaves_unspecified_is_no_difference():
     def unspecified(m, x, counts):
         out = torch.empty(2, *x.shape)
         out[0] = x
-        return out, counts.topk(9).indices
+        return out, counts.topk(9).indices, counts.float().argsort(descending=True)
 
     x = torch.randn(300)
     compiled = rnnexport.compile(Function(unspecified), (x, torch.zeros(40, dtype=torch.long)))

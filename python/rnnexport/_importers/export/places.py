@@ -10,6 +10,7 @@ import ctypes
 import functools
 import gc
 import operator
+import os
 import pickle
 import random
 from collections.abc import Callable, Mapping, MutableMapping
@@ -69,10 +70,15 @@ class Place:
 class Entries(Place):
     """Those of a dict."""
 
-    def __init__(self, table: dict[Any, Any]) -> None:
+    def __init__(self, table: MutableMapping[Any, Any]) -> None:
         def write(before: Any) -> None:
-            table.clear()
-            for key, item in zip(*before, strict=True):
+            old = dict(zip(*before, strict=True))
+            for key in [each for each in table if each not in old]:
+                del table[key]
+            # Emptying it is the only way to put its keys back in order.
+            if tuple(table) != before[0]:
+                table.clear()
+            for key, item in old.items():
                 table[key] = item
 
         super().__init__(lambda: (tuple(table), tuple(table.values())), write)
@@ -221,7 +227,7 @@ def _scripted(module: torch.jit.ScriptModule) -> Place:
 
 CACHE = type(functools.cache(same))
 _CONTENTS: tuple[tuple[Any, Callable[[Any], Place | None]], ...] = (
-    (dict, Entries),
+    ((dict, type(os.environ)), Entries),
     ((list, collections.deque), _sequence),
     (set, lambda x: Place(lambda: set(x), lambda old: (x.clear(), x.update(old)), operator.eq)),
     ((bytearray, array.array), _buffer),

@@ -185,6 +185,8 @@ def _extend(snapshot: Snapshot, code: CodeType, namespace: dict[str, Any]) -> No
     own = {str(namespace.get("__name__"))} if "modules" in uses.words else set()
     for word in (uses.words | own) & sys.modules.keys():
         snapshot.add(sys.modules[word], Name(word, word))
+    if "environ" in uses.lines:
+        snapshot.add(os.environ, Name("os.environ", "environ"))
     # Other threads may draw too, so a model that has no word of it is not held to account.
     packages = (getattr(namespace.get(word), "__module__", None) for word in uses.globals)
     if any("rand" in str(word) for word in (*uses.lines, *packages)):

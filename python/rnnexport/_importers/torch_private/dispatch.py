@@ -56,17 +56,20 @@ def _allocates(operator: Any) -> bool:
 
 
 def stable_ties() -> TorchDispatchMode:
-    """Has `topk` take equal elements in order. PyTorch leaves their order unspecified."""
+    """Has `sort` and `topk` take equal elements in order. PyTorch leaves that unspecified."""
 
-    def top(
-        x: torch.Tensor, k: int, dim: int = -1, largest: bool = True, *_: Any
-    ) -> tuple[torch.Tensor, ...]:
-        return tuple(
-            each.narrow(dim, 0, k) for each in x.sort(dim=dim, descending=largest, stable=True)
-        )
+    def sort(x: torch.Tensor, dim: int = -1, descending: bool = False, **_: Any) -> Any:
+        return tuple(x.sort(dim=dim, descending=descending, stable=True))
 
-    def call(operator: Any, /, *args: Any, **kwargs: Any) -> Any:
-        is_top = operator is torch.ops.aten.topk.default and args[0].dim() > 0
-        return (top if is_top else operator)(*args, **kwargs)
+    def top(x: torch.Tensor, k: int, dim: int = -1, largest: bool = True, *_: Any) -> Any:
+        return tuple(each.narrow(dim, 0, k) if x.dim() else each for each in sort(x, dim, largest))
 
-    return _Mode(call)
+    aten = torch.ops.aten
+    stable: dict[Any, Any] = {
+        aten.sort.default: sort,
+        aten.sort.stable: sort,
+        aten.topk.default: top,
+    }
+    return _Mode(
+        lambda operator, /, *args, **kwargs: stable.get(operator, operator)(*args, **kwargs)
+    )
