@@ -13,7 +13,8 @@ set(checks "")
 if(RNNEXPORT_SANITIZE)
   set(memory ExactMemory.cpp)
   # AddressSanitizer's checks are added later, to the model and runtime as one.
-  set(checks -fsanitize=undefined -fno-sanitize-recover=all)
+  # The driver's functions are declared here with integers for its enums.
+  set(checks -fsanitize=undefined -fno-sanitize=function -fno-sanitize-recover=all)
 endif()
 
 # The runtime must start on any processor, if only to refuse it.
