@@ -87,12 +87,12 @@ class _ModuleWatch:
             changes = self._snapshots[name].changes() if name in self._snapshots else []
             changed = bool(changes) or not places.same(old, new)
             fixed = self._forms.get(name) is not None and self._forms[name] == _form(new)
+            # Tracing follows neither a scripted module's attributes nor a rebound parameter.
             if isinstance(self._module, torch.jit.ScriptModule):
-                changed = not places.same(*(tuple(tracing.flatten(x)[0]) for x in (old, new)))
-            if isinstance(self._module, torch.jit.ScriptModule) or isinstance(old, nn.Parameter):
-                # Tracing follows neither. A parameter that is set through its table is derived.
-                changed &= name in written or not isinstance(old, nn.Parameter)
-                fixed = False
+                changed, fixed = not places.same_leaves(old, new), False
+            elif isinstance(old, nn.Parameter):
+                # One that is set through its table is derived from others, as by weight drop.
+                changed, fixed = changed and name in written, False
             location = written.get(name) or read_first[name]
             state = StateAttribute(self._path, name, location, fixed, changed)
             if any(change.is_draw for change in changes):

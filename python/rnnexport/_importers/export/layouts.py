@@ -5,6 +5,7 @@ That only shows if one side is written and the other is then read. Only there is
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -13,7 +14,7 @@ import sympy
 from torch.fx import Node
 
 from rnnexport._builder import context
-from rnnexport._importers.export.aliasing import CHANNELS_LAST, may_copy, shared_operand
+from rnnexport._importers.export.aliasing import CHANNELS_LAST, may_copy
 from rnnexport._importers.export.regions import Block, Construct
 from rnnexport._importers.torch_private import operators, shapes, tracing
 
@@ -23,30 +24,45 @@ _OWN_LAYOUT = (
     *("matmul", "mm", "new_empty", "new_full", "new_ones", "new_zeros", "repeat"),
 )
 
+_Use = tuple[frozenset[Node], object, bool]
+"""The nodes behind an operand that may have copied, its user, and whether that writes it."""
+
 
 def telling_nodes(block: Block) -> set[Node]:
     """Those for which a view would give other results than a copy."""
     if not any(block.written()):
         return set()
-    uses = [(set(block.sharing(x)), node, writes) for x, node, writes in _uses(block, depth=0)]
-    candidates = {x for chain, _, _ in uses for x in chain if may_copy(x) and shared_operand(x)}
-    by_root: dict[Node, list[tuple[set[Node], Node, bool]]] = {}
-    roots = {node: list(block.sharing(node))[-1] for node in candidates}
-    for use in uses:
-        for root in use[0].intersection(roots.values()):
-            by_root.setdefault(root, []).append(use)
-    return {node for node, root in roots.items() if _tells(node, root, by_root[root])}
+
+    @functools.cache
+    def lineage(node: Node) -> tuple[Node, frozenset[Node]]:
+        """The first node whose memory it may share, and those since that may have copied."""
+        parent = next(itertools.islice(block.sharing(node), 1, None), None)
+        if parent is None:
+            return node, frozenset()
+        root, doubts = lineage(parent)
+        return root, doubts | {node} if may_copy(node) else doubts
+
+    by_root: dict[Node, list[_Use]] = {}
+    for operand, user, writes in _uses(block, is_repeated=False):
+        root, doubts = lineage(operand)
+        by_root.setdefault(root, []).append((doubts, user, writes))
+    return {
+        node
+        for root, uses in by_root.items()
+        if any(writes for _, _, writes in uses)
+        for node in frozenset().union(*(doubts for doubts, _, _ in uses))
+        if _tells(node, root, uses)
+    }
 
 
-def _tells(node: Node, root: Node, uses: Sequence[tuple[set[Node], Node, bool]]) -> bool:
-    """`uses` has, in order, what each operand shares with, its user, and whether that writes."""
-    written: dict[bool, Node] = {}
-    for chain, user, writes in itertools.dropwhile(lambda use: use[1] is not node, uses):
+def _tells(node: Node, root: Node, uses: Sequence[_Use]) -> bool:
+    written: dict[bool, object] = {}
+    for doubts, user, writes in itertools.dropwhile(lambda use: use[1] is not node, uses):
         if user is node:
             # The next trip of a loop makes it anew.
             written.pop(False, None)
             continue
-        is_derived = node in chain
+        is_derived = node in doubts
         if written.get(not is_derived, user) is not user:
             return True
         if writes:
@@ -55,13 +71,14 @@ def _tells(node: Node, root: Node, uses: Sequence[tuple[set[Node], Node, bool]])
     return True in written and root.op in ("placeholder", "get_attr")
 
 
-def _uses(block: Block, depth: int) -> Iterator[tuple[Node, Any, bool]]:
+def _uses(block: Block, *, is_repeated: bool) -> Iterator[tuple[Node, object, bool]]:
     for step in block.steps:
         if isinstance(step, Construct):
             yield from ((x, step, False) for x in _nodes(step.operands))
-            inner = [use for each in step.blocks for use in _uses(each, depth + 1)]
+            repeats = is_repeated or step.kind not in ("cond", "call")
+            inner = [use for each in step.blocks for use in _uses(each, is_repeated=repeats)]
             # Within a loop, what comes before a node also comes after it.
-            yield from inner * (2 if depth == 0 and step.kind != "cond" else 1)
+            yield from inner * (1 if repeats == is_repeated else 2)
         elif (described := operators.describe(step.target)) and described.name not in _SIZE_QUERIES:
             for key, value in described.bind(step.args, step.kwargs).items():
                 yield from ((x, step, key in described.written) for x in _nodes(value))

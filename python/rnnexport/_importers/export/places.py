@@ -39,6 +39,12 @@ def same(one: object, other: object) -> bool:
     return isinstance(one, (*_PLAIN, np.generic)) and repr(one) == repr(other)
 
 
+def same_leaves(one: object, other: object) -> bool:
+    """For containers that are copied on each read, as TorchScript's are."""
+    (old, old_nesting), (new, nesting) = map(tracing.flatten, (one, other))
+    return old_nesting == nesting and all(map(same, old, new))
+
+
 class Place:
     """Something that a call may change, with what it held when first seen."""
 
@@ -218,11 +224,7 @@ def _scripted(module: torch.jit.ScriptModule) -> Place:
         for name, value in before.items():
             setattr(module, name, value)
 
-    def is_same(before: Any, after: Any) -> bool:
-        (old, old_nesting), (new, nesting) = map(tracing.flatten, (before, after))
-        return old_nesting == nesting and all(map(same, old, new))
-
-    return Place(lambda: script.data_attributes(module), write, is_same)
+    return Place(lambda: script.data_attributes(module), write, same_leaves)
 
 
 CACHE = type(functools.cache(same))
