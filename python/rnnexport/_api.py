@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,8 +34,8 @@ def compile(
     """Compile a model to native code.
 
     Args:
-        source: an `nn.Module`, `ExportedProgram`, `ScriptModule`, `ScriptFunction`,
-            `onnx.ModelProto` or `Program`, or the path of a file that holds one.
+        source: an `nn.Module`, a function or a bound method, an `ExportedProgram`, TorchScript,
+            an `onnx.ModelProto` or `Program`, or the path of a file that holds one.
         args: example inputs, optional where the source declares its inputs.
         kwargs: example inputs by name.
         dynamic_shapes: one entry per input, such as `({0: "T", 1: "B"},)`. If omitted, every
@@ -48,8 +49,8 @@ def compile(
             `UnsupportedError` if they differ.
     """
     options = Options(target, threads, quantize, verify)
-    request, findings = make_request(args, kwargs, dynamic_shapes, method), Findings()
-    return compile_program(_import(source, request, findings), source, request, findings, options)
+    request = make_request(args, kwargs, dynamic_shapes, method)
+    return compile_program(_import(source, request), source, request, options)
 
 
 def import_model(
@@ -61,12 +62,15 @@ def import_model(
     method: str = "forward",
 ) -> Program:
     """Translate a model to the rnnexport dialect. The arguments are those of `compile`."""
-    return _import(source, make_request(args, kwargs, dynamic_shapes, method), Findings())
+    return _import(source, make_request(args, kwargs, dynamic_shapes, method))
 
 
-def _import(source: Any, request: Request, findings: Findings) -> Program:
+def _import(source: Any, request: Request) -> Program:
+    findings = Findings()
     if (program := find_program(source, request, findings)) is None:
         raise UnsupportedError("\n".join(map(str, findings.obstacles)))
+    for limit in findings.limits:
+        warnings.warn(limit, stacklevel=3)
     return program
 
 
@@ -109,7 +113,7 @@ def find_program(source: Any, request: Request, findings: Findings) -> Program |
 
 
 def compile_program(
-    program: Program, source: Any, request: Request, findings: Findings, options: Options
+    program: Program, source: Any, request: Request, options: Options
 ) -> CompiledModel:
     """The program that `find_program` gave for the other arguments, as native code."""
 
@@ -120,10 +124,10 @@ def compile_program(
         )
 
     source, kind = _recognised(source)
-    if options.verify and kind in ("export", "torchscript"):
+    if options.verify and kind in ("capture", "export", "torchscript"):
         from rnnexport._verify import net
 
-        net.require_agreement(local := build("cpu", None), source, request, findings.scripted)
+        net.require_agreement(local := build("cpu", None), source, request)
         if options.target == "cpu" and options.quantize is None:
             return local
     return build(options.target, options.quantize)

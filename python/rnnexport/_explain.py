@@ -19,6 +19,8 @@ class Report:
     """Every obstacle, with its `location` and `reason`. Empty only if the model compiles."""
     pinned: list[PinnedAxis]
     """Each `axis` of an `input` that the model fixes to one `size`, with the `reason`."""
+    limits: list[str]
+    """Each line at which the compiled model takes fewer sizes than its source. `compile` warns."""
 
     def __str__(self) -> str:
         count = len(self.unsupported)
@@ -26,6 +28,8 @@ class Report:
         lines = [verdict if count else "The model compiles.", *map(str, self.unsupported)]
         if self.pinned:
             lines += ["Pinned axes:", *map(str, self.pinned)]
+        if self.limits:
+            lines += ["Limits on sizes:", *self.limits]
         return "\n".join(lines)
 
 
@@ -50,5 +54,5 @@ def explain(
     options = _api.Options(target, threads, quantize, verify)
     with findings.collecting(UnsupportedError, CompileError):
         if (program := _api.find_program(source, request, findings)) is not None:
-            _api.compile_program(program, source, request, findings, options)
-    return Report(findings.obstacles, findings.pinned)
+            _api.compile_program(program, source, request, options)
+    return Report(findings.obstacles, findings.pinned, findings.limits)

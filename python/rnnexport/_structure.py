@@ -7,6 +7,8 @@ An importer builds a `Structure` and stores its JSON in the entry function's
 from __future__ import annotations
 
 import base64
+import copy
+import dataclasses
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,7 +20,7 @@ from numpy.typing import NDArray
 from rnnexport._errors import LoadError, UnsupportedError
 
 FORMAT_VERSION = 2
-"""A structure with neither updates nor dense inputs is written as version 1."""
+"""A structure that needs nothing new is written as version 1."""
 
 Plain: TypeAlias = bool | int | float | str | None
 Passing: TypeAlias = Literal["positional", "keyword", "either"]
@@ -74,17 +76,44 @@ class FixedArray:
 
 @dataclass(frozen=True)
 class Container:
-    """A tuple, list, named tuple or dict. As an argument, any of the first three will do."""
+    """As an argument, any of a tuple, a list and a named tuple will do for another."""
 
-    kind: Literal["tuple", "list", "namedtuple", "dict"]
+    kind: Literal["tuple", "list", "namedtuple", "dict", "dataclass"]
     items: tuple[Node, ...]
     keys: tuple[Plain, ...] = ()
-    """A dict's keys or a named tuple's fields."""
+    """A dict's keys, or the fields of a named tuple or a dataclass."""
     name: str = ""
-    """A named tuple's class."""
+    """A named tuple's class, or a dataclass as `module:name`."""
 
 
-Node: TypeAlias = Tensor | Scalar | Constant | FixedArray | Container
+@dataclass(frozen=True)
+class Assembled:
+    """A result whose nesting only a call can tell. `how` says what its items are.
+
+    - "either": a position, then the alternatives, of which that one is the result;
+    - "rows" or "numbers": a tensor, which gives a list of its rows or of its elements;
+    - "pieces": a tensor, the lengths into which it is cut, and the axis;
+    - "repeated": a value and a count;
+    - "lists": a list, and the lengths of the lists into which it is cut;
+    - "records": a list for each item of `like`, which the list's items resemble;
+    - "joined": lists that follow one another. The whole is a tuple if `like` is one.
+    """
+
+    how: Literal["either", "rows", "numbers", "pieces", "repeated", "lists", "records", "joined"]
+    items: tuple[Node, ...]
+    like: Container | None = None
+
+
+@dataclass(frozen=True)
+class Omissible:
+    """An argument that may be None. Each of its tensors is then passed empty, in this shape."""
+
+    node: Node
+    shapes: tuple[tuple[int, ...], ...]
+
+
+Node: TypeAlias = Tensor | Scalar | Constant | FixedArray | Container | Assembled | Omissible
+_KINDS = ("tuple", "list", "namedtuple", "dict", "dataclass")
 
 
 @dataclass(frozen=True)
@@ -98,7 +127,7 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Update:
-    """What a call leaves in a list or a dict that it was given."""
+    """What a call leaves in a list, a dict or a dataclass that it was given."""
 
     parameter: str
     path: tuple[Plain, ...]
@@ -150,7 +179,8 @@ class Structure:
             for p in self.parameters
         ]
         whole = {"version": 1, "parameters": parameters, "result": _encode(self.result)}
-        if self.updates or self.dense_inputs:
+        nodes = (self.result, *(each.node for each in self.parameters))
+        if self.updates or self.dense_inputs or any(map(_needs_version_2, nodes)):
             updates = [[x.parameter, x.path, _encode(x.contents), x.kept] for x in self.updates]
             whole |= {"version": FORMAT_VERSION, "updates": updates, "dense": self.dense_inputs}
         return json.dumps(whole, separators=(",", ":"))
@@ -174,6 +204,47 @@ class Structure:
             raise LoadError(f"the call structure is malformed: {error!r}") from error
 
 
+def entries_of(value: Any) -> Mapping[Any, Any] | None:
+    """Those of a dict, or the fields of a dataclass."""
+    if isinstance(value, Mapping):
+        return value
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return None
+
+
+def like_dataclass(kind: type) -> Container:
+    """With no items yet."""
+    keys = tuple(field.name for field in dataclasses.fields(kind))
+    return Container("dataclass", (), keys, f"{kind.__module__}:{kind.__qualname__}")
+
+
+def remade(like: Any, items: Sequence[Any]) -> Any:
+    """A container of the same class and keys, around other items."""
+    entries = entries_of(like)
+    if entries is None:
+        return getattr(like, "_make", type(like))(items)
+    if isinstance(like, Mapping):
+        return dict(zip(entries, items, strict=True))
+    made = copy.copy(like)
+    for key, item in zip(entries, items, strict=True):
+        object.__setattr__(made, key, item)
+    return made
+
+
+def tensors_in(node: Node) -> list[int]:
+    if isinstance(node, Omissible):
+        return tensors_in(node.node)
+    own = [node.index] if isinstance(node, Tensor) else []
+    return own + [each for item in getattr(node, "items", ()) for each in tensors_in(item)]
+
+
+def _needs_version_2(node: Node) -> bool:
+    if isinstance(node, Container):
+        return node.kind == "dataclass" or any(map(_needs_version_2, node.items))
+    return isinstance(node, Assembled | Omissible)
+
+
 def describe(value: object, leaf: Callable[[object, str], Node | None], path: str) -> Node:
     """The node for a nested Python value, visiting its leaves in order.
 
@@ -186,6 +257,9 @@ def describe(value: object, leaf: Callable[[object, str], Node | None], path: st
                 raise UnsupportedError(f"{path} has a key of type {type(key).__qualname__}")
         items = tuple(describe(item, leaf, f"{path}[{key!r}]") for key, item in value.items())
         return Container("dict", items, tuple(value))
+    if (entries := entries_of(value)) is not None:
+        items = tuple(describe(item, leaf, f"{path}.{key}") for key, item in entries.items())
+        return dataclasses.replace(like_dataclass(type(value)), items=items)
     if isinstance(value, tuple | list):
         items = tuple(describe(item, leaf, f"{path}[{i}]") for i, item in enumerate(value))
         if fields := getattr(value, "_fields", None):
@@ -197,9 +271,13 @@ def describe(value: object, leaf: Callable[[object, str], Node | None], path: st
         return Constant(value)
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":
         return FixedArray.of(np.asarray(value))
-    raise UnsupportedError(
-        f"{path} is a {type(value).__qualname__}; only tensors, numbers, strings, None, "
-        "and tuples, lists and dicts of them can be passed or returned"
+    raise refusal(path, type(value))
+
+
+def refusal(path: str, kind: type) -> UnsupportedError:
+    return UnsupportedError(
+        f"{path} is a {kind.__qualname__}; only tensors, numbers, strings, None, and tuples, "
+        "lists, dicts and dataclasses of them can be passed or returned"
     )
 
 
@@ -215,6 +293,11 @@ def _encode(node: Node) -> dict[str, object]:
             return {"constant": value}
         case FixedArray(dtype, shape, data):
             return {"array": base64.b64encode(data).decode(), "dtype": dtype, "shape": shape}
+        case Assembled(how, items, like):
+            own: dict[str, object] = {"assembled": list(map(_encode, items)), "how": how}
+            return own | ({"like": _encode(like)} if like else {})
+        case Omissible(inner, shapes):
+            return {"omissible": _encode(inner), "shapes": shapes}
         case Container(kind, items, keys, name):
             labels = {"keys": keys, "name": name}
             return {kind: list(map(_encode, items))} | {k: v for k, v in labels.items() if v}
@@ -234,13 +317,23 @@ def _decode(data: Mapping[str, Any]) -> Node:
             return FixedArray.of(
                 FixedArray(dtype, tuple(shape), base64.b64decode(encoded)).array(),
             )
-    for kind in ("tuple", "list", "namedtuple", "dict"):
-        if kind in data:
-            items, keys = tuple(map(_decode, data[kind])), tuple(data.get("keys", ()))
-            if kind in ("namedtuple", "dict") and len(keys) != len(items):
-                raise ValueError(f"a {kind} with {len(keys)} keys has {len(items)} items")
-            return Container(kind, items, keys, data.get("name", ""))
-    raise ValueError(f"unknown node {data!r}")
+        case {"assembled": list(items), "how": how}:
+            like = _decode_container(data["like"]) if "like" in data else None
+            return Assembled(how, tuple(map(_decode, items)), like)
+        case {"omissible": inner, "shapes": list(shapes)}:
+            return Omissible(_decode(inner), tuple(map(tuple, shapes)))
+    node = _decode_container(data)
+    if node.kind not in ("tuple", "list") and len(node.keys) != len(node.items):
+        raise ValueError(f"a {node.kind} with {len(node.keys)} keys has {len(node.items)} items")
+    return node
+
+
+def _decode_container(data: Mapping[str, Any]) -> Container:
+    kind: Any = next((each for each in _KINDS if each in data), None)
+    if kind is None:
+        raise ValueError(f"unknown node {data!r}")
+    items, keys = tuple(map(_decode, data[kind])), tuple(data.get("keys", ()))
+    return Container(kind, items, keys, data.get("name", ""))
 
 
 def _decode_parameter(data: Mapping[str, Any]) -> Parameter:

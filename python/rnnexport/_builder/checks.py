@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import NoReturn, TypeAlias
 
 from rnnexport._builder import context, sizes, symbolic
-from rnnexport._builder.context import Pin
+from rnnexport._builder.context import Limit, Pin
 from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._builder.syntax import Ssa
 from rnnexport._errors import CompileError
@@ -32,7 +32,7 @@ class Failure(CompileError):
 
     def __init__(self, message: str, details: Sequence[Detail] = ()) -> None:
         self.parts = _parts(message, details)
-        super().__init__("".join(map(str, self.parts)), context.builder().location)
+        super().__init__(_spelled(self.parts), context.builder().location)
 
     def __reduce__(self) -> tuple[type[CompileError], tuple[object, ...]]:
         return CompileError, (self.message, self.location)
@@ -60,6 +60,10 @@ def _parts(message: str, details: Sequence[Detail]) -> list[str | Sym]:
     return [part if isinstance(part, Sym) else str(part) for part in parts]
 
 
+def _spelled(parts: Sequence[str | Sym]) -> str:
+    return "".join(each if isinstance(each, str) else symbolic.brief(each) for each in parts)
+
+
 def _emit_assert(condition: Ssa, parts: Sequence[str | Sym]) -> None:
     location = context.builder().location
     parts = [f"{location}: " if location else "", *parts]
@@ -85,7 +89,7 @@ def require(condition: Size, message: str, *details: Detail) -> None:
         parts = _parts(message, details)
         _emit_assert(sizes.truth(condition), parts)
         sizes.assume(condition)
-        record_pins("".join(map(str, parts)))
+        record_pins(_spelled(parts))
 
 
 def record_pins(reason: str) -> None:
@@ -190,11 +194,18 @@ def axes(positions: Sequence[int], rank: int) -> tuple[int, ...]:
     return result
 
 
+def note_limit(size: Size, what: str) -> None:
+    if atoms := symbolic.sources(sizes.resolve(size)):
+        active = context.builder()
+        active.limits.append(Limit(what, active.location, atoms))
+
+
 def pin(size: Size, what: str) -> int:
     """The value of a size that must be known when compiling, fixed to the example's if need be."""
     value = sizes.example(size)
     if value is None:
-        raise context.unsupported(f"{what} must be known when compiling, but it is {size}")
+        raise context.unsupported(f"{what} must be known when compiling, but it depends on data")
+    note_limit(size, f"{what} is fixed to {value}")
     require_equal(size, value, f"{what}, fixed when the model was compiled")
     return value
 
@@ -203,6 +214,10 @@ def decide(condition: Size, what: str, default: bool | None = None) -> bool:
     """Settles a condition as the example does, or else as `default`, and checks it on each call."""
     condition = sizes.ne(condition, 0)
     value = sizes.example(condition)
+    if value is not None and isinstance(condition, Sym):
+        if fork := context.builder().fork:
+            fork(condition)
+        note_limit(condition, f"{what} is fixed as for the example")
     outcome = default if value is None else bool(value)
     if outcome is None:
         raise context.unsupported(f"{what} depends on a value that is known only at run time")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -46,6 +46,14 @@ class Pin(NamedTuple):
     location: SourceLocation | None
 
 
+class Limit(NamedTuple):
+    """A place where the program takes only sizes like those of the example."""
+
+    what: str
+    location: SourceLocation | None
+    axes: frozenset[Atom]
+
+
 @dataclass
 class Input:
     name: str
@@ -59,17 +67,22 @@ class Checkpoint(NamedTuple):
     saved: Scope
     op_count: int
     pin_count: int
+    limit_count: int
 
 
 class Builder:
     """Receives what the builder's functions emit, for the length of a `with` statement.
 
-    With `stretch_dynamic_axes`, broadcasting allows for a dynamic size of 1. Without it, the
-    dynamic sizes of operands must be equal, which is faster.
+    `may_stretch` says if broadcasting allows for its first size to be 1 where that meets its
+    second. Otherwise, and always if it is None, the two must be equal, which is faster.
     """
 
-    def __init__(self, *, stretch_dynamic_axes: bool = True) -> None:
-        self.stretch_dynamic_axes = stretch_dynamic_axes
+    def __init__(
+        self, *, may_stretch: Callable[[Size, Size], bool] | None = lambda *_: True
+    ) -> None:
+        self.may_stretch = may_stretch
+        self.fork: Callable[[Size], None] | None = None
+        """Sees each condition that the example is about to decide, and may raise instead."""
         self.scope = Scope()
         self.location: SourceLocation | None = None
         self.prologue: dict[Hashable, Op] = {}
@@ -77,6 +90,7 @@ class Builder:
         self.inputs: list[Input] = []
         self.written_back: dict[int, Tensor] = {}
         self.pins: list[Pin] = []
+        self.limits: list[Limit] = []
         self.discarded_traces = 0
         self.stretches: list[tuple[Size, Size]] = []
         """Each dynamic size that was broadcast in case it is 1, and the size that it was given."""
@@ -117,7 +131,8 @@ def unsupported(message: str) -> UnsupportedError:
 def checkpoint() -> Checkpoint:
     current = scope()
     saved = current.fork(current.block, nested=current.nested)
-    return Checkpoint(current, saved, len(current.block.ops), len(builder().pins))
+    counts = len(current.block.ops), len(builder().pins), len(builder().limits)
+    return Checkpoint(current, saved, *counts)
 
 
 def rollback(point: Checkpoint) -> None:
@@ -126,6 +141,7 @@ def rollback(point: Checkpoint) -> None:
     adopt(point.saved.fork(point.scope.block, nested=point.scope.nested))
     del point.scope.block.ops[point.op_count :]
     del builder().pins[point.pin_count :]
+    del builder().limits[point.limit_count :]
 
 
 def adopt(other: Scope) -> None:

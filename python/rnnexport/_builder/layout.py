@@ -190,21 +190,23 @@ def range_length(start: Size, stop: Size, step: Size) -> Size:
     return sizes.maximum(sizes.ceildiv(span, step), 0)
 
 
-def _may_stretch(size: Size) -> bool:
-    if isinstance(size, Sym):
-        return context.builder().stretch_dynamic_axes and not sizes.holds(sizes.ne(size, 1))
-    return size == 1
+def _may_stretch(size: Size, other: Size) -> bool:
+    rule = context.builder().may_stretch
+    if not isinstance(size, Sym) or sizes.holds(sizes.ne(size, 1)) or sizes.same(size, other):
+        return False
+    return rule is not None and rule(size, other)
 
 
 def _broadcast_size(a: Size, b: Size, shapes: Sequence[Shape]) -> Size:
     if a == 1 or b == 1 or sizes.same(a, b):
         return b if a == 1 or (b != 1 and isinstance(b, int)) else a
-    units = [sizes.eq(size, 1) for size in (a, b) if _may_stretch(size)]
+    units = [size for size, other in ((a, b), (b, a)) if _may_stretch(size, other)]
     message = "cannot broadcast shapes " + " and ".join(["{}"] * len(shapes))
-    checks.require(sizes.any_of(sizes.eq(a, b), *units), message, *shapes)
+    fits = sizes.any_of(sizes.eq(a, b), *(sizes.eq(size, 1) for size in units))
+    checks.require(fits, message, *shapes)
     if len(units) == 2:
-        return sizes.select(units[0], b, a)
-    return sizes.resolve(b if _may_stretch(a) or isinstance(b, int) else a)
+        return sizes.select(sizes.eq(a, 1), b, a)
+    return sizes.resolve(b if a in units or isinstance(b, int) else a)
 
 
 def broadcast_shapes(*shapes: Shape) -> list[Size]:
@@ -235,7 +237,8 @@ def expand(x: Tensor, shape: Shape) -> Tensor:
     extra = len(shape) - x.rank
     for axis, size in enumerate(shape[extra:]):
         own = x.shape[axis]
-        if isinstance(own, Sym) and _may_stretch(own) and not sizes.same(own, size):
+        is_open = isinstance(own, Sym) and not sizes.holds(sizes.ne(own, 1))
+        if is_open and context.builder().may_stretch and not sizes.same(own, size):
             x = _stretch(x, axis, size)
     x = tensors.with_shape(x, shape[extra:])
     kept = [own if own != 1 else size for own, size in zip(x.shape, shape[extra:], strict=True)]
@@ -257,7 +260,7 @@ def broadcast_to(x: Tensor, shape: Shape) -> Tensor:
     if tuple(shape) != x.shape:
         checks.require_sizes(shape)
     for own, size in zip(x.shape[::-1], shape[::-1], strict=False):
-        unit = sizes.eq(own, 1) if _may_stretch(own) else 0
+        unit = sizes.eq(own, 1) if _may_stretch(own, size) else 0
         checks.require(sizes.any_of(sizes.eq(own, size), unit), message, x.shape, shape)
     return expand(x, shape)
 

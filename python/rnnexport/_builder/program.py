@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rnnexport._builder import checks, context, sizes, symbols, syntax, tensors
+from rnnexport._builder import checks, context, sizes, symbolic, symbols, syntax, tensors
 from rnnexport._builder.context import Input, Pin
 from rnnexport._builder.dtypes import Array, DType
 from rnnexport._builder.symbolic import Atom, Size, Sym
@@ -122,7 +122,7 @@ def _describe(name: str, x: Tensor, labels: Sequence[str]) -> Attributes:
 
 
 def _labels(x: Tensor) -> list[str]:
-    labels = (str(size) if isinstance(size, Sym) else "" for size in x.shape)
+    labels = (symbolic.brief(size) if isinstance(size, Sym) else "" for size in x.shape)
     return ["" if "?" in label else label for label in labels]
 
 
@@ -158,11 +158,7 @@ def finish(
     syntax.remove_dead_ops(body, set())
 
     used = {op.attributes.get("symbol") for op in syntax.walk(body)}
-    kept = [
-        symbol
-        for symbol in active.symbols.values()
-        if symbol.kind != "constant" or syntax.symbol(symbol.name) in used
-    ]
+    kept = [symbol for symbol in active.symbols.values() if syntax.symbol(symbol.name) in used]
     while name in active.symbols:
         name += "_"
     function = syntax.Function(

@@ -40,6 +40,7 @@ def _abbreviate(size: Size) -> Sym:
     value = truth(size) if symbolic.is_truth(size) else _emit_index(size)
     kind = "flag" if value.type == I1 else "value" if symbolic.is_from_data(size) else "size"
     atom = Atom(kind, (), *context.scope().facts.bounds(size), example=_example(size))
+    atom.sources = symbolic.sources(size)
     return bind(context.builder().unknown_of.setdefault(value, atom), value)
 
 

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1
+_LONGEST_SHOWN, _DEEPEST_SHOWN = 60, 4
 _serials = itertools.count()
 _TRUTH_KINDS = ("flag", "ge", "eq", "and")
 
@@ -40,6 +41,8 @@ class Atom:
         inner = [atom for operand in self.operands for atom in atoms(operand)]
         self.depth: int = 1 + max((atom.depth for atom in inner), default=0)
         self.below: frozenset[Atom] = frozenset(inner).union(*(atom.below for atom in inner))
+        self.sources: frozenset[Atom] = frozenset([self])
+        """For an unknown that has an example, the unknowns from which it was computed."""
 
     @property
     def sym(self) -> Sym:
@@ -100,6 +103,12 @@ class Sym:
 Size: TypeAlias = int | Sym
 
 
+def brief(size: Size) -> str:
+    """As a message or a signature shows it. A formula too long to read is a question mark."""
+    is_small = all(atom.depth <= _DEEPEST_SHOWN for atom in atoms(size))
+    return text if is_small and len(text := str(size)) <= _LONGEST_SHOWN else "?"
+
+
 def terms(size: Size) -> Terms:
     if isinstance(size, Sym):
         return size.terms
@@ -128,6 +137,10 @@ def atoms(size: Size) -> list[Atom]:
 
 def unknowns(size: Size) -> set[Atom]:
     return {each for atom in atoms(size) for each in (atom, *atom.below) if not each.operands}
+
+
+def sources(size: Size) -> frozenset[Atom]:
+    return frozenset().union(*(atom.sources for atom in unknowns(size)))
 
 
 def is_from_data(size: Size) -> bool:

@@ -151,7 +151,7 @@ def pool(x: Tensor, combiner: str, window: Window) -> Tensor:
     )
 
 
-def _taps(count: Size, size: int, stride: int, dilation: int) -> Tensor:
+def _taps(count: Size, size: Size, stride: Size, dilation: int) -> Tensor:
     """The position of each element of each window, as [count, size]."""
     starts = arith.multiply(layout.unsqueeze(layout.iota([count]), 1), stride)
     return arith.add(starts, arith.multiply(layout.iota([size]), dilation))
@@ -178,14 +178,28 @@ def average_pool(x: Tensor, window: Window, *, count_padding: bool) -> Tensor:
     return arith.cast(arith.divide(total, divisor), x.dtype)
 
 
-def unfold(x: Tensor, axis: int, size: int, stride: int, dilation: int = 1) -> Tensor:
+def unfold(x: Tensor, axis: int, size: Size, stride: Size, dilation: int = 1) -> Tensor:
     """Replaces `axis` by the windows along it, whose elements become a new last axis."""
     axis = checks.axis(axis, x.rank)
-    (count,), _ = _place(
-        layout.iota([x.shape[axis]]), Window([size], [stride], [dilation], [0], [0])
-    )
+    if isinstance(size, int) and isinstance(stride, int):
+        line = layout.iota([x.shape[axis]])
+        (count,), _ = _place(line, Window([size], [stride], [dilation], [0], [0]))
+    else:
+        count = _count_windows(x.shape[axis], size, stride, dilation)
+        if dilation == 1 and sizes.same(size, x.shape[axis]):
+            return layout.move_axis(layout.unsqueeze(x, axis), axis + 1, -1)
     spread = indexing.gather_in_range(x, [_taps(count, size, stride, dilation)], axis)
     return layout.move_axis(spread, axis + 1, -1)
+
+
+def _count_windows(length: Size, size: Size, stride: Size, dilation: int) -> Size:
+    """Where their size or their stride is known only at run time."""
+    is_positive = sizes.all_of(sizes.gt(size, 0), sizes.gt(stride, 0), dilation > 0)
+    checks.require(is_positive, "the size, stride and dilation of a window must be positive")
+    message = "a window of size {} does not fit an axis of size {}"
+    fits = sizes.le(size - 1, sizes.floordiv(length - 1, dilation))
+    checks.require(fits, message, size, length)
+    return sizes.floordiv(length - (size - 1) * dilation - 1, stride) + 1
 
 
 def _positions_of_maxima(x: Tensor, taps: Sequence[Tensor]) -> Tensor:

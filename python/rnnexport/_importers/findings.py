@@ -43,8 +43,8 @@ class Findings:
 
     obstacles: list[Obstacle] = field(default_factory=list)
     pinned: list[PinnedAxis] = field(default_factory=list)
-    scripted: object = None
-    """The TorchScript that was imported in a module's place, if any was."""
+    limits: list[str] = field(default_factory=list)
+    """Where the compiled model refuses sizes that its source takes."""
 
     def refuse(self, location: str, reason: str, source_line: str = "") -> None:
         obstacle = Obstacle(location, reason, source_line)

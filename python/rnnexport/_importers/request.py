@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rnnexport._errors import InputError
+from rnnexport._structure import entries_of
 
 Path = tuple[str | int, ...]
 
@@ -50,6 +51,10 @@ class Leaf:
     def is_tensor(self) -> bool:
         return is_tensor(self.example)
 
+    @property
+    def dynamic_axes(self) -> dict[int, Axis]:
+        return {k: axis for k in range(self.example.ndim) if (axis := self.axis(k))}
+
     def axis(self, position: int) -> Axis | None:
         """How one axis varies, or None if it is static."""
         return FREE if self.axes is None else self.axes.get(position)
@@ -63,8 +68,6 @@ class Request:
     kwargs: Mapping[str, Any] = field(default_factory=dict)
     dynamic_shapes: Any = None
     method: str = "forward"
-    shares_containers: bool = False
-    """For TorchScript made from a module: it gets the caller's lists and dicts, and not copies."""
 
     @property
     def has_examples(self) -> bool:
@@ -127,8 +130,8 @@ def _label(path: Path) -> str:
 
 def _leaves(path: Path, example: Any, shapes: Any) -> Iterator[Leaf]:
     children: Mapping[Any, Any]
-    if isinstance(example, Mapping):
-        children = example
+    if (entries := entries_of(example)) is not None:
+        children = entries
     elif isinstance(example, tuple | list):
         children = dict(enumerate(example))
     else:
@@ -137,7 +140,7 @@ def _leaves(path: Path, example: Any, shapes: Any) -> Iterator[Leaf]:
     if isinstance(shapes, tuple | list) and len(shapes) == len(children):
         shapes = dict(zip(children, shapes, strict=True))
     elif shapes is not None and not (
-        isinstance(example, Mapping) and isinstance(shapes, Mapping) and set(shapes) <= set(example)
+        entries is not None and isinstance(shapes, Mapping) and set(shapes) <= set(entries)
     ):
         raise InputError(f"dynamic_shapes does not nest as input '{_label(path)}' does")
     for key, child in children.items():

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import codecs
+import functools
 import re
 import sys
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
+from types import FunctionType, MethodType
 from typing import Literal
 
 from rnnexport._errors import LoadError, UnsupportedError
 
-Kind = Literal["export", "torchscript", "onnx", "mlir"]
+Kind = Literal["capture", "export", "torchscript", "onnx", "mlir"]
 
 MLIR_BYTECODE = b"ML\xefR"
 _HEAD = 1 << 16
@@ -34,7 +36,7 @@ _FOREIGN = {
 _CLASSES: tuple[tuple[str, str, Kind], ...] = (
     ("torch.jit", "ScriptModule", "torchscript"),
     ("torch.jit", "ScriptFunction", "torchscript"),
-    ("torch.nn", "Module", "export"),
+    ("torch.nn", "Module", "capture"),
     ("torch.export", "ExportedProgram", "export"),
     ("onnx", "ModelProto", "onnx"),
 )
@@ -50,10 +52,12 @@ def kind_of(source: object) -> Kind:
         # An object of a package's class exists only if that package was imported.
         if package in sys.modules and isinstance(source, getattr(sys.modules[package], name)):
             return kind
+    if isinstance(source, FunctionType | MethodType | functools.partial) and "torch" in sys.modules:
+        return "capture"
     advice = _WEIGHTS_ADVICE
     if not isinstance(source, Mapping):
         advice = (
-            "Pass an nn.Module, an ExportedProgram, a TorchScript module or function, "
+            "Pass an nn.Module, a function or a method, an ExportedProgram, TorchScript, "
             "an onnx.ModelProto, an rnnexport.Program, or the path of one"
         )
     raise UnsupportedError(f"cannot compile a {type(source).__qualname__}. {advice}")

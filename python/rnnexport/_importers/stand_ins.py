@@ -14,7 +14,6 @@ _table: ContextVar[Mapping[str, StoredWeights]] = ContextVar("stand_ins")
 
 @contextlib.contextmanager
 def standing_for(table: Mapping[str, StoredWeights]) -> Iterator[None]:
-    """The table, by parameter name, holds whether the module is then traced or scripted."""
     token = _table.set(table)
     try:
         yield

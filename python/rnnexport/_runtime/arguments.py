@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import math
-import operator
 from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from typing import Any
 
@@ -20,11 +19,14 @@ from rnnexport._structure import (
     Container,
     FixedArray,
     Node,
+    Omissible,
     Parameter,
     Plain,
     Scalar,
     Structure,
     Tensor,
+    entries_of,
+    tensors_in,
 )
 
 # The effort after which NumPy gives up deciding whether two arrays overlap.
@@ -78,17 +80,20 @@ class Arguments:
             return returned
         result, *contents = returned
         targets = [
-            functools.reduce(operator.getitem, update.path, self._values[update.parameter])
+            functools.reduce(_part, update.path, self._values[update.parameter])
             for update in self._updates
         ]
         for update, target, items in zip(self._updates, targets, contents, strict=True):
             for key in update.kept:
-                items[key] = target[key]
+                items[key] = _part(target, key)
             if isinstance(target, list):
                 target[:] = items
             elif isinstance(target, MutableMapping):
                 target.clear()
                 target.update(items)
+            elif entries_of(target) is not None:
+                for key, item in items.items():
+                    object.__setattr__(target, key, item)
         return result
 
     def _check_dense(self, index: int) -> None:
@@ -117,6 +122,12 @@ class Arguments:
                 _check_constant(value, expected, path)
             case FixedArray():
                 _check_fixed_array(value, node.array(), path)
+            case Omissible(inner, shapes) if value is None:
+                for index, shape in zip(tensors_in(inner), shapes, strict=True):
+                    empty = np.zeros(shape, self._specs[index].dtype)
+                    self._given[index] = self._views[index] = empty
+            case Omissible(inner):
+                self._flatten(inner, value, path)
             case Container():
                 for item, (key, part) in zip(node.items, _parts(node, value, path), strict=True):
                     self._flatten(item, part, f"{path}[{key!r}]")
@@ -130,6 +141,11 @@ class Arguments:
         for other, other_view in self._views.items():
             if other != index and _overlap(view, other_view):
                 raise InputError(f"{label} overlaps input '{self._specs[other].name}'")
+
+
+def _part(container: Any, key: Plain) -> Any:
+    entries = entries_of(container)
+    return (container if entries is None else entries)[key]
 
 
 def _is_contiguous(device_tensor: Any) -> bool:
@@ -165,16 +181,17 @@ def _bind(
 
 def _parts(node: Container, value: object, path: str) -> list[tuple[Plain, object]]:
     """The items of `value`, with their keys, in the order of the node's."""
-    if node.kind != "dict":
+    entries = entries_of(value)
+    if node.kind not in ("dict", "dataclass"):
         if isinstance(value, tuple | list) and len(value) == len(node.items):
             return list(enumerate(value))
         found, expected = describe_value(value), f"a {node.kind} of {len(node.items)}"
-    elif not isinstance(value, Mapping):
-        found, expected = describe_value(value), f"a dict with keys {list(node.keys)}"
-    elif set(value) == set(node.keys):
-        return [(key, value[key]) for key in node.keys]
+    elif entries is None:
+        found, expected = describe_value(value), f"a {node.kind} with keys {list(node.keys)}"
+    elif set(entries) == set(node.keys):
+        return [(key, entries[key]) for key in node.keys]
     else:
-        found, expected = f"a dict with keys {list(value)}", f"keys {list(node.keys)}"
+        found, expected = f"a {node.kind} with keys {list(entries)}", f"keys {list(node.keys)}"
     raise InputError(f"argument '{path}' is {found}, expected {expected}")
 
 

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import functools
-from collections import namedtuple
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from typing import Any
 
 from rnnexport._errors import LoadError
-from rnnexport._runtime.cuda.array import DeviceArray
+from rnnexport._runtime import results
 from rnnexport._runtime.signature import Signature, TensorSpec
 from rnnexport._structure import (
+    Assembled,
     Constant,
     Container,
     FixedArray,
     Node,
+    Omissible,
     PaddedTensor,
     Parameter,
     Scalar,
@@ -85,7 +84,9 @@ def _leaves(node: Node) -> Iterator[Tensor | Scalar]:
         yield node
         if isinstance(node, PaddedTensor):
             yield Scalar(node.rank_index)
-    elif isinstance(node, Container):
+    elif isinstance(node, Omissible):
+        yield from _leaves(node.node)
+    elif isinstance(node, Container | Assembled):
         for item in node.items:
             yield from _leaves(item)
 
@@ -105,7 +106,8 @@ def _encode_parameter(parameter: Parameter) -> object:
 def _encode(node: Node) -> tuple[int, int, object, tuple[object, ...]]:
     match node:
         case PaddedTensor(index, rank_index):
-            return _Kind.TUPLE, 0, _unpadded, (_encode(Tensor(index)), _encode(Scalar(rank_index)))
+            parts = Tensor(index), Scalar(rank_index)
+            return _Kind.TUPLE, 0, results.unpadded, tuple(map(_encode, parts))
         case Tensor(index):
             return _Kind.TENSOR, index, None, ()
         case Scalar(index):
@@ -114,30 +116,13 @@ def _encode(node: Node) -> tuple[int, int, object, tuple[object, ...]]:
             return _Kind.CONSTANT, 0, value, ()
         case FixedArray():
             return _Kind.FIXED_ARRAY, 0, node.array(), ()
-        case Container("namedtuple", items, keys, name):
-            return _Kind.TUPLE, 0, _named_tuple(name, keys), tuple(map(_encode, items))
+        case Omissible(inner):
+            # None does not fit, so the extension hands such a call over to Python.
+            return _encode(inner)
+        case Assembled(_, items):
+            return _Kind.TUPLE, 0, results.assembler(node), tuple(map(_encode, items))
+        case Container("namedtuple" | "dataclass", items):
+            return _Kind.TUPLE, 0, results.maker(node), tuple(map(_encode, items))
         case Container(kind, items, keys):
             labels = keys if kind == "dict" else None
             return _Kind[kind.upper()], 0, labels, tuple(map(_encode, items))
-
-
-def _unpadded(tensor: Any, rank: int) -> object:
-    shape = tensor.shape[len(tensor.shape) - rank :]
-    return tensor._viewed_as(shape) if isinstance(tensor, DeviceArray) else tensor.reshape(shape)
-
-
-@functools.cache
-def _named_tuple(name: str, fields: tuple[Any, ...]) -> type:
-    """A class like the source's, which a loaded library cannot import."""
-    make: Any = namedtuple
-    try:
-        kind: Any = make(name, fields, rename=True)
-    except ValueError:
-        kind = make("Result", fields, rename=True)
-    # Pickle cannot find this class by name, so results travel with its description.
-    kind.__reduce__ = lambda self: (_rebuild, (name, fields, tuple(self)))
-    return kind  # type: ignore[no-any-return]
-
-
-def _rebuild(name: str, fields: tuple[Any, ...], items: tuple[object, ...]) -> object:
-    return _named_tuple(name, fields)(*items)

@@ -12,7 +12,18 @@ from rnnexport._runtime import CompiledModel
 from rnnexport._runtime.arguments import Arguments
 from rnnexport._runtime.arrays import is_torch, view_of
 from rnnexport._runtime.plan import value_of
-from rnnexport._structure import Container, Node, Parameter, Plain, Scalar, Tensor
+from rnnexport._structure import (
+    Container,
+    Node,
+    Omissible,
+    Parameter,
+    Plain,
+    Scalar,
+    Tensor,
+    entries_of,
+    remade,
+    tensors_in,
+)
 
 Array: TypeAlias = NDArray[Any]
 Given: TypeAlias = tuple[Sequence[Any], Mapping[str, Any]]
@@ -52,6 +63,8 @@ def packed_inputs(model: CompiledModel) -> set[int]:
     def inputs(node: Node, is_packed: bool) -> Iterator[int]:
         if isinstance(node, Tensor) and is_packed:
             yield node.index
+        if isinstance(node, Omissible):
+            yield from inputs(node.node, is_packed)
         for item in node.items if isinstance(node, Container) else ():
             yield from inputs(item, getattr(node, "name", "") == "PackedSequence")
 
@@ -73,8 +86,9 @@ def results(model: CompiledModel, result: Any) -> list[tuple[str, Any]]:
 
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    if isinstance(value, Mapping | tuple | list):
-        for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
+    entries = entries_of(value)
+    if entries is not None or isinstance(value, tuple | list):
+        for key, item in enumerate(value) if entries is None else entries.items():
             yield from leaves(item, (*path, key))
     else:
         yield path, value
@@ -98,8 +112,8 @@ def by_name(values: Sequence[tuple[str, Any]]) -> dict[str, Array]:
 
 def _copied(value: Any) -> Any:
     """The caller's tensors stay as they are, and one that is given twice becomes two."""
-    if isinstance(value, Mapping):
-        return {key: _copied(item) for key, item in value.items()}
+    if (entries := entries_of(value)) is not None:
+        return {key: _copied(item) for key, item in entries.items()}
     if isinstance(value, tuple | list):
         return tuple(map(_copied, value))
     if is_torch(value):
@@ -113,9 +127,13 @@ def _nest(node: Node, arrays: Sequence[Any], like: Any) -> Any:
             return arrays[index]
         case Scalar(index):
             return arrays[index].item()
-        case Container("dict", items, keys):
-            pairs = zip(keys, items, strict=True)
-            return {key: _nest(item, arrays, like and like[key]) for key, item in pairs}
+        case Omissible(inner, shapes):
+            given = tuple(tuple(arrays[index].shape) for index in tensors_in(inner))
+            return None if given == shapes else _nest(inner, arrays, like)
+        case Container("dict" | "dataclass", items, keys):
+            old, pairs = entries_of(like) or {}, zip(keys, items, strict=True)
+            new = {key: _nest(item, arrays, old.get(key)) for key, item in pairs}
+            return remade(like, [new[key] for key in old]) if old else new
         case Container(kind, items):
             values = [_nest(item, arrays, like and like[i]) for i, item in enumerate(items)]
             return getattr(like, "_make", list if kind == "list" else tuple)(values)
@@ -127,5 +145,6 @@ def _output_names(model: CompiledModel, node: Node, path: Path) -> Iterator[tupl
         case Tensor(index) | Scalar(index):
             yield path, model.signature.outputs[index].name
         case Container(kind, items, keys):
-            for key, item in zip(keys if kind == "dict" else range(len(items)), items, strict=True):
+            is_keyed = kind in ("dict", "dataclass")
+            for key, item in zip(keys if is_keyed else range(len(items)), items, strict=True):
                 yield from _output_names(model, item, (*path, key))

@@ -16,14 +16,9 @@ from rnnexport._verify.pytorch import PyTorch
 from rnnexport._verify.search import find_examples
 
 _HEADING = "the compiled model differs from PyTorch"
-_SCRIPTED = (
-    "A loop or a branch sent the module through TorchScript, in which this line means something "
-    "else or does not run. Write it another way, or write the loop with scan or torch.while_loop"
-)
 
 
-def require_agreement(model: CompiledModel, source: Any, request: Request, scripted: Any) -> None:
-    """`scripted` is the TorchScript that was compiled in a module's place, if any was."""
+def require_agreement(model: CompiledModel, source: Any, request: Request) -> None:
     given = (request.args, request.kwargs) if request.has_examples else None
     examples = None
     # An exported program has no use for examples, so those given need not fit it.
@@ -42,22 +37,17 @@ def require_agreement(model: CompiledModel, source: Any, request: Request, scrip
             for finding in trial.findings:
                 if finding.verdict == "wrong":
                     sizes = comparison.describe(finding.stream[-1])
-                    twin = scripted and PyTorch(model, scripted, request.method, theirs.like)
-                    raise _refusal(finding, sizes, theirs, twin)
+                    raise _refusal(finding, sizes, theirs)
             compared |= trial.refusal is None
     if not compared:
         warnings.warn(f"the model was not compared with its source: {refusal}", stacklevel=1)
 
 
-def _refusal(
-    finding: Finding, sizes: str, source: PyTorch, scripted: PyTorch | None
-) -> UnsupportedError:
+def _refusal(finding: Finding, sizes: str, source: PyTorch) -> UnsupportedError:
     count = len(finding.stream)
     when = f" on call {count} in a row" * (count > 1)
     name = finding.name if finding.name.startswith((ARGUMENT, STATE)) else f"'{finding.name}'"
     message = f"{_HEADING} at {sizes}{when}: {name} {_contrast(finding)}"
-    if scripted and (line := blame.where_scripting_departs(source, scripted, finding)):
-        return UnsupportedError(f"{message}. {_SCRIPTED}", line)
     if line := blame.where_made(source, finding):
         return UnsupportedError(f"{message}. It comes from this line", line)
     return UnsupportedError(message)

@@ -15,8 +15,9 @@ from torch import nn
 from torch.export import ExportedProgram
 
 from rnnexport._importers import sources
-from rnnexport._importers.export import eager, from_program
-from rnnexport._importers.export.model_copy import copy_model
+from rnnexport._importers.capture import eager, functions
+from rnnexport._importers.capture.model_copy import copy_model
+from rnnexport._importers.export import from_program
 from rnnexport._importers.torch_private import dispatch, script, tracing
 from rnnexport._importers.torchscript import archive
 from rnnexport._runtime import CompiledModel
@@ -44,6 +45,8 @@ class PyTorch(Engine):
         if isinstance(source, Path):
             load = from_program.load if sources.kind_of(source) == "export" else archive.load
             source = load(source)
+        if sources.kind_of(source) == "capture":
+            source, self._method, _ = functions.as_module(source, method)
         if isinstance(source, ExportedProgram):
             self.like = like or source.example_inputs
             with warnings.catch_warnings(action="ignore"):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 from rnnexport._builder import (
@@ -22,7 +21,6 @@ from rnnexport._builder import (
 from rnnexport._builder.dtypes import I32, I64, DType
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Operand, Tensor
-from rnnexport._builder.windows import Window
 from rnnexport._importers.aten.layers import per_axis, upsample
 from rnnexport._importers.aten.promotion import floating, unify
 from rnnexport._importers.aten.table import Ints, Sizes, operator
@@ -199,39 +197,36 @@ def _pad_sequences(rows: Sequence[Tensor], batch_first: bool, fill: Operand, sid
     return layout.stack(padded, 0 if batch_first else 1)
 
 
-def _patch_window(size: Ints, dilations: Ints, padding: Ints, strides: Ints) -> Window:
-    size, strides, dilations, padding = (
-        per_axis(each, 2) for each in (size, strides, dilations, padding)
-    )
-    return Window(size, strides, dilations, padding, padding)
-
-
-def _patches(x: Tensor, window: Window) -> Tensor:
+def _patches(x: Tensor, size: Sizes, dilations: Ints, strides: Sizes) -> Tensor:
     """Turns padded [..., H, W] into [..., elements of a window, windows]."""
-    for k in range(2):
-        x = windows.unfold(x, -2, window.size[k], window.strides[k], window.dilations[k])
+    for own in zip(*(per_axis(each, 2) for each in (size, strides, dilations)), strict=True):
+        x = windows.unfold(x, -2, *own)
     return layout.swap_axes(layout.flatten(layout.flatten(x, -2), -3, -2), -1, -2)
 
 
 @operator("im2col")
-def _unfold_image(x: Tensor, size: Ints, dilations: Ints, padding: Ints, strides: Ints) -> Tensor:
-    window = _patch_window(size, dilations, padding, strides)
-    return layout.flatten(_patches(slicing.pad(x, window.low, window.high), window), -3, -2)
+def _unfold_image(
+    x: Tensor, size: Sizes, dilations: Ints, padding: Sizes, strides: Sizes
+) -> Tensor:
+    padded = slicing.pad(x, per_axis(padding, 2), per_axis(padding, 2))
+    return layout.flatten(_patches(padded, size, dilations, strides), -3, -2)
 
 
 @operator("col2im")
 def _overlap_add(
-    x: Tensor, output: Sizes, size: Ints, dilations: Ints, padding: Ints, strides: Ints
+    x: Tensor, output: Sizes, size: Sizes, dilations: Ints, padding: Sizes, strides: Sizes
 ) -> Tensor:
-    window = _patch_window(size, dilations, padding, strides)
-    area = [n + 2 * extra for n, extra in zip(per_axis(output, 2), window.low, strict=True)]
+    size, padding = per_axis(size, 2), per_axis(padding, 2)
+    area = [n + 2 * extra for n, extra in zip(per_axis(output, 2), padding, strict=True)]
     checks.require_sizes(area)
-    positions = _patches(layout.view(layout.iota([sizes.product(area)]), area), window)
-    patches = layout.unflatten(x, -2, [-1, math.prod(window.size)])
+    positions = _patches(
+        layout.view(layout.iota([sizes.product(area)]), area), size, dilations, strides
+    )
+    patches = layout.unflatten(x, -2, [-1, sizes.product(size)])
     checks.require_equal(x.shape[-1], positions.shape[-1], "number of blocks to fold")
     canvas = tensors.zeros([*patches.shape[:-2], sizes.product(area)], x.dtype)
     summed = layout.unflatten(indexing.scatter(canvas, [positions], patches, -1, "add"), -1, area)
-    crop = [-each for each in window.low]
+    crop = [-each for each in padding]
     return slicing.pad(summed, crop, crop)
 
 

@@ -176,15 +176,31 @@ def _conv_transpose(
 
 
 def _register_pools(rank: int) -> None:
-    def window(size: Ints, strides: Ints, padding: Ints, dilations: Ints, ceil: bool) -> Window:
+    def follows_sizes(size: Sizes, strides: Sizes, padding: Ints, ceil: bool) -> bool:
+        """Whether the window is known only at run time, as for a pool over the whole length."""
+        return tensors.static([*size, *strides]) is None and not any(padding) and not ceil
+
+    def spread(x: Tensor, size: Sizes, strides: Sizes, dilations: Ints) -> Tensor:
+        """With the elements of each window along further axes."""
+        fields = (per_axis(each, rank) for each in (size, strides or size, dilations))
+        for own in zip(*fields, strict=True):
+            x = windows.unfold(x, -rank, *own)
+        return x
+
+    def window(size: Sizes, strides: Sizes, padding: Ints, dilations: Ints, ceil: bool) -> Window:
+        size, strides = (
+            [checks.pin(n, "the window of a pool") for n in x] for x in (size, strides)
+        )
         fields = (size, strides or size, dilations, padding, padding)
         size, strides, dilations, low, high = (per_axis(each, rank) for each in fields)
         return Window(size, strides, dilations, low, high, ceil)
 
     @operator(f"max_pool{rank}d")
     def max_pool(
-        x: Tensor, size: Ints, strides: Ints, padding: Ints, dilations: Ints, ceil: bool
+        x: Tensor, size: Sizes, strides: Sizes, padding: Ints, dilations: Ints, ceil: bool
     ) -> Tensor:
+        if follows_sizes(size, strides, padding, ceil):
+            return reduce.combine(spread(x, size, strides, dilations), "max", range(-rank, 0))
         return windows.pool(x, "max", window(size, strides, padding, dilations, ceil))
 
     @operator(f"max_pool{rank}d_with_indices")
@@ -197,13 +213,15 @@ def _register_pools(rank: int) -> None:
     @operator(f"avg_pool{rank}d")
     def average_pool(
         x: Tensor,
-        size: Ints,
-        strides: Ints,
+        size: Sizes,
+        strides: Sizes,
         padding: Ints,
         ceil: bool,
         count_padding: bool,
         divisor: int | None = None,
     ) -> Tensor:
+        if follows_sizes(size, strides, padding, ceil) and divisor is None:
+            return reduce.mean(spread(x, size, strides, [1]), range(-rank, 0))
         moving = window(size, strides, padding, [1], ceil)
         if divisor is None:
             return windows.average_pool(x, moving, count_padding=count_padding)

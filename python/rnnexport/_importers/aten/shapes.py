@@ -243,7 +243,7 @@ def _vstack(pieces: Sequence[Tensor]) -> Tensor:
 
 
 @operator("unfold unfold_copy")
-def _unfold(x: Tensor, axis: int, size: int, step: int) -> Tensor:
+def _unfold(x: Tensor, axis: int, size: Size, step: Size) -> Tensor:
     return windows.unfold(x, axis, size, step)
 
 

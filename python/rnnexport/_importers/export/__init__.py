@@ -1,22 +1,19 @@
-"""The `torch.export` front end: modules, exported programs and `.pt2` files."""
+"""The `torch.export` front end: exported programs and `.pt2` files."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
-from torch import nn
 from torch.export import ExportedProgram
 
 from rnnexport._builder.program import Module
-from rnnexport._importers.export import entry, from_module, from_program
+from rnnexport._importers.export import entry, from_program
 from rnnexport._importers.findings import Findings
 from rnnexport._importers.request import Request
 
 
 def import_source(
-    source: nn.Module | ExportedProgram | Path, request: Request, findings: Findings
+    source: ExportedProgram | Path, request: Request, findings: Findings
 ) -> Module | None:
-    if isinstance(source, nn.Module):
-        return from_module.import_module(source, request, findings)
     program = from_program.load(source) if isinstance(source, Path) else source
     return entry.build(from_program.describe(program, request, findings), findings)

@@ -1,4 +1,4 @@
-"""Translates branches, loops, recurrent layers, and the marks that tracing leaves."""
+"""Translates branches and loops."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from rnnexport._builder import (
     checks,
     context,
     control,
-    indexing,
     layout,
     sizes,
     slicing,
@@ -141,38 +140,16 @@ def _call(regions: _Regions) -> list[Any]:
     return regions.finish(_joined(*regions.call(regions.blocks[0], [], regions.written)))
 
 
-def _check_lengths(_: _Regions, lengths: Tensor, padded: Tensor) -> list[Any]:
-    message = "a sequence length of {} is out of range: it must be from 1 to the input's {} steps"
-    indexing.require_range(lengths, 1, padded.shape[0] + 1, message, padded.shape[0])
-    pairs = sizes.maximum(lengths.shape[0] - 1, 0)
-    earlier, later = (slicing.narrow(lengths, 0, start, pairs) for start in (0, 1))
-    unsorted = "lengths must be in decreasing order, unless enforce_sorted is False"
-    arith.require_none(arith.less(earlier, later), unsorted)
-    return []
-
-
-def _check_total_length(_: _Regions, lengths: Tensor, padded: Tensor) -> list[Any]:
-    message = "a sequence length of {} exceeds total_length, which is {}"
-    indexing.require_range(lengths, 0, padded.shape[0] + 1, message, padded.shape[0])
-    return []
-
-
 _CONSTRUCTS: dict[str, Callable[..., list[Any]]] = {
     "cond": _cond,
     "while_loop": _while_loop,
     "scan": _scan,
     "loop_for": _loop_for,
     "call": _call,
-    "lengths": _check_lengths,
-    "total_length": _check_total_length,
 }
 
 
 def translate(walker: Walker, construct: Construct) -> list[Any]:
-    if construct.kind == "assign":
-        old, new = map(walker.lookup, construct.operands)
-        walker.assigned[old.storage] = new
-        return []
     if construct.kind not in _CONSTRUCTS:
         raise context.unsupported(f"the higher-order operator {construct.kind} is not supported")
     for block in construct.blocks:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
+import sympy
 import torch
 from torch.export import ExportedProgram
 from torch.export.graph_signature import InputKind, InputSpec, OutputKind
@@ -17,10 +18,9 @@ from rnnexport._builder import context, program, tensors
 from rnnexport._builder.program import Module
 from rnnexport._builder.symbols import Symbol
 from rnnexport._builder.tensors import Tensor
-from rnnexport._importers import axes, stand_ins
+from rnnexport._importers import axes
 from rnnexport._importers.export import layouts, regions, values
 from rnnexport._importers.export.aliasing import Alias, Storage
-from rnnexport._importers.export.session import Guard
 from rnnexport._importers.export.walker import LOST, Walker
 from rnnexport._importers.findings import Findings
 from rnnexport._importers.request import Axis
@@ -36,8 +36,6 @@ class Argument:
     name: str
     axes: Mapping[int, Axis]
     """What the user said of the axes that may be dynamic."""
-    example: Sequence[int] | None = None
-    """The user's own sizes, if the trace had others."""
 
 
 @dataclass(frozen=True)
@@ -47,12 +45,12 @@ class Export:
     program: ExportedProgram
     arguments: Sequence[Argument]
     structure: _structure.Structure
-    guards: Sequence[Guard]
-    state_names: Mapping[str, str] = field(default_factory=dict)
+    guards: Sequence[sympy.Basic]
+    """The conditions on sizes that the graph relies on."""
 
 
 def build(export: Export, findings: Findings) -> Module | None:
-    with context.Builder(stretch_dynamic_axes=False):
+    with context.Builder(may_stretch=None):
         entry = _Entry(export, findings)
         with entry.walker.surviving():
             return entry.build()
@@ -79,8 +77,8 @@ class _Entry:
             self.walker.match_size(*traced_size)
         self._add_state()
         for guard in self._export.guards:
-            with context.at(guard.location), self.walker.surviving():
-                values.require(guard.condition, self.walker.symbols, self._labels)
+            with self.walker.surviving():
+                values.require(guard, self.walker.symbols, self._labels)
         self.walker.run(self._block)
         outputs = self._finish_outputs()
         axes.report_pins(self._findings, {each.name: each.axes for each in self._export.arguments})
@@ -124,7 +122,7 @@ class _Entry:
             shape.append(plain_name if expression.free_symbols else int(expression))
             label = plain_name or f"{argument.name}.shape[{position}]"
             self._labels.setdefault(shapes.original_expression(size), label)
-        example = argument.example or [shapes.example_value(size) for size in traced.shape]
+        example = [shapes.example_value(size) for size in traced.shape]
         dtype = values.element_type(traced.dtype)
         tensor = program.add_input(
             argument.name, dtype, shape, None if None in example else example
@@ -163,14 +161,12 @@ class _Entry:
         return exported.state_dict.get(spec.target or "", exported.constants.get(spec.target or ""))
 
     def _name(self, spec: InputSpec) -> str:
-        return self._export.state_names.get(spec.target or "", spec.target or spec.arg.name)
+        return spec.target or spec.arg.name
 
     def _written_specs(self) -> set[str | None]:
         """The placeholders' names, or the targets, of all that a call may change."""
         block = self._block
-        marks = (step for step in block.steps if isinstance(step, regions.Construct))
-        targets = [*block.written(), *(m.operands[0] for m in marks if m.kind == "assign")]
-        shared = (node for target in targets for node in block.sharing(target))
+        shared = (node for target in block.written() for node in block.sharing(target))
         mutations = (spec for spec in self._signature.output_specs if spec.kind not in _RESULTS)
         return {*(n.name for n in shared if n.op == "placeholder"), *(s.target for s in mutations)}
 
@@ -196,26 +192,11 @@ class _Entry:
             self._buffers.append((symbol, first, Alias(first)))
             return self._buffers[-1][2]
         if spec.kind == InputKind.PARAMETER:
-            return Alias(stand_ins.declare(name) or program.parameter(name, data))
+            return Alias(program.parameter(name, data))
         return Alias(tensors.constant(data, name=name))
 
-    def _refuse_shared_state(self) -> None:
-        """Buffers that a call leaves as one tensor would be two on the next call."""
-        holders: dict[Storage, list[tuple[Symbol, bool]]] = {}
-        for symbol, first, alias in self._buffers:
-            final = self.walker.assigned.get(alias.storage, alias)
-            holders.setdefault(final.storage, []).append((symbol, alias.read() is not first))
-        for group in holders.values():
-            if len(group) > 1 and any(is_written for _, is_written in group):
-                names = " and ".join(f"'{symbol.name}'" for symbol, _ in group)
-                raise context.unsupported(
-                    f"a call leaves {names} as one tensor, which the next would write in place; "
-                    "assign a .clone()"
-                )
-
     def _finish_outputs(self) -> list[Any]:
-        self._refuse_shared_state()
-        finals = {storage: self.walker.read(x) for storage, x in self.walker.assigned.items()}
+        finals: dict[Storage, Any] = {}
         outputs = []
         for spec, result in zip(self._signature.output_specs, self._block.results, strict=True):
             if spec.kind not in _RESULTS:

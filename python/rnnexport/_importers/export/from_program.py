@@ -15,8 +15,6 @@ from torch.export.graph_signature import ConstantArgument, InputKind, OutputKind
 from rnnexport import _structure
 from rnnexport._errors import InputError, LoadError, UnsupportedError
 from rnnexport._importers.export.entry import Argument, Export
-from rnnexport._importers.export.inputs import dynamic_axes
-from rnnexport._importers.export.session import Guard
 from rnnexport._importers.findings import Findings
 from rnnexport._importers.request import Request
 from rnnexport._importers.torch_private import programs, shapes
@@ -103,7 +101,7 @@ def _arguments(
     declared = dataclasses.replace(request, args=(), kwargs=inputs)
     for leaf in declared.leaves(list(inputs)):
         if isinstance(leaf.example, _RUN_TIME):
-            asked = dynamic_axes(leaf) if leaf.is_tensor and leaf.axes else {}
+            asked = leaf.dynamic_axes if leaf.is_tensor and leaf.axes else {}
             for position, axis in asked.items():
                 size = shapes.expression(getattr(leaf.example, "shape", ())[position])
                 if not size.free_symbols:
@@ -111,7 +109,7 @@ def _arguments(
             yield Argument(leaf.name, asked)
 
 
-def _ranges(program: ExportedProgram) -> Iterator[Guard]:
+def _ranges(program: ExportedProgram) -> Iterator[sympy.Basic]:
     traced = (node.meta.get("val") for node in program.graph.find_nodes(op="placeholder"))
     sizes = (size for value in traced for size in getattr(value, "shape", [value]))
     symbolic = (shapes.expression(size) for size in sizes if isinstance(size, torch.SymInt))
@@ -119,12 +117,12 @@ def _ranges(program: ExportedProgram) -> Iterator[Guard]:
     for size, bounds in program.range_constraints.items():
         if size.is_Symbol and size in known:
             if bounds.lower > _ASSUMED_MINIMUM:
-                yield Guard(sympy.Ge(size, bounds.lower, evaluate=False))
+                yield sympy.Ge(size, bounds.lower, evaluate=False)
             if isinstance(bounds.upper, sympy.Integer):
-                yield Guard(sympy.Le(size, bounds.upper, evaluate=False))
+                yield sympy.Le(size, bounds.upper, evaluate=False)
 
 
-def _guards(program: ExportedProgram, inputs: Mapping[str, Any]) -> Iterator[Guard]:
+def _guards(program: ExportedProgram, inputs: Mapping[str, Any]) -> Iterator[sympy.Basic]:
     # Guards call the inputs that `*args` collects by their positions.
     named = {"args": list(inputs.values()), "kwargs": inputs, **inputs}
     for text in programs.guard_texts(program):
@@ -133,7 +131,7 @@ def _guards(program: ExportedProgram, inputs: Mapping[str, Any]) -> Iterator[Gua
         except ValueError as error:
             raise UnsupportedError(f"the program's guard `{text}` is not supported") from error
         if not _only_concerns_layout(condition):
-            yield Guard(condition)
+            yield condition
 
 
 def _only_concerns_layout(condition: sympy.Basic) -> bool:

@@ -7,20 +7,22 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import sympy
 from torch.fx import Node
 
 from rnnexport._builder import context
+from rnnexport._builder.symbolic import Size
+from rnnexport._importers.abstract import strides
 from rnnexport._importers.export.aliasing import CHANNELS_LAST, may_copy
 from rnnexport._importers.export.regions import Block, Construct
 from rnnexport._importers.torch_private import operators, shapes, tracing
 
 _SIZE_QUERIES = ("sym_size", "sym_numel", "_assert_tensor_metadata")
 _OWN_LAYOUT = (
-    *("addmm", "bmm", "cell", "contiguous", "embedding", "index_select", "layers", "linear"),
+    *("addmm", "bmm", "contiguous", "embedding", "index_select", "linear"),
     *("matmul", "mm", "new_empty", "new_full", "new_ones", "new_zeros", "repeat"),
 )
 
@@ -89,62 +91,33 @@ def _nodes(value: Any) -> list[Node]:
     return [leaf for leaf in tracing.flatten(value)[0] if isinstance(leaf, Node)]
 
 
-def is_view(node: Node) -> sympy.Basic:
+def is_view(node: Node, evaluate: Callable[[sympy.Basic], Size]) -> Size:
     """The condition on sizes under which PyTorch makes no copy, if there are any elements."""
     operator, source = operators.describe(node.target), node.args[0]
     assert operator is not None and isinstance(source, Node)
-    before, after = source.meta["val"], node.meta["val"]
-    axes = [
-        (shapes.expression(size), shapes.expression(stride))
-        for size, stride in zip(before.shape, before.stride(), strict=True)
-    ]
     if operator.name == "to":
         raise context.unsupported(
             "whether this in-place write reaches the source of `to` depends on its memory format; "
             "write to a .clone() instead"
         )
-    if operator.name not in ("contiguous", "ravel"):
-        return _can_view(axes, list(map(shapes.expression, after.shape)))
-    if operator.bind(node.args, node.kwargs).get("memory_format") in CHANNELS_LAST:
-        axes = [axes[0], *axes[2:], axes[1]]
-    spans = _spans([size for size, _ in axes])
-    pairs = zip(axes, spans[1:], strict=True)
-    return sympy.And(*(sympy.Eq(size, 1) | _equal(step, span) for (size, step), span in pairs))
-
-
-def _can_view(axes: Sequence[tuple[Any, Any]], shape: Sequence[Any]) -> sympy.Basic:
-    """Two neighbouring axes must be one run in memory, unless the new shape parts them too."""
-    sizes = [size for size, _ in axes]
-    spans, new_spans = _spans(sizes), _spans(shape)
-    return sympy.And(
-        *(
-            sympy.Or(
-                sympy.Eq(sizes[outer], 1),
-                sympy.Eq(sizes[inner], 1),
-                *(sympy.Ne(size, 1) for size in sizes[outer + 1 : inner]),
-                _equal(axes[outer][1], sizes[inner] * axes[inner][1]),
-                *(_equal(spans[inner], span) for span in new_spans),
-            )
-            for outer, inner in itertools.combinations(range(len(axes)), 2)
-        )
+    before, after = source.meta["val"], node.meta["val"]
+    shape, steps, new_shape = (
+        [evaluate(_without_floors(shapes.expression(size))) for size in each]
+        for each in (before.shape, before.stride(), after.shape)
     )
+    if operator.name not in ("contiguous", "ravel"):
+        return strides.can_view(shape, steps, new_shape)
+    is_last = operator.bind(node.args, node.kwargs).get("memory_format") in CHANNELS_LAST
+    return strides.are_dense(shape, steps, [0, *range(2, len(shape)), 1] if is_last else None)
 
 
-def _spans(sizes: Sequence[Any]) -> list[Any]:
-    return [sympy.Mul(*sizes[start:]) for start in range(len(sizes) + 1)]
-
-
-def _equal(one: Any, other: Any) -> Any:
+def _without_floors(size: Any) -> Any:
     """Strides take each size to be at least 1, as it is where there are elements."""
 
     def is_floor(term: Any) -> bool:
         return type(term).__name__ == "Max" and len(term.args) == 2 and 1 in term.args
 
-    one, other = (
-        side.replace(is_floor, lambda term: next(x for x in term.args if x != 1))
-        for side in (one, other)
-    )
-    return sympy.true if sympy.expand(one - other) == 0 else sympy.Eq(one, other, evaluate=False)
+    return size.replace(is_floor, lambda term: next(x for x in term.args if x != 1))
 
 
 def inputs_behind(node: Node) -> set[Node]:

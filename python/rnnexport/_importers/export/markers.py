@@ -19,19 +19,11 @@ _LIBRARY.define(
     "stand_in(Tensor like, SymInt[] size) -> Tensor", tags=(torch.Tag.nondeterministic_seeded,)
 )
 _LIBRARY.define("mark(str role, Tensor[] values, int[] options) -> ()")
-_LIBRARY.define(
-    "layers(str kind, Tensor input, Tensor[] state, Tensor[] params, Tensor? lengths,"
-    " bool has_biases, int layers, float dropout, bool train, bool bidirectional) -> Tensor[]"
-)
-_LIBRARY.define("cell(str kind, Tensor input, Tensor[] state, Tensor?[] params) -> Tensor[]")
 
 STAND_IN = torch.ops.rnnexport.stand_in.default
 """A region's argument or result. The `mark` that lists it gives it its value."""
 MARK: Any = torch.fx.has_side_effect(torch.ops.rnnexport.mark.default)
-"""Opens or closes a region, names the construct that owns regions, or rebinds a buffer."""
-LAYERS = torch.ops.rnnexport.layers.default
-"""A time-major stack of recurrent layers. Gives the output, then the final state."""
-CELL = torch.ops.rnnexport.cell.default
+"""Opens or closes the body of a loop, or lists its count and its results."""
 
 
 def stand_in(like: Tensor, size: Sequence[Any] | None = None) -> Tensor:
@@ -60,22 +52,10 @@ def _mark(*_: Any) -> None:
     return None
 
 
-def _layers(_: str, input: Tensor, state: list[Tensor], *options: Any) -> list[Tensor]:
-    width = state[0].shape[2] * (2 if options[-1] else 1)
-    output = _fresh(input, [*input.shape[:2], width])
-    return [output, *(_fresh(part, part.shape) for part in state)]
-
-
-def _cell(_: str, input: Tensor, state: list[Tensor], params: Any) -> list[Tensor]:
-    return [_fresh(input, part.shape) for part in state]
-
-
 def _refuse_to_run(*_: Any) -> Tensor:
     raise UnsupportedError("an exported rnnexport.loop_for runs only through rnnexport.compile")
 
 
 torch.library.register_fake(STAND_IN, _stand_in, lib=_LIBRARY)
 torch.library.register_fake(MARK, _mark, lib=_LIBRARY)
-torch.library.register_fake(LAYERS, _layers, lib=_LIBRARY)
-torch.library.register_fake(CELL, _cell, lib=_LIBRARY)
 _LIBRARY.impl("stand_in", _refuse_to_run, "CPU")

@@ -63,7 +63,7 @@ class Block:
 
 @dataclass
 class Construct:
-    """A branch, a loop, or a mark that stands for something else."""
+    """A branch, a loop or a call."""
 
     kind: str
     node: Node
@@ -115,13 +115,10 @@ def _read_mark(node: Node, stack: list[Block], finished: list[Block]) -> None:
     elif role == "leave":
         stack[-1].results = values
         finished.append(stack.pop())
-    elif not options:
-        stack[-1].steps.append(Construct(role, node, values, results=[]))
     else:
-        count = 2 if role in ("cond", "while_loop") else 1
-        blocks, finished[-count:] = finished[-count:], []
         operands, results = values[: options[0]], values[options[0] :]
-        stack[-1].steps.append(Construct(role, node, operands, blocks, options[1:], results))
+        loop = Construct(role, node, operands, [finished.pop()], options[1:], results)
+        stack[-1].steps.append(loop)
 
 
 def _from_subgraphs(name: str, node: Node, module: GraphModule) -> Construct:

@@ -12,21 +12,14 @@ import sympy
 import torch
 from torch.fx import Node
 
-from rnnexport._builder import arith, checks, context, recurrent, sizes, syntax, tensors
+from rnnexport._builder import arith, checks, context, sizes, syntax, tensors
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Scalar, Tensor
 from rnnexport._errors import CompileError, UnsupportedError
-from rnnexport._importers import aten
+from rnnexport._importers import aten, locations
+from rnnexport._importers.abstract import strides
 from rnnexport._importers.aten import numbers
-from rnnexport._importers.export import (
-    constructs,
-    decomposition,
-    layouts,
-    locations,
-    markers,
-    regions,
-    values,
-)
+from rnnexport._importers.export import constructs, decomposition, layouts, regions, values
 from rnnexport._importers.export.aliasing import Alias, Storage, ViewStep, may_copy, shared_operand
 from rnnexport._importers.export.regions import Block, Construct
 from rnnexport._importers.findings import Findings
@@ -51,8 +44,6 @@ class Walker:
         """The nodes that may make a view or a copy, where it matters which."""
         self._values: ChainMap[Any, Any] = ChainMap()
         """By node, and by PyTorch's symbol for a size."""
-        self.assigned: dict[Storage, Alias] = {}
-        """The tensors that buffers were rebound to."""
 
     @property
     def symbols(self) -> Mapping[Any, Any]:
@@ -251,19 +242,10 @@ class Walker:
         return [Alias(piece, parent, step) for piece, step in zip(result, steps, strict=True)]
 
     def _is_view(self, node: Node) -> bool:
-        """As it is for the example. Sizes that would have it the other way are refused."""
         if node not in self.telling:
             return False
-        condition = values.evaluate(layouts.is_view(node), self._values)
-        what = "whether an in-place write reaches through this reshape or contiguous"
-        outcome = sizes.example(sizes.ne(condition, 0))
-        if outcome is None:
-            raise context.unsupported(f"{what} depends on data; write to a .clone() instead")
-        is_empty = sizes.eq(self.read(node.args[0]).numel, 0)
-        agrees = sizes.any_of(is_empty, sizes.eq(condition, outcome))
-        advice = "write to a .clone(), or compile with an example of these sizes"
-        checks.require(agrees, "{} differs from the example at these sizes; {}", what, advice)
-        return bool(outcome)
+        condition = layouts.is_view(node, lambda size: values.evaluate(size, self._values))
+        return strides.settle(condition, self.read(node.args[0]).numel)
 
     def _check(self, condition: Any, message: str) -> None:
         holds = tensors.truth(self.read(condition))
@@ -291,8 +273,6 @@ class Walker:
         return targets[0] if len(targets) == 1 else targets
 
     def _apply(self, operator: Operator, arguments: Mapping[str, Any]) -> Any:
-        if operator.overload in (markers.LAYERS, markers.CELL):
-            return _recurrent(operator.name, **arguments)
         if operator.name in _SIZE_QUERIES:
             x = arguments["self"]
             return x.shape[arguments["dim"]] if "dim" in arguments else x.numel
@@ -302,16 +282,17 @@ class Walker:
             return aten.call(operator.name, operator.variant, converted)
         if (parts := decomposition.decompose(operator, arguments)) is None:
             raise context.unsupported(f"the operator {operator} is not supported")
-        return self._inline(parts)
+        return inline(parts, self._findings)
 
-    def _inline(self, parts: decomposition.Decomposition) -> Any:
-        inner = Walker(block := regions.arrange(parts.graph), self._findings)
-        for node, operand in zip(block.parameters, parts.operands, strict=True):
-            inner.bind(node, operand)
-        for guard in parts.guards:
-            values.require(guard, inner.symbols, {})
-        inner.run(block)
-        return inner.read(parts.graph.graph.output_node().args[0])
+
+def inline(parts: decomposition.Decomposition, findings: Findings) -> Any:
+    walker = Walker(block := regions.arrange(parts.graph), findings)
+    for node, operand in zip(block.parameters, parts.operands, strict=True):
+        walker.bind(node, operand)
+    for guard in parts.guards:
+        values.require(guard, walker.symbols, {})
+    walker.run(block)
+    return walker.read(parts.graph.graph.output_node().args[0])
 
 
 def _aliased(value: Any) -> Any:
@@ -322,14 +303,3 @@ def _aliased(value: Any) -> Any:
 
 def _with_builder_dtype(value: Any) -> Any:
     return values.element_type(value) if isinstance(value, torch.dtype) else value
-
-
-def _recurrent(
-    marker: str, kind: str, input: Tensor, state: list[Tensor], params: list[Any], **options: Any
-) -> Sequence[Tensor]:
-    """Translates `markers.LAYERS` or `markers.CELL`."""
-    if marker == "cell":
-        return recurrent.step(aten.recurrent.CELLS[kind], input, state, recurrent.Weights(*params))
-    dropout, training = options.pop("dropout"), options.pop("train")
-    aten.elementwise.refuse_dropout(dropout, training and options["layers"] > 1)
-    return aten.recurrent.run_layers(kind, input, state, params, **options)

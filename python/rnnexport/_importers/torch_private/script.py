@@ -189,7 +189,7 @@ def _type(source: Any) -> Type:
 
 
 @functools.cache
-def _schema(text: str) -> Schema | None:
+def parse_schema(text: str) -> Schema | None:
     if text == "(no schema)":
         return None
     schema = torch._C.parse_schema(text)
@@ -268,7 +268,7 @@ class _Reader:
             _numbers(source.inputs()),
             _numbers(source.outputs()),
             [self.block(each, depth + 1) for each in source.blocks()],
-            _schema(source.schema()) if source.kind().startswith("aten::") else None,
+            parse_schema(source.schema()) if source.kind().startswith("aten::") else None,
             _attribute(source),
             location,
             line,

@@ -1,15 +1,13 @@
-"""Hooks into `torch.export` while it traces."""
+"""Hooks into PyTorch while a model runs or is traced."""
 
 from __future__ import annotations
 
 import contextlib
 import io
 import logging
-import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from types import CodeType
 from typing import Any
 
 import torch
@@ -17,7 +15,6 @@ import torch.fx.experimental._config as shape_config
 from torch._higher_order_ops import utils as hop_utils
 from torch._ops import HigherOrderOperator
 from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
-from torch.fx.experimental.proxy_tensor import get_proxy_mode
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
 from torch.utils import _pytree
 
@@ -30,8 +27,6 @@ _NOISY_LOGGERS = (
     "torch.fx.experimental.symbolic_shapes",
     "torch._subclasses.fake_tensor",
 )
-
-_PRE_DISPATCH = torch._C.DispatchKeySet(torch._C.DispatchKey.PreDispatch)
 
 flatten: Callable[[Any], tuple[list[Any], Any]] = _pytree.tree_flatten
 
@@ -71,19 +66,6 @@ def plain_control_flow() -> Iterator[None]:
         yield
 
 
-def intercepting_tolist(
-    answer: Callable[[torch.Tensor, CodeType], Any],
-) -> contextlib.AbstractContextManager[None]:
-    """No function mode sees a traced `tolist`. `answer` gets its caller, and may return None."""
-    original = FakeTensor.tolist
-
-    def tolist(tensor: FakeTensor) -> Any:
-        answered = answer(tensor, sys._getframe(2).f_code)
-        return original(tensor) if answered is None else answered
-
-    return replaced(FakeTensor, "tolist", tolist)
-
-
 @contextlib.contextmanager
 def replaced(holder: object, name: str, replacement: Callable[..., Any]) -> Iterator[None]:
     """Replace a function, for this thread only."""
@@ -110,16 +92,6 @@ def higher_order_keywords(keywords: Mapping[str, Any] | None) -> dict[str, Any]:
     return {key: value for key, value in (keywords or {}).items() if key != "mutated_arg_indices"}
 
 
-def traced_graph() -> torch.fx.Graph:
-    mode: Any = get_proxy_mode()
-    return mode.tracer.graph  # type: ignore[no-any-return]
-
-
-def check(condition: Any) -> None:
-    """Assume a condition on sizes while tracing, and test it at run time."""
-    torch._check(condition)
-
-
 def call_without_data(body: Callable[..., Any], index: torch.Tensor, operands: Any) -> Any:
     """Call a loop body for the shapes of its results, without side effects if it allows that."""
     fake = FakeTensorMode(allow_non_fake_inputs=True, shape_env=ShapeEnv())
@@ -134,29 +106,11 @@ def forget_items(tensor: torch.Tensor) -> None:
         tensor.fake_mode.epoch += 1
 
 
-def is_folded(value: object) -> bool:
-    """Whether tracing knows a tensor's value, and would write that value into the graph."""
-    return isinstance(value, FakeTensor) and value.constant is not None
-
-
-def is_traced(value: object) -> bool:
-    return isinstance(value, FakeTensor | torch.SymInt | torch.SymFloat | torch.SymBool)
-
-
 @contextlib.contextmanager
 def untraced() -> Iterator[None]:
     """Operators on real tensors just run, even in the middle of a trace."""
-    with (
-        torch._C.DisableTorchFunction(),
-        torch._C._DisableTorchDispatch(),
-        torch._C._ExcludeDispatchKeyGuard(_PRE_DISPATCH),
-    ):
+    with torch._C.DisableTorchFunction():
         yield
-
-
-def version(tensor: torch.Tensor) -> int:
-    """A count of the in-place writes to a tensor."""
-    return int(tensor._version)
 
 
 def uncompiled(model: torch.nn.Module) -> torch.nn.Module:
@@ -173,10 +127,6 @@ def attribute_tables(module: torch.nn.Module) -> tuple[dict[str, Any], dict[str,
     """A module's own buffers, and its plain attributes without PyTorch's bookkeeping."""
     plain = {name: value for name, value in vars(module).items() if name not in BOOKKEEPING}
     return dict(module._buffers), plain
-
-
-def forward_hooks(module: torch.nn.Module) -> list[Any]:
-    return [*module._forward_pre_hooks.values(), *module._forward_hooks.values()]
 
 
 def registries(module: torch.nn.Module) -> list[dict[Any, Any]]:

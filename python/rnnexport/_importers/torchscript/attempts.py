@@ -7,21 +7,25 @@ from contextlib import contextmanager
 
 import torch
 
-from rnnexport._builder import context, program
+from rnnexport._builder import context, program, sizes
 from rnnexport._builder.checks import Failure
 from rnnexport._builder.context import Pin
 from rnnexport._builder.program import Module
+from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Operand
 from rnnexport._errors import CompileError, UnsupportedError
+from rnnexport._importers.abstract import heap, runs
+from rnnexport._importers.abstract.crossing import Lessons, Restart
+from rnnexport._importers.abstract.held import Held
+from rnnexport._importers.abstract.state import State
+from rnnexport._importers.abstract.values import Poisoned, now
 from rnnexport._importers.findings import Findings
 from rnnexport._importers.request import Request
+from rnnexport._importers.torch_private import script
 from rnnexport._importers.torch_private.script import Function
-from rnnexport._importers.torchscript import heap, runs, signature
-from rnnexport._importers.torchscript.crossing import Lessons
-from rnnexport._importers.torchscript.interpreter import Interpreter, Restart
+from rnnexport._importers.torchscript import signature
+from rnnexport._importers.torchscript.interpreter import Interpreter
 from rnnexport._importers.torchscript.model import Model
-from rnnexport._importers.torchscript.state import State
-from rnnexport._importers.torchscript.values import Poisoned, now
 from rnnexport._structure import Structure
 
 MAX_ATTEMPTS = 64
@@ -31,17 +35,22 @@ class Importer:
     def __init__(
         self, module: torch.jit.ScriptModule | None, function: Function, request: Request
     ) -> None:
-        self._model, self._function = Model(module), function
+        self._held, self._function = Held(), function
+        self._model, self._owner = Model(self._held), []
+        if module is not None:
+            for name, tensor in (*module.named_buffers(), *module.named_parameters()):
+                self._held.register(tensor, name, "parameter")
+            self._owner = [self._model.value(script.root_object(module), "")]
         self._arguments = signature.Arguments(function, request)
         self._lessons = Lessons()
         self._pins: dict[tuple[str, int], Pin] = {}
-        self._state = State(self._model, self._lessons)
+        self._state = State(self._held, self._lessons)
 
     def run(self, findings: Findings) -> Module | None:
         for _ in range(MAX_ATTEMPTS):
             interpreter = Interpreter(self._model, self._lessons)
             try:
-                with context.Builder(stretch_dynamic_axes=False), heap.using(heap.Heap()):
+                with context.Builder(may_stretch=_may_stretch), heap.using(heap.Heap()):
                     module = self._attempt(interpreter)
             except Restart:
                 continue
@@ -62,10 +71,9 @@ class Importer:
         arguments = self._arguments.declare(self._model, pinned)
         self._state.enter()
         heap.current().region_start = now()
-        owner = [self._model.root] if self._model.root else []
         outputs: list[Operand] = []
         try:
-            value = interpreter.call(self._function, owner + arguments)
+            value = interpreter.call(self._function, self._owner + arguments)
         except Failure as failure:
             if interpreter.obstacles:
                 return None
@@ -73,11 +81,10 @@ class Importer:
         last = next((n.location for n in reversed(self._function.block.nodes) if n.location), None)
         with context.at(last):
             with _surviving(interpreter):
-                if not self._state.leave():
+                if not self._state.leave(self._model.values()):
                     raise Restart
             with _surviving(interpreter):
                 result = signature.describe_result(value, self._function.result, outputs)
-                updates = self._arguments.updates(outputs)
             with _surviving(interpreter):
                 self._arguments.write_back()
         self._fix_pinned_axes()
@@ -85,7 +92,7 @@ class Importer:
             return None
         names = ["output"] if len(outputs) == 1 else [f"output_{k}" for k in range(len(outputs))]
         parameters, dense = self._arguments.describe(), self._arguments.dense_inputs()
-        structure = Structure(parameters, result, updates, dense).to_json()
+        structure = Structure(parameters, result, (), dense).to_json()
         return program.finish(list(zip(names, outputs, strict=True)), structure=structure)
 
     def _fix_pinned_axes(self) -> None:
@@ -101,7 +108,7 @@ class Importer:
                 )
             self._pins[pin.argument, pin.axis] = pin
         if pins:
-            self._state = State(self._model, self._lessons)
+            self._state = State(self._held, self._lessons)
             raise Restart
 
     def _report_pins(self, findings: Findings) -> None:
@@ -112,6 +119,11 @@ class Importer:
             findings.pin(
                 pin.argument, pin.axis, pin.size, reason, required=bool(axis and axis.required)
             )
+
+
+def _may_stretch(size: Size, other: Size) -> bool:
+    """Dynamic sizes that are equal in the example are taken to be equal always, which is faster."""
+    return sizes.example(size) is None or sizes.example(size) != sizes.example(other)
 
 
 @contextmanager

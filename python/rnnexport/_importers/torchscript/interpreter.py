@@ -11,38 +11,25 @@ from rnnexport._builder.slots import UNDEFINED
 from rnnexport._builder.symbolic import Atom, Size
 from rnnexport._errors import CompileError, SourceLocation, UnsupportedError
 from rnnexport._importers import aten
-from rnnexport._importers.findings import Obstacle
-from rnnexport._importers.torch_private.script import Block, Function, Node
-from rnnexport._importers.torchscript import (
-    forms,
-    heap,
-    lists,
-    loops,
-    primitives,
-    quantized,
-    runs,
-    tensor_ops,
-)
-from rnnexport._importers.torchscript.branches import Brancher
-from rnnexport._importers.torchscript.crossing import Lessons
-from rnnexport._importers.torchscript.heap import definite
-from rnnexport._importers.torchscript.model import Model
-from rnnexport._importers.torchscript.values import (
+from rnnexport._importers.abstract import forms, heap, lists, loops, runs, tensor_ops
+from rnnexport._importers.abstract.branches import Brancher
+from rnnexport._importers.abstract.crossing import Lessons, Restart
+from rnnexport._importers.abstract.heap import definite
+from rnnexport._importers.abstract.values import (
     POISON,
     DictCell,
     ListCell,
-    Object,
     Poisoned,
     Ref,
 )
+from rnnexport._importers.findings import Obstacle
+from rnnexport._importers.torch_private.script import Block, Function, Node
+from rnnexport._importers.torchscript import primitives, quantized
+from rnnexport._importers.torchscript.model import Model, Object
 
 MAX_STEPS = 1_000_000
 
 Variables = dict[int, Any]
-
-
-class Restart(Exception):
-    """The lessons have grown, and the model must be imported again."""
 
 
 class _Unroll(Exception):

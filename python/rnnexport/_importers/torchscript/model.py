@@ -4,43 +4,43 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 
 from rnnexport._builder import context
-from rnnexport._builder.tensors import Tensor
-from rnnexport._importers.export.values import array
-from rnnexport._importers.torch_private import script
-from rnnexport._importers.torchscript.primitives import DEVICE
-from rnnexport._importers.torchscript.values import (
+from rnnexport._importers.abstract import heap
+from rnnexport._importers.abstract.held import Held
+from rnnexport._importers.abstract.values import (
     ALWAYS,
     Attribute,
-    Cell,
     DictCell,
     Items,
-    Layout,
     ListCell,
-    Object,
-    Ref,
-    Storage,
-    Stored,
     now,
 )
+from rnnexport._importers.torch_private import script
+
+DEVICE = "cpu"
+
+
+@dataclass(eq=False)
+class Object:
+    """A module, or another object that the model holds."""
+
+    source: Any
+    path: str
+    attributes: dict[str, Attribute] = field(default_factory=dict)
 
 
 class Model:
     """Its cells outlast the attempts to import it, each of which has its own builder."""
 
-    def __init__(self, module: torch.jit.ScriptModule | None) -> None:
-        named = [*module.named_buffers(), *module.named_parameters()] if module is not None else []
-        self._names = {_identity(tensor): name for name, tensor in reversed(named)}
+    def __init__(self, held: Held) -> None:
+        self._held = held
         self._objects: dict[Hashable, Object] = {}
-        self._tensors: dict[Hashable, Ref] = {}
-        self._memory: dict[int, Cell] = {}
         self._methods: dict[tuple[Object, str], script.Function | None] = {}
-        self._sources: list[object] = []
-        self.root = self.value(script.root_object(module), "") if module is not None else None
 
     def attribute(self, owner: Object, name: str) -> Attribute:
         if name not in owner.attributes:
@@ -57,10 +57,10 @@ class Model:
             self._methods[owner, name] = script.read_method(owner.source, name)
         return self._methods[owner, name]
 
-    def attributes(self) -> Iterator[Attribute]:
-        """Those that have been reached so far."""
+    def values(self) -> Iterator[Any]:
+        """What the attributes that have been reached so far hold now."""
         for owner in self._objects.values():
-            yield from owner.attributes.values()
+            yield from map(heap.current().peek, owner.attributes.values())
 
     def value(self, source: Any, path: str, *, lasting: bool = True) -> Any:
         """A list or a dict that is not `lasting` is made anew each time that it is reached."""
@@ -70,7 +70,7 @@ class Model:
 
         born = ALWAYS if lasting else now()
         if isinstance(source, torch.Tensor):
-            return self._tensor(source, path)
+            return self._held.ref(source, path)
         if isinstance(source, bool | int | float | str | enum.Enum | None):
             return source
         if isinstance(source, torch.device):
@@ -85,24 +85,3 @@ class Model:
         if isinstance(source, complex):
             raise context.unsupported("complex numbers are not supported")
         return self._objects.setdefault(script.identity(source), Object(source, path))
-
-    def _tensor(self, source: torch.Tensor, path: str) -> Ref:
-        data, key = array(source, path), _identity(source)
-        if key not in self._tensors:
-            # Keeping the source alive keeps its address from being used again.
-            self._sources.append(source)
-            name = self._names.get(key, path)
-            memory = self._memory.setdefault(source.untyped_storage().data_ptr(), Cell(born=ALWAYS))
-            storage = Storage(None, frozenset([memory] if data.size else []), ALWAYS, name)
-            first = Tensor(data.dtype, data.shape, data)
-            layout = Layout.DENSE if source.is_contiguous() else Layout.UNKNOWN
-            self._tensors[key] = Ref(storage, first, layout, born=ALWAYS)
-            is_weight = key in self._names and data.size > 0
-            storage.initial = Stored(name, data, is_weight)
-        return self._tensors[key]
-
-
-def _identity(tensor: torch.Tensor) -> Hashable:
-    if tensor.layout != torch.strided or tensor.numel() == 0:
-        return id(tensor)
-    return tensor.data_ptr(), tensor.dtype, tensor.shape, tensor.stride()

@@ -12,25 +12,24 @@ from typing import Any
 from rnnexport._builder import arith, checks, context, dtypes, layout, reduce, sizes, tensors
 from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._importers import aten
-from rnnexport._importers.torch_private.script import Type
-from rnnexport._importers.torchscript import forms, heap, lists, runs, tensor_ops
-from rnnexport._importers.torchscript.branches import Brancher
-from rnnexport._importers.torchscript.heap import definite
-from rnnexport._importers.torchscript.values import (
+from rnnexport._importers.abstract import forms, heap, lists, runs, tensor_ops
+from rnnexport._importers.abstract.branches import Brancher
+from rnnexport._importers.abstract.heap import definite
+from rnnexport._importers.abstract.values import (
     POISON,
     Choice,
     DictCell,
     Layout,
     ListCell,
-    Object,
     Poisoned,
     Ref,
     Text,
     new_list,
     new_tensor,
 )
+from rnnexport._importers.torch_private.script import Type
+from rnnexport._importers.torchscript.model import DEVICE, Object
 
-DEVICE = "cpu"
 _ATTENTION_FILES = ("torch/nn/modules/activation.py", "torch/nn/modules/transformer.py")
 _Handler = Callable[..., Any]
 _handlers: dict[str, list[tuple[Any, _Handler]]] = {}

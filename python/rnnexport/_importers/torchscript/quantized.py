@@ -8,12 +8,12 @@ from typing import Any
 from rnnexport._builder import context, program
 from rnnexport._builder.tensors import Tensor
 from rnnexport._importers import torch_weights
+from rnnexport._importers.abstract import tensor_ops
 from rnnexport._importers.aten.recurrent import CELLS
 from rnnexport._importers.export.values import array
 from rnnexport._importers.torch_private import quantized as private
 from rnnexport._importers.torch_private.script import Node, Schema
-from rnnexport._importers.torchscript import tensor_ops
-from rnnexport._importers.torchscript.values import Object
+from rnnexport._importers.torchscript.model import Object
 
 _LINEAR = ("quantized::linear_dynamic", "quantized::linear_dynamic_fp16")
 _CELLS = {f"quantized::quantized_{kind}_cell_dynamic": f"{kind}_cell" for kind in CELLS}

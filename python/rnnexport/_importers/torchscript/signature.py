@@ -3,27 +3,21 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 
 from rnnexport import _structure
-from rnnexport._builder import checks, context, program, sizes
+from rnnexport._builder import checks, context, program
 from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._builder.tensors import Operand, Scalar, Tensor
 from rnnexport._errors import InputError
-from rnnexport._importers.axes import require_declared
-from rnnexport._importers.export.values import element_type
-from rnnexport._importers.request import Leaf, Path, Request
-from rnnexport._importers.torch_private.script import Function, Parameter, Type
-from rnnexport._importers.torchscript import heap, lists, runs
-from rnnexport._importers.torchscript.branches import Brancher
-from rnnexport._importers.torchscript.crossing import Lessons
-from rnnexport._importers.torchscript.model import Model
-from rnnexport._importers.torchscript.values import (
-    Cell,
+from rnnexport._importers.abstract import heap, inputs, lists, results, runs
+from rnnexport._importers.abstract.branches import Brancher
+from rnnexport._importers.abstract.crossing import Lessons
+from rnnexport._importers.abstract.values import (
     Choice,
     DictCell,
     Layout,
@@ -32,8 +26,9 @@ from rnnexport._importers.torchscript.values import (
     Storage,
     new_list,
 )
-
-Pinned = Mapping[tuple[str, int], int]
+from rnnexport._importers.request import Path, Request
+from rnnexport._importers.torch_private.script import Function, Parameter, Type
+from rnnexport._importers.torchscript.model import Model
 
 _ACCEPTED: dict[str, Any] = {
     "Tensor": torch.Tensor | np.ndarray,
@@ -67,40 +62,19 @@ class Arguments:
             leaf.path: leaf for leaf in leaves if leaf.is_tensor and _is_input(leaf.example)
         }
         self._inputs: list[tuple[Tensor, Ref]] = []
-        self._shares_containers = request.shares_containers
-        self._containers: list[tuple[str, Path, Cell, Type]] = []
 
-    def declare(self, model: Model, pinned: Pinned) -> list[Any]:
+    def declare(self, model: Model, pinned: inputs.Pinned) -> list[Any]:
         """Adds the inputs to the current program, and gives the value of each parameter."""
         roots: dict[str, Size] = {}
-        added = {path: _add_input(leaf, pinned, roots) for path, leaf in self.leaves.items()}
+        added = {path: inputs.add(leaf, pinned, roots) for path, leaf in self.leaves.items()}
         refs = {path: Ref(Storage(x), x, Layout.AS_INPUTS) for path, x in added.items()}
         self._inputs = [(added[path], refs[path]) for path in added]
-        values = [
+        return [
             _convert(self._examples[p.name], p.type, (p.name,), refs)
             if p.name in self._examples
             else model.value(p.default, p.name, lasting=False)
             for p in self._parameters
         ]
-        self._containers = [
-            (p.name, *each)
-            for p, value in zip(self._parameters, values, strict=True)
-            if self._shares_containers and p.name in self._examples
-            for each in _containers(value, p.type, ())
-        ]
-        return values
-
-    def updates(self, outputs: list[Operand]) -> tuple[_structure.Update, ...]:
-        found = []
-        for name, path, cell, declared in self._containers:
-            if heap.current().peek(cell) is not cell.initial:
-                if isinstance(cell, ListCell):
-                    old, new = cell.initial.segments, _items(cell)
-                else:
-                    old, new = cell.initial, _settled(heap.load(cell))
-                item = functools.partial(_describe_item, _item_type(declared, 0), outputs)
-                found.append(_structure.Update.between(name, path, old, new, item))
-        return tuple(filter(None, found))
 
     def dense_inputs(self) -> tuple[int, ...]:
         return tuple(range(len(self._inputs))) if heap.current().strides.matter else ()
@@ -140,21 +114,6 @@ def _plain_default(parameter: Parameter) -> _structure.Node | None:
     return None
 
 
-def _add_input(leaf: Leaf, pinned: Pinned, roots: dict[str, Size]) -> Tensor:
-    example = leaf.example
-    axes = {k: axis for k in range(example.ndim) if (axis := leaf.axis(k))}
-    shape: list[int | str | None] = list(example.shape)
-    for position, axis in axes.items():
-        if (leaf.name, position) not in pinned:
-            shape[position] = axis.name if (axis.scale, axis.offset) == (1, 0) else None
-    with context.at(f"input '{leaf.name}'"):
-        dtype = example.dtype if isinstance(example, np.ndarray) else element_type(example.dtype)
-        x = program.add_input(leaf.name, dtype, shape, example.shape)
-    for position, axis in axes.items():
-        require_declared(x.shape[position], axis, f"axis {position} of '{leaf.name}'", roots)
-    return x
-
-
 def _convert(example: Any, declared: Type, path: Path, refs: Mapping[Path, Ref]) -> Any:
     if declared.kind == "Optional":
         return None if example is None else _convert(example, declared.contained[0], path, refs)
@@ -176,34 +135,6 @@ def _convert(example: Any, declared: Type, path: Path, refs: Mapping[Path, Ref])
     if declared.kind == "Dict":
         return DictCell(items)
     return tuple(items.values()) if declared.kind == "Tuple" else new_list(*items.values())
-
-
-def _containers(value: Any, declared: Type, path: Path) -> Iterator[tuple[Path, Cell, Type]]:
-    """The lists and dicts within an argument that has just been converted."""
-    items = value
-    if isinstance(value, ListCell | DictCell):
-        yield path, value, declared
-        items = value.initial.segments if isinstance(value, ListCell) else value.initial
-    if isinstance(items, dict | tuple):
-        for key, item in items.items() if isinstance(items, dict) else enumerate(items):
-            yield from _containers(item, _item_type(declared, key), (*path, key))
-
-
-def _describe_item(declared: Type, outputs: list[Operand], value: Any) -> _structure.Node:
-    """A tensor that is a result already is not returned twice."""
-    x = heap.read(value) if isinstance(value, Ref) else None
-    known = (_structure.Tensor(i) for i, each in enumerate(outputs) if each is x)
-    return next(known, None) or describe_result(value, declared, outputs)
-
-
-def _items(value: ListCell) -> list[Any]:
-    segments = lists.segments_of(value)
-    if sizes.example(runs.total(segments)) is None:
-        raise context.unsupported(
-            "the result is a list whose length depends on data; return a tensor instead, "
-            "with torch.stack or torch.tensor"
-        )
-    return list(lists.spelled_out(segments))
 
 
 def _item_type(declared: Type, key: Any) -> Type:
@@ -232,6 +163,16 @@ def _joined(value: Any) -> Any:
     return Brancher(value, Lessons()).branch(condition, lambda: [first], lambda: [_joined(rest)])[0]
 
 
+def _container(declared: Type, record: runs.Record) -> _structure.Container:
+    """Of the items in a list of run-time length."""
+    item = _item_type(declared, 0)
+    if record.kind is tuple and len(item.fields) == len(record.keys):
+        return _structure.Container("namedtuple", (), item.fields, item.name)
+    if record.kind is DictCell:
+        return _structure.Container("dict", (), record.keys)
+    return _structure.Container("tuple" if record.kind is tuple else "list", ())
+
+
 def describe_result(value: Any, declared: Type, outputs: list[Operand]) -> _structure.Node:
     """Adds the tensors and run-time numbers of a result to `outputs`."""
     value = _settled(value)
@@ -246,7 +187,10 @@ def describe_result(value: Any, declared: Type, outputs: list[Operand]) -> _stru
         outputs.append(value)
         return _structure.Scalar(len(outputs) - 1)
     if isinstance(value, ListCell):
-        return _structure.Container("list", each([*enumerate(_items(value))]))
+        segments = lists.segments_of(value)
+        if not results.is_short(segments):
+            return results.describe_list(segments, outputs, functools.partial(_container, declared))
+        return _structure.Container("list", each([*enumerate(lists.spelled_out(segments))]))
     if isinstance(value, DictCell) and declared.kind != "Class":
         entries = _settled(heap.load(value))
         return _structure.Container("dict", each([*entries.items()]), tuple(entries))

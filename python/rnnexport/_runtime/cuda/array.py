@@ -55,6 +55,15 @@ class DeviceArray:
         self._shape = shape
         return self
 
+    def _beside(self, array: NDArray[Any]) -> DeviceArray:
+        """A copy of a host array, on this one's device."""
+        array = np.array(array, order="C")
+        block = pool_of(self._block.device).take(array.nbytes, LEGACY_STREAM)
+        block.device.copy_and_wait(
+            "cuMemcpyHtoDAsync_v2", block.address, array.ctypes.data, array.nbytes, LEGACY_STREAM
+        )
+        return DeviceArray(block, array.shape, array.dtype)
+
     def __dlpack_device__(self) -> tuple[int, int]:
         return dlpack.CUDA, self.device
 

@@ -1,0 +1,283 @@
+"""Calls a function: by interpreting its source where there is one, and else as it is."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import functools
+import inspect
+import operator
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
+from types import FrameType, FunctionType, MethodType
+from typing import Any
+
+import torch
+from torch.overrides import TorchFunctionMode
+
+from rnnexport._builder import context
+from rnnexport._builder.symbolic import Size
+from rnnexport._errors import SourceLocation, UnsupportedError
+from rnnexport._importers import locations
+from rnnexport._importers.abstract import heap
+from rnnexport._importers.capture import (
+    advice,
+    attributes,
+    builtins,
+    flow,
+    iteration,
+    mirrors,
+    places,
+    run,
+    sequences,
+    source,
+    statements,
+    text,
+    torch_calls,
+)
+from rnnexport._importers.capture.definition import Definition
+from rnnexport._importers.capture.frames import Frame
+from rnnexport._importers.capture.proxies import Either, Forgotten, Message, Range, Stretch
+from rnnexport._importers.capture.surroundings import profiled
+from rnnexport._importers.torch_private import modules
+
+_RUN_AS_THEY_ARE = frozenset({"numpy", "scipy", "sympy", "rnnexport", "typing_extensions"})
+_OUR_OWN = (".capture.prelude", ".capture.eager", ".capture.functions")
+_is_outside: ContextVar[bool] = ContextVar("is_outside", default=False)
+
+Args = Sequence[Any]
+Kwargs = Mapping[str, Any]
+
+
+def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return apply(function, args, kwargs)
+
+
+def apply(function: Any, args: Args, kwargs: Kwargs) -> Any:
+    return flow.deciding(lambda: _apply(flow.definite(function), args, kwargs))
+
+
+def _apply(function: Any, args: Args, kwargs: Kwargs) -> Any:
+    kind = type(function)
+    if function is attributes.call:
+        return function(*args, **kwargs)
+    if kind is MethodType and not isinstance(function.__self__, mirrors.OUTPUTS):
+        return _apply(function.__func__, (function.__self__, *args), kwargs)
+    if kind is functools.partial:
+        return _apply(function.func, (*function.args, *args), function.keywords | kwargs)
+    if found := builtins.find(function, args) or torch_calls.find(function):
+        return found(*args, **kwargs)
+    if kind is FunctionType:
+        return interpret(function, args, kwargs)
+    if kind is places.CACHE and text.is_unknown([args, dict(kwargs)]):
+        return _apply(function.__wrapped__, args, kwargs)
+    if method := attributes.special(function, "__call__"):
+        return _apply(method, (function, *args), kwargs)
+    if issubclass(kind, type):
+        return instantiate(function, *args, **kwargs)
+    return natively(function, args, kwargs)
+
+
+def instantiate(kind: Any, /, *args: Any, **kwargs: Any) -> Any:
+    make, initialise = kind.__new__, kind.__init__
+    if FunctionType not in (type(make), type(initialise)) or issubclass(kind, BaseException):
+        is_blind = issubclass(kind, BaseException) or kind in (slice, super, functools.partial)
+        return outside(kind, *args, **kwargs) if is_blind else natively(kind, args, kwargs)
+    made = object.__new__(kind) if make is object.__new__ else call(make, kind, *args, **kwargs)
+    if issubclass(type(made), kind) and initialise is not object.__init__:
+        call(initialise, made, *args, **kwargs)
+    return made
+
+
+def _definition(function: FunctionType) -> Definition | None:
+    module = str(function.__globals__.get("__name__"))
+    package, code = module.partition(".")[0], function.__code__
+    is_plumbing = module == "functools" or (module, code.co_name) == ("contextlib", "inner")
+    is_library = package in _RUN_AS_THEY_ARE or package in sys.stdlib_module_names
+    if (
+        is_library
+        and not is_plumbing
+        and not (module.endswith(_OUR_OWN) and code.co_name != "_rebound")
+    ):
+        return None
+    if code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
+        return None
+    return source.definition_of(function)
+
+
+def interpret(function: FunctionType, args: Args, kwargs: Kwargs) -> Any:
+    definition = _definition(function)
+    if definition is None:
+        if _only_stores(function, args):
+            return outside(function, *args, **kwargs)
+        return natively(function, args, kwargs)
+    active = run.current()
+    if not definition.is_generator:
+        return _run(_bind(function, definition, args, kwargs))
+    if not definition.can_push or not locations.is_user_file(function.__code__.co_filename):
+        active.world.note_made(generator := natively(function, args, kwargs))
+        return generator
+    frame = _bind(function, definition, args, kwargs)
+
+    def push(consume: Callable[[Any], Size]) -> None:
+        frame.consume = consume
+        _run(frame)
+
+    return iteration.Lazy(lambda: natively(function, args, kwargs), push, is_native=True)
+
+
+def _only_stores(function: FunctionType, args: Args) -> bool:
+    """Whether it is code that Python wrote for a named tuple or a dataclass."""
+    name, owner = function.__name__, args[0] if args else None
+    if name == "__init__":
+        is_generated = function.__code__.co_filename == "<string>" and dataclasses.is_dataclass(
+            owner
+        )
+        return is_generated and not hasattr(owner, "__post_init__")
+    return name in ("__new__", "_replace") and hasattr(owner, "_fields")
+
+
+def _bind(function: FunctionType, definition: Definition, args: Args, kwargs: Kwargs) -> Frame:
+    binder = FunctionType(definition.binder, {}, None, function.__defaults__)
+    binder.__kwdefaults__ = function.__kwdefaults__
+    frame = Frame(function, definition, run.current().node)
+    for name, value in binder(*args, **kwargs).items():
+        frame.store(name, value)
+    return frame
+
+
+def _run(frame: Frame) -> Any:
+    active, location = run.current(), context.builder().location
+    node = active.node
+    if frame.is_the_users:
+        active.surroundings.enter(frame.function.__code__, frame.function.__globals__)
+    active.frames.append(frame)
+    try:
+        statements.run_block(frame, frame.definition.body)
+    except UnsupportedError as error:
+        error.location = error.location or context.builder().location
+        raise
+    finally:
+        active.frames.pop()
+        active.node, context.builder().location = node, location
+    return frame.result.cell_contents
+
+
+def natively(function: Any, args: Args, kwargs: Kwargs) -> Any:
+    """Calls code that is not interpreted, on arguments that it can be trusted with."""
+    world = run.current().world
+    owner = getattr(function, "__self__", None)
+    for value in (owner, *args, *kwargs.values()):
+        if hasattr(type(value), "__next__"):
+            world.require_new(value)
+    if sequences.is_open(owner):
+        owner[:] = sequences.spelled_out(owner)  # type: ignore[index]
+    args, kwargs = [settled(x) for x in args], {k: settled(x) for k, x in kwargs.items()}
+    may_run_the_users = type(function) is FunctionType or any(map(callable, args))
+    with (
+        flow.undone_by(heap.Undecided)
+        if world.has_markers and may_run_the_users
+        else contextlib.nullcontext()
+    ):
+        result = outside(function, *args, **kwargs)
+    if hasattr(type(result), "__next__") and all(result is not each for each in args):
+        world.note_made(result)
+    return result
+
+
+def settled(value: Any, depth: int = 0) -> Any:
+    value = flow.definite(value)
+    if type(value) is Message:
+        return str(value)
+    if type(value) is Range:
+        return range(*map(operator.index, (value.start, value.stop, value.step)))
+    if not run.current().world.has_markers or (
+        type(value) not in (list, tuple, dict) and not sequences.is_builtin(value)
+    ):
+        return value
+    old = list(value.values()) if type(value) is dict else list(value)
+    new = [settled(x, depth + 1) if depth < 8 else x for x in sequences.spelled_out(old)]
+    if len(old) == len(new) and all(map(operator.is_, old, new)):
+        return value
+    return dict(zip(value, new, strict=True)) if type(value) is dict else type(value)(new)
+
+
+def outside(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Runs code that is not ours. Its calls of PyTorch, and of modules, come back to us."""
+    if _is_outside.get():
+        return function(*args, **kwargs)
+    active, token = run.current(), _is_outside.set(True)
+    try:
+        with _Mode(), active.surroundings.watching(_check_entry):
+            return function(*args, **kwargs)
+    finally:
+        _is_outside.reset(token)
+        if (error := active.swallowed) is not None:
+            active.swallowed = None
+            raise error
+
+
+def inside(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Runs our own code, on behalf of code that may not be ours."""
+    if not _is_outside.get():
+        return function(*args, **kwargs)
+    token = _is_outside.set(False)
+    try:
+        with profiled(None), modules.without_modes(), _noting(), context.at(_native_line()):
+            return function(*args, **kwargs)
+    finally:
+        _is_outside.reset(token)
+
+
+def _native_line() -> SourceLocation | None:
+    return locations.within(outside)
+
+
+@contextlib.contextmanager
+def _noting() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if run.is_ours(error):
+            run.current().swallowed = error
+        raise
+
+
+def _check_entry(frame: FrameType) -> None:
+    """A function that runs as it is must not come across a stand-in that only we understand."""
+    world, code = run.current().world, frame.f_code
+    words = {*code.co_names, *(each for each in code.co_consts if isinstance(each, str))}
+    if not world.has_markers and not world.has_forgotten:
+        return
+    waiting = [*world.attributes_named(words), *frame.f_locals.values()]
+    seen = set()
+    with _noting():
+        while waiting:
+            if id(value := waiting.pop()) in seen:
+                continue
+            seen.add(id(value))
+            if type(value) is Stretch:
+                what = "a list whose length is known only at run time"
+                raise context.unsupported(advice.NO_SOURCE.format(name=code.co_qualname, what=what))
+            if type(value) in (Either, Forgotten):
+                value.complain()
+            flow.definite(value)
+            if issubclass(type(value), list | tuple | dict):
+                waiting += value.values() if isinstance(value, dict) else value
+
+
+class _Mode(TorchFunctionMode):
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return inside(torch_calls.from_mode, func, args, kwargs or {})
+
+
+@contextlib.contextmanager
+def regaining_control() -> Iterator[None]:
+    """A module is interpreted even where code that runs as it is has called it."""
+
+    def call_module(module: torch.nn.Module, /, *args: Any, **kwargs: Any) -> Any:
+        return inside(torch_calls.call_module, module, *args, **kwargs)
+
+    with modules.intercepting_calls(call_module):
+        yield

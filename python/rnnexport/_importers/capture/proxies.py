@@ -1,0 +1,125 @@
+"""What a model's code holds in place of values that only a call can tell. See also `numbers`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from rnnexport._builder import checks, context
+from rnnexport._builder.symbolic import Sym
+from rnnexport._importers.abstract import heap
+from rnnexport._importers.abstract.values import Choice, Ref, Text
+from rnnexport._importers.export.values import torch_type
+from rnnexport._importers.torch_private.hollow import Hollow
+
+UNKNOWN_TEXT = "?"
+_PROTOCOL = "bool len iter getitem setitem call index int float eq hash contains add radd mul rmul"
+
+
+class Traced(Hollow):
+    """A tensor."""
+
+    ref: Ref
+
+    @staticmethod
+    def of(ref: Ref) -> Traced:
+        tensor = Traced.make(ref.first.rank, torch_type(ref.first.dtype))
+        tensor.ref = ref
+        return tensor
+
+
+class Unusable:
+    """The interpreter looks for these before it uses a value. Any other code trips over them."""
+
+    def complain(self, *_: Any, **__: Any) -> NoReturn:
+        raise NotImplementedError
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__") and name != "__deepcopy__":
+            raise AttributeError(name)
+        self.complain()
+
+
+for _name in _PROTOCOL.split():
+    setattr(Unusable, f"__{_name}__", lambda self, *_, **__: self.complain())
+
+
+class Either(Unusable):
+    """One of several values, such as None or a tensor."""
+
+    def __init__(self, choice: Choice) -> None:
+        self.choice = choice
+
+    def complain(self, *_: Any, **__: Any) -> NoReturn:
+        raise heap.Undecided(self.choice)
+
+
+class Forgotten(Unusable):
+    """Either an attribute that was not kept, in the hope that nothing reads it, or a refused value."""
+
+    def __init__(self, name: str, on_use: Callable[[str], NoReturn]) -> None:
+        self._name, self._on_use = name, on_use
+
+    def complain(self, *_: Any, **__: Any) -> NoReturn:
+        self._on_use(self._name)
+
+
+class Stretch(Unusable):
+    """In a list, any number of items."""
+
+    stands_for_items = True
+
+    def __init__(self, run: Any) -> None:
+        self.run = run
+
+    def complain(self, *_: Any, **__: Any) -> NoReturn:
+        raise context.unsupported(
+            "a list whose length is known only at run time cannot be used in this way"
+        )
+
+
+class OpenTuple(list[Any]):
+    """A tuple that holds a `Stretch`."""
+
+
+@dataclass(frozen=True)
+class Range:
+    """A `range`, of which some bound is a symbolic number."""
+
+    start: Any
+    stop: Any
+    step: Any
+
+
+class Message:
+    """A string that quotes run-time values. It suits an error or a log."""
+
+    def __init__(self, text: Text) -> None:
+        self.text = text
+
+    def __str__(self) -> str:
+        if UNKNOWN_TEXT in self.text.parts:
+            raise context.unsupported(
+                "a string that is made from run-time values can only be printed or raised"
+            )
+        what = "a number that a string is made from"
+        return "".join(
+            str(checks.pin(x, what)) if isinstance(x, Sym) else x for x in self.text.parts
+        )
+
+    def __repr__(self) -> str:
+        return UNKNOWN_TEXT
+
+    def __eq__(self, other: object) -> bool:
+        return str(self) == other
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+
+class _Dead:
+    """What a variable holds once nothing will read it."""
+
+
+DEAD = _Dead()

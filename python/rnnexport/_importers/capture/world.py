@@ -1,0 +1,401 @@
+"""Keeps a model's Python objects in step with the heap.
+
+The model's code runs on real lists, dicts and objects, so all that Python can do with them just
+works. Each has a cell. At the edge of a branch or a loop, `sync` copies what has changed to the
+heap, and `refresh` puts the heap's contents, for whichever path comes next, back in the objects.
+"""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from types import BuiltinMethodType, FunctionType
+from typing import Any, NoReturn
+
+import torch
+from torch import nn
+
+from rnnexport._builder import context
+from rnnexport._builder.slots import UNDEFINED
+from rnnexport._builder.symbolic import Sym
+from rnnexport._builder.tensors import Scalar
+from rnnexport._errors import UnsupportedError
+from rnnexport._importers.abstract import forms, heap, runs
+from rnnexport._importers.abstract.held import Held
+from rnnexport._importers.abstract.values import (
+    ABSENT,
+    ALWAYS,
+    POISON,
+    Cell,
+    Choice,
+    Fields,
+    Items,
+    ListCell,
+    Opaque,
+    Ref,
+    Stored,
+    Text,
+    now,
+)
+from rnnexport._importers.capture import advice, mirrors, numbers, places
+from rnnexport._importers.capture.mirrors import Access, Copyable, Labelled, Reading
+from rnnexport._importers.capture.proxies import DEAD, Either, Forgotten, Message, Stretch, Traced
+from rnnexport._importers.torch_private import modules
+
+_ATOMS = frozenset({bool, int, float, str, bytes, type(None), torch.dtype, torch.device, range})
+
+
+@dataclass(eq=False)
+class _Mirror:
+    cell: Cell
+    real: Any
+    access: Access
+    reading: Reading = ((), ())
+    """What the object held when it last agreed with `content`."""
+    content: Any = None
+    has_choice: bool = False
+
+    def has_changed(self) -> bool:
+        (keys, values), (old_keys, old_values) = self.access.read(self.real), self.reading
+        if len(values) != len(old_values):
+            return True
+        return not (
+            all(map(operator.is_, values, old_values)) and all(map(operator.is_, keys, old_keys))
+        )
+
+
+class _Sealed(Opaque):
+    """An object whose insides cannot be followed: an iterator, a closure or an array."""
+
+    def __init__(self, real: Any, born: int, name: str) -> None:
+        super().__init__(born=born, name=name)
+        self.real, self.place = real, places.contents(real)
+
+    def __repr__(self) -> str:
+        return f"a {type(self.real).__qualname__}"
+
+
+class World:
+    """`recall` is told when the model reads a `Forgotten`."""
+
+    def __init__(self, model: nn.Module, held: Held, recall: Callable[[str], NoReturn]) -> None:
+        self._held, self._recall, self._classes = held, recall, mirrors.Classes()
+        self._mirrors: dict[int, _Mirror] = {}
+        self._by_cell: dict[Cell, _Mirror] = {}
+        self._sealed: dict[int, _Sealed] = {}
+        self._proxies: dict[int, tuple[Any, Any]] = {}
+        self._unread: list[_Mirror] = []
+        self._copies: list[_Mirror] = []
+        self.undecided: dict[int, Choice] = {}
+        """By address, the containers whose keys or length depend on a choice."""
+        self.has_markers = False
+        """Whether any object may hold an `Either` or a `Stretch`."""
+        self.has_forgotten = False
+        self._start = ALWAYS
+        self.root = self.abstract(model, ALWAYS)
+        self._lasting = dict(self._mirrors), dict(self._sealed), dict(self._proxies)
+
+    def restart(self) -> None:
+        """Forgets all but the model. `refresh` then gives that its first contents."""
+        for sealed in self._lasting[1].values():
+            if sealed.place:
+                sealed.place.restore()
+        self._mirrors, self._sealed, self._proxies = map(dict, self._lasting)  # type: ignore[assignment]
+        self._by_cell = {mirror.cell: mirror for mirror in self._mirrors.values()}
+        self._unread, self._copies, self._start = [], [], now()
+
+    # From Python's objects to the heap
+
+    def abstract(self, value: Any, born: int | None = None) -> Any:
+        """An object that is new to the world counts as made now, unless `born` says otherwise."""
+        result = self._abstract(value, born, "")
+        self._read_new(born)
+        return result
+
+    def ref(self, tensor: torch.Tensor, name: str = "") -> Ref:
+        if type(tensor) is Traced:
+            return tensor.ref
+        ref = self._held.ref(tensor, name or "constant", self._start)
+        self._proxies.setdefault(id(ref), (ref, tensor))
+        return ref
+
+    def is_outside(self, storage: Cell) -> bool:
+        """Whether it is that of a tensor that neither the model holds nor a call has made."""
+        return isinstance(storage.initial, Stored) and storage.born != ALWAYS
+
+    def _abstract(self, value: Any, born: int | None, name: str) -> Any:
+        kind = type(value)
+        if kind in _ATOMS:
+            return value
+        if (mirror := self._mirrors.get(id(value))) is not None:
+            return mirror.cell
+        if kind in _UNWRAPPED:
+            return _UNWRAPPED[kind](value)
+        if issubclass(kind, torch.Tensor):
+            try:
+                return self.ref(value, name)
+            except UnsupportedError:
+                return value
+        if (parts := mirrors.parts_of(value)) is not None:
+            label = self._classes.label(kind)
+            return label(self._abstract(x, born, f"{name}.{k}") for k, x in enumerate(parts))
+        if issubclass(kind, torch.jit.ScriptModule) or (access := mirrors.access_to(value)) is None:
+            return self._seal(value, born, name)
+        return self._watch(value, access, born, name).cell
+
+    def _watch(self, value: Any, access: Access, born: int | None, name: str) -> _Mirror:
+        cell = self._classes.cell(value, access)(born=now() if born is None else born, name=name)
+        mirror = self._mirrors[id(value)] = self._by_cell[cell] = _Mirror(cell, value, access)
+        self._unread.append(mirror)
+        if isinstance(value, nn.Module):
+            for own, tensor, kind in modules.own_tensors(value) if born == ALWAYS else ():
+                self._held.register(tensor, f"{name}.{own}".lstrip("."), kind)
+            for table in modules.registries(value):
+                if id(table) not in self._mirrors:
+                    self._watch(table, mirrors.REGISTRY, born, name)
+        return mirror
+
+    def _seal(self, value: Any, born: int | None, name: str) -> Any:
+        kind = type(value)
+        if id(value) in self._sealed:
+            return self._sealed[id(value)]
+        inner: Sequence[Any] = ()
+        if kind is FunctionType:
+            inner = value.__closure__ or ()
+        elif kind is functools.partial:
+            inner = (value.func, value.args, value.keywords)
+        elif kind is BuiltinMethodType:
+            inner = (value.__self__,)
+        elif issubclass(kind, torch.jit.ScriptModule):
+            self._sealed[id(value)] = sealed = _Sealed(value, born or ALWAYS, name)
+            sealed.place = None
+            return sealed
+        elif hasattr(value, "bit_generator") and kind.__module__.startswith("numpy"):
+            inner = (value.bit_generator,)
+        is_mutable = hasattr(kind, "__next__") or (
+            places.contents(value) and kind is not places.CACHE
+        )
+        if not (is_mutable or (inner and kind is not BuiltinMethodType)):
+            for each in inner:
+                self._abstract(each, born, name)
+            return value
+        sealed = self._sealed[id(value)] = _Sealed(value, now() if born is None else born, name)
+        for each in inner:
+            self._abstract(each, born, name)
+        return sealed
+
+    def _read_new(self, born: int | None) -> None:
+        while self._unread:
+            mirror = self._unread.pop(0)
+            mirror.cell.initial = self._read(mirror, born)
+
+    def _read(self, mirror: _Mirror, born: int | None = None) -> Any:
+        """The object's content now. Parts that have not changed stay the same values."""
+        (old_keys, old_values), old = mirror.reading, mirror.content
+        keys, values = mirror.reading = mirror.access.read(mirror.real)
+        prefix = mirror.cell.name
+
+        def convert(key: Any, value: Any) -> Any:
+            return self._abstract(value, born, f"{prefix}.{key}".lstrip(".") if born else "")
+
+        content: Any
+        if mirror.access is mirrors.VARIABLE:
+            content = self._abstract(values[0], born, prefix) if values else ABSENT
+        elif mirror.access is mirrors.MEMBERS:
+            content = frozenset(values)
+        elif mirror.access is mirrors.ITEMS:
+            segments = old.segments if isinstance(old, Items) else ()
+            known = dict(zip(map(id, old_values), segments, strict=False))
+            content = Items(
+                tuple(
+                    known[id(x)] if id(x) in known else convert(k, x) for k, x in enumerate(values)
+                )
+            )
+        else:
+            held = dict(zip(old_keys, old_values, strict=True)) if isinstance(old, dict) else {}
+            content = (Fields if mirror.access in mirrors.FIELDS else dict)(
+                (key, old[key] if key in held and held[key] is value else convert(key, value))
+                for key, value in zip(keys, values, strict=True)
+            )
+        mirror.content = content
+        mirror.has_choice = any(type(value) is Either for value in values)
+        return content
+
+    def sync(self) -> None:
+        for mirror in list(self._mirrors.values()):
+            if mirror.has_changed():
+                self._store(mirror)
+        self._read_new(None)
+        self._check_sealed()
+
+    def _store(self, mirror: _Mirror) -> None:
+        content = self._read(mirror)
+        if mirror.access is mirrors.VARIABLE:
+            heap.current().contents[mirror.cell] = content
+        else:
+            heap.store(mirror.cell, content)
+
+    def _check_sealed(self) -> None:
+        for sealed in self._sealed.values():
+            if sealed.place and sealed.place.has_changed():
+                sealed.place = (
+                    sealed.place if sealed.born == ALWAYS else places.contents(sealed.real)
+                )
+                self.require_new(sealed.real)
+
+    def note_made(self, value: Any) -> None:
+        self._sealed.setdefault(id(value), _Sealed(value, now(), ""))
+
+    def require_new(self, value: Any) -> None:
+        """For an object that is changing in a way that the heap cannot record."""
+        sealed = self._sealed.get(id(value))
+        born = self._start if sealed is None else sealed.born
+        if sealed and born == ALWAYS:
+            reason = advice.DRAWN if isinstance(value, places.GENERATORS) else advice.SEALED_STATE
+            raise context.unsupported(reason.format(name=sealed.name, kind=type(value).__name__))
+        if born < heap.current().region_start:
+            raise context.unsupported(advice.SEALED.format(kind=type(value).__name__))
+
+    def forget(
+        self, start: dict[Cell, Any], kept: Collection[str], *, only_the_model: bool = False
+    ) -> set[str]:
+        """Drops what layers' attributes were set to since `start`, in the hope that none reads it."""
+        contents, names = heap.current().contents, set()
+        for cell, content in list(contents.items()):
+            mirror = self._by_cell.get(cell)
+            old = start.get(cell, cell.initial)
+            if content is old or mirror is None or mirror.access not in mirrors.FIELDS:
+                continue
+            is_layer = isinstance(cell, Opaque) or mirror.access is mirrors.REGISTRY
+            if cell.born == ALWAYS or (is_layer and not only_the_model):
+                changed = (
+                    k for k in old | content if old.get(k, ABSENT) is not content.get(k, ABSENT)
+                )
+                dropped = dict.fromkeys((key for key in changed if key not in kept), POISON)
+                contents[cell] = Fields(content | dropped)
+                names |= dropped.keys()
+        return names
+
+    def check_copies(self, roots: Callable[[], Iterable[Any]]) -> None:
+        """A list or an object that has crossed a branch is a copy, so a write to it must not show."""
+        for mirror in [each for each in self._copies if each.has_changed()]:
+            self.sync()
+            origins = mirror.cell.origins
+            for other in _reachable([self.root, *map(self.abstract, roots())]):
+                if other is not mirror.cell and not origins.isdisjoint(other.origins):
+                    error = heap.StaleError(advice.COPIED, context.builder().location)
+                    error.sites = frozenset(x.site for x in origins | other.origins if x.site)
+                    raise error
+
+    # From the heap to Python's objects
+
+    def real(self, value: Any, name: str = "") -> Any:
+        value = heap.narrowed(value)
+        if isinstance(value, Sym | Scalar):
+            return numbers.real(value)
+        if isinstance(value, Ref | Choice | runs.Run):
+            if id(value) not in self._proxies:
+                self._proxies[id(value)] = value, self._proxy(value)
+            return self._proxies[id(value)][1]
+        if isinstance(value, Cell):
+            return value.real if isinstance(value, _Sealed) else self._object(value)
+        if isinstance(value, tuple):
+            parts = [self.real(each, name) for each in value]
+            return value.remade(parts) if isinstance(value, Labelled) else tuple(parts)
+        if value is POISON:
+            self.has_forgotten = True
+            return Forgotten(name, self._recall)
+        return Message(value) if isinstance(value, Text) else DEAD if value is UNDEFINED else value
+
+    def _proxy(self, value: Any) -> Any:
+        if isinstance(value, Ref):
+            return Traced.of(value)
+        self.has_markers = True
+        return Either(value) if isinstance(value, Choice) else Stretch(value)
+
+    def _object(self, cell: Cell) -> Any:
+        if cell not in self._by_cell:
+            if isinstance(cell, Copyable):
+                made, access = cell.blank(), cell.access
+            else:
+                made, access = (
+                    ([], mirrors.ITEMS) if isinstance(cell, ListCell) else ({}, mirrors.ENTRIES)
+                )
+            mirror = self._mirrors[id(made)] = self._by_cell[cell] = _Mirror(cell, made, access)
+            self._write(mirror, heap.current().peek(cell))
+            self._copies += [
+                self._by_cell[x] for x in cell.origins if x in self._by_cell and cell.shares
+            ]
+        return self._by_cell[cell].real
+
+    def refresh(self) -> None:
+        contents = heap.current().contents
+        for mirror in list(self._mirrors.values()):
+            content = contents.get(mirror.cell, mirror.cell.initial)
+            if content is not mirror.content or mirror.has_choice or mirror.has_changed():
+                self._write(mirror, content)
+
+    def _write(self, mirror: _Mirror, content: Any) -> None:
+        mirror.content, known = content, heap.narrowed(content)
+        addresses = {id(mirror.real), id(mirrors.attributes_of(mirror.real))}
+        keys: Sequence[Any] = ()
+        parts: Sequence[Any] = ()
+        undecided = None
+        if mirror.access is mirrors.VARIABLE:
+            parts = [] if known is ABSENT else [known]
+        elif isinstance(known, Choice):
+            undecided, self.has_markers = known, True
+        elif isinstance(known, dict):
+            present = {k: x for k, v in known.items() if (x := heap.narrowed(v)) is not ABSENT}
+            keys, parts = list(present), list(present.values())
+            undecided = next(filter(may_be_absent, parts), None)
+        elif known is not UNDEFINED:
+            parts = known.segments if isinstance(known, Items) else list(known)
+        names = [str(key) for key in keys] or [""] * len(parts)
+        mirror.access.write(mirror.real, keys, list(map(self.real, parts, names)))
+        mirror.reading = mirror.access.read(mirror.real)
+        held = content.values() if isinstance(content, dict) else getattr(content, "segments", ())
+        mirror.has_choice = any(isinstance(each, Choice) for each in (content, *held))
+        for address in addresses if type(mirror.real).__dictoffset__ else [id(mirror.real)]:
+            self.undecided.pop(address, None)
+            if undecided and not (address == id(mirror.real) and mirror.access in _OBJECTS):
+                self.undecided[address] = undecided
+
+    def attributes_named(self, names: Collection[str]) -> Iterator[Any]:
+        """What every object holds under those names."""
+        for mirror in list(self._mirrors.values()):
+            if mirror.access in mirrors.FIELDS:
+                pairs = zip(*mirror.access.read(mirror.real), strict=True)
+                yield from (value for key, value in pairs if key in names)
+
+
+_OBJECTS = (mirrors.ATTRIBUTES, mirrors.SLOTS)
+_UNWRAPPED: dict[type, Callable[[Any], Any]] = {
+    Traced: operator.attrgetter("ref"),
+    Either: operator.attrgetter("choice"),
+    Stretch: operator.attrgetter("run"),
+    Message: operator.attrgetter("text"),
+    Forgotten: lambda _: POISON,
+    type(DEAD): lambda _: UNDEFINED,
+    **dict.fromkeys((numbers.Int, numbers.Float, numbers.Bool), operator.attrgetter("value")),
+}
+
+
+def may_be_absent(value: Any) -> bool:
+    return isinstance(value, Choice) and any(option is ABSENT for _, option in value.options)
+
+
+def _reachable(values: list[Any]) -> set[Cell]:
+    found: set[Cell] = set()
+    while values:
+        for _, value in forms.options_of(values.pop()):
+            if isinstance(value, Cell) and value not in found:
+                found.add(value)
+                values.append(heap.current().peek(value))
+            elif isinstance(value, tuple | dict):
+                values += value.values() if isinstance(value, dict) else value
+            elif isinstance(value, Items):
+                values += value.segments
+    return found
