@@ -192,7 +192,9 @@ def range_length(start: Size, stop: Size, step: Size) -> Size:
 
 def _may_stretch(size: Size, other: Size) -> bool:
     rule = context.builder().may_stretch
-    if not isinstance(size, Sym) or sizes.holds(sizes.ne(size, 1)) or sizes.same(size, other):
+    if not isinstance(size, Sym):
+        return size == 1
+    if sizes.holds(sizes.ne(size, 1)) or sizes.same(size, other):
         return False
     return rule is not None and rule(size, other)
 

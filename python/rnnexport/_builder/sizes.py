@@ -21,6 +21,7 @@ MAX_AXIS = 2**48
 """The runtime refuses a tensor with more elements."""
 _MAX_TERMS = 24
 _MAX_DEPTH = 12
+_MAX_WEIGHT = 150
 _I64, _F64 = (Type(syntax.element(np.dtype(name))) for name in ("int64", "float64"))
 
 
@@ -28,9 +29,8 @@ def resolve(size: Size) -> Size:
     if not isinstance(size, Sym):
         return int(size)
     size = context.scope().facts.resolve(size)
-    if len(symbolic.terms(size)) > _MAX_TERMS or any(
-        atom.depth > _MAX_DEPTH for atom in symbolic.atoms(size)
-    ):
+    is_long = len(symbolic.terms(size)) > _MAX_TERMS or symbolic.weight(size) > _MAX_WEIGHT
+    if is_long or any(atom.depth > _MAX_DEPTH for atom in symbolic.atoms(size)):
         # Reasoning about a long chain costs more than it gains.
         return _abbreviate(size)
     return size
@@ -242,7 +242,12 @@ def _emit_index(size: Size) -> Ssa:
     if symbolic.is_truth(size):
         return emit("arith.index_castui", [truth(size)], INDEX)
     if atom := symbolic.as_atom(size):
-        return _emit_atom(atom)
+        if not atom.operands:
+            return context.scope().unknowns[atom]
+        emitted = context.scope().emitted
+        if atom not in emitted:
+            emitted[atom] = [_emit_atom(atom)]
+        return emitted[atom][0]
     added, subtracted = _parts(size)
     if subtracted != 0:
         return _binary("subi", _emit_index(added), _emit_index(subtracted))
@@ -270,8 +275,6 @@ def compare(predicate: str, a: Size, b: Size) -> Ssa:
 
 
 def _emit_atom(atom: Atom) -> Ssa:
-    if not atom.operands:
-        return context.scope().unknowns[atom]
     a, b = atom.operands[-2:]
     if atom.kind == "select":
         operands = [truth(atom.operands[0]), _emit_index(a), _emit_index(b)]

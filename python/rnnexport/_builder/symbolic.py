@@ -40,6 +40,7 @@ class Atom:
             self.low, self.high = max(self.low, INT64_MIN), min(self.high, INT64_MAX)
         inner = [atom for operand in self.operands for atom in atoms(operand)]
         self.depth: int = 1 + max((atom.depth for atom in inner), default=0)
+        self.weight: int = 1 + sum(map(weight, self.operands))
         self.below: frozenset[Atom] = frozenset(inner).union(*(atom.below for atom in inner))
         self.sources: frozenset[Atom] = frozenset([self])
         """For an unknown that has an example, the unknowns from which it was computed."""
@@ -133,6 +134,11 @@ def polynomial(summands: Iterable[tuple[Monomial, int]]) -> Size:
 
 def atoms(size: Size) -> list[Atom]:
     return list(dict.fromkeys(atom for monomial, _ in terms(size) for atom in monomial))
+
+
+def weight(size: Size) -> int:
+    """How many atoms it would take to write out."""
+    return sum(atom.weight for monomial, _ in terms(size) for atom in monomial)
 
 
 def unknowns(size: Size) -> set[Atom]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from rnnexport._builder import sizes, tensors
 from rnnexport._builder.slots import UNDEFINED
-from rnnexport._importers.abstract import forms, heap, room, runs
+from rnnexport._importers.abstract import forms, heap, room, runs, views
 from rnnexport._importers.abstract.forms import NOTHING, Form
 from rnnexport._importers.abstract.packing import Packing
 from rnnexport._importers.abstract.values import (
@@ -81,6 +81,7 @@ class Crossing:
         return dict(self.forms), shares, dict(self._twins), set(self._overlaps)
 
     def describe(self, values: Mapping[Any, Any]) -> dict[Hashable, Form]:
+        self.boundary.keeps_identity = self.exact
         return {key: forms.form_of(value, self.boundary) for key, value in values.items()}
 
     def widen(self, described: Mapping[Hashable, Form]) -> None:
@@ -135,6 +136,8 @@ class Crossing:
             yield Leaf(path, value)
         elif form.kind == "tensor":
             yield Leaf(path, value if absent else heap.read(value))
+        elif form.kind == "view":
+            yield Leaf(path, value if absent else views.positions(value))
         elif form.kind == "run":
             yield from self._flatten_run(form, () if absent else value.segments, path)
         elif form.kind == "choice":
@@ -204,6 +207,8 @@ class Crossing:
                 return new_tensor(tensors.zeros([0], form.key[0]))
             case "tensor":
                 return self._rebuild_tensor(form, next(leaves), path)
+            case "view":
+                return views.at(form.whole, x) if form.whole and (x := next(leaves)) is not UNDEFINED else UNDEFINED
             case "cell":
                 return self._twin(path, form.key(parts[0], self.shares[path], site=self._site))
             case "run":

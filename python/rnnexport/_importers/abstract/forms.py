@@ -14,7 +14,7 @@ from rnnexport._builder.slots import UNDEFINED
 from rnnexport._builder.symbolic import Sym
 from rnnexport._builder.tensors import Scalar, Tensor
 from rnnexport._errors import Error, UnsupportedError
-from rnnexport._importers.abstract import heap, room, runs
+from rnnexport._importers.abstract import heap, room, runs, views
 from rnnexport._importers.abstract.values import (
     ABSENT,
     POISON,
@@ -53,6 +53,7 @@ class Form:
 
     - "undefined", "poison", "constant" and "number";
     - "tensor", or "empty" for a vector with no elements;
+    - "view", for a part of `whole` that crosses as the positions of its elements;
     - "tuple", and "cell" for a list or a dict;
     - the contents of cells: "data", "entries", "fields", "items", and "run" for items of unknown
       number;
@@ -67,6 +68,7 @@ class Form:
     items: Any = field(default=None, compare=False)
     """For "items": what they have in common, or the error that keeps them from being a run."""
     grows_in_front: bool = False
+    whole: Ref | None = field(default=None, compare=False)
 
     def has_choice(self) -> bool:
         return self.kind == "choice" or any(child.has_choice() for child in self.children)
@@ -109,6 +111,9 @@ def form_of(value: Any, boundary: Boundary, within: tuple[Cell, ...] = ()) -> Fo
         case Ref(first=x):
             fixed = None if boundary.precedes(value) else Fixed(value)
             kind = "empty" if x.shape == (0,) else "tensor"
+            if boundary.keeps_identity and kind == "tensor" and not boundary.precedes(value.storage):
+                key = x.dtype, x.rank, value.storage
+                return Form("view", key, (), fixed, Layout.UNKNOWN, whole=views.whole(value))
             return Form(kind, (x.dtype, x.rank), (), fixed, value.layout)
         case Tensor():
             return Form("data")
@@ -230,7 +235,7 @@ def _merge(a: Form, b: Form, exact: bool) -> Form:
         a, b = (_with_fields(each, tuple(dict.fromkeys(a.key + b.key))) for each in (a, b))
     if a.key != b.key or kinds & {"choice", "constant"}:
         raise _MismatchError
-    if exact and (a.fixed or b.fixed) and kinds & {"tensor", "cell"}:
+    if exact and (a.fixed or b.fixed) and "cell" in kinds:
         raise _MismatchError
     if len(kinds) > 1 and kinds != {"tensor", "empty"}:
         raise _MismatchError

@@ -108,6 +108,9 @@ def require_fresh(cell: Cell) -> None:
         is_another = other in cell.apart or other.origins.isdisjoint(cell.origins)
         if other is cell or write.time < cell.born or is_another:
             continue
+        if other.name and cell.name:
+            reason = f"'{other.name}' is written, and shares memory with '{cell.name}'"
+            raise StaleError(f"{reason}; give each a tensor of its own", write.location)
         error = StaleError(
             "this in-place write may also change a tensor or list that is used later or kept, "
             "and that cannot be settled when compiling; write to a copy (.clone()) instead",

@@ -135,6 +135,8 @@ class View(NamedTuple):
     """What the parent held when the view was made."""
     doubts: frozenset[int] = frozenset()
     """When this view, or one above it, was made that would be a copy for strided inputs."""
+    positions: Tensor | None = None
+    """Those of its elements in a parent that is no view, if that is all that is known of it."""
 
 
 @dataclass(eq=False)
@@ -202,6 +204,8 @@ class Boundary:
 
     def __init__(self, time: int | None = None) -> None:
         self.time = now() if time is None else time
+        self.keeps_identity = False
+        """Whether tensors from before it stay themselves, so that a write after it reaches them."""
         self._unknowns = set(context.scope().unknowns) if time is None else set()
 
     def precedes(self, thing: Cell | Ref) -> bool:

@@ -92,6 +92,31 @@ def reshaped(parent: Ref, read: Read) -> Ref:
     return ref
 
 
+def whole(ref: Ref) -> Ref:
+    return ref if ref.view is None else whole(ref.view.parent)
+
+
+def positions(ref: Ref) -> Tensor:
+    """Where each of its elements lies in the `whole`, in row-major order."""
+    if ref.view is None:
+        return layout.view(layout.iota([ref.first.numel]), ref.first.shape)
+    return ref.view.positions or ref.view.read(positions(ref.view.parent))
+
+
+def at(parent: Ref, places: Tensor) -> Ref:
+    """The inverse of `positions`."""
+
+    def write(x: Tensor, new: Tensor) -> Tensor:
+        return layout.view(indexing.scatter(layout.flatten(x), [places], new, wrap=False), x.shape)
+
+    def read(x: Tensor) -> Tensor:
+        return indexing.gather_in_range(layout.flatten(x), [places], 0)
+
+    ref = _view(parent, read, write, Layout.UNKNOWN, lambda _: None)
+    ref.view = ref.view and ref.view._replace(positions=places)
+    return ref
+
+
 def _view_if_dense(parent: Ref, read: Read) -> Ref:
     ref = reshaped(parent, read)
     if ref.view and parent.layout == Layout.AS_INPUTS:

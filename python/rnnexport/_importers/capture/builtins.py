@@ -189,7 +189,9 @@ def _extreme(name: str, /, *args: Any, **options: Any) -> Any:
 
 
 def _sorted(iterable: Any, /, *, key: Any = None, reverse: bool = False) -> Any:
-    items = sequences.spelled_out(flow.definite(iteration.to_list(iterable)))
+    items = flow.definite(iteration.to_list(iterable))
+    if sequences.is_open(items):
+        return calls.call(prelude.by_numbers, items, key, reverse)
     keys = items if key is None else [calls.call(key, item) for item in items]
     if text.is_unknown(keys) and len(items) <= _MOST_SORTED:
         return calls.call(prelude.in_order, items, keys, reverse)

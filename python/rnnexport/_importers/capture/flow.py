@@ -19,6 +19,10 @@ MAX_DEPTH = 64
 _T = TypeVar("_T")
 
 
+class _Caught(run.Definitive):
+    """An exception would leave a branch or a loop for a handler outside it."""
+
+
 def brancher() -> Brancher:
     return Brancher(run.current().site, run.current().lessons)
 
@@ -129,6 +133,12 @@ def _arm(body: Callable[[], Any], condition: Size) -> Callable[[], list[Any]]:
         try:
             with _region(node):
                 result = [active.world.abstract(body())]
+        except UnsupportedError as error:
+            if isinstance(error, _Caught) and (fork := context.builder().fork):
+                fork(condition)
+            if not is_optional:
+                raise
+            active.refuse(error)
         except (checks.Failure, Poisoned):
             if not is_optional or len(active.obstacles) == known:
                 raise
@@ -166,9 +176,10 @@ def _region(node: Any) -> Iterator[None]:
     except Exception as error:
         if run.is_ours(error):
             raise
+        if any(swallows(error) for swallows in active.handlers):
+            reason = advice.CAUGHT.format(kind=type(error).__name__)
+            raise _Caught(reason, run.location_of(error)) from error
         with context.at(run.location_of(error)):
-            if any(swallows(error) for swallows in active.handlers):
-                raise run.Definitive(advice.CAUGHT.format(kind=type(error).__name__)) from error
             raise as_failure(error) from error
     finally:
         active.depth, context.builder().location = active.depth - 1, location

@@ -53,6 +53,7 @@ class Call:
             for leaf in request.leaves(names if request.has_examples else [])
             if _is_input(leaf.example)
         ]
+        _check_sizes(self.inputs)
         self._examples = request.bind(names)
         self.parameters = self._describe(declared)
         self.optional = [each.name for each in declared if _may_be_none(each)]
@@ -92,6 +93,22 @@ class Call:
         self, tensors: Sequence[torch.Tensor], omitted: str | None
     ) -> tuple[list[Any], dict[str, Any]]:
         return self.passed(self.bound(tensors) | ({omitted: None} if omitted else {}))
+
+
+def _check_sizes(inputs: Sequence[Leaf]) -> None:
+    roots: dict[str, int] = {}
+    for leaf in inputs:
+        for position, axis in leaf.dynamic_axes.items():
+            size = leaf.example.shape[position]
+            root, remainder = divmod(size - axis.offset, axis.scale)
+            what = f"axis {position} of the example for '{leaf.name}'"
+            if remainder or root < axis.minimum or root > (axis.maximum or root):
+                raise InputError(f"{what} has size {size}, which its Dim does not allow")
+            if axis.name and roots.setdefault(axis.name, root) != root:
+                raise InputError(
+                    f"{what} gives '{axis.name}' the size {root}, "
+                    f"but an earlier axis gives it {roots[axis.name]}"
+                )
 
 
 def _may_be_none(parameter: inspect.Parameter) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import array
 import collections
 import contextlib
 import enum
@@ -21,6 +22,7 @@ from types import (
 )
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -31,6 +33,7 @@ from rnnexport._importers.torch_private import modules
 
 OUTPUTS = (io.IOBase, logging.Logger, logging.LoggerAdapter, logging.Handler)
 _UNWATCHED = (*OUTPUTS, threading.Thread, type, ModuleType, FunctionType, enum.Enum, BaseException)
+_SEALED = (*places.GENERATORS, np.ndarray, bytearray, array.array, functools.partial)
 _UNWATCHED_PACKAGES = ("rnnexport.", "sympy.", "typing.", "inspect.", *modules.IMMUTABLE)
 
 Reading = tuple[tuple[Any, ...], tuple[Any, ...]]
@@ -156,7 +159,8 @@ def access_to(value: Any) -> Access | None:
         return MEMBERS if issubclass(kind, set) else ITEMS
     if issubclass(kind, dict):
         return ENTRIES if kind in (dict, collections.defaultdict) else SUBCLASSED_ENTRIES
-    if issubclass(kind, _UNWATCHED) or f"{kind.__module__}.".startswith(_UNWATCHED_PACKAGES):
+    is_elsewhere = f"{kind.__module__}.".startswith(_UNWATCHED_PACKAGES)
+    if issubclass(kind, _UNWATCHED + _SEALED) or (is_elsewhere and not issubclass(kind, nn.Module)):
         return None
     return SLOTS if _slots(kind) else ATTRIBUTES if kind.__dictoffset__ else None
 

@@ -218,10 +218,10 @@ def apply(name: str, *operands: Any) -> Any:
     if any(type(each) is int and not INT64_MIN <= each <= INT64_MAX for each in operands):
         raise context.unsupported("an int that meets a run-time value is limited to 64 bits")
     ratios = [each for x in operands if (each := _ratio(x))]
-    has_ratios = len(ratios) == len(operands)
-    if has_ratios and float in map(kind_of, operands):
-        if (exact := _exactly(name, *ratios)) is not None:
-            return exact
+    has_ratios = len(ratios) == len(operands) <= 2
+    has_floats = float in map(kind_of, operands)
+    if has_ratios and has_floats and (exact := _exactly(name, *ratios)) is not None:
+        return exact
     result = real(table.apply(name, *map(plain, operands)))
     if isinstance(result, Int) and name in ("add", "sub", "mul", "pow", "lshift"):
         _require_fit(name, operands, result)

@@ -5,6 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import torch
+
+from rnnexport._importers.capture import run
+
 NOTHING: Any = Ellipsis
 
 
@@ -71,6 +75,18 @@ def in_order(items: list[Any], keys: list[Any], reverse: bool) -> list[Any]:
             if pairs[k - 1][0] < pairs[k][0] if reverse else pairs[k][0] < pairs[k - 1][0]:
                 pairs[k - 1], pairs[k] = pairs[k], pairs[k - 1]
     return [item for _, item in pairs]
+
+
+def by_numbers(items: list[Any], key: Any, reverse: bool) -> list[Any]:
+    """Sorts a list of any length, whose keys are numbers."""
+    keys = [item if key is None else key(item) for item in items]
+    numbers = [each.item() if isinstance(each, torch.Tensor) else each for each in keys]
+    if not numbers:
+        return []
+    table = torch.tensor(numbers, dtype=torch.float64 if isinstance(numbers[0], float) else None)
+    if table.dim() != 1:
+        raise run.Definitive("a list of run-time length can be sorted only by a number")
+    return [items[position] for position in table.argsort(stable=True, descending=reverse).tolist()]
 
 
 def chained(*iterables: Iterable[Any]) -> list[Any]:

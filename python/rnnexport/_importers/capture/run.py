@@ -96,6 +96,7 @@ class Run:
         if not name or name in learnt:
             raise Poisoned
         learnt.add(name)
+        lessons.carried.add(name)
         raise Restart
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from rnnexport._builder import checks, context, sizes, symbolic
 from rnnexport._builder.facts import Facts
-from rnnexport._builder.symbolic import Size
+from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._importers.capture import flow, run
 
 MAX_VERSIONS = 8
@@ -46,7 +46,7 @@ class Versions:
             builder.fork = None
 
     def _fork(self, condition: Size) -> None:
-        if self._count < MAX_VERSIONS and _is_of_inputs(condition):
+        if self._count < MAX_VERSIONS and isinstance(condition, Sym) and _is_of_inputs(condition):
             self._count += 1
             raise _Fork(condition)
 

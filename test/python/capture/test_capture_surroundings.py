@@ -95,7 +95,7 @@ def through_the_module(m, x):
 
 
 def by_import(m, x):
-    from test_export_surroundings import LOG as log
+    from test_capture_surroundings import LOG as log
 
     log.append(x)
     return x
@@ -193,7 +193,7 @@ def test_a_change_outside_the_module_is_refused_and_undone(name):
     with pytest.raises(rnnexport.UnsupportedError, match=name) as caught:
         rnnexport.import_model(Wrap(CHANGES[name]), (torch.tensor([1.0, 2.0]),))
     assert everything() == before
-    assert "test_export_surroundings.py" in str(caught.value)
+    assert "test_capture_surroundings.py" in str(caught.value)
 
 
 def test_a_closure_variable():

@@ -26,7 +26,7 @@ def test_size_that_a_rank_depends_on_is_pinned():
     reasons = pinned(model, torch.randn(1, 5, 3))
     assert set(reasons) == {("args_0", 0, 1), ("args_0", 2, 3)}
     assert "rank" in reasons["args_0", 0, 1]
-    assert "test_export_shapes.py" in reasons["args_0", 2, 3]
+    assert "test_capture_shapes.py" in reasons["args_0", 2, 3]
     compiled = compile_and_compare(model, (torch.randn(1, 5, 3),), (torch.randn(1, 2, 3),))
     for shape in ((2, 5, 3), (1, 1, 3)):
         with pytest.raises(rnnexport.InputError):
