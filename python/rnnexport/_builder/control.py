@@ -186,7 +186,20 @@ def join(condition: Size, regions: Sequence[Scope], pairs: Sequence[tuple[Any, A
     values = _emit_cond(condition, regions, list(slots.values()), yields)
     for (position, slot), value in zip(slots.items(), values, strict=True):
         results[position] = slot.unpack(value)
+        _give_examples(results[position], condition, pairs[position])
     return results
+
+
+def _give_examples(joined: Any, condition: Size, pair: tuple[Any, Any]) -> None:
+    """Sizes that differ between the branches are still known for the example, if its path is."""
+    taken = sizes.example(condition)
+    chosen = None if taken is None else pair[1 - taken]
+    if isinstance(joined, Tensor) and isinstance(chosen, Tensor):
+        for new, old in zip(joined.shape, chosen.shape, strict=True):
+            atom = symbolic.as_atom(new)
+            if atom and atom.kind == "size" and atom.example is None:
+                atom.example = sizes.example(old)
+                atom.sources = symbolic.sources(old) | symbolic.sources(condition)
 
 
 def _ranks_differ(a: object, b: object) -> bool:

@@ -193,6 +193,7 @@ def example(size: Size) -> int | None:
 
 
 def _example(size: Size) -> int | None:
+    @functools.cache
     def evaluate(atom: Atom) -> Size:
         if atom.operands:
             operands = (symbolic.substitute(each, evaluate) for each in atom.operands)

@@ -6,6 +6,7 @@ far: `facts` adds that.
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import weakref
@@ -45,7 +46,7 @@ class Atom:
         self.sources: frozenset[Atom] = frozenset([self])
         """For an unknown that has an example, the unknowns from which it was computed."""
 
-    @property
+    @functools.cached_property
     def sym(self) -> Sym:
         return Sym((((self,), 1),))
 
@@ -69,6 +70,8 @@ class Sym:
         return polynomial(self.terms + terms(other))
 
     def __mul__(self, other: Size) -> Size:
+        if isinstance(other, int):
+            return Sym(tuple((m, c * other) for m, c in self.terms)) if other else 0
         pairs = itertools.product(self.terms, terms(other))
         return polynomial((_merge(m, n), c * d) for (m, c), (n, d) in pairs)
 
@@ -176,11 +179,14 @@ def as_atom(size: Size) -> Atom | None:
 
 
 def substitute(size: Size, replace: Callable[[Atom], Size]) -> Size:
+    replaced = {atom: replace(atom) for atom in atoms(size)}
+    if all(as_atom(new) is old for old, new in replaced.items()):
+        return size
     total: list[tuple[Monomial, int]] = []
     for monomial, coefficient in terms(size):
         product: Size = coefficient
         for atom in monomial:
-            product = product * replace(atom)
+            product = product * replaced[atom]
         total += terms(product)
     return polynomial(total)
 

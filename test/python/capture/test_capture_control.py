@@ -238,7 +238,13 @@ def writes_in_place(m, x):
 def arithmetic_on_sizes(m, x):
     n = len(x)
     whole = int(4 * math.ceil(n / 4)), -n // 3, -n % 3, round(n / 2), divmod(n, 2), n.bit_length()
-    return whole, 2 ** math.ceil(math.log2(n)), max(n / 3, 1.0), min(n, 2), x * math.sqrt(n) / float(n)
+    return (
+        whole,
+        2 ** math.ceil(math.log2(n)),
+        max(n / 3, 1.0),
+        min(n, 2),
+        x * math.sqrt(n) / float(n),
+    )
 
 
 @pytest.mark.parametrize("function", case)

@@ -93,14 +93,18 @@ def local_definitions(m, x):
         def run(self, /, *rows, bias=0.5, **others):
             return smoothed(torch.stack(rows)) * self.__gain + bias + len(others)
 
-    first, second = (lambda v: v + 1), (lambda v: squash(v))  # noqa: PLW0108
+    first, second = (lambda v: v + 1), (lambda v: squash(v))
     return Local().run(first(x), second(x), unused=(y := 2)) * y
 
 
 @case
 def numpy_on_sizes(m, x):
     n = x.shape[0]
-    return x.view(int(np.prod(x.shape[:2])), -1) / np.sqrt(n), int(np.ceil(n / 2)), x + np.float32(2)
+    return (
+        x.view(int(np.prod(x.shape[:2])), -1) / np.sqrt(n),
+        int(np.ceil(n / 2)),
+        x + np.float32(2),
+    )
 
 
 @case

@@ -208,7 +208,11 @@ class Crossing:
             case "tensor":
                 return self._rebuild_tensor(form, next(leaves), path)
             case "view":
-                return views.at(form.whole, x) if form.whole and (x := next(leaves)) is not UNDEFINED else UNDEFINED
+                return (
+                    views.at(form.whole, x)
+                    if form.whole and (x := next(leaves)) is not UNDEFINED
+                    else UNDEFINED
+                )
             case "cell":
                 return self._twin(path, form.key(parts[0], self.shares[path], site=self._site))
             case "run":

@@ -111,7 +111,11 @@ def form_of(value: Any, boundary: Boundary, within: tuple[Cell, ...] = ()) -> Fo
         case Ref(first=x):
             fixed = None if boundary.precedes(value) else Fixed(value)
             kind = "empty" if x.shape == (0,) else "tensor"
-            if boundary.keeps_identity and kind == "tensor" and not boundary.precedes(value.storage):
+            if (
+                boundary.keeps_identity
+                and kind == "tensor"
+                and not boundary.precedes(value.storage)
+            ):
                 key = x.dtype, x.rank, value.storage
                 return Form("view", key, (), fixed, Layout.UNKNOWN, whole=views.whole(value))
             return Form(kind, (x.dtype, x.rank), (), fixed, value.layout)

@@ -219,7 +219,7 @@ class Importer:
 
         versions, outputs = Versions(body, stretches=reach.stretches), list[Operand]()
         structure = None
-        with _surviving(active):
+        with contextlib.suppress(run.Pinned), _surviving(active):
             result = versions.build()
             world.abstract(result)
             world.sync()

@@ -158,7 +158,8 @@ def access_to(value: Any) -> Access | None:
     if issubclass(kind, list | collections.deque | set):
         return MEMBERS if issubclass(kind, set) else ITEMS
     if issubclass(kind, dict):
-        return ENTRIES if kind in (dict, collections.defaultdict) else SUBCLASSED_ENTRIES
+        is_builtin = kind in (dict, collections.defaultdict, collections.OrderedDict)
+        return ENTRIES if is_builtin else SUBCLASSED_ENTRIES
     is_elsewhere = f"{kind.__module__}.".startswith(_UNWATCHED_PACKAGES)
     if issubclass(kind, _UNWATCHED + _SEALED) or (is_elsewhere and not issubclass(kind, nn.Module)):
         return None

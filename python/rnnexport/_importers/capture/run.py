@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from rnnexport._importers.capture.surroundings import Surroundings
     from rnnexport._importers.capture.world import World
 
+_WORK_AFTER_A_PIN = 30
 _current: ContextVar[Run] = ContextVar("run")
 
 
@@ -39,6 +40,10 @@ class Lessons(crossing.Lessons):
 
 class Definitive(UnsupportedError):
     """An obstacle that no other way to build a loop would remove."""
+
+
+class Pinned(Exception):
+    """The attempt has pinned some axes."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +76,8 @@ class Run:
     """How many branches and loops are open."""
     work: int = 0
     """Counts the operations that the compiled model will have to do."""
+    last_pin: tuple[int, int] = (0, 0)
+    """How many axes were pinned, and how much work was done by then."""
     swallowed: BaseException | None = None
     """One of our own exceptions on its way through native code, which might catch it."""
 
@@ -88,6 +95,13 @@ class Run:
         self.obstacles.append(
             Obstacle(error, () if isinstance(error, Definitive) else tuple(loops))
         )
+
+    def stop_if_pinned(self) -> None:
+        """The attempt will be made again with static sizes, so it ends once it finds no more."""
+        if (count := len(context.builder().pins)) != self.last_pin[0]:
+            self.last_pin = count, self.work
+        elif count and not self.depth and self.work > 2 * self.last_pin[1] + _WORK_AFTER_A_PIN:
+            raise Pinned
 
     def recall(self, name: str) -> NoReturn:
         """The model reads an attribute that was dropped, or a value that was refused."""

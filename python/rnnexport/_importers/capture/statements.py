@@ -41,6 +41,7 @@ def run_block(frame: Frame, block: Block) -> None:
             else:
                 _RUNNERS.get(type(statement), _unsupported)(frame, statement)
             run.current().world.check_copies(_roots)
+        run.current().stop_if_pinned()
         if (leaving := frame.leaving.cell_contents) is not False:
             if leaving is not True and (rest := block[position + 1 :]):
                 _unless_leaving(frame, rest)

@@ -7,6 +7,7 @@ heap, and `refresh` puts the heap's contents, for whichever path comes next, bac
 
 from __future__ import annotations
 
+import collections
 import functools
 import operator
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -45,6 +46,7 @@ from rnnexport._importers.capture.proxies import DEAD, Either, Forgotten, Messag
 from rnnexport._importers.torch_private import modules
 
 _ATOMS = frozenset({bool, int, float, str, bytes, type(None), torch.dtype, torch.device, range})
+_BUILTIN = frozenset({dict, collections.OrderedDict, list, set})
 
 
 @dataclass(eq=False)
@@ -58,6 +60,8 @@ class _Mirror:
     has_choice: bool = False
 
     def has_changed(self) -> bool:
+        if type(self.real) in _BUILTIN and not self.real:
+            return bool(self.reading[1])
         (keys, values), (old_keys, old_values) = self.access.read(self.real), self.reading
         if len(values) != len(old_values):
             return True
