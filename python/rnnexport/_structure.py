@@ -96,10 +96,13 @@ class Assembled:
     - "repeated": a value and a count;
     - "lists": a list, and the lengths of the lists into which it is cut;
     - "records": a list for each item of `like`, which the list's items resemble;
+    - "optional": a list of bools, and the items, of which those are set and the others None;
     - "joined": lists that follow one another. The whole is a tuple if `like` is one.
     """
 
-    how: Literal["either", "rows", "numbers", "pieces", "repeated", "lists", "records", "joined"]
+    how: Literal[
+        "either", "rows", "numbers", "pieces", "repeated", "lists", "records", "optional", "joined"
+    ]
     items: tuple[Node, ...]
     like: Container | None = None
 

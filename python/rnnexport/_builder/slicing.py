@@ -210,11 +210,6 @@ def assign(x: Tensor, source: Tensor, axis: int, position: Size, *, wrap: bool =
     return _write(x, axis, _Span(offset, 1), source, drop=True)
 
 
-def put_unchecked(x: Tensor, source: Tensor, axis: int, start: Size) -> Tensor:
-    """`x` with `source` written along `axis`, at a place that is known to lie within it."""
-    return _write(x, axis, _Span(start, source.shape[axis]), source)
-
-
 def split(x: Tensor, lengths: Shape, axis: int) -> list[Tensor]:
     axis = checks.axis(axis, x.rank)
     for length in lengths:

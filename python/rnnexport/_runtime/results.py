@@ -45,6 +45,9 @@ def assembler(node: Assembled) -> Callable[..., Any]:
         "repeated": lambda value, count: [value] * count,
         "lists": lambda items, lengths: [items[span] for span in _spans(lengths)],
         "records": lambda *columns: list(map(make, *columns)),
+        "optional": lambda *columns: [
+            x if is_set else None for is_set, x in zip(*columns, strict=True)
+        ],
         "joined": lambda *lists: make(*itertools.chain(*lists)),
     }
     if node.how not in assemblers:

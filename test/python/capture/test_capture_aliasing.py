@@ -136,15 +136,25 @@ def test_an_input_whose_strides_matter_must_be_contiguous(function, is_scripted)
         compiled(torch.randn(3, 2, 3).transpose(0, 1))
 
 
-def test_buffers_that_become_one_tensor_are_refused():
+def test_buffers_that_become_one_tensor():
     def run(m, x):
         m.level.add_(x)
         y, m.previous = m.level - m.previous, m.level
         return y
 
     model = Wrap(run, level=nn.Buffer(torch.zeros(2)), previous=nn.Buffer(torch.zeros(2)))
-    with pytest.raises(rnnexport.UnsupportedError, match="'level' and 'previous'"):
-        rnnexport.import_model(model, (torch.ones(2),))
+    compile_and_compare(model, *[(torch.randn(2),) for _ in range(4)])
+
+
+def test_a_view_that_a_loop_carries_still_reaches_its_tensor():
+    def run(m, x):
+        y = part = x * 1
+        while len(part) > 1:
+            part = part[1::2]
+            part.mul_(2)
+        return y
+
+    compile_and_compare(Wrap(run), *sequences(3))
 
 
 class Cached(nn.Module):

@@ -145,7 +145,8 @@ def endless_counter(m, x):
     for step in itertools.count(1):
         h = h * 1.5
         if h.sum() > 10:
-            return h, step
+            break
+    return h, step
 
 
 @case

@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 import pickle
+import subprocess
 from typing import NamedTuple
 
 import pytest
@@ -65,6 +66,15 @@ def fills_a_list_of_set_length(m, x):
     for t, y in enumerate(ys):
         ys[t] = y * t
     return torch.stack(ys)
+
+
+@case
+def fills_a_list_of_nones(m, x):
+    states, sparse = [None] * len(x), []
+    for t in range(len(x)):
+        states[t] = m.cell(x[t], states[t - 1][0] if t else None), t
+        sparse.append(x[t] if x[t].sum() > 0 else None)
+    return torch.stack([h for h, _ in states]), sparse
 
 
 @case
@@ -149,11 +159,11 @@ def test_agrees_with_eager(function):
 
 
 @pytest.mark.parametrize("function", [reads_back, prepends])
-def test_no_trip_copies_the_list(function):
+def test_a_list_grows_in_place(function):
     text = program_text(model_of(function), torch.randn(4, 2, 3))
-    body = text[text.index("rnnexport.loop_for") : text.index("rnnexport.continue")]
-    assert "tensor.insert_slice" in body
-    assert "tensor.concat" not in body
+    command = ["rnnexport-opt", "--convert-rnnexport-to-scf"]
+    lowered = subprocess.check_output(command, input=text, text=True)
+    assert "tensor.concat" not in lowered[lowered.index("scf.for") : lowered.rindex("scf.yield")]
 
 
 def test_results_of_run_time_length_survive_saving(tmp_path, each_target):

@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from export_checks import Wrap, assert_agrees, compile_and_compare
+from export_checks import Wrap, assert_agrees, compile_and_compare, sequences
 from torch import nn
 from torch.export import Dim
 
@@ -21,16 +21,66 @@ def test_unit_batch_stays_dynamic_but_one_channel_does_not():
     compile_and_compare(model, (torch.randn(1, 1, 8),), (torch.randn(4, 1, 3),))
 
 
-def test_size_that_a_rank_depends_on_is_pinned():
-    model = Wrap(lambda m, x: m.linear(x).squeeze(), linear=nn.Linear(3, 2))
-    reasons = pinned(model, torch.randn(1, 5, 3))
-    assert set(reasons) == {("args_0", 0, 1), ("args_0", 2, 3)}
-    assert "rank" in reasons["args_0", 0, 1]
+@pytest.mark.parametrize("example", [(1, 5), (4, 5)])
+def test_squeeze_gives_the_rank_that_eager_gives(example):
+    model = Wrap(lambda m, x: m.linear(x).squeeze().relu(), linear=nn.Linear(3, 2))
+    reasons = pinned(model, torch.randn(*example, 3))
+    assert list(reasons) == [("args_0", 2, 3)]
     assert "test_capture_shapes.py" in reasons["args_0", 2, 3]
-    compiled = compile_and_compare(model, (torch.randn(1, 5, 3),), (torch.randn(1, 2, 3),))
-    for shape in ((2, 5, 3), (1, 1, 3)):
-        with pytest.raises(rnnexport.InputError):
-            compiled(torch.randn(shape))
+    compile_and_compare(model, *sequences(3, example, (1, 1), (2, 1), (1, 2), (3, 3)))
+
+
+@pytest.mark.parametrize("example", [(3, 3), (1, 1), (3, 1)])
+def test_dynamic_axes_broadcast(example):
+    def run(m, x, h):
+        for row in x:
+            h = torch.tanh(m.mix(h) + row)
+        return h
+
+    batches = [example, (1, 4), (4, 1), (2, 2)]
+    calls = [(torch.randn(5, a, 3), torch.randn(b, 3)) for a, b in batches]
+    compiled = compile_and_compare(Wrap(run, mix=nn.Linear(3, 3)), *calls)
+    with pytest.raises(rnnexport.InputError, match="cannot broadcast"):
+        compiled(torch.randn(5, 2, 3), torch.randn(3, 3))
+
+
+def test_axes_that_must_be_equal_anyway_give_one_version():
+    model = Wrap(lambda m, x, y: torch.cat([x + y, x, y], 1))
+    program = rnnexport.import_model(model, (torch.randn(2, 3),) * 2, dynamic_shapes=({0: ""},) * 2)
+    assert "rnnexport.cond" not in str(program)
+
+
+@pytest.mark.parametrize(
+    "is_empty",
+    [
+        lambda x: not x.size(0) > 0,
+        lambda x: not x.numel(),
+        lambda x: 0 in x.shape,
+        lambda x: (x.shape[0] + 3) // 4 < 1,
+    ],
+)
+def test_a_test_for_an_empty_input(is_empty):
+    model = Wrap(lambda m, x: x.new_ones(3) if is_empty(x) else x.mean(0))
+    compile_and_compare(model, *[(torch.randn(rows, 3),) for rows in (4, 1, 0)])
+
+
+def test_arithmetic_on_single_integers_wraps():
+    def mix(self, a, b):
+        return (a * 6364136223846793005 + 1442695040888963407) % 1000, a + b > a, (a + 9) // 2
+
+    pairs = [(3, 4), (2**63 - 1, 5), (1 - 2**63, -7)]
+    compile_and_compare(Wrap(mix), *[tuple(map(torch.tensor, pair)) for pair in pairs])
+
+
+def test_messages_leave_out_long_formulas():
+    def run(m, x):
+        for _ in range(6):
+            x = nn.functional.pad(x, (0, -x.size(1) % 3))[:, 1::2]
+        return m.linear(x)
+
+    report = rnnexport.explain(Wrap(run, linear=nn.Linear(2, 2)), (torch.randn(2, 100),))
+    compiled = rnnexport.compile(Wrap(run, linear=nn.Identity()), (torch.randn(2, 100),))
+    assert max(len(str(report)), len(str(compiled.signature))) < 300
 
 
 @pytest.mark.parametrize("width", [1, 3])
@@ -61,7 +111,7 @@ def test_bounds_relations_and_guards_are_checked(exported):
     compiled = rnnexport.compile(source, example, dynamic_shapes=None if exported else shapes)
     assert_agrees(compiled, Frames(), (torch.randn(3), torch.randn(7)), example)
     refused = [(2, 5, "3.* 2"), (9, 19, "8.* 9"), (4, 11, "9.* 11")]
-    for short, long, message in refused + [(5, 11, "steps != 5")] * (not exported):
+    for short, long, message in refused + [(5, 11, "five is unlucky")] * (not exported):
         with pytest.raises(rnnexport.InputError, match=message):
             compiled(torch.randn(short), torch.randn(long))
 

@@ -1,6 +1,7 @@
 """State, in-place writes, and how inputs and outputs nest."""
 
 import copy
+import dataclasses
 import threading
 
 import pytest
@@ -14,7 +15,7 @@ pytestmark = pytest.mark.usefixtures("each_target")
 
 
 class Memory(nn.Module):
-    """Keeps state in every way that tracing can follow."""
+    """Keeps state in every way that keeps its shape."""
 
     def __init__(self):
         super().__init__()
@@ -187,3 +188,114 @@ def test_compiles_under_inference_mode_and_another_default_dtype():
             compile_and_compare(model, *sequences(3))
     finally:
         torch.set_default_dtype(torch.float32)
+
+
+def counts(m, x):
+    m.kept = (m.kept + x.size(0)) % 6
+    return x * m.kept
+
+
+def grows(m, x):
+    m.kept = torch.cat([m.kept, x[:, 0]])
+    return m.kept.sum(0)
+
+
+def remembers_all(m, x):
+    m.kept.append(x.mean())
+    return torch.stack(m.kept)
+
+
+def in_slots(m, x):
+    m.kept.level = m.kept.level * 0.5 + x.mean()
+    return x + m.kept.level
+
+
+class Slotted:
+    __slots__ = ("level",)
+
+    def __init__(self):
+        self.level = 0
+
+
+@pytest.mark.parametrize(
+    ("function", "first"),
+    [(counts, 0), (grows, torch.zeros(0, 3)), (remembers_all, []), (in_slots, Slotted())],
+)
+def test_state_that_is_no_tensor_of_one_shape(function, first):
+    model = Wrap(function, kept=copy.deepcopy(first))
+    compile_and_compare(model, *sequences(3, (6, 3), (1, 1), (16, 2), (3, 2)))
+
+
+def test_one_layer_under_two_names_has_one_state():
+    layer, calls = Memory(), sequences(3, (5, 2), (1, 2), (8, 2))
+    model = Wrap(lambda m, x: m.first(x)[0] + m.second(-x)[0], first=layer, second=layer)
+    assert all(
+        name.startswith("first.") for name in compile_and_compare(model, *calls).state_dict()
+    )
+
+
+def test_an_attribute_that_no_call_reads_is_no_state():
+    def run(m, x):
+        for row in x:
+            m.last = torch.distributions.Normal(row, 1)
+        return x
+
+    assert not compile_and_compare(Wrap(run), *sequences(3)).state_dict()
+
+
+class MayStart(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.lstm, self.first = nn.LSTM(3, 4), nn.Parameter(torch.randn(2, 1, 1, 4))
+
+    def forward(self, x, state=None):
+        if state is None:
+            state = tuple(self.first.expand(-1, -1, x.size(1), -1))
+        return self.lstm(x, state)
+
+
+@pytest.mark.parametrize(
+    "shapes", [None, ({0: "T", 1: "B"}, ({1: "B"}, {1: "B"})), ({0: "T"}, None)]
+)
+def test_a_state_argument_may_be_none(shapes, tmp_path):
+    model, x, state = MayStart(), torch.randn(5, 2, 3), tuple(torch.randn(2, 1, 2, 4))
+    rnnexport.compile(model, (x, state), dynamic_shapes=shapes).save(tmp_path / "model.so")
+    compiled = rnnexport.load(tmp_path / "model.so")
+    assert len(compiled.signature.inputs) == 3
+    assert_agrees(compiled, model, (x, state), (x[:2], None), (x,))
+    with pytest.raises(rnnexport.InputError, match="2.*3|3.*2"):
+        compiled(x, tuple(torch.randn(2, 1, 3, 4)))
+
+
+class Appending(nn.Module):
+    def forward(self, x, past: torch.Tensor | None):
+        return -x if past is None else torch.cat([past, x])
+
+
+def test_an_empty_tensor_is_not_taken_for_none():
+    x = torch.randn(2, 3)
+    calls = [(x, past) for past in (x + 1, x[:0], None)]
+    compile_and_compare(Appending(), *calls, dynamic_shapes=(None, {0: "T"}))
+
+
+@dataclasses.dataclass
+class Carry:
+    h: torch.Tensor
+    steps: torch.Tensor
+    gain: float = 2.0
+
+
+def test_dataclasses_go_in_and_out_and_are_updated():
+    def run(m, x, carry):
+        carry.steps = carry.steps + len(x)
+        return Carry(carry.h * carry.gain + x.sum(0), carry.steps)
+
+    def arguments(steps):
+        return torch.randn(steps, 3), Carry(torch.randn(3), torch.tensor(1))
+
+    compiled = rnnexport.compile(Wrap(run), arguments(4))
+    x, carry = arguments(2)
+    want, got = run(None, x, copy.deepcopy(carry)), compiled(x, carry)
+    assert type(got) is Carry
+    assert_same(vars(got), vars(want))
+    assert carry.steps == 3

@@ -231,9 +231,10 @@ def test_a_hook_that_remembers():
 
     model, hook = nn.Linear(2, 2), Delay()
     model.register_forward_hook(hook)
-    with pytest.raises(rnnexport.UnsupportedError, match="'Delay.last'"):
-        rnnexport.import_model(model, (torch.ones(2),))
+    calls = [(torch.randn(2),) for _ in range(3)]
+    compiled = rnnexport.compile(model, calls[0])
     assert not vars(hook)
+    assert_agrees(compiled, model, *calls)
 
 
 def test_a_failing_model_leaves_nothing_changed():
@@ -270,7 +271,6 @@ def test_a_size_is_an_int():
         return x / x.size(0) if isinstance(x.size(0), int) and not isinstance(x, int) else x
 
     compile_and_compare(Wrap(mean), *sequences(3))
-    assert "isinstance" not in globals()
 
 
 def deep(m, x):
@@ -307,18 +307,31 @@ def shared(m, x):
         ("layers", lambda m, x: m.layers[0](x), lambda: [Smoother()]),
         ("helper", lambda m, x: m.helper.layer(x), lambda: types.SimpleNamespace(layer=Smoother())),
         ("inner", lambda m, x: m.inner(x), lambda: torch.jit.script(Smoother())),
-        ("draws", lambda m, x: x + m.draws.random(), lambda: random.Random(0)),
         ("level", as_parameter, lambda: nn.Parameter(torch.zeros(2))),
         ("level", through_vars, lambda: 0),
         ("first", shared, lambda: {"h": torch.zeros(2)}),
     ],
 )
-def test_state_in_the_module_that_is_not_followed_is_refused(name, function, make):
+def test_state_anywhere_under_the_module(name, function, make):
     model = Wrap(
         function, **{name: (value := make())}, **{"second": value} if name == "first" else {}
     )
-    with pytest.raises(rnnexport.UnsupportedError, match=f"'{name}[.']"):
-        rnnexport.import_model(model, (torch.ones(2),))
+    compiled = compile_and_compare(model, *[(torch.randn(2),) for _ in range(3)])
+    assert [each.partition(".")[0] for each in compiled.state_dict()] == [name]
+
+
+@pytest.mark.parametrize(
+    ("function", "make"),
+    [
+        (lambda m, x: x + m.held.random(), lambda: random.Random(0)),
+        (lambda m, x: x + m.held.normal(), lambda: np.random.default_rng(0)),
+        (lambda m, x: x * float(np.add(m.held, 1, out=m.held)[0]), lambda: np.ones(1)),
+        (lambda m, x: x * next(m.held), lambda: iter([1, 2, 3, 4, 5, 6, 7, 8])),
+    ],
+)
+def test_what_cannot_be_state_is_refused(function, make):
+    with pytest.raises(rnnexport.UnsupportedError, match="'(self.)?held'"):
+        rnnexport.import_model(Wrap(function, held=make()), (torch.ones(2),))
 
 
 def test_a_hook_that_derives_a_weight_outside_the_module():

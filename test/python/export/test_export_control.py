@@ -1,4 +1,4 @@
-"""Higher-order operators, traced from modules and read from exported programs."""
+"""Higher-order operators, in modules and read from exported programs."""
 
 import importlib.util
 import runpy
@@ -136,26 +136,20 @@ def test_outer_counter_is_read_afresh_on_each_trip():
 
         return scan(step, first, x)[1]
 
-    model = Wrap(run, start=lambda: torch.full((), 0))
+    model = Wrap(run, start=lambda: torch.tensor(0))
     compile_and_compare(model, *ROWS, reference=lambda x: x[0] + x.cumsum(0))
-    with pytest.raises(rnnexport.UnsupportedError, match="torch.full"):
-        rnnexport.import_model(Wrap(run, start=lambda: torch.tensor(0)), ROWS[0])
 
 
-def test_writing_a_carried_value_is_refused():
-    model = Wrap(lambda m, x: scan(lambda h, row: (h.add_(row), h.clone()), x[0], x))
-    with pytest.raises(rnnexport.UnsupportedError, match="clone them first"):
-        rnnexport.import_model(model, ROWS[0])
-
-
-def test_tensor_smuggled_out_of_a_loop_is_refused():
+def test_a_body_may_write_what_it_carries_and_what_lies_outside():
     def run(m, x):
         seen = []
-        scan(lambda h, row: (h + row, seen.append(h * row) or h.clone()), x[0], x)
-        return seen[-1]
+        h, _ = scan(lambda h, row: (h.add_(row), seen.append(h * row) or row), x[0].clone(), x)
+        return h, seen[-1]
 
-    with pytest.raises(rnnexport.UnsupportedError, match="leaves a branch or a loop"):
-        rnnexport.import_model(Wrap(run), ROWS[0])
+    def reference(x):
+        return x[0] + x.sum(0), (x[0] + x.sum(0)) * x[-1]
+
+    compile_and_compare(Wrap(run), *ROWS, reference=reference)
 
 
 def test_a_constant_that_passes_through_a_loop_is_not_folded():

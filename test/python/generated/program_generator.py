@@ -1,7 +1,7 @@
 """Writes random PyTorch programs: recurrence inside nested control flow, with state.
 
-Each has two spellings, plain Python and PyTorch's control-flow operators, which take different
-routes through the importers. Every statement keeps the variables' shapes and bounds their size:
+Each has two spellings, plain Python and PyTorch's control-flow operators.
+Every statement keeps the variables' shapes and bounds their size:
 a and b are sequences [T, B, W], h and c are [B, W], and m is [W].
 """
 

@@ -17,7 +17,7 @@ SIZES = [(3, 2), (1, 1), (4, 5), (2, 3), (5, 1), (3, 9)]
 
 
 def build(source, path, seed, monkeypatch):
-    """From a file, since TorchScript reads a module's source."""
+    """From a file, since the importer reads a module's source."""
     path.write_text(source)
     spec = importlib.util.spec_from_file_location(path.stem, path)
     module = importlib.util.module_from_spec(spec)

@@ -5,16 +5,19 @@ from __future__ import annotations
 import itertools
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from rnnexport._builder import sizes, tensors
+from rnnexport._builder import sizes, slicing, tensors
 from rnnexport._builder.slots import UNDEFINED
-from rnnexport._importers.abstract import forms, heap, room, runs, views
+from rnnexport._builder.symbolic import Size
+from rnnexport._builder.tensors import Tensor
+from rnnexport._importers.abstract import forms, heap, runs, views
 from rnnexport._importers.abstract.forms import NOTHING, Form
 from rnnexport._importers.abstract.packing import Packing
 from rnnexport._importers.abstract.values import (
     ABSENT,
+    ALWAYS,
     POISON,
     Boundary,
     Cell,
@@ -24,6 +27,7 @@ from rnnexport._importers.abstract.values import (
     Ref,
     Storage,
     new_tensor,
+    now,
 )
 
 Path = tuple[Hashable, ...]
@@ -172,16 +176,17 @@ class Crossing:
     def _packing(self, form: Form) -> Packing:
         if isinstance(form.key, Exception):
             raise form.key
-        return self._lessons.packing(self._site, form.key)
+        is_backwards = form.grows_in_front and self.boundary.time != ALWAYS
+        return replace(self._lessons.packing(self._site, form.key), is_backwards=is_backwards)
 
     def _flatten_run(self, form: Form, segments: Sequence[Any], path: Path) -> Iterator[Leaf]:
         """A path with no items gives no tensor, so each is followed by how much of it counts."""
         packing = self._packing(form)
-        parts = room.pack(packing, segments, in_front=form.grows_in_front)
-        for k, (data, size) in enumerate(parts):
+        parts = packing.pack(segments) if segments else []
+        for k, axis in enumerate(packing.axes):
             label = (*path, f"part_{k}") if k else path
-            yield Leaf(label, data)
-            yield Leaf((*label, "size"), size)
+            yield Leaf(label, parts[k] if parts else UNDEFINED)
+            yield Leaf((*label, "size"), parts[k].shape[axis] if parts else 0)
 
     def rebuild(self, leaves: Sequence[Any]) -> dict[Any, Any]:
         """New values around other leaves."""
@@ -241,11 +246,18 @@ class Crossing:
 
     def _rebuild_run(self, form: Form, leaves: Iterator[Any], path: Path) -> Items:
         packing = self._packing(form)
-        parts = [room.Part(next(leaves), next(leaves)) for _ in packing.axes]
-        if parts[0].data is UNDEFINED:
+        given = [(next(leaves), axis, next(leaves)) for axis in packing.axes]
+        if given[0][0] is UNDEFINED:
             return Items()
-        run = room.unpack(packing, parts, self.shares[path], in_front=form.grows_in_front)
+        parts = (self._counting(form, *each) for each in given)
+        runs.carried.add(run := packing.unpack(parts, self.shares[path], now()))
         return Items((run,))
+
+    def _counting(self, form: Form, x: Tensor, axis: int, size: Size) -> Tensor:
+        """The part that counts. A loop grows a tensor in place only if it is used whole."""
+        # Where paths differ in a size, the one that gives no tensor has 0 there.
+        is_own = self.boundary.time != ALWAYS and not self.boundary.knows(x.shape[axis])
+        return x if is_own or not form.may_be_empty else slicing.slice_axis(x, axis, 0, size)
 
 
 def _related(values: Mapping[Path, Any]) -> Iterator[tuple[Sequence[Path], Sequence[Cell]]]:

@@ -14,7 +14,7 @@ from rnnexport._builder.slots import UNDEFINED
 from rnnexport._builder.symbolic import Sym
 from rnnexport._builder.tensors import Scalar, Tensor
 from rnnexport._errors import Error, UnsupportedError
-from rnnexport._importers.abstract import heap, room, runs, views
+from rnnexport._importers.abstract import heap, runs, views
 from rnnexport._importers.abstract.values import (
     ABSENT,
     POISON,
@@ -68,6 +68,8 @@ class Form:
     items: Any = field(default=None, compare=False)
     """For "items": what they have in common, or the error that keeps them from being a run."""
     grows_in_front: bool = False
+    may_be_empty: bool = False
+    """For "run": whether some path gives no segment at all."""
     whole: Ref | None = field(default=None, compare=False)
 
     def has_choice(self) -> bool:
@@ -161,7 +163,7 @@ def _form_of_items(segments: Sequence[Any], boundary: Boundary, within: tuple[Ce
     except _NOT_A_RUN as error:
         items = error
     if has_run:
-        return Form("run", items, grows_in_front=room.grows_in_front(segments))
+        return Form("run", items, grows_in_front=runs.grows_in_front(segments))
     children = tuple(form_of(each, boundary, within) for each in segments)
     return Form("items", len(segments), children, items=items)
 
@@ -234,7 +236,15 @@ def _merge(a: Form, b: Form, exact: bool) -> Form:
     kinds = {a.kind, b.kind}
     if kinds <= {"items", "run"} and (a.key != b.key or "run" in kinds):
         items = _run_kind(*(f.key if f.kind == "run" else f.items for f in (a, b)))
-        return Form("run", items, grows_in_front=a.grows_in_front or b.grows_in_front)
+        is_new_error = all(items is not (f.key if f.kind == "run" else f.items) for f in (a, b))
+        if isinstance(items, UnsupportedError) and (is_new_error or "run" not in kinds):
+            raise _MismatchError
+        return Form(
+            "run",
+            items,
+            grows_in_front=a.grows_in_front or b.grows_in_front,
+            may_be_empty=any(each.may_be_empty or each.key == 0 for each in (a, b)),
+        )
     if kinds == {"fields"}:
         a, b = (_with_fields(each, tuple(dict.fromkeys(a.key + b.key))) for each in (a, b))
     if a.key != b.key or kinds & {"choice", "constant"}:

@@ -106,7 +106,7 @@ def gathered(
 
 
 def _replaced(segments: Sequence[Any], position: Size, value: Any) -> Rows | Zipped:
-    if found := runs.columns([*segments, heap.definite(value)]):
+    if found := runs.columns([*segments, value]):
         columns = (_replaced(column[:-1], position, column[-1]) for column in found[1])
         return Zipped(tuple(columns), found[0])
     row = slicing.select(runs.as_rows(value), 0, 0)

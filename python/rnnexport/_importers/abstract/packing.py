@@ -23,10 +23,13 @@ class Packing:
     items: Kind
     site: object
     preferred_axis: int | None
+    is_backwards: bool = False
+    """Whether rows go last first, so that to prepend to the list is to append to the tensor."""
 
     @property
     def _fields(self) -> list[Packing]:
-        return [replace(self, items=field) for field in self.items.fields or [_NO_ITEMS]]
+        inner = replace(self, is_backwards=False) if self._holds_lists else self
+        return [replace(inner, items=field) for field in self.items.fields or [_NO_ITEMS]]
 
     @property
     def _holds_lists(self) -> bool:
@@ -56,7 +59,7 @@ class Packing:
             pairs = zip(self._fields, found[1], strict=True)
             return [part for field, column in pairs for part in field.pack(column)]
         if not self.items.uneven:
-            return [runs.stacked(segments)]
+            return [runs.stacked(segments, backwards=self.is_backwards)]
         pieces = (runs.as_pieces(each, self.axes[0]) for each in segments)
         data, lengths = zip(*pieces, strict=True)
         return [layout.concat(data, self.axes[0]), layout.concat(lengths, 0)]
@@ -72,6 +75,7 @@ class Packing:
                 return Zipped(fields, container)
             return Lists(fields[0], take(), container)
         if not self.items.uneven:
-            return Rows(take(), numbers=self.items.numbers, constant=self.items.constant)
+            items = self.items
+            return Rows(take(), 0, items.numbers, False, items.constant, self.is_backwards)
         guessed = len(self.items.uneven) > 1
         return Pieces(take(), self.axes[0], next(parts), site=self.site if guessed else None)

@@ -31,6 +31,8 @@ def describe_list(
         return kind(len(outputs) - 1)
 
     def describe(run: Packed) -> Node:
+        if isinstance(run, Zipped) and run.record == runs.OPTIONAL:
+            return Assembled("optional", tuple(map(describe, run.columns)))
         if isinstance(run, Zipped):
             return Assembled("records", tuple(map(describe, run.columns)), like(run.record))
         if isinstance(run, Lists):

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import functools
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from rnnexport._builder import arith, checks, context, layout, reduce, sizes, slicing, tensors
-from rnnexport._builder.dtypes import I64, DType
+from rnnexport._builder.dtypes import BOOL, I64, DType
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Tensor
 from rnnexport._importers.abstract import heap, views
 from rnnexport._importers.abstract.values import (
     Boundary,
     Cell,
+    Choice,
     DictCell,
     Items,
     ListCell,
@@ -35,6 +37,7 @@ class Rows:
     """Whether the items are parts of `ref` in PyTorch too, rather than copied into it."""
     constant: tuple[Any, ...] = ()
     """The one value, such as None, that all items are. Then `ref` only counts them."""
+    is_backwards: bool = False
 
 
 @dataclass(eq=False)
@@ -63,11 +66,18 @@ class Record(NamedTuple):
     """For a cell, the class of what it holds."""
 
     def make(self, fields: Sequence[Any], shares: frozenset[Cell]) -> Any:
+        if self.kind is Choice:
+            is_set = tensors.truth(fields[0])
+            return heap.narrowed(Choice(((is_set, fields[1]), (1 - is_set, None))))
         if self.content is None:
             return self.kind(fields)
         pairs = zip(self.keys, fields, strict=True)
         content = Items(tuple(fields)) if self.content is Items else self.content(pairs)
         return self.kind(content, shares)
+
+
+OPTIONAL = Record(Choice, (0, 1))
+"""An item that may be None: whether it is set, and what it is if so."""
 
 
 @dataclass(eq=False)
@@ -116,6 +126,21 @@ Packed = Rows | Pieces | Zipped | Lists
 Run = Packed | Earlier
 
 
+carried: weakref.WeakSet[Packed] = weakref.WeakSet()
+"""The runs that have come through the edge of a branch or a loop."""
+
+
+def grows_in_front(segments: Sequence[Any]) -> bool:
+    first, last = (isinstance(x, Packed) and x in carried for x in (segments[0], segments[-1]))
+    return last and (not first or _is_backwards(segments[-1]))
+
+
+def _is_backwards(run: Packed) -> bool:
+    if isinstance(run, Zipped):
+        return any(map(_is_backwards, run.columns))
+    return isinstance(run, Rows) and run.is_backwards
+
+
 def count(segment: Any) -> Size:
     match segment:
         case Rows():
@@ -146,7 +171,8 @@ def item(run: Run, position: Size) -> Any:
     if isinstance(run, Rows):
         if run.constant:
             return run.constant[0]
-        part = views.select(run.ref, run.axis, position)
+        row = count(run) - 1 - position if run.is_backwards else position
+        part = views.select(run.ref, run.axis, row)
         if run.numbers:
             return tensors.item(heap.read(part))
     elif run.width is not None:
@@ -162,6 +188,7 @@ def stretch(run: Packed, start: Size, length: Size) -> Packed:
     if isinstance(run, Zipped):
         return replace(run, columns=tuple(stretch(each, start, length) for each in run.columns))
     if isinstance(run, Rows):
+        start = count(run) - start - length if run.is_backwards else start
         return replace(run, ref=views.narrow(run.ref, run.axis, start, length))
     bounds = layout.concat([tensors.zeros([1], I64), run.ends], 0)
     first, last = _entry(bounds, start), _entry(bounds, start + length)
@@ -192,6 +219,8 @@ def _record(segment: Any) -> tuple[Record, Sequence[Any]] | None:
     value = heap.narrowed(segment)
     if isinstance(value, Zipped):
         return value.record, value.columns
+    if isinstance(value, Choice) and len(value.options) == 2 and value.options[1][1] is None:
+        return OPTIONAL, [tensors.from_truth(value.options[0][0]), value.options[0][1]]
     if isinstance(value, tuple) and value:
         return Record(type(value), tuple(range(len(value)))), value
     content = heap.current().peek(value) if _is_container(value) else None
@@ -214,10 +243,45 @@ def _is_list(segment: Any) -> bool:
 def columns(segments: Sequence[Any]) -> tuple[Record, list[Sequence[Any]]] | None:
     """For a list of like records, the segments of each field."""
     records = list(map(_record, segments))
+    are_none = [_constant(each) == (None,) for each in segments]
+    if any(each and each[0] == OPTIONAL for each in records) or len(set(are_none)) > 1:
+        return OPTIONAL, _optional_columns(segments)
     if not records or any(each is None or each[0] != (records[0] or each)[0] for each in records):
         return None
     found = [each for each in records if each]
     return found[0][0], list(zip(*(fields for _, fields in found), strict=True))
+
+
+def _optional_columns(segments: Sequence[Any]) -> list[Sequence[Any]]:
+    def parted(segment: Any) -> Sequence[Any]:
+        if (record := _record(segment)) and record[0] == OPTIONAL:
+            return record[1]
+        is_set = _constant(segment) != (None,)
+        flags = Rows(new_tensor(arith.full([count(segment)], is_set, BOOL)), numbers=True)
+        return flags if isinstance(segment, Run) else is_set, segment if is_set else None
+
+    flags, values = zip(*map(parted, segments), strict=True)
+    like = next(each for each in values if each is not None)
+    pairs = zip(segments, values, strict=True)
+    return [flags, [_blanks(like, count(own)) if x is None else x for own, x in pairs]]
+
+
+def _blanks(like: Any, number: Size) -> Packed:
+    """Items that stand where a list holds None."""
+    if record := _record(like):
+        return Zipped(tuple(_blanks(field, number) for field in record[1]), record[0])
+    dtype, shape, numbers = _item_shape(like)
+    rows = tensors.zeros([number, *(0 if size is None else size for size in shape)], dtype)
+    return Rows(new_tensor(rows), numbers=numbers, constant=_constant(like))
+
+
+def present(segment: Any) -> Any:
+    """For a run whose items may be None, the items themselves, which must all be set."""
+    if not (isinstance(segment, Zipped) and segment.record == OPTIONAL):
+        return segment
+    is_none = arith.logical_not(as_rows(segment.columns[0]))
+    arith.require_none(is_none, "a list that is joined into a tensor holds None")
+    return segment.columns[1]
 
 
 def inner_items(segment: Any) -> tuple[Sequence[Any], Tensor]:
@@ -329,10 +393,14 @@ def kind(segments: Sequence[Any], boundary: Boundary | None = None) -> Kind:
     return functools.reduce(Kind.merged, kinds)
 
 
-def as_rows(segment: Any, axis: int = 0) -> Tensor:
+def as_rows(segment: Any, axis: int = 0, *, backwards: bool = False) -> Tensor:
     """The items, stacked along `axis`."""
+    segment = present(segment)
     if isinstance(segment, Rows):
-        return layout.move_axis(heap.read(segment.ref), segment.axis, axis)
+        rows = layout.move_axis(heap.read(segment.ref), segment.axis, axis)
+        return rows if backwards == segment.is_backwards else layout.flip(rows, [axis])
+    if isinstance(segment, Pieces) and backwards:
+        return layout.flip(as_rows(segment, axis), [axis])
     if isinstance(segment, Pieces):
         data, number = heap.read(segment.ref), count(segment)
         width = sizes.floordiv(data.shape[segment.axis], sizes.maximum(number, 1))
@@ -349,6 +417,7 @@ def as_rows(segment: Any, axis: int = 0) -> Tensor:
 
 def as_pieces(segment: Any, axis: int) -> tuple[Tensor, Tensor]:
     """The items, concatenated along `axis`, and their lengths."""
+    segment = present(segment)
     axis = checks.axis(axis, len(_item_shape(segment)[1]))
     if isinstance(segment, Pieces) and segment.axis == axis:
         return heap.read(segment.ref), segment.lengths
@@ -362,5 +431,6 @@ def as_pieces(segment: Any, axis: int) -> tuple[Tensor, Tensor]:
     return layout.flatten(rows, axis, axis + 1), lengths
 
 
-def stacked(segments: Sequence[Any]) -> Tensor:
-    return layout.concat([as_rows(each) for each in segments], 0)
+def stacked(segments: Sequence[Any], *, backwards: bool = False) -> Tensor:
+    ordered = segments[::-1] if backwards else segments
+    return layout.concat([as_rows(each, backwards=backwards) for each in ordered], 0)

@@ -175,6 +175,10 @@ def _join(name: str, first: Any, given: Mapping[str, Any]) -> Ref | None:
         return None
     checks.require(sizes.gt(runs.total(segments), 0), "cannot join an empty list of tensors")
     axis = checks.pin(given["dim"], "an axis")
+    for segment in segments:
+        if segment is None or (isinstance(segment, runs.Rows) and segment.constant):
+            checks.require(sizes.eq(runs.count(segment), 0), "only tensors can be joined")
+    segments = tuple(each for each in segments if not getattr(each, "constant", ()))
     if name == "stack":
         parts = [runs.as_rows(each, axis) for each in segments]
     else:
