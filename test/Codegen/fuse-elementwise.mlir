@@ -24,3 +24,17 @@ func.func @repeated_value_is_not_recomputed(%x: tensor<8xf32>, %y: tensor<100x8x
   %s = arith.mulf %wide, %y : tensor<100x8xf32>
   return %s : tensor<100x8xf32>
 }
+
+// CHECK-LABEL: @empty_reduction_keeps_its_initial_value
+// CHECK: linalg.generic
+// CHECK-SAME: outs(%arg1 :
+func.func @empty_reduction_keeps_its_initial_value(%x: tensor<?xi1>, %init: tensor<i1>) -> tensor<i1> {
+  %false = arith.constant false
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> ()>], iterator_types = ["reduction"]}
+      ins(%x : tensor<?xi1>) outs(%init : tensor<i1>) {
+  ^bb0(%in: i1, %all: i1):
+    %1 = arith.andi %all, %false : i1
+    linalg.yield %1 : i1
+  } -> tensor<i1>
+  return %0 : tensor<i1>
+}

@@ -6,6 +6,7 @@
 #include "rnnexport/Codegen/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/IR/Dominance.h"
@@ -122,6 +123,47 @@ static GenericOp fuseOneProducer(RewriterBase &rewriter, GenericOp consumer) {
 }
 
 namespace {
+/// Upstream drops an initial value that the body does not read, as once
+/// `min(total, false)` has folded. But it is the result if an axis is empty.
+struct KeepInitialValue : OpRewritePattern<GenericOp> {
+  explicit KeepInitialValue(MLIRContext *context)
+      : OpRewritePattern(context, /*benefit=*/2) {}
+
+  LogicalResult matchAndRewrite(GenericOp op,
+                                PatternRewriter &rewriter) const override {
+    SmallVector<unsigned> reduced;
+    op.getReductionDims(reduced);
+    SmallVector<int64_t> ranges = op.getStaticLoopRanges();
+    llvm::erase_if(reduced, [&](unsigned loop) { return ranges[loop] > 0; });
+    MutableOperandRange inits = op.getDpsInitsMutable();
+    OpOperand *init = llvm::find_if(inits, [&](OpOperand &each) {
+      return !op.payloadUsesValueFromOperand(&each) &&
+             !each.get().getDefiningOp<tensor::EmptyOp>();
+    });
+    if (reduced.empty() || init == inits.end())
+      return failure();
+
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    SmallVector<Range> loops =
+        cast<linalg::LinalgOp>(*op).createLoopRanges(b, b.getLoc());
+    Value zero = arith::ConstantIndexOp::create(b, 0);
+    OpOperand *next = op.getMatchingYieldValue(init);
+    Value kept = next->get();
+    for (unsigned loop : reduced) {
+      b.setInsertionPoint(op);
+      Value isEmpty = arith::CmpIOp::create(
+          b, arith::CmpIPredicate::eq,
+          getValueOrCreateConstantIndexOp(b, b.getLoc(), loops[loop].size),
+          zero);
+      b.setInsertionPoint(next->getOwner());
+      kept = arith::SelectOp::create(b, isEmpty,
+                                     op.getMatchingBlockArgument(init), kept);
+    }
+    rewriter.modifyOpInPlace(op, [&] { next->set(kept); });
+    return success();
+  }
+};
+
 struct FuseElementwise : rnnexport::impl::FuseElementwiseBase<FuseElementwise> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
@@ -134,6 +176,7 @@ struct FuseElementwise : rnnexport::impl::FuseElementwiseBase<FuseElementwise> {
     RewritePatternSet patterns(&getContext());
     linalg::populateElementwiseOpsFusionPatterns(
         patterns, [](OpOperand *) { return false; });
+    patterns.add<KeepInitialValue>(&getContext());
     populateShapeCleanupPatterns(patterns);
     FrozenRewritePatternSet cleanup(std::move(patterns));
     (void)applyPatternsGreedily(getOperation(), cleanup);

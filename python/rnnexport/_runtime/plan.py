@@ -106,7 +106,7 @@ def _encode_parameter(parameter: Parameter) -> object:
 def _encode(node: Node) -> tuple[int, int, object, tuple[object, ...]]:
     match node:
         case PaddedTensor(index, rank_index):
-            parts = Tensor(index), Scalar(rank_index)
+            parts: tuple[Node, ...] = Tensor(index), Scalar(rank_index)
             return _Kind.TUPLE, 0, results.unpadded, tuple(map(_encode, parts))
         case Tensor(index):
             return _Kind.TENSOR, index, None, ()

@@ -143,7 +143,7 @@ def generators(m, x):
 def endless_counter(m, x):
     h = x.mean(0).abs() + 0.1
     for step in itertools.count(1):
-        h = h * 1.5
+        h = h * 1.5 + step / 99
         if h.sum() > 10:
             break
     return h, step

@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import pickle
 import subprocess
+import types
 from typing import NamedTuple
 
 import pytest
@@ -106,6 +107,31 @@ def objects_in_a_loop(m, x):
         kept["sum"] = kept["sum"] + carry.h
         kept.setdefault("first", row)
     return carry.h, carry.peak, kept
+
+
+class Cache:
+    def __init__(self):
+        self.layers = [types.SimpleNamespace(keys=torch.tensor([])) for _ in range(2)]
+
+
+@case
+def cache_made_on_the_first_trip(m, x):
+    cache, means = None, []
+    for row in x:
+        cache = cache or Cache()
+        for layer in cache.layers:
+            layer.keys = torch.cat([layer.keys, row[None]])
+            row = m.mix(layer.keys).mean(0)
+        means.append(row)
+    return torch.stack(means)
+
+
+@case
+def tells_objects_apart(m, x):
+    first = h = x[0]
+    for row in x:
+        h = row + (1 if h is first else 2) if row.sum() > 0 else h
+    return h
 
 
 @case

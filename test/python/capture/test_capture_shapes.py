@@ -64,6 +64,14 @@ def test_a_test_for_an_empty_input(is_empty):
     compile_and_compare(model, *[(torch.randn(rows, 3),) for rows in (4, 1, 0)])
 
 
+def test_an_empty_reduction_of_a_constant_gives_the_neutral_element():
+    def run(m, x):
+        never = torch.zeros_like(x, dtype=torch.bool)
+        return never.all(), (~never).any(0), (x.long() * 0).prod(0)
+
+    compile_and_compare(Wrap(run), (torch.randn(4, 3),), (torch.randn(0, 3),))
+
+
 def test_arithmetic_on_single_integers_wraps():
     def mix(self, a, b):
         return (a * 6364136223846793005 + 1442695040888963407) % 1000, a + b > a, (a + 9) // 2

@@ -144,6 +144,14 @@ def in_a_branch_not_taken(m, x):
     return torch.cond(x.sum() > 0, lambda: x + 1, lambda: rebinds(m, x))
 
 
+def in_a_loop_in_a_branch_not_taken(m, x):
+    if x.sum() < 0:
+        settings = SETTINGS
+        for _ in x:
+            settings.level = 0.5
+    return x
+
+
 @functools.cache
 def singleton():
     return {"calls": 0}
@@ -175,6 +183,7 @@ CHANGES = {
     r"SEEN\['mean'\]": calibrates,
     r"SEEN\['size'\]": keeps_a_size,
     "IS_FIRST": first_call_differs,
+    "changes 'SETTINGS.level'": in_a_loop_in_a_branch_not_taken,
     "changes 'COUNT'": in_a_branch_not_taken,
     r"singleton\['calls'\]|singleton": in_a_singleton,
     "iterator 'TICKS'": lambda m, x: x * next(TICKS),

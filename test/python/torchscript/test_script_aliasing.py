@@ -119,9 +119,11 @@ def picks_a_view(x: Tensor):
     return y
 
 
-@pytest.mark.parametrize(
-    "function", [appends_one_tensor, changes_what_it_appended, may_be_a_copy, picks_a_view]
-)
+def test_a_write_to_a_view_that_a_branch_picked():
+    check(picks_a_view, lambda t, b: (randn(t, b, 5),))
+
+
+@pytest.mark.parametrize("function", [appends_one_tensor, changes_what_it_appended, may_be_a_copy])
 def test_a_write_that_cannot_be_followed_is_refused_at_its_line(function):
     (obstacle,) = rnnexport.explain(function, frames(4, 2)).unsupported
     assert "in-place write" in obstacle.reason

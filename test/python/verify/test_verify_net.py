@@ -1,6 +1,5 @@
 """`compile` compares what it built with its source, and refuses a difference."""
 
-import functools
 import multiprocessing
 import os
 import re
@@ -115,40 +114,6 @@ def test_every_pytorch_source_is_compared(miscompile, tmp_path, kind):
         torch.export.save(source := torch.export.export(Shifted(), (x,)), path)
     with pytest.raises(rnnexport.UnsupportedError, match="differs"):
         miscompile(path if kind.endswith("file") else source, Function(double), x)
-
-
-def halved(method):
-    @functools.wraps(method)
-    def wrapper(self, x):
-        return method(self, x / 2)
-
-    return wrapper
-
-
-class Decorated(nn.Module):
-    @halved
-    def forward(self, x):
-        h = torch.zeros_like(x[0])
-        for row in x:
-            h = torch.tanh(h + row)
-        return h
-
-
-class Wrapping(nn.Module):
-    def forward(self, x):
-        phase = torch.zeros_like(x[0])
-        for row in x:
-            phase += row
-            phase %= 1.0
-        return phase
-
-
-@pytest.mark.parametrize(("kind", "line"), [(Decorated, "x / 2"), (Wrapping, "phase %= 1.0")])
-def test_what_scripting_changes_is_refused_at_its_line(kind, line):
-    report = rnnexport.explain(kind(), (torch.randn(6, 3),))
-    (obstacle,) = report.unsupported
-    assert line in obstacle.source_line
-    assert "TorchScript" in obstacle.reason
 
 
 class Chaotic(nn.Module):

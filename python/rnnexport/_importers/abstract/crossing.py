@@ -112,8 +112,12 @@ class Crossing:
         An origin is dropped unless one of the values that were last flattened has it.
         """
         inner = {cell for cell in origins if self.boundary.precedes(cell)}
-        places = (self._first_at[cell] for cell in inner if cell in self._first_at)
-        return origins - inner | {self._tokens[place] for place in places}
+        tokens = {
+            cell: self._tokens[self._first_at[cell]] for cell in inner if cell in self._first_at
+        }
+        for cell, token in tokens.items():
+            token.sites |= cell.sites
+        return origins - inner | set(tokens.values())
 
     def _note_sharing(self, met: Mapping[Path, Any]) -> None:
         self._first_at = {}

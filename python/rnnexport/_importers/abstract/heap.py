@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -25,8 +25,12 @@ class Write(NamedTuple):
 class StaleError(UnsupportedError):
     """A cell is read after a write to another, which may be the same one."""
 
-    sites: frozenset[object] = frozenset()
-    """The nodes at which the two became hard to tell apart."""
+    def __init__(
+        self, message: str, location: SourceLocation | None, cells: Iterable[Cell] = ()
+    ) -> None:
+        super().__init__(message, location)
+        self.sites = frozenset(site for cell in cells for x in cell.origins for site in x.sites)
+        """The nodes at which the two became hard to tell apart."""
 
 
 class Undecided(Exception):
@@ -111,13 +115,12 @@ def require_fresh(cell: Cell) -> None:
         if other.name and cell.name:
             reason = f"'{other.name}' is written, and shares memory with '{cell.name}'"
             raise StaleError(f"{reason}; give each a tensor of its own", write.location)
-        error = StaleError(
+        raise StaleError(
             "this in-place write may also change a tensor or list that is used later or kept, "
             "and that cannot be settled when compiling; write to a copy (.clone()) instead",
             write.location,
+            (cell, other),
         )
-        error.sites = frozenset(each.site for each in other.origins | cell.origins if each.site)
-        raise error
 
 
 def load(cell: Cell) -> Any:

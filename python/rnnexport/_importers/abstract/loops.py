@@ -8,17 +8,19 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rnnexport._builder import context, control, sizes, symbolic, tensors
+from rnnexport._builder.dtypes import I64
 from rnnexport._builder.slots import UNDEFINED
 from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._builder.tensors import Tensor
 from rnnexport._importers.abstract import branches, forms, heap, lists, runs
 from rnnexport._importers.abstract.branches import Brancher
-from rnnexport._importers.abstract.crossing import Crossing, Leaf, Lessons
+from rnnexport._importers.abstract.crossing import Crossing, Leaf, Lessons, Path
 from rnnexport._importers.abstract.packing import Packing
 from rnnexport._importers.abstract.values import POISON, Boundary, Cell, Items, Poisoned
 
 UNBOUNDED = 2**63 - 1
 MAX_UNROLLED = 32
+_LARGEST_STEP = 2**16
 
 Body = Callable[[Size, Sequence[Any]], tuple[Size, Sequence[Any]]]
 """Takes the trip and the carried values, and gives whether to go on and their next values."""
@@ -98,6 +100,8 @@ class _Rolled:
         self._carried_whole: set[Cell] = set()
         self._steps: dict[Hashable, int | None] = {}
         """What each trip adds to an integer, or None if that varies."""
+        self._leaf_steps: dict[Path, int | None] = {}
+        """The same for an integer within a container, or in a tensor with no axes."""
         self._bound: Size | None = None
         self._seeks_bound = loop.count == UNBOUNDED
 
@@ -182,6 +186,9 @@ class _Rolled:
     def _step(self, trip: Size, leaves: list[Any]) -> control.Step:
         if self._first == 0 and any(map(_broadcasts, self._first_leaves, leaves)):
             raise _Peel
+        leaves = [
+            self._counted(*pair, trip) for pair in zip(self._first_leaves, leaves, strict=True)
+        ]
         self._inner, inner = None, self._outer.fork()
         inner.reads = set()
         with heap.using(inner):
@@ -195,6 +202,7 @@ class _Rolled:
             before = self._knowledge()
             yielded = self._learn(start, entered, variables)
             carried = self._crossing.flatten(yielded)
+            self._find_leaf_steps(leaves, carried)
             pieces = self._pieces(start)
             proceed = self._find_bound(trip, proceed)
             if self._knowledge() != before:
@@ -208,7 +216,7 @@ class _Rolled:
 
     def _knowledge(self) -> object:
         collected = [(cell, *vars(each).values()) for cell, each in self._collected.items()]
-        return self._crossing.knowledge(), collected, dict(self._steps), self._bound
+        return self._crossing.knowledge(), collected, self._steps | self._leaf_steps, self._bound
 
     def _enter(self, trip: Size, leaves: Sequence[Any]) -> dict[Any, Any]:
         entered = self._crossing.rebuild(leaves)
@@ -269,6 +277,27 @@ class _Rolled:
         elif step:
             self._steps[key] = step
 
+    def _counted(self, first: Leaf, entered: Any, trip: Size) -> Any:
+        step, start = self._leaf_steps.get(first.path), _integer(first.value)
+        if step is None or start is None:
+            return entered
+        value = sizes.resolve(start + trip * step)
+        return tensors.from_sizes(value) if isinstance(entered, Tensor) else value
+
+    def _find_leaf_steps(self, entered: Sequence[Any], carried: Sequence[Leaf]) -> None:
+        yielded = dict(carried)
+        for first, before in zip(self._first_leaves, entered, strict=True):
+            if first.path[0] in self._steps or first.path not in yielded:
+                continue
+            values = [_integer(each) for each in (first.value, before, yielded[first.path])]
+            step = None if None in values else sizes.resolve(values[2] - values[1])  # type: ignore[operator]
+            if first.path in self._leaf_steps:
+                self._leaf_steps[first.path] = (
+                    step if step == self._leaf_steps[first.path] else None
+                )
+            elif isinstance(step, int) and 0 < abs(step) < _LARGEST_STEP:
+                self._leaf_steps[first.path] = step
+
     def _pieces(self, start: heap.Heap) -> list[Tensor]:
         pieces = []
         for cell, collected in self._collected.items():
@@ -317,6 +346,13 @@ class _Rolled:
             run = packing.unpack(parts, self._collected[cell].shares, self._crossing.boundary.time)
             self._outer.contents[cell] = Items((*self._outer.peek(cell).segments, run))
         return [values[position] for position in range(self._variables)]
+
+
+def _integer(value: Any) -> Size | None:
+    if isinstance(value, Tensor):
+        is_known = (value.dtype, value.rank) == (I64, 0) and value.known is not None
+        return tensors.elements(value)[0] if is_known else None
+    return value if type(value) in (int, Sym) else None
 
 
 def _broadcasts(first: Leaf, entered: Any) -> bool:

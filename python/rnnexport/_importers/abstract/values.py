@@ -63,6 +63,8 @@ class Cell:
 
     def __post_init__(self) -> None:
         self.origins: frozenset[Cell] = self.shares | {self}
+        self.sites: set[object] = {self.site} - {None}
+        """The nodes that made it a copy. For one that stands for cells in a region, theirs."""
         self.apart: set[Cell] = set()
         """Those with a common origin that are known to be other cells all the same."""
         self.has_twins = bool(self.shares)

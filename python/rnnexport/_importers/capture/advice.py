@@ -32,6 +32,8 @@ COPIED = """\
 this changes a list, a dict or an object that may also be in use under another name, and that \
 cannot be settled when compiling; change a copy instead"""
 
+IDENTITY = "whether these are one object is known only at run time; keep a flag beside them instead"
+
 CAUGHT = """\
 this raises {kind} on a condition that is known only at run time, and code outside that condition \
 catches it. Test the condition with `if` there instead"""

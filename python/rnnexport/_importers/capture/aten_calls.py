@@ -17,7 +17,7 @@ from rnnexport._errors import UnsupportedError
 from rnnexport._importers.abstract import heap, lists, strides, tensor_ops, views
 from rnnexport._importers.abstract.values import Layout, ListCell, Ref, new_list, new_tensor
 from rnnexport._importers.capture import flow, folding, numbers, run, sequences
-from rnnexport._importers.capture.proxies import Traced
+from rnnexport._importers.capture.proxies import Stretch, Traced
 from rnnexport._importers.export import decomposition, values, walker
 from rnnexport._importers.findings import Findings
 from rnnexport._importers.torch_private import overloads
@@ -52,7 +52,7 @@ def settled(value: Any) -> Any:
     """An argument in the plainest form. Call it within `flow.deciding`."""
     value = flow.definite(value)
     if isinstance(value, list | tuple):
-        return [x if type(x) is sequences.Stretch else settled(x) for x in value]
+        return [x if type(x) is Stretch else settled(x) for x in value]
     if isinstance(value, numbers.Int | numbers.Bool):
         return numbers.refreshed(value)
     if isinstance(value, np.ndarray):
@@ -108,7 +108,7 @@ def apply(
 
 
 def _is_foreign(operands: Any) -> bool:
-    """Whether they involve a kind of tensor that only PyTorch can work on, such as a complex one."""
+    """Whether they involve a tensor that only PyTorch can work on, such as a complex one."""
     return any(
         (isinstance(leaf, torch.dtype) and leaf.is_complex)
         or (
@@ -141,7 +141,7 @@ def _written(target: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
 
 def _abstract(value: Any, is_tensor: bool) -> Any:
     if isinstance(value, list):
-        parts = (x.run if type(x) is sequences.Stretch else _abstract(x, is_tensor) for x in value)
+        parts = (x.run if type(x) is Stretch else _abstract(x, is_tensor) for x in value)
         return new_list(*parts)
     if isinstance(value, torch.Tensor):
         ref = run.current().world.ref(value)

@@ -102,10 +102,10 @@ def plainly(owner: Any, name: str) -> Any:
     descriptor = lookup(kind := type(owner), name)
     if isinstance(descriptor, property) and descriptor.fget and not special(descriptor, "__get__"):
         return calls.call(descriptor.fget, owner)
-    if getter := special(descriptor, "__get__"):
-        if hasattr(descriptor, "__set__") or name not in mirrors.attributes_of(owner):
-            return calls.call(getter, descriptor, owner, kind)
-    base = object if special(owner, "__getattribute__") else kind
+    getter = special(descriptor, "__get__")
+    if getter and (hasattr(descriptor, "__set__") or name not in mirrors.attributes_of(owner)):
+        return calls.call(getter, descriptor, owner, kind)
+    base: Any = object if special(owner, "__getattribute__") else kind
     return _present(base.__getattribute__(owner, name))
 
 
@@ -129,14 +129,14 @@ def put(owner: Any, name: str, value: Any) -> None:
 
 def put_plainly(owner: Any, name: str, value: Any) -> None:
     """`object.__setattr__`."""
-    run.current().world.abstract(owner)
     descriptor = lookup(type(owner), name)
     if isinstance(descriptor, property) and descriptor.fset:
         calls.call(descriptor.fset, owner, value)
     elif setter := special(descriptor, "__set__"):
         calls.call(setter, descriptor, owner, value)
     else:
-        (object if special(owner, "__setattr__") else type(owner)).__setattr__(owner, name, value)
+        base: Any = object if special(owner, "__setattr__") else type(owner)
+        base.__setattr__(owner, name, value)
 
 
 def put_in_module(module: nn.Module, name: str, value: Any) -> None:

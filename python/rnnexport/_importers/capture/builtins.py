@@ -31,7 +31,7 @@ from rnnexport._importers.capture import (
     sequences,
     text,
 )
-from rnnexport._importers.capture.proxies import Message, OpenTuple, Range, Traced
+from rnnexport._importers.capture.proxies import Message, OpenTuple, Range, Stretch, Traced
 
 Function = Callable[..., Any]
 _STANDS_FOR: dict[type, type] = {Traced: torch.Tensor, Message: str, Range: range, OpenTuple: tuple}
@@ -73,6 +73,10 @@ def _method(function: Any, owner: Any, *, is_bound: bool = False) -> Function | 
         return functools.partial(_dict_method, bound, owner)
     if type(owner) is str and name == "format":
         return functools.partial(_format, owner)
+    if type(owner) is str and name == "join":
+        return functools.partial(_join, owner)
+    if type(owner) is torch.device and name in ("__enter__", "__exit__"):
+        return _ignore
     if type(owner) is torch.Size and name == "numel":
         return functools.partial(math.prod, owner)
     return None
@@ -88,7 +92,10 @@ def _list_method(bound: Function, items: Any, name: str) -> Function | None:
     def sort(**options: Any) -> None:
         items[:] = _sorted(items, **options)
 
-    others = {"extend": functools.partial(sequences.extend, items), "sort": sort}
+    others: dict[str, Function] = {
+        "extend": functools.partial(sequences.extend, items),
+        "sort": sort,
+    }
     return storing if name in _STORING else others.get(name)
 
 
@@ -104,8 +111,18 @@ def _format(template: str, /, *args: Any, **kwargs: Any) -> Any:
     return calls.outside(function, template, *args, **kwargs)
 
 
+def _join(separator: str, iterable: Any) -> Any:
+    items = flow.definite(iteration.to_list(iterable))
+    if not text.is_unknown(items):
+        return separator.join(items)
+    parts = [
+        text.formatted(x) if text.is_unknown(x) else x for item in items for x in (separator, item)
+    ]
+    return text.joined(parts[1:])
+
+
 def _ignore(*_: Any, **__: Any) -> None:
-    """A compiled model neither prints nor logs."""
+    """A compiled model does not print, log or choose a device."""
 
 
 def _class_of(value: Any) -> type:
@@ -176,7 +193,7 @@ def _range(*args: Any) -> Any:
 def _extreme(name: str, /, *args: Any, **options: Any) -> Any:
     items = args if len(args) > 1 else flow.definite(args[0])
     if type(items) in (list, tuple, torch.Size) and items and not options:
-        items = [each if type(each) is sequences.Stretch else flow.definite(each) for each in items]
+        items = [each if type(each) is Stretch else flow.definite(each) for each in items]
         kinds = {numbers.kind_of(each) if numbers.is_number(each) else None for each in items}
         if kinds == {int}:
             return numbers.apply(name, items[0], *items)

@@ -10,7 +10,7 @@ import operator
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
-from types import FrameType, FunctionType, MethodType
+from types import FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import torch
@@ -44,6 +44,7 @@ from rnnexport._importers.torch_private import modules
 
 _RUN_AS_THEY_ARE = frozenset({"numpy", "scipy", "sympy", "rnnexport", "typing_extensions"})
 _OUR_OWN = (".capture.prelude", ".capture.eager", ".capture.functions")
+_INERT = (ModuleType, int, float, str)
 _is_outside: ContextVar[bool] = ContextVar("is_outside", default=False)
 
 Args = Sequence[Any]
@@ -106,13 +107,15 @@ def _definition(function: FunctionType) -> Definition | None:
     return source.definition_of(function)
 
 
-def interpret(function: FunctionType, args: Args, kwargs: Kwargs) -> Any:
+def interpret(function: Any, args: Args, kwargs: Kwargs) -> Any:
     definition = _definition(function)
     if definition is None:
         if _only_stores(function, args):
             return outside(function, *args, **kwargs)
         return natively(function, args, kwargs)
     active = run.current()
+    if _only_computes_constants(function, [*args, *kwargs.values()]):
+        return outside(function, *args, **kwargs)
     if not definition.is_generator:
         return _run(_bind(function, definition, args, kwargs))
     if not definition.can_push or not locations.is_user_file(function.__code__.co_filename):
@@ -125,6 +128,21 @@ def interpret(function: FunctionType, args: Args, kwargs: Kwargs) -> Any:
         _run(frame)
 
     return iteration.Lazy(lambda: natively(function, args, kwargs), push, is_native=True)
+
+
+def _only_computes_constants(function: FunctionType, arguments: Args) -> bool:
+    """Python itself is much quicker at, say, filling a table from a few numbers."""
+    is_plain = bool(arguments) and all(type(each) in (int, float, bool, str) for each in arguments)
+    is_bare = not function.__closure__ and not function.__code__.co_flags & inspect.CO_GENERATOR
+    names = function.__code__.co_names if is_plain and is_bare else ()
+    used = (function.__globals__.get(name) for name in names)
+    is_the_users = locations.is_user_file(function.__code__.co_filename)
+    return (
+        is_plain
+        and is_bare
+        and is_the_users
+        and all(x is None or isinstance(x, _INERT) for x in used)
+    )
 
 
 def _only_stores(function: FunctionType, args: Args) -> bool:
@@ -167,12 +185,12 @@ def _run(frame: Frame) -> Any:
 def natively(function: Any, args: Args, kwargs: Kwargs) -> Any:
     """Calls code that is not interpreted, on arguments that it can be trusted with."""
     world = run.current().world
-    owner = getattr(function, "__self__", None)
+    owner: Any = getattr(function, "__self__", None)
     for value in (owner, *args, *kwargs.values()):
         if hasattr(type(value), "__next__"):
             world.require_new(value)
     if sequences.is_open(owner):
-        owner[:] = sequences.spelled_out(owner)  # type: ignore[index]
+        owner[:] = sequences.spelled_out(owner)
     args, kwargs = [settled(x) for x in args], {k: settled(x) for k, x in kwargs.items()}
     may_run_the_users = type(function) is FunctionType or any(map(callable, args))
     with (
@@ -224,7 +242,7 @@ def inside(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         return function(*args, **kwargs)
     token = _is_outside.set(False)
     try:
-        with profiled(None), modules.without_modes(), _noting(), context.at(_native_line()):
+        with profiled(None), modules.without_mode(_Mode), _noting(), context.at(_native_line()):
             return function(*args, **kwargs)
     finally:
         _is_outside.reset(token)

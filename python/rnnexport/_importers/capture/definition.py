@@ -71,6 +71,8 @@ class Definition:
             x for n in self._nodes if isinstance(n, ast.Try) for x in n.handlers + n.finalbody
         )
         always = _used([*deferred, *handlers])
+        if "super" in _used(self.body):
+            always |= set(self.code.co_varnames[:1])
         if not _REFLECTION.isdisjoint(_used(self.body)):
             always |= self.variables
         return Liveness(self.body, frozenset(self.variables) - always)
@@ -110,9 +112,13 @@ class Liveness:
             case ast.For() | ast.While():
                 return self._loop(node, live, either(node.orelse))
             case ast.With():
+                if any("suppress" in ast.unparse(each) for each in node.items):
+                    self.mortal -= live
                 return _used(node.items) | either(node.body)
             case ast.Try():
                 handled = either(node.finalbody, *(each.body for each in node.handlers))
+                # An exception may skip any statement that would have set one of these.
+                self.mortal -= handled if node.handlers else _NOTHING
                 return handled | self._block(node.body, handled | either(node.orelse), exits)
             case ast.Match():
                 return live | _used([node]) | either(*(case.body for case in node.cases))

@@ -48,16 +48,17 @@ class _PythonControlFlow(TorchFunctionMode):
 
 
 def _while_loop(test: Any, body: Any, carried: Any, extra: Any = ()) -> Any:
+    carried = tuple(carried)
     while test(*carried, *extra):
-        carried = tracing.flatten(body(*carried, *extra))[0]
-    return tuple(carried)
+        carried = tuple(tracing.flatten(body(*carried, *extra))[0])
+    return carried
 
 
 def _scan(step: Any, carried: Any, xs: Any, additional_inputs: Any = ()) -> Any:
-    trips, count = [], len(carried)
+    trips, count, carried = [], len(carried), tuple(carried)
     for rows in zip(*xs, strict=True):
         leaves, nesting = tracing.flatten(step(*carried, *rows, *additional_inputs))
-        carried = leaves[:count]
+        carried = tuple(leaves[:count])
         trips.append((None, *leaves[count:]))
     _, *columns = zip(*trips, strict=True)
     stacks = [None if each[0] is None else torch.stack(each) for each in columns]

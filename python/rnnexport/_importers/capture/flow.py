@@ -78,10 +78,8 @@ def loop(key: Hashable | None, count: Size, proceed: Size, trip: Callable[[Size]
     `key` names the loop, if it could be unrolled instead.
     """
     active, node = run.current(), run.current().node
-    known = len(active.obstacles)
 
     def body(position: Size, _: Any) -> tuple[Size, list[Any]]:
-        del active.obstacles[known:]
         is_fixed = key is not None and isinstance(count, int) and count != loops.UNBOUNDED
         active.loops.append(
             (key, next(iter(symbolic.unknowns(position)), None) if is_fixed else None)
@@ -173,6 +171,8 @@ def _region(node: Any) -> Iterator[None]:
     active.node, active.depth = node, active.depth + 1
     try:
         yield
+        active.world.sync()
+        active.forgotten |= active.world.forget(start, active.lessons.carried)
     except Exception as error:
         if run.is_ours(error):
             raise
@@ -183,8 +183,6 @@ def _region(node: Any) -> Iterator[None]:
             raise as_failure(error) from error
     finally:
         active.depth, context.builder().location = active.depth - 1, location
-    active.world.sync()
-    active.forgotten |= active.world.forget(start, active.lessons.carried)
 
 
 def as_failure(error: BaseException) -> checks.Failure:

@@ -139,9 +139,9 @@ def adopted(result: Any, operands: Any = ()) -> Any:
 def prepare_write(ref: Ref) -> None:
     """Lets a write of known values to a part of a known tensor fold too."""
     whole: Tensor = heap.load(ref.storage)
-    if ref.view and whole.constant is None and (data := whole.data) is not None:
-        if data.size <= _MOST_FROM_WEIGHTS:
-            heap.store(ref.storage, tensors.constant(np.array(data)))
+    data = whole.data if ref.view and whole.constant is None else None
+    if data is not None and data.size <= _MOST_FROM_WEIGHTS:
+        heap.store(ref.storage, tensors.constant(np.array(data)))
 
 
 def typical(value: Any, device: str) -> Any:

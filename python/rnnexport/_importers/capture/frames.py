@@ -38,6 +38,7 @@ class Frame:
         self.returned, self.result = CellType(False), CellType(DEAD)
         self.consume: Callable[[Any], Size] | None = None
         """For a generator, the trip of the loop that takes its items."""
+        self._builtins: dict[str, Any] = getattr(function, "__builtins__", {})
         self.handling: list[BaseException] = []
         self.is_the_users = locations.is_user_file(code.co_filename)
 
@@ -59,7 +60,7 @@ class Frame:
 
     def load(self, name: str) -> Any:
         if name not in self.variables:
-            for table in (self.function.__globals__, self.function.__builtins__):
+            for table in (self.function.__globals__, self._builtins):
                 if name in table:
                     return table[name]
             raise NameError(f"name '{name}' is not defined")

@@ -35,7 +35,7 @@ class Counted(NamedTuple):
 
 
 class Lazy:
-    """An iterator that the interpreter can turn into a loop, unless its items are pulled from it."""
+    """An iterator that can become a loop, unless its items are pulled from it one by one."""
 
     def __init__(
         self,

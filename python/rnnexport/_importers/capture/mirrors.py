@@ -10,7 +10,7 @@ import functools
 import io
 import logging
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from types import (
     CellType,
@@ -115,8 +115,7 @@ def attributes_of(value: Any) -> dict[str, Any]:
     return object.__getattribute__(value, "__dict__") if type(value).__dictoffset__ else {}
 
 
-@functools.lru_cache(maxsize=1024)
-def _slots(kind: Any) -> dict[str, MemberDescriptorType]:
+def _slots(kind: type) -> dict[str, MemberDescriptorType]:
     tables = (vars(owner) for owner in kind.__mro__ if "__slots__" in vars(owner))
     return {n: x for table in tables for n, x in table.items() if type(x) is MemberDescriptorType}
 
@@ -177,6 +176,13 @@ class Copyable(Cell):
         return f"a {self.kind.__qualname__}"
 
 
+def blank(cell: Cell) -> tuple[Any, Access]:
+    """A new object for a cell that a branch or a loop has made."""
+    if isinstance(cell, Copyable):
+        return cell.blank(), cell.access
+    return ([], ITEMS) if isinstance(cell, ListCell) else ({}, ENTRIES)
+
+
 class Labelled(tuple[Any, ...]):
     """An immutable object that holds others: a named tuple, a slice or a bound method."""
 
@@ -207,7 +213,7 @@ class Classes:
     """Paths can merge two values only if they are of one class, so each of Python's has its own."""
 
     def __init__(self) -> None:
-        self._made: dict[Hashable, Any] = {}
+        self._made: dict[object, Any] = {}
 
     def label(self, kind: type) -> type[tuple[Any, ...]]:
         if kind is not tuple and kind not in self._made:

@@ -111,15 +111,15 @@ class Symbolic:
         return _with_example(length, int.bit_length, [self])
 
 
-class Int(Symbolic, torch.SymInt):  # type: ignore[misc]
+class Int(Symbolic, torch.SymInt):
     kind = int
 
 
-class Float(Symbolic, torch.SymFloat):  # type: ignore[misc]
+class Float(Symbolic, torch.SymFloat):
     kind = float
 
 
-class Bool(Symbolic, torch.SymBool):  # type: ignore[misc]
+class Bool(Symbolic, torch.SymBool):
     kind = bool
 
 

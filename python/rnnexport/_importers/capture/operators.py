@@ -19,6 +19,7 @@ from rnnexport._importers.capture import (
     iteration,
     numbers,
     prelude,
+    run,
     sequences,
     text,
 )
@@ -163,6 +164,8 @@ def _is(left: Any, right: Any) -> Any:
             return value == other
     if Either in (type(left), type(right)):
         return flow.deciding(lambda: _is(flow.definite(left), flow.definite(right)))
+    if left is not right and run.current().frames[-1].is_the_users:
+        run.current().world.require_distinct(left, right)
     return left is right
 
 
@@ -233,7 +236,9 @@ def _subscript(
             if sequences.is_open(container) or sequences.is_dynamic(item):
                 return on_sequence(container, item, *value)
             if value and type(item) is slice:
-                return operator.setitem(container, item, flow.definite(iteration.to_list(*value)))
+                return calls.outside(
+                    operator.setitem, container, item, flow.definite(iteration.to_list(*value))
+                )
         elif isinstance(container, dict) and (position := _position(item)) is not None:
             return _by_key(
                 container,

@@ -89,5 +89,23 @@ def by_numbers(items: list[Any], key: Any, reverse: bool) -> list[Any]:
     return [items[position] for position in table.argsort(stable=True, descending=reverse).tolist()]
 
 
+def over_rows(
+    function: Any, in_dims: Any, out_dims: Any, _random: str, _chunk: Any, *args: Any, **kwargs: Any
+) -> Any:
+    """`torch.vmap`."""
+    axes = in_dims if isinstance(in_dims, tuple) else (in_dims,) * len(args)
+    pairs = list(zip(args, axes, strict=True))
+    count = next(x.size(axis) for x, axis in pairs if axis is not None)
+    results = [
+        function(*(x if axis is None else x.select(axis, row) for x, axis in pairs), **kwargs)
+        for row in range(count)
+    ]
+    if isinstance(results[0], torch.Tensor):
+        return torch.stack(results, out_dims)
+    columns = list(zip(*results, strict=True))
+    axes = out_dims if isinstance(out_dims, tuple) else (out_dims,) * len(columns)
+    return tuple(torch.stack(column, axis) for column, axis in zip(columns, axes, strict=True))
+
+
 def chained(*iterables: Iterable[Any]) -> list[Any]:
     return [item for iterable in iterables for item in iterable]

@@ -106,9 +106,9 @@ class Probe:
         groups = [[axis] for axis in axes]
         groups += [[other for other in given if given[other] == given[axis]] for axis in axes]
         return any(
-            self.accepts({axis: resize(given[axis]) for axis in group})
+            self.accepts({axis: scale * given[axis] + extra for axis in group})
             for group in groups
-            for resize in (lambda n: n + 1, lambda n: 2 * n)
+            for scale, extra in ((1, 1), (2, 0))
         )
 
     def _fresh_model(self) -> nn.Module:

@@ -56,7 +56,7 @@ class Either(Unusable):
 
 
 class Forgotten(Unusable):
-    """Either an attribute that was not kept, in the hope that nothing reads it, or a refused value."""
+    """An attribute that was dropped in the hope that nothing reads it, or a refused value."""
 
     def __init__(self, name: str, on_use: Callable[[str], NoReturn]) -> None:
         self._name, self._on_use = name, on_use

@@ -34,7 +34,7 @@ _VIEWS = {"data": "detach", "T": "numpy_T", "H": "numpy_T", "mT": "mT", "mH": "m
 _CASTS = {"float": "float32", "double": "float64", "half": "float16", "bfloat16": "bfloat16"}
 _CASTS |= {"long": "int64", "int": "int32", "short": "int16", "char": "int8", "byte": "uint8"}
 _CASTS |= {"bool": "bool"}
-LEGACY_TYPES = {
+LEGACY_TYPES: dict[type, torch.dtype] = {
     getattr(torch, f"{'BFloat16' if name == 'bfloat16' else name.title()}Tensor"): getattr(
         torch, dtype
     )

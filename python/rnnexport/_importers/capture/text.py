@@ -28,7 +28,9 @@ def is_unknown(value: Any) -> bool:
 
 
 def joined(parts: Iterable[Any]) -> str | Message:
-    flat = [each for x in parts for each in (x.text.parts if isinstance(x, Message) else [x])]
+    flat: list[Any] = [
+        each for x in parts for each in (x.text.parts if isinstance(x, Message) else [x])
+    ]
     return Message(Text(tuple(flat))) if any(map(_is_open, flat)) else "".join(flat)
 
 
@@ -51,7 +53,7 @@ def _parts(value: Any) -> Iterator[Any]:
         size = numbers.size(value)
         yield size if isinstance(size, Sym) else str(size)
     elif type(value) in (list, tuple, torch.Size):
-        ends = {list: "[]", tuple: ("(", ",)" if len(value) == 1 else ")")}
+        ends: dict[Any, Any] = {list: "[]", tuple: ("(", ",)" if len(value) == 1 else ")")}
         first, last = ends.get(type(value), ("torch.Size([", "])"))
         items = [each for item in value for each in (", ", formatted(item, "r"))]
         yield from (first, *items[1:], last)
@@ -82,7 +84,7 @@ def with_percents(template: str, values: Any) -> str | Message:
         value = () if code == "%%" else (next(remaining),)
         if not is_unknown(value):
             return code % value
-        return formatted(*value, spec="" if code in ("%d", "%i", "%s", "%r") else code)
+        return formatted(next(iter(value)), None, "" if code in ("%d", "%i", "%s", "%r") else code)
 
     pieces = enumerate(_PERCENT_FIELD.split(template))
     return joined(field(piece) if position % 2 else piece for position, piece in pieces)

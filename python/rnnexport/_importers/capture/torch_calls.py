@@ -23,6 +23,7 @@ from rnnexport._importers.capture import (
     flow,
     numbers,
     operators,
+    prelude,
     run,
     sequences,
     tensor_methods,
@@ -57,7 +58,7 @@ def find(function: Any) -> Function | None:
         function.__self__, torch.Tensor
     ):
         method = modules.tensor_method(function.__name__)
-        return method and functools.partial(_operator, method, function.__self__)  # type: ignore[no-any-return]
+        return method and functools.partial(_operator, method, function.__self__)
     if modules.is_operator(function):
         return functools.partial(_operator, function)
     if overloads.is_packet(function):
@@ -187,6 +188,12 @@ def _refresh_weights(layer: nn.RNNBase) -> None:
     modules.refresh_weights(layer, lambda name: attributes.get(layer, name, None))
 
 
+def _enter_mode(mode: Any) -> Any:
+    if not modules.changes_nothing(mode):
+        raise run.Definitive(f"the mode {type(mode).__name__} is not supported")
+    return mode
+
+
 def _builtin(function: Any) -> Function:
     return lambda *args, **kwargs: calls.apply(function, args, kwargs)
 
@@ -208,6 +215,9 @@ _TABLE: dict[Any, Function] = {
         for kind, x in tensor_methods.LEGACY_TYPES.items()
     },
     modules.CHECK_IS_SIZE: lambda size, *_, **__: _check(size >= 0),
+    **{mode.__enter__: _enter_mode for mode in modules.MODES},
+    **{mode.__exit__: lambda *_: None for mode in modules.MODES},
+    modules.VMAP: _builtin(prelude.over_rows),
     modules.CALL: call_module,
     modules.REFRESH_WEIGHTS: _refresh_weights,
     modules.VARIABLE: lambda data, *_, **__: aten_calls.call("detach", data),

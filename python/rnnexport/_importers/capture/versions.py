@@ -97,13 +97,16 @@ class Versions:
             return example != other_example
         if self._is_general:
             return True
-        if example == other_example:
-            if (guess := sizes.eq(size, other)) not in self.guesses:
-                self.guesses.append(guess)
-            return False
-        if example == 1:
+        # This version may be one for sizes unlike the example's.
+        is_unit, is_other_unit = (
+            sizes.example(each) == 1 and not sizes.holds(sizes.ne(each, 1))
+            for each in (size, other)
+        )
+        if is_unit == is_other_unit and (guess := sizes.eq(size, other)) not in self.guesses:
+            self.guesses.append(guess)
+        if is_unit and not is_other_unit:
             self._fork(sizes.eq(size, 1))
-        return example == 1
+        return is_unit and not is_other_unit
 
 
 def _is_of_inputs(size: Size) -> bool:

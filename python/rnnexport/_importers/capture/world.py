@@ -8,11 +8,9 @@ heap, and `refresh` puts the heap's contents, for whichever path comes next, bac
 from __future__ import annotations
 
 import collections
-import functools
 import operator
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from types import BuiltinMethodType, FunctionType
 from typing import Any, NoReturn
 
 import torch
@@ -33,16 +31,16 @@ from rnnexport._importers.abstract.values import (
     Choice,
     Fields,
     Items,
-    ListCell,
     Opaque,
     Ref,
     Stored,
     Text,
     now,
 )
-from rnnexport._importers.capture import advice, mirrors, numbers, places
-from rnnexport._importers.capture.mirrors import Access, Copyable, Labelled, Reading
+from rnnexport._importers.capture import advice, mirrors, numbers, sealed
+from rnnexport._importers.capture.mirrors import Access, Labelled, Reading
 from rnnexport._importers.capture.proxies import DEAD, Either, Forgotten, Message, Stretch, Traced
+from rnnexport._importers.capture.sealed import Sealed
 from rnnexport._importers.torch_private import modules
 
 _ATOMS = frozenset({bool, int, float, str, bytes, type(None), torch.dtype, torch.device, range})
@@ -58,6 +56,7 @@ class _Mirror:
     """What the object held when it last agreed with `content`."""
     content: Any = None
     has_choice: bool = False
+    is_copy: bool = False
 
     def has_changed(self) -> bool:
         if type(self.real) in _BUILTIN and not self.real:
@@ -70,17 +69,6 @@ class _Mirror:
         )
 
 
-class _Sealed(Opaque):
-    """An object whose insides cannot be followed: an iterator, a closure or an array."""
-
-    def __init__(self, real: Any, born: int, name: str) -> None:
-        super().__init__(born=born, name=name)
-        self.real, self.place = real, places.contents(real)
-
-    def __repr__(self) -> str:
-        return f"a {type(self.real).__qualname__}"
-
-
 class World:
     """`recall` is told when the model reads a `Forgotten`."""
 
@@ -88,7 +76,7 @@ class World:
         self._held, self._recall, self._classes = held, recall, mirrors.Classes()
         self._mirrors: dict[int, _Mirror] = {}
         self._by_cell: dict[Cell, _Mirror] = {}
-        self._sealed: dict[int, _Sealed] = {}
+        self._sealed: dict[int, Sealed] = {}
         self._proxies: dict[int, tuple[Any, Any]] = {}
         self._unread: list[_Mirror] = []
         self._copies: list[_Mirror] = []
@@ -103,12 +91,13 @@ class World:
 
     def restart(self) -> None:
         """Forgets all but the model. `refresh` then gives that its first contents."""
-        for sealed in self._lasting[1].values():
-            if sealed.place:
-                sealed.place.restore()
-        self._mirrors, self._sealed, self._proxies = map(dict, self._lasting)  # type: ignore[assignment]
+        for each in self._lasting[1].values():
+            each.restore()
+        self._mirrors, self._sealed = dict(self._lasting[0]), dict(self._lasting[1])
+        self._proxies = dict(self._lasting[2])
         self._by_cell = {mirror.cell: mirror for mirror in self._mirrors.values()}
         self._unread, self._copies, self._start = [], [], now()
+        self.undecided = {key: x for key, x in self.undecided.items() if key in self._mirrors}
 
     # From Python's objects to the heap
 
@@ -162,38 +151,26 @@ class World:
         return mirror
 
     def _seal(self, value: Any, born: int | None, name: str) -> Any:
-        kind = type(value)
         if id(value) in self._sealed:
             return self._sealed[id(value)]
-        inner: Sequence[Any] = ()
-        if kind is FunctionType:
-            inner = value.__closure__ or ()
-        elif kind is functools.partial:
-            inner = (value.func, value.args, value.keywords)
-        elif kind is BuiltinMethodType:
-            inner = (value.__self__,)
-        elif issubclass(kind, torch.jit.ScriptModule):
-            self._sealed[id(value)] = sealed = _Sealed(value, born or ALWAYS, name)
-            sealed.place = None
-            return sealed
-        elif hasattr(value, "bit_generator") and kind.__module__.startswith("numpy"):
-            inner = (value.bit_generator,)
-        is_mutable = hasattr(kind, "__next__") or (
-            places.contents(value) and kind is not places.CACHE
-        )
-        if not (is_mutable or (inner and kind is not BuiltinMethodType)):
-            for each in inner:
-                self._abstract(each, born, name)
+        held = sealed.held_by(value)
+        if not held and not sealed.can_change(value):
             return value
-        sealed = self._sealed[id(value)] = _Sealed(value, now() if born is None else born, name)
-        for each in inner:
-            self._abstract(each, born, name)
-        return sealed
+        own = self._sealed[id(value)] = Sealed(value, now() if born is None else born, name)
+        parts = [self._abstract(each, born, name) for each in held]
+        if held and born is None:
+            # A function is as old as the newest thing that it holds.
+            own.born = max(
+                getattr(x, "born", self._start if type(x) in _ATOMS else now()) for x in parts
+            )
+        return own
 
     def _read_new(self, born: int | None) -> None:
         while self._unread:
             mirror = self._unread.pop(0)
             mirror.cell.initial = self._read(mirror, born)
+            if born is None:
+                heap.current().contents[mirror.cell] = mirror.cell.initial
 
     def _read(self, mirror: _Mirror, born: int | None = None) -> Any:
         """The object's content now. Parts that have not changed stay the same values."""
@@ -232,7 +209,8 @@ class World:
             if mirror.has_changed():
                 self._store(mirror)
         self._read_new(None)
-        self._check_sealed()
+        for each in self._sealed.values():
+            each.check()
 
     def _store(self, mirror: _Mirror) -> None:
         content = self._read(mirror)
@@ -241,32 +219,18 @@ class World:
         else:
             heap.store(mirror.cell, content)
 
-    def _check_sealed(self) -> None:
-        for sealed in self._sealed.values():
-            if sealed.place and sealed.place.has_changed():
-                sealed.place = (
-                    sealed.place if sealed.born == ALWAYS else places.contents(sealed.real)
-                )
-                self.require_new(sealed.real)
-
     def note_made(self, value: Any) -> None:
-        self._sealed.setdefault(id(value), _Sealed(value, now(), ""))
+        self._sealed.setdefault(id(value), Sealed(value, now()))
 
     def require_new(self, value: Any) -> None:
-        """For an object that is changing in a way that the heap cannot record."""
-        sealed = self._sealed.get(id(value))
-        born = self._start if sealed is None else sealed.born
-        if sealed and born == ALWAYS:
-            reason = advice.DRAWN if isinstance(value, places.GENERATORS) else advice.SEALED_STATE
-            raise context.unsupported(reason.format(name=sealed.name, kind=type(value).__name__))
-        if born < heap.current().region_start:
-            raise context.unsupported(advice.SEALED.format(kind=type(value).__name__))
+        """For an iterator that is about to be drawn from."""
+        (self._sealed.get(id(value)) or Sealed(value, self._start)).require_new()
 
     def forget(
         self, start: dict[Cell, Any], kept: Collection[str], *, only_the_model: bool = False
     ) -> set[str]:
-        """Drops what layers' attributes were set to since `start`, in the hope that none reads it."""
-        contents, names = heap.current().contents, set()
+        """Drops the attributes of layers set since `start`, in the hope that none is read."""
+        contents, names = heap.current().contents, set[str]()
         for cell, content in list(contents.items()):
             mirror = self._by_cell.get(cell)
             old = start.get(cell, cell.initial)
@@ -283,15 +247,29 @@ class World:
         return names
 
     def check_copies(self, roots: Callable[[], Iterable[Any]]) -> None:
-        """A list or an object that has crossed a branch is a copy, so a write to it must not show."""
+        """A list or an object that has crossed a branch is a copy, which no write may show."""
         for mirror in [each for each in self._copies if each.has_changed()]:
             self.sync()
             origins = mirror.cell.origins
             for other in _reachable([self.root, *map(self.abstract, roots())]):
                 if other is not mirror.cell and not origins.isdisjoint(other.origins):
-                    error = heap.StaleError(advice.COPIED, context.builder().location)
-                    error.sites = frozenset(x.site for x in origins | other.origins if x.site)
-                    raise error
+                    raise heap.StaleError(
+                        advice.COPIED, context.builder().location, (mirror.cell, other)
+                    )
+
+    def require_distinct(self, *values: Any) -> None:
+        """For two objects that `is` finds different, though one may be a copy of the other."""
+        one, other = map(self._cell, values)
+        if one and other and one is not other and other not in one.apart:
+            error = heap.StaleError(advice.IDENTITY, context.builder().location, (one, other))
+            if error.sites and not one.origins.isdisjoint(other.origins):
+                raise error
+
+    def _cell(self, value: Any) -> Cell | None:
+        if id(value) in self._mirrors:
+            return self._mirrors[id(value)].cell
+        ref = self._abstract(value, None, "") if isinstance(value, torch.Tensor) else None
+        return ref.storage if isinstance(ref, Ref) else None
 
     # From the heap to Python's objects
 
@@ -304,7 +282,7 @@ class World:
                 self._proxies[id(value)] = value, self._proxy(value)
             return self._proxies[id(value)][1]
         if isinstance(value, Cell):
-            return value.real if isinstance(value, _Sealed) else self._object(value)
+            return value.real if isinstance(value, Sealed) else self._object(value)
         if isinstance(value, tuple):
             parts = [self.real(each, name) for each in value]
             return value.remade(parts) if isinstance(value, Labelled) else tuple(parts)
@@ -320,26 +298,38 @@ class World:
         return Either(value) if isinstance(value, Choice) else Stretch(value)
 
     def _object(self, cell: Cell) -> Any:
-        if cell not in self._by_cell:
-            if isinstance(cell, Copyable):
-                made, access = cell.blank(), cell.access
-            else:
-                made, access = (
-                    ([], mirrors.ITEMS) if isinstance(cell, ListCell) else ({}, mirrors.ENTRIES)
-                )
+        mirror = self._by_cell.get(cell)
+        if mirror is None or self._mirrors.get(id(mirror.real)) is not mirror:
+            made, access = (mirror.real, mirror.access) if mirror else mirrors.blank(cell)
             mirror = self._mirrors[id(made)] = self._by_cell[cell] = _Mirror(cell, made, access)
-            self._write(mirror, heap.current().peek(cell))
-            self._copies += [
-                self._by_cell[x] for x in cell.origins if x in self._by_cell and cell.shares
-            ]
-        return self._by_cell[cell].real
+            mirror.is_copy = True
+            self._write(mirror, heap.current().contents.setdefault(cell, cell.initial))
+            twins = (self._by_cell.get(each) for each in cell.origins if cell.shares)
+            self._copies += [x for x in twins if x and self._mirrors.get(id(x.real)) is x]
+        return mirror.real
 
     def refresh(self) -> None:
-        contents = heap.current().contents
+        contents, copies = heap.current().contents, self._release()
         for mirror in list(self._mirrors.values()):
             content = contents.get(mirror.cell, mirror.cell.initial)
-            if content is not mirror.content or mirror.has_choice or mirror.has_changed():
+            is_stale = content is not mirror.content or mirror.has_choice or mirror.has_changed()
+            if is_stale or (copies and not copies.isdisjoint(map(id, mirror.reading[1]))):
                 self._write(mirror, content)
+
+    def _release(self) -> set[int]:
+        """Stops watching what only other paths have seen, and gives the addresses of the copies.
+
+        Some of it may lie outside the model, and a change to that must stay, to be noticed.
+        """
+        contents = heap.current().contents
+        gone = [
+            x for x in self._mirrors.values() if x.cell.born != ALWAYS and x.cell not in contents
+        ]
+        for mirror in gone:
+            del self._mirrors[id(mirror.real)]
+            self.undecided.pop(id(mirror.real), None)
+        self._copies = [each for each in self._copies if self._mirrors.get(id(each.real)) is each]
+        return {id(mirror.real) for mirror in gone if mirror.is_copy}
 
     def _write(self, mirror: _Mirror, content: Any) -> None:
         mirror.content, known = content, heap.narrowed(content)

@@ -14,7 +14,7 @@ _ESCAPED = "a tensor of the model reaches native code, which a compiled model ca
 class Hollow(torch.Tensor):
     @classmethod
     def make(cls, rank: int, dtype: torch.dtype) -> Self:
-        made: Self = torch.Tensor._make_wrapper_subclass(cls, [2] * rank, dtype=dtype)  # type: ignore[assignment]
+        made: Self = torch.Tensor._make_wrapper_subclass(cls, [2] * rank, dtype=dtype)
         return made
 
     @classmethod
@@ -22,8 +22,8 @@ class Hollow(torch.Tensor):
         raise UnsupportedError(_ESCAPED)
 
     @classmethod
-    def __torch_dispatch__(cls, *_: Any, **__: Any) -> NoReturn:  # type: ignore[override]
+    def __torch_dispatch__(cls, *_: Any, **__: Any) -> NoReturn:
         raise UnsupportedError(_ESCAPED)
 
-    def __repr__(self, **_: Any) -> str:
+    def __repr__(self, *, tensor_contents: Any = None) -> str:
         return "tensor(?)"

@@ -1,4 +1,4 @@
-"""The insides of `nn.Module`, and PyTorch's private functions that an interpreter must step over."""
+"""The insides of `nn.Module`, and the private functions that an interpreter must step over."""
 
 from __future__ import annotations
 
@@ -9,10 +9,12 @@ from typing import Any
 
 import torch
 from torch import nn
+from torch._functorch import vmap
 from torch.autograd.function import FunctionCtx, _SingleLevelFunction
 from torch.fx.experimental import symbolic_shapes
 from torch.nn.modules import module as module_file
 from torch.utils import _pytree
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from rnnexport._importers.torch_private.tracing import replaced
 
@@ -20,6 +22,7 @@ IMMUTABLE = ("torch.utils._pytree.", "torch._ops.", "torch._C.")
 """The modules whose objects no model changes."""
 
 _TABLES = ("_parameters", "_buffers", "_modules")
+_OPERATOR_MODULES = ("_VariableFunctions", "_nn", "_special", "_linalg", "_fft")
 _HOOKS = ("_forward_hooks", "_forward_pre_hooks")
 
 CALL = nn.Module._wrapped_call_impl
@@ -45,6 +48,8 @@ ON_TREES = (
     _pytree.TreeSpec.unflatten,
 )
 """These only move leaves about."""
+VMAP = vmap.vmap_impl
+MODES = (torch.overrides.TorchFunctionMode, TorchDispatchMode)
 VARIABLE = torch.autograd.Variable
 
 
@@ -90,10 +95,15 @@ def intercepting_calls(call: Callable[..., Any]) -> contextlib.AbstractContextMa
     return replaced(nn.Module, "_call_impl", call)
 
 
-def without_modes() -> contextlib.AbstractContextManager[Any]:
-    if torch._C._len_torch_function_stack():
-        return torch.overrides._pop_mode_temporarily()  # type: ignore[no-any-return]
+def without_mode(kind: type) -> contextlib.AbstractContextManager[Any]:
+    if isinstance(torch.overrides._get_current_function_mode(), kind):
+        return torch.overrides._pop_mode_temporarily()
     return contextlib.nullcontext()
+
+
+def changes_nothing(mode: object) -> bool:
+    """Whether a function or dispatch mode is one that has no bearing on values."""
+    return type(mode).__name__ in ("DeviceContext", "TransformGetItemToIndex")
 
 
 def refresh_weights(layer: nn.RNNBase, get: Callable[[str], Any]) -> None:
@@ -108,13 +118,7 @@ def is_operator(function: Any) -> bool:
         return function.__objclass__ is torch._C.TensorBase
     if kind is not BuiltinFunctionType:
         return False
-    owners = (
-        torch._C._VariableFunctions,
-        torch._C._nn,
-        torch._C._special,
-        torch._C._linalg,
-        torch._C._fft,
-    )
+    owners = (getattr(torch._C, name) for name in _OPERATOR_MODULES)
     return any(getattr(owner, function.__name__, None) is function for owner in owners)
 
 
