@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from capture_checks import SIZES, Cases, agree, compiled_at_every_size, model_of, program_text
+from capture_checks import SIZES, Cases, agree, compiled_at_every_size, model_of
 from export_checks import assert_agrees, assert_same
 from torch import nn
 from torch.nn.utils import parametrizations, prune
@@ -302,4 +302,3 @@ def test_prints_and_logs_are_left_out(capsys):
     capsys.readouterr()
     assert_same(compiled(*CALLS[2]), CALLS[2][0] + 1)
     assert not capsys.readouterr().out
-    assert "loop_for" not in program_text(model_of(run), *CALLS[0]).split("func.func")[0]

@@ -133,11 +133,15 @@ def _join(condition: Size, crossing: Crossing, *arms: _Arm) -> list[Any]:
     values = crossing.rebuild(control.cond(condition, *(arm.replay for arm in arms)))
     for cell in cells:
         content = values[cell]
-        if cell in extended:
-            content = Items(outer.peek(cell).segments + content.segments)
-        outer.contents[cell] = content
+        outer.contents[cell] = _extended(outer.peek(cell), content) if cell in extended else content
     _keep_common_sizes(arms)
     return [values[position] for position in range(count)]
+
+
+def _extended(head: Items, tail: Items | Choice) -> Items | Choice:
+    if isinstance(tail, Items):
+        return Items(head.segments + tail.segments)
+    return Choice(tuple((condition, _extended(head, each)) for condition, each in tail.options))
 
 
 def _free_axes() -> list[Sym]:

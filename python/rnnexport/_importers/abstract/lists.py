@@ -17,7 +17,7 @@ MAX_SPELLED_OUT = 4096
 
 
 def segments_of(cell: ListCell) -> tuple[Any, ...]:
-    return heap.load(cell).segments  # type: ignore[no-any-return]
+    return heap.definite(heap.load(cell)).segments  # type: ignore[no-any-return]
 
 
 def assign(cell: ListCell, segments: Sequence[Any]) -> None:

@@ -34,6 +34,10 @@ cannot be settled when compiling; change a copy instead"""
 
 IDENTITY = "whether these are one object is known only at run time; keep a flag beside them instead"
 
+RECURSION = """\
+'{name}' calls itself for as long as a condition on the data holds, and only a loop can do that at \
+run time. Write it as one, with a list as its stack if it needs one"""
+
 CAUGHT = """\
 this raises {kind} on a condition that is known only at run time, and code outside that condition \
 catches it. Test the condition with `if` there instead"""

@@ -14,6 +14,7 @@ from collections.abc import Callable, Sequence
 from types import BuiltinMethodType, MethodDescriptorType, MethodWrapperType, WrapperDescriptorType
 from typing import Any
 
+import numpy as np
 import torch
 
 from rnnexport._builder import checks
@@ -23,6 +24,7 @@ from rnnexport._importers.capture import (
     calls,
     flow,
     iteration,
+    iterators,
     mirrors,
     numbers,
     operators,
@@ -65,6 +67,8 @@ def _method(function: Any, owner: Any, *, is_bound: bool = False) -> Function | 
     bound = function if is_bound else functools.partial(function, owner)
     if name in _OBJECT_METHODS and getattr(function, "__objclass__", None) is object:
         return functools.partial(_OBJECT_METHODS[name], owner)
+    if owner is itertools.chain and name == "from_iterable":
+        return _generator(function, prelude.flattened)
     if name == "__call__" and getattr(function, "__objclass__", None) is type:
         return functools.partial(calls.instantiate, owner)
     if issubclass(type(owner), list | collections.deque):
@@ -221,6 +225,9 @@ def _next(source: Any, *default: Any) -> Any:
     is_only_use = isinstance(node, ast.Call) and isinstance(node.args[0], ast.GeneratorExp)
     if is_only_use and isinstance(source, iteration.Lazy):
         return calls.call(prelude.first, source, *default)
+    is_caught = any(swallows(StopIteration()) for swallows in run.current().handlers)
+    if isinstance(source, iteration.Lazy) and not default and not is_caught:
+        return source.advance()
     return calls.natively(next, (source, *default), {})
 
 
@@ -255,14 +262,22 @@ def _in_scope(function: Function) -> Function:
     return evaluate
 
 
-def _chain(*iterables: Any) -> Any:
-    if any(map(iteration.is_open, iterables)):
-        return iteration.iterator(calls.call(prelude.chained, *iterables))
-    return calls.natively(itertools.chain, iterables, {})
+def _arange(*args: Any, **kwargs: Any) -> Any:
+    """NumPy's is as good as a range wherever it only gives positions."""
+    active = run.current()
+    are_ints = all(numbers.is_number(x) and numbers.kind_of(x) is int for x in args)
+    is_open = are_ints and not kwargs and any(isinstance(x, numbers.Symbolic) for x in args)
+    if is_open and active.node in active.frames[-1].definition.positions:
+        return _range(*args)
+    return calls.natively(np.arange, args, kwargs)
 
 
 def _interpreted(function: Function) -> Function:
     return lambda *args, **kwargs: calls.call(function, *args, **kwargs)
+
+
+def _generator(native: Function, own: Function) -> Function:
+    return lambda *args, **kwargs: iterators.from_prelude(native, own, args, kwargs)
 
 
 def _with_name(function: Callable[[], Function]) -> Function:
@@ -303,13 +318,15 @@ _TABLE: dict[Any, Function] = {
     torch.Size: _size,
     iter: lambda *args: iteration.iterator(*args) if len(args) == 1 else iter(*args),
     next: _next,
-    enumerate: lambda *args, **kwargs: iteration.enumerated(*args, **kwargs),
-    zip: lambda *args, **kwargs: iteration.zipped(*args, **kwargs),
-    map: lambda *args: iteration.mapped(*args),
-    filter: lambda *args: iteration.filtered(*args),
-    reversed: lambda items: iteration.backwards(items),
-    itertools.count: lambda *args, **kwargs: iteration.counting(*args, **kwargs),
-    itertools.chain: _chain,
+    enumerate: lambda *args, **kwargs: iterators.enumerated(*args, **kwargs),
+    zip: lambda *args, **kwargs: iterators.zipped(*args, **kwargs),
+    map: lambda *args: iterators.mapped(*args),
+    filter: lambda *args: iterators.filtered(*args),
+    reversed: lambda items: iterators.backwards(items),
+    itertools.count: lambda *args, **kwargs: iterators.counting(*args, **kwargs),
+    itertools.repeat: lambda *args, **kwargs: iterators.repeating(*args, **kwargs),
+    **{native: _generator(native, own) for native, own in prelude.ITERTOOLS.items()},
+    np.arange: _arange,
     getattr: _with_name(lambda: attributes.get),
     hasattr: _with_name(lambda: attributes.has),
     setattr: _with_name(lambda: attributes.put),

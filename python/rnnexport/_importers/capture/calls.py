@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import dataclasses
 import functools
@@ -16,11 +17,12 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
-from rnnexport._builder import context
+from rnnexport._builder import checks, context
 from rnnexport._builder.symbolic import Size
 from rnnexport._errors import SourceLocation, UnsupportedError
 from rnnexport._importers import locations
 from rnnexport._importers.abstract import heap
+from rnnexport._importers.abstract.crossing import Restart
 from rnnexport._importers.capture import (
     advice,
     attributes,
@@ -29,6 +31,7 @@ from rnnexport._importers.capture import (
     iteration,
     mirrors,
     places,
+    prelude,
     run,
     sequences,
     source,
@@ -38,12 +41,22 @@ from rnnexport._importers.capture import (
 )
 from rnnexport._importers.capture.definition import Definition
 from rnnexport._importers.capture.frames import Frame
-from rnnexport._importers.capture.proxies import Either, Forgotten, Message, Range, Stretch
+from rnnexport._importers.capture.proxies import (
+    Either,
+    Forgotten,
+    Message,
+    OpenTuple,
+    Range,
+    Stretch,
+)
 from rnnexport._importers.capture.surroundings import profiled
 from rnnexport._importers.torch_private import modules
 
 _RUN_AS_THEY_ARE = frozenset({"numpy", "scipy", "sympy", "rnnexport", "typing_extensions"})
 _OUR_OWN = (".capture.prelude", ".capture.eager", ".capture.functions")
+_DICTS = (dict, collections.OrderedDict, collections.defaultdict)
+_DEEPEST_RECURSION = 8
+_DEEPEST_ARGUMENT = 8
 _INERT = (ModuleType, int, float, str)
 _is_outside: ContextVar[bool] = ContextVar("is_outside", default=False)
 
@@ -118,7 +131,10 @@ def interpret(function: Any, args: Args, kwargs: Kwargs) -> Any:
         return outside(function, *args, **kwargs)
     if not definition.is_generator:
         return _run(_bind(function, definition, args, kwargs))
-    if not definition.can_push or not locations.is_user_file(function.__code__.co_filename):
+    is_ours = function.__globals__ is vars(prelude)
+    if not (
+        definition.can_push and (is_ours or locations.is_user_file(definition.code.co_filename))
+    ):
         active.world.note_made(generator := natively(function, args, kwargs))
         return generator
     frame = _bind(function, definition, args, kwargs)
@@ -168,6 +184,8 @@ def _bind(function: FunctionType, definition: Definition, args: Args, kwargs: Kw
 def _run(frame: Frame) -> Any:
     active, location = run.current(), context.builder().location
     node = active.node
+    if active.depth > _DEEPEST_RECURSION or active.lessons.recursive:
+        _check_recursion(frame)
     if frame.is_the_users:
         active.surroundings.enter(frame.function.__code__, frame.function.__globals__)
     active.frames.append(frame)
@@ -182,6 +200,18 @@ def _run(frame: Frame) -> Any:
     return frame.result.cell_contents
 
 
+def _check_recursion(frame: Frame) -> None:
+    """Under a run-time condition, the calls would never end. Sizes can be fixed instead."""
+    active, code = run.current(), frame.definition.code
+    depths = {each.depth for each in active.frames if each.definition.code is code}
+    is_known = code in active.lessons.recursive
+    if len(depths - {active.depth}) > (0 if is_known and active.obstacles else _DEEPEST_RECURSION):
+        if is_known:
+            raise run.Definitive(advice.RECURSION.format(name=code.co_qualname))
+        active.lessons.recursive.add(code)
+        raise Restart
+
+
 def natively(function: Any, args: Args, kwargs: Kwargs) -> Any:
     """Calls code that is not interpreted, on arguments that it can be trusted with."""
     world = run.current().world
@@ -190,7 +220,7 @@ def natively(function: Any, args: Args, kwargs: Kwargs) -> Any:
         if hasattr(type(value), "__next__"):
             world.require_new(value)
     if sequences.is_open(owner):
-        owner[:] = sequences.spelled_out(owner)
+        mirrors.ITEMS.write(owner, (), sequences.spelled_out(owner))
     args, kwargs = [settled(x) for x in args], {k: settled(x) for k, x in kwargs.items()}
     may_run_the_users = type(function) is FunctionType or any(map(callable, args))
     with (
@@ -205,20 +235,34 @@ def natively(function: Any, args: Args, kwargs: Kwargs) -> Any:
 
 
 def settled(value: Any, depth: int = 0) -> Any:
+    """The value without our stand-ins. A container stays itself, since the callee may change it."""
     value = flow.definite(value)
-    if type(value) is Message:
-        return str(value)
-    if type(value) is Range:
-        return range(*map(operator.index, (value.start, value.stop, value.step)))
-    if not run.current().world.has_markers or (
-        type(value) not in (list, tuple, dict) and not sequences.is_builtin(value)
-    ):
+    if type(value) in (Message, Range):
+        return str(value) if type(value) is Message else value.fixed()
+    is_dict, is_tuple = type(value) in _DICTS, type(value) in (tuple, OpenTuple)
+    is_container = is_dict or is_tuple or sequences.is_builtin(value)
+    if not (is_container and run.current().world.has_markers and depth <= _DEEPEST_ARGUMENT):
         return value
-    old = list(value.values()) if type(value) is dict else list(value)
-    new = [settled(x, depth + 1) if depth < 8 else x for x in sequences.spelled_out(old)]
+    old = list(value.values() if is_dict else value)
+    new = [settled(each, depth + 1) for each in sequences.spelled_out(old)]
     if len(old) == len(new) and all(map(operator.is_, old, new)):
         return value
-    return dict(zip(value, new, strict=True)) if type(value) is dict else type(value)(new)
+    if is_tuple:
+        return tuple(new)
+    (mirrors.ENTRIES if is_dict else mirrors.ITEMS).write(value, list(value), new)
+    return value
+
+
+def _handed_back(value: Any) -> Any:
+    """A result for code that runs as it is, which cannot go on once for each option."""
+    while True:
+        try:
+            return settled(value) if run.current().world.has_markers else value
+        except heap.Undecided as undecided:
+            what = "the kind of a result that code without source takes"
+            any(checks.decide(condition, what) for condition, _ in undecided.choice.options)
+            run.current().world.sync()
+            run.current().world.refresh()
 
 
 def outside(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -287,7 +331,7 @@ def _check_entry(frame: FrameType) -> None:
 
 class _Mode(TorchFunctionMode):
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        return inside(torch_calls.from_mode, func, args, kwargs or {})
+        return inside(lambda: _handed_back(torch_calls.from_mode(func, args, kwargs or {})))
 
 
 @contextlib.contextmanager
@@ -295,7 +339,7 @@ def regaining_control() -> Iterator[None]:
     """A module is interpreted even where code that runs as it is has called it."""
 
     def call_module(module: torch.nn.Module, /, *args: Any, **kwargs: Any) -> Any:
-        return inside(torch_calls.call_module, module, *args, **kwargs)
+        return inside(lambda: _handed_back(torch_calls.call_module(module, *args, **kwargs)))
 
     with modules.intercepting_calls(call_module):
         yield

@@ -61,8 +61,16 @@ class Definition:
         """Whether a generator can hand each item straight to the loop that takes it."""
         statements = {id(each.value) for each in self._nodes if isinstance(each, ast.Expr)}
         yields = (each for each in self._nodes if isinstance(each, ast.Yield | ast.YieldFrom))
-        has_handlers = any(isinstance(each, ast.Try) for each in self._nodes)
+        has_handlers = any(isinstance(each, ast.ExceptHandler) for each in self._nodes)
         return not has_handlers and all(id(each) in statements for each in yields)
+
+    @functools.cached_property
+    def positions(self) -> frozenset[ast.AST]:
+        """The expressions whose values are only walked by a loop, or used as an index."""
+        walked = [x.iter for x in self._nodes if isinstance(x, ast.For | ast.comprehension)]
+        keys = [each.slice for each in self._nodes if isinstance(each, ast.Subscript)]
+        parts = [part for key in keys if isinstance(key, ast.Tuple) for part in key.elts]
+        return frozenset([*walked, *keys, *parts])
 
     @functools.cached_property
     def liveness(self) -> Liveness:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from types import CellType, FunctionType
@@ -249,13 +250,23 @@ class _Clauses:
             return test(self._frame, ast.BoolOp(ast.And(), clause.ifs))
         return test(self._frame, clause.ifs[0]) if clause.ifs else 1
 
-    def push(self, consume: Callable[[Any], Size]) -> None:
+    @contextlib.contextmanager
+    def _running(self) -> Iterator[None]:
         frames = run.current().frames
         frames.append(self._frame)
         try:
-            self._push(consume, 0, CellType(True))
+            yield
         finally:
             frames.pop()
+
+    def _unbind(self, target: ast.expr) -> None:
+        for name in () if self._is_captured else ast.walk(target):
+            if isinstance(name, ast.Name):
+                self._frame.store(name.id, DEAD)
+
+    def push(self, consume: Callable[[Any], Size]) -> None:
+        with self._running():
+            self._push(consume, 0, CellType(True))
 
     def _push(self, consume: Callable[[Any], Size], depth: int, goes_on: CellType) -> Any:
         if depth == len(self._node.generators):
@@ -268,15 +279,32 @@ class _Clauses:
                 self._passes(clause), lambda: self._push(consume, depth + 1, goes_on), lambda: True
             )
             goes_on.cell_contents = more if is_inner else True
-            if not self._is_captured:
-                for name in ast.walk(clause.target):
-                    if isinstance(name, ast.Name):
-                        self._frame.store(name.id, DEAD)
+            self._unbind(clause.target)
             return numbers.truth(more)
 
         run.current().world.abstract(goes_on)
         iteration.each(self._iterable(depth), trip)
         return goes_on.cell_contents
+
+    @property
+    def is_one_to_one(self) -> bool:
+        first, *others = self._node.generators
+        is_sequence = iteration.is_open(self.first) and not isinstance(self.first, iteration.Lazy)
+        return is_sequence and not others and not first.ifs
+
+    def positions(self) -> iteration.Counted | None:
+        """If it `is_one_to_one`."""
+        source, target = iteration.counted(self.first), self._node.generators[0].target
+        assert source is not None
+
+        def item(position: Size) -> Any:
+            with self._running():
+                assign(self._frame, target, source.item(position))
+                element = self._element()
+                self._unbind(target)
+                return element
+
+        return iteration.Counted(source.length, item)
 
     def pull(self, depth: int = 0) -> Iterator[Any]:
         if depth == len(self._node.generators):
@@ -293,7 +321,9 @@ class _Clauses:
 
 def _generator(frame: Frame, node: Comprehension) -> iteration.Lazy:
     clauses = _Clauses(frame, node)
-    return iteration.Lazy(clauses.pull, clauses.push, is_open=iteration.is_open(clauses.first))
+    is_open = iteration.is_open(clauses.first)
+    positions = clauses.positions if clauses.is_one_to_one else None
+    return iteration.Lazy(clauses.pull, clauses.push, is_open=is_open, positions=positions)
 
 
 def _collected(kind: type) -> Callable[[Frame, Comprehension], Any]:

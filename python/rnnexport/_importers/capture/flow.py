@@ -12,7 +12,7 @@ from rnnexport._errors import UnsupportedError
 from rnnexport._importers.abstract import forms, heap, loops
 from rnnexport._importers.abstract.branches import Brancher
 from rnnexport._importers.abstract.values import Choice, Poisoned
-from rnnexport._importers.capture import advice, numbers, run, text
+from rnnexport._importers.capture import advice, mirrors, numbers, run, text
 from rnnexport._importers.capture.proxies import DEAD, Either, Forgotten
 
 MAX_DEPTH = 64
@@ -29,10 +29,18 @@ def brancher() -> Brancher:
 
 def branch(condition: Size, then: Callable[[], _T], otherwise: Callable[[], _T]) -> _T:
     condition = sizes.ne(condition, 0)
+    if isinstance(condition, Sym) and _ends_a_recursion(condition):
+        condition = checks.pin(condition, "the test that ends a recursion")
     if not isinstance(condition, Sym):
         return then() if condition else otherwise()
     arms = _arm(then, condition), _arm(otherwise, 1 - condition)
     return _joined(lambda: brancher().branch(condition, *arms))  # type: ignore[no-any-return]
+
+
+def _ends_a_recursion(condition: Size) -> bool:
+    frames, recursive = run.current().frames, run.current().lessons.recursive
+    is_recursive = bool(frames) and frames[-1].definition.code in recursive
+    return is_recursive and sizes.example(condition) is not None
 
 
 def deciding(action: Callable[[], _T]) -> _T:
@@ -58,8 +66,8 @@ def definite(value: Any) -> Any:
         value.complain()
     if value is DEAD:
         checks.fail("a value is used before it is set")
-    if id(value) in world.undecided:
-        raise heap.Undecided(world.undecided[id(value)])
+    if choice := world.undecided.get(id(mirrors.viewed(value))):
+        raise heap.Undecided(choice)
     return value
 
 

@@ -40,6 +40,7 @@ class Frame:
         """For a generator, the trip of the loop that takes its items."""
         self._builtins: dict[str, Any] = getattr(function, "__builtins__", {})
         self.handling: list[BaseException] = []
+        self.depth = run.current().depth
         self.is_the_users = locations.is_user_file(code.co_filename)
 
     def cells(self) -> tuple[CellType, ...]:

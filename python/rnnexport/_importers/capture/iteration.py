@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from types import CellType
 from typing import Any, NamedTuple, NoReturn
 
 import torch
@@ -45,9 +44,13 @@ class Lazy:
         *,
         is_open: bool = False,
         is_native: bool = False,
+        positions: Callable[[], Counted | None] | None = None,
     ) -> None:
-        """If `is_native`, what `pull` gives is the model's own generator."""
-        self._is_native = is_native
+        """If `is_native`, what `pull` gives is the model's own generator.
+
+        `positions` is a last resort, for a loop that walks several iterators at once.
+        """
+        self._is_native, self._positions, self._skipped = is_native, positions, 0
         self._pull, self._push, self._counted, self.is_open = pull, push, counted, is_open
         self._pulled: Iterator[Any] | None = None
         self._is_spent = False
@@ -57,9 +60,14 @@ class Lazy:
     def over(counted: Counted) -> Lazy:
         def pull() -> Iterator[Any]:
             length = checks.pin(counted.length, "the length of what is iterated in this way")
-            return map(counted.item, range(length))
+            return map(counted.item, range(made._skipped, length))
 
-        return Lazy(pull, counted=counted, is_open=True)
+        made = Lazy(pull, counted=counted, is_open=True)
+        return made
+
+    @property
+    def has_positions(self) -> bool:
+        return self._pulled is None and bool(self._counted or self._positions)
 
     def _spend(self) -> bool:
         run.current().world.require_new(self)
@@ -69,7 +77,22 @@ class Lazy:
         return self._is_spent
 
     def take_counted(self) -> Counted | None:
-        return self._counted if self._counted and self._spend() else None
+        if not (self._counted and self._spend()):
+            return None
+        (length, item), skipped = self._counted, self._skipped
+        left = length if length == UNBOUNDED else length - skipped
+        return Counted(left, lambda position: item(position + skipped))
+
+    def take_positions(self) -> Counted | None:
+        return self._positions() if self._positions and self._spend() else self.take_counted()
+
+    def advance(self) -> Any:
+        """`next`, where running out is an error. The rest can still become a loop."""
+        if not (self._counted and self._spend()):
+            return next(self)
+        self._is_spent, self._skipped = False, self._skipped + 1
+        checks.require(sizes.ge(self._counted.length, self._skipped), "StopIteration")
+        return self._counted.item(self._skipped - 1)
 
     def take_push(self) -> Callable[[Consume], None] | None:
         return self._push if self._push and self._spend() else None
@@ -273,90 +296,3 @@ def to_list(iterable: Any) -> list[Any]:
         return items
 
     return flow.deciding(collect)
-
-
-def zipped(*iterables: Any, strict: bool = False) -> Any:
-    sources = list(map(flow.definite, iterables))
-    endless = [isinstance(x, Iterator) and not (isinstance(x, Lazy) and x.is_open) for x in sources]
-    if not any(map(is_open, sources)) or any(endless):
-        return _made(zip(*map(pulled, sources), strict=strict))
-    parts = [each for x in sources if (each := counted(x) or counted(to_list(x)))]
-    lengths = [part.length for part in parts if part.length != UNBOUNDED] or [UNBOUNDED]
-    for length in lengths if strict else ():
-        checks.require_equal(length, lengths[0], "length of an argument of zip")
-    shortest = functools.reduce(sizes.minimum, lengths)
-    return Lazy.over(Counted(shortest, lambda k: tuple(part.item(k) for part in parts)))
-
-
-def mapped(function: Any, *iterables: Any) -> Any:
-    if len(iterables) == 1:
-        return _transformed(iterables[0], functools.partial(calls.call, function))
-    return _transformed(zipped(*iterables), lambda items: calls.call(function, *items))
-
-
-def _transformed(iterable: Any, change: Callable[[Any], Any]) -> Lazy:
-    source = iterator(iterable)
-    if isinstance(source, Lazy) and (found := source.take_counted()):
-        return Lazy.over(Counted(found.length, lambda position: change(found.item(position))))
-    return _passed_on(
-        source, lambda item, consume: consume(change(item)), lambda: map(change, pulled(source))
-    )
-
-
-def _passed_on(
-    source: Any, trip: Callable[[Any, Consume], Size], pull: Callable[[], Iterator[Any]]
-) -> Lazy:
-    def push(consume: Consume) -> None:
-        each(source, lambda item: trip(item, consume))
-
-    return Lazy(pull, push, is_open=is_open(source))
-
-
-def enumerated(iterable: Any, start: Any = 0) -> Any:
-    source = iterator(iterable)
-    if not isinstance(source, Lazy):
-        return _made((start + position, item) for position, item in enumerate(pulled(source)))
-    if found := source.take_counted():
-        return Lazy.over(Counted(found.length, lambda k: (start + numbers.real(k), found.item(k))))
-    counter = CellType(start)
-    run.current().world.abstract(counter)
-
-    def numbered(item: Any) -> tuple[Any, Any]:
-        counter.cell_contents = (position := counter.cell_contents) + 1
-        return position, item
-
-    return _transformed(source, numbered)
-
-
-def filtered(function: Any, iterable: Any) -> Lazy:
-    source = iterator(iterable)
-
-    def passes(item: Any) -> Size:
-        return operators.truth(item if function is None else calls.call(function, item))
-
-    def trip(item: Any, consume: Consume) -> Size:
-        more = flow.branch(passes(item), lambda: numbers.from_truth(consume(item)), lambda: True)
-        return numbers.truth(more)
-
-    def pull() -> Iterator[Any]:
-        return (x for x in pulled(source) if checks.decide(passes(x), "the outcome of a filter"))
-
-    return _passed_on(source, trip, pull)
-
-
-def backwards(iterable: Any) -> Any:
-    source = flow.definite(iterable)
-    if is_open(source) and not isinstance(source, Lazy) and (found := counted(source)):
-        return Lazy.over(Counted(found.length, lambda k: found.item(found.length - 1 - k)))
-    if own := attributes.special(source, "__reversed__"):
-        return calls.call(own, source)
-    return _made(calls.outside(reversed, source))
-
-
-def counting(start: Any = 0, step: Any = 1) -> Lazy:
-    return Lazy.over(Counted(UNBOUNDED, lambda position: start + numbers.real(position) * step))
-
-
-def _made(source: Iterator[Any]) -> Iterator[Any]:
-    run.current().world.note_made(source)
-    return source

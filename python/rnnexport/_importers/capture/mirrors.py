@@ -7,8 +7,10 @@ import collections
 import contextlib
 import enum
 import functools
+import gc
 import io
 import logging
+import operator
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -92,7 +94,9 @@ def _read_entries(table: Any) -> Reading:
 
 def _write_entries(table: Any, keys: Sequence[Any], values: Sequence[Any]) -> None:
     base = _base(table)
-    base.clear(table)
+    # A loop may be walking it.
+    if len(keys) != base.__len__(table) or not all(map(operator.is_, keys, base.keys(table))):
+        base.clear(table)
     for key, value in zip(keys, values, strict=True):
         base.__setitem__(table, key, value)
 
@@ -184,11 +188,13 @@ def blank(cell: Cell) -> tuple[Any, Access]:
 
 
 class Labelled(tuple[Any, ...]):
-    """An immutable object that holds others: a named tuple, a slice or a bound method."""
+    """An immutable object that holds others: a named tuple, a bound method or a dict's view."""
 
     kind: type
 
     def remade(self, parts: Sequence[Any]) -> Any:
+        if self.kind in _VIEWS:
+            return _VIEWS[self.kind](*parts)
         if self.kind in _PARTS:
             return self.kind(*parts)
         is_builtin = self.kind is torch.Size or hasattr(self.kind, "n_fields")
@@ -202,8 +208,22 @@ _PARTS: dict[type, tuple[str, ...]] = {
 }
 
 
+_VIEWS: dict[type, Callable[[Any], Any]] = {
+    type(getattr(kind(), name)()): getattr(kind, name)
+    for kind in (dict, collections.OrderedDict)
+    for name in ("keys", "values", "items")
+}
+
+
+def viewed(value: Any) -> Any:
+    """The dict that a view shows, or else the value itself."""
+    return gc.get_referents(value)[0] if type(value) in _VIEWS else value
+
+
 def parts_of(value: Any) -> Sequence[Any] | None:
     """For an object that is a `Labelled`."""
+    if type(value) in _VIEWS:
+        return [viewed(value)]
     if issubclass(type(value), tuple):
         return tuple(tuple.__iter__(value))
     return [getattr(value, name) for name in _PARTS[type(value)]] if type(value) in _PARTS else None

@@ -21,6 +21,7 @@ from rnnexport._importers.capture import (
     prelude,
     run,
     sequences,
+    tensor_methods,
     text,
 )
 from rnnexport._importers.capture.proxies import Either, Message, OpenTuple, Range
@@ -232,6 +233,8 @@ def _subscript(
         container, item = flow.definite(owner), flow.definite(key)
         if method := attributes.special(container, name):
             return calls.call(method, container, item, *value)
+        if isinstance(container, torch.Tensor) and name in tensor_methods.METHODS:
+            return tensor_methods.METHODS[name](container, item, *value)
         if isinstance(container, _SEQUENCES):
             if sequences.is_open(container) or sequences.is_dynamic(item):
                 return on_sequence(container, item, *value)

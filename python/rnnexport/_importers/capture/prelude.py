@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -107,5 +108,112 @@ def over_rows(
     return tuple(torch.stack(column, axis) for column, axis in zip(columns, axes, strict=True))
 
 
-def chained(*iterables: Iterable[Any]) -> list[Any]:
-    return [item for iterable in iterables for item in iterable]
+def flattened(iterables: Iterable[Iterable[Any]]) -> Iterator[Any]:
+    for iterable in iterables:
+        yield from iterable
+
+
+def _chain(*iterables: Iterable[Any]) -> Iterator[Any]:
+    yield from flattened(iterables)
+
+
+def _pairwise(iterable: Iterable[Any]) -> Iterator[Any]:
+    last = None
+    for item in iterable:
+        if last is not None:
+            yield last[0], item
+        last = (item,)
+
+
+def _accumulate(iterable: Iterable[Any], func: Any = None, *, initial: Any = None) -> Iterator[Any]:
+    if initial is not None:
+        yield initial
+    for item in iterable:
+        if initial is None:
+            initial = item
+        else:
+            initial = initial + item if func is None else func(initial, item)
+        yield initial
+
+
+def _islice(iterable: Iterable[Any], *bounds: Any) -> Iterator[Any]:
+    start, stop, step = (None, *bounds, None) if len(bounds) == 1 else (*bounds, None)[:3]
+    start, step = start or 0, step or 1
+    if stop is not None and stop <= 0:
+        return
+    for position, item in enumerate(iterable):
+        if position >= start and (position - start) % step == 0:
+            yield item
+        if stop is not None and position + 1 >= stop:
+            return
+
+
+def _product(*iterables: Iterable[Any], repeat: int = 1) -> Iterator[Any]:
+    yield from _combined([x if isinstance(x, range) else list(x) for x in iterables] * repeat, ())
+
+
+def _combined(pools: list[Any], head: tuple[Any, ...]) -> Iterator[Any]:
+    if not pools:
+        yield head
+        return
+    for item in pools[0]:
+        yield from _combined(pools[1:], (*head, item))
+
+
+def _starmap(function: Any, iterable: Iterable[Any]) -> Iterator[Any]:
+    for args in iterable:
+        yield function(*args)
+
+
+def _takewhile(predicate: Any, iterable: Iterable[Any]) -> Iterator[Any]:
+    for item in iterable:
+        if not predicate(item):
+            return
+        yield item
+
+
+ITERTOOLS: dict[Any, Callable[..., Iterator[Any]]] = {
+    itertools.chain: _chain,
+    itertools.pairwise: _pairwise,
+    itertools.accumulate: _accumulate,
+    itertools.islice: _islice,
+    itertools.product: _product,
+    itertools.starmap: _starmap,
+    itertools.takewhile: _takewhile,
+}
+
+
+def _vstack(tensors: Any) -> torch.Tensor:
+    return torch.cat([x.reshape(1, -1) if x.dim() < 2 else x for x in tensors])
+
+
+def _hstack(tensors: Any) -> torch.Tensor:
+    return torch.cat([x if x.dim() else x[None] for x in tensors], int(tensors[0].dim() > 1))
+
+
+def _dstack(tensors: Any) -> torch.Tensor:
+    return torch.cat([torch.atleast_3d(x) for x in tensors], 2)
+
+
+def _column_stack(tensors: Any) -> torch.Tensor:
+    return torch.cat([x.reshape(-1, 1) if x.dim() < 2 else x for x in tensors], 1)
+
+
+def _pad_sequence(
+    rows: Any, batch_first: bool = False, padding_value: float = 0.0, padding_side: str = "right"
+) -> torch.Tensor:
+    padded = rows[0].new_full((len(rows), max(map(len, rows)), *rows[0].shape[1:]), padding_value)
+    for position, row in enumerate(rows):
+        start = 0 if padding_side == "right" else padded.size(1) - len(row)
+        padded[position, start : start + len(row)] = row
+    return padded if batch_first else padded.transpose(0, 1).contiguous()
+
+
+JOINS: dict[str, Callable[..., torch.Tensor]] = {
+    **dict.fromkeys(("vstack", "row_stack"), _vstack),
+    "hstack": _hstack,
+    "dstack": _dstack,
+    "column_stack": _column_stack,
+    "pad_sequence": _pad_sequence,
+}
+"""By name, the operators that take a list of run-time length in this way."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -79,6 +80,15 @@ class Stretch(Unusable):
         )
 
 
+class Unsettled(Unusable):
+    """All that a container holds while its keys or its length depend on a choice."""
+
+    def complain(self, *_: Any, **__: Any) -> NoReturn:
+        raise context.unsupported(
+            "a container whose contents depend on a run-time condition cannot be used in this way"
+        )
+
+
 class OpenTuple(list[Any]):
     """A tuple that holds a `Stretch`."""
 
@@ -90,6 +100,15 @@ class Range:
     start: Any
     stop: Any
     step: Any
+
+    def fixed(self) -> range:
+        return range(*map(operator.index, (self.start, self.stop, self.step)))
+
+    def __len__(self) -> int:
+        return len(self.fixed())
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.fixed()[key]
 
 
 class Message:

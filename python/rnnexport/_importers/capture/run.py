@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from types import CodeType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from rnnexport._builder import context
@@ -32,6 +33,8 @@ class Lessons(crossing.Lessons):
     """The loops that stay loops, though Python could run them trip by trip."""
     unrolled: set[Hashable] = field(default_factory=set)
     """The loops that could not be built as loops."""
+    recursive: set[CodeType] = field(default_factory=set)
+    """The functions that call themselves for as long as a run-time condition holds."""
     carried: set[str] = field(default_factory=set)
     """The attributes that are set in a branch or a loop, and read after it or on the next trip."""
     remembered: set[str] = field(default_factory=set)

@@ -13,7 +13,7 @@ from rnnexport._builder.symbolic import Size
 from rnnexport._importers.abstract import lists, runs
 from rnnexport._importers.abstract.crossing import Restart
 from rnnexport._importers.abstract.values import ListCell
-from rnnexport._importers.capture import calls, flow, iteration, numbers, operators, run
+from rnnexport._importers.capture import calls, flow, iteration, iterators, numbers, operators, run
 from rnnexport._importers.capture.proxies import Either, OpenTuple, Stretch
 
 
@@ -173,7 +173,7 @@ def transposed(rows: Sequence[Any]) -> Any:
     """`zip(*rows)`."""
     found = runs.columns(parts := segments(rows))
     if any(isinstance(each, runs.Earlier) for each in parts) or found is None:
-        return iteration.zipped(*spelled_out(rows))
+        return iterators.zipped(*spelled_out(rows))
     checks.require(sizes.gt(runs.total(parts), 0), "zip(*items) needs at least one item")
     return iteration.iterator([as_tuple(items_of(column)) for column in found[1]])
 

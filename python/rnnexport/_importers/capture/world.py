@@ -39,7 +39,16 @@ from rnnexport._importers.abstract.values import (
 )
 from rnnexport._importers.capture import advice, mirrors, numbers, sealed
 from rnnexport._importers.capture.mirrors import Access, Labelled, Reading
-from rnnexport._importers.capture.proxies import DEAD, Either, Forgotten, Message, Stretch, Traced
+from rnnexport._importers.capture.proxies import (
+    DEAD,
+    UNKNOWN_TEXT,
+    Either,
+    Forgotten,
+    Message,
+    Stretch,
+    Traced,
+    Unsettled,
+)
 from rnnexport._importers.capture.sealed import Sealed
 from rnnexport._importers.torch_private import modules
 
@@ -348,7 +357,10 @@ class World:
         elif known is not UNDEFINED:
             parts = known.segments if isinstance(known, Items) else list(known)
         names = [str(key) for key in keys] or [""] * len(parts)
-        mirror.access.write(mirror.real, keys, list(map(self.real, parts, names)))
+        values = list(map(self.real, parts, names))
+        if undecided is known and undecided and mirror.access is not mirrors.MEMBERS:
+            keys, values = [UNKNOWN_TEXT], [Unsettled()]
+        mirror.access.write(mirror.real, keys, values)
         mirror.reading = mirror.access.read(mirror.real)
         held = content.values() if isinstance(content, dict) else getattr(content, "segments", ())
         mirror.has_choice = any(isinstance(each, Choice) for each in (content, *held))
