@@ -202,7 +202,8 @@ def _column_stack(tensors: Any) -> torch.Tensor:
 def _pad_sequence(
     rows: Any, batch_first: bool = False, padding_value: float = 0.0, padding_side: str = "right"
 ) -> torch.Tensor:
-    padded = rows[0].new_full((len(rows), max(map(len, rows)), *rows[0].shape[1:]), padding_value)
+    shape = len(rows), max(map(len, rows)), *rows[0].shape[1:]
+    padded: torch.Tensor = rows[0].new_full(shape, padding_value)
     for position, row in enumerate(rows):
         start = 0 if padding_side == "right" else padded.size(1) - len(row)
         padded[position, start : start + len(row)] = row

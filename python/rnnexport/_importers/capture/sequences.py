@@ -216,7 +216,7 @@ def extend(items: Any, iterable: Any) -> None:
         items.extend(more)
 
 
-METHODS: dict[str, Callable[..., Any]] = {
+METHODS: dict[str, Any] = {
     "append": _append,
     "appendleft": lambda items, value: _insert(items, 0, value),
     "insert": _insert,

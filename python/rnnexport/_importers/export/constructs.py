@@ -140,7 +140,7 @@ def _call(regions: _Regions) -> list[Any]:
     return regions.finish(_joined(*regions.call(regions.blocks[0], [], regions.written)))
 
 
-_CONSTRUCTS: dict[str, Callable[..., list[Any]]] = {
+_CONSTRUCTS: dict[str, Any] = {
     "cond": _cond,
     "while_loop": _while_loop,
     "scan": _scan,
@@ -157,4 +157,4 @@ def translate(walker: Walker, construct: Construct) -> list[Any]:
         if not set(shared).isdisjoint(block.parameters):
             raise context.unsupported("a loop's body cannot write its arguments; clone them first")
     regions = _Regions(walker, construct)
-    return _CONSTRUCTS[construct.kind](regions, *walker.read(construct.operands))
+    return list(_CONSTRUCTS[construct.kind](regions, *walker.read(construct.operands)))

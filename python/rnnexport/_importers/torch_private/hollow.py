@@ -25,5 +25,5 @@ class Hollow(torch.Tensor):
     def __torch_dispatch__(cls, *_: Any, **__: Any) -> NoReturn:
         raise UnsupportedError(_ESCAPED)
 
-    def __repr__(self, *, tensor_contents: Any = None) -> str:
+    def __repr__(self, **_: Any) -> str:  # type: ignore[override]
         return "tensor(?)"
