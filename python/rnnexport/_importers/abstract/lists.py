@@ -10,8 +10,9 @@ from rnnexport._builder.slots import UNDEFINED
 from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._importers.abstract import heap, runs
 from rnnexport._importers.abstract.branches import Brancher
+from rnnexport._importers.abstract.packing import Packing
 from rnnexport._importers.abstract.runs import Earlier, NeedsEarlier, Rows, Run, Zipped
-from rnnexport._importers.abstract.values import Cell, Items, ListCell, new_tensor
+from rnnexport._importers.abstract.values import Cell, Items, ListCell, new_tensor, now
 
 MAX_SPELLED_OUT = 4096
 
@@ -105,14 +106,22 @@ def gathered(
     return Rows(rows, numbers=kind.numbers, constant=kind.constant)
 
 
-def _replaced(segments: Sequence[Any], position: Size, value: Any) -> Rows | Zipped:
+def _replaced(segments: Sequence[Any], position: Size, value: Any) -> runs.Packed:
     if found := runs.columns([*segments, value]):
         columns = (_replaced(column[:-1], position, column[-1]) for column in found[1])
         return Zipped(tuple(columns), found[0])
-    row = slicing.select(runs.as_rows(value), 0, 0)
-    rows = slicing.assign(runs.stacked(segments), row, 0, position)
     shares = frozenset().union(*map(runs.origins, [*segments, value]))
     kind = runs.kind([*segments, value])
+    if len(kind.uneven) == 1 or kind.container:
+        packing = Packing(kind, None, None)
+        items = [
+            *_between(segments, None, position),
+            value,
+            *_between(segments, position + 1, None),
+        ]
+        return packing.unpack(iter(packing.pack(items)), shares, now())
+    row = slicing.select(runs.as_rows(value), 0, 0)
+    rows = slicing.assign(runs.stacked(segments), row, 0, position)
     return Rows(new_tensor(rows, shares=shares), numbers=kind.numbers, constant=kind.constant)
 
 

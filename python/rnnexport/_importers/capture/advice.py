@@ -16,6 +16,8 @@ DRAWN = """\
 a call draws random numbers from '{name}', and a compiled model would repeat one draw for ever. \
 Draw them outside the model and pass them in, or draw them only `if self.training`"""
 
+NUMPY = "NumPy cannot work on values that are known only at run time; use PyTorch"
+
 UNSTEADY = """\
 two calls with the same inputs and state give different results, so the model reads something \
 else, such as the clock, a file or a generator of its own. Pass that in as a tensor"""

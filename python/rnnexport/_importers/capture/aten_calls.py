@@ -17,6 +17,7 @@ from rnnexport._errors import UnsupportedError
 from rnnexport._importers.abstract import heap, lists, strides, tensor_ops, views
 from rnnexport._importers.abstract.values import Layout, ListCell, Ref, new_list, new_tensor
 from rnnexport._importers.capture import flow, folding, numbers, run, sequences
+from rnnexport._importers.capture.arrays import Array
 from rnnexport._importers.capture.proxies import Stretch, Traced
 from rnnexport._importers.export import decomposition, values, walker
 from rnnexport._importers.findings import Findings
@@ -57,13 +58,11 @@ def settled(value: Any) -> Any:
         return numbers.refreshed(value)
     if isinstance(value, np.ndarray):
         return folding.adopted(torch.from_numpy(np.array(value)))
-    return (
-        value.item()
-        if isinstance(value, np.generic)
-        else list(value)
-        if type(value) is range
-        else value
-    )
+    if type(value) is Array:
+        return value.tensor
+    if isinstance(value, np.generic):
+        return value.item()
+    return list(value) if type(value) is range else value
 
 
 def apply(
@@ -95,6 +94,7 @@ def apply(
         if not usable or _is_foreign(operands) or folding.is_worth_keeping(result, operands):
             return folding.adopted(result, operands)
     if match is None:
+        _fail_as_pytorch_would(native, args, kwargs)
         name = target if isinstance(target, str) else target.__name__
         raise run.Definitive(f"the function {name} is not supported with these arguments")
     try:
@@ -105,6 +105,16 @@ def apply(
                 native(*folding.concrete(args), **folding.concrete(kwargs)), operands
             )
         return _refused(error, match, native, args, kwargs)
+
+
+def _fail_as_pytorch_would(native: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
+    """None in place of a tensor is no obstacle: it is a path on which the model itself fails."""
+    if any(leaf is None for leaf in folding.leaves(args)):
+        try:
+            native(*folding.typical(args, "cpu"), **folding.typical(kwargs, "cpu"))
+        except Exception as error:
+            if isinstance(error, TypeError) and "NoneType" in str(error):
+                raise
 
 
 def _is_foreign(operands: Any) -> bool:

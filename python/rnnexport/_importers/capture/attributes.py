@@ -11,7 +11,7 @@ from torch import nn
 from rnnexport._importers.abstract import heap
 from rnnexport._importers.abstract.values import ABSENT
 from rnnexport._importers.capture import calls, flow, mirrors, numbers, run, tensor_methods
-from rnnexport._importers.capture.proxies import Either, Forgotten, Message, Range
+from rnnexport._importers.capture.proxies import Draw, Either, Forgotten, Message, Range
 from rnnexport._importers.capture.world import may_be_absent
 from rnnexport._importers.torch_private import modules
 
@@ -39,6 +39,9 @@ def call(owner: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def get(owner: Any, name: str, *default: Any) -> Any:
+    if type(owner) is Draw and name == "item":
+        return owner.item
+
     def find() -> Any:
         try:
             return _get(flow.definite(owner), name)

@@ -7,6 +7,7 @@ import builtins
 import collections
 import functools
 import itertools
+import logging
 import math
 import operator
 import warnings
@@ -33,13 +34,16 @@ from rnnexport._importers.capture import (
     sequences,
     text,
 )
+from rnnexport._importers.capture.arrays import Array
 from rnnexport._importers.capture.proxies import Message, OpenTuple, Range, Stretch, Traced
 
 Function = Callable[..., Any]
 _STANDS_FOR: dict[type, type] = {Traced: torch.Tensor, Message: str, Range: range, OpenTuple: tuple}
+_STANDS_FOR |= {Array: np.ndarray}
 _STORING = frozenset(
     {"append", "appendleft", "insert", "pop", "popleft", "reverse", "copy", "clear"}
 )
+_LOG_CALLS = ("debug", "info", "warning", "error", "exception", "critical", "log")
 _MOST_SORTED = 16
 
 
@@ -152,6 +156,7 @@ def _type(*args: Any) -> Any:
 
 def _scalar(value: Any) -> Any:
     value = flow.definite(value)
+    value = value.tensor if type(value) is Array else value
     return calls.call(torch.Tensor.item, value) if isinstance(value, torch.Tensor) else value
 
 
@@ -336,6 +341,7 @@ _TABLE: dict[Any, Function] = {
     format: _text(format, None),
     print: _ignore,
     warnings.warn: _ignore,
+    **{getattr(logging, name): _ignore for name in _LOG_CALLS},
     id: id,
     locals: lambda: run.current().frames[-1].values(),
     vars: lambda *owner: vars(*owner) if owner else run.current().frames[-1].values(),

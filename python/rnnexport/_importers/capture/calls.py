@@ -27,6 +27,7 @@ from rnnexport._importers.capture import (
     advice,
     attributes,
     builtins,
+    draws,
     flow,
     iteration,
     mirrors,
@@ -42,6 +43,7 @@ from rnnexport._importers.capture import (
 from rnnexport._importers.capture.definition import Definition
 from rnnexport._importers.capture.frames import Frame
 from rnnexport._importers.capture.proxies import (
+    Draw,
     Either,
     Forgotten,
     Message,
@@ -53,7 +55,7 @@ from rnnexport._importers.capture.surroundings import profiled
 from rnnexport._importers.torch_private import modules
 
 _RUN_AS_THEY_ARE = frozenset({"numpy", "scipy", "sympy", "rnnexport", "typing_extensions"})
-_OUR_OWN = (".capture.prelude", ".capture.eager", ".capture.functions")
+_OUR_OWN = (".capture.arrays", ".capture.prelude", ".capture.eager", ".capture.functions")
 _DICTS = (dict, collections.OrderedDict, collections.defaultdict)
 _DEEPEST_RECURSION = 8
 _DEEPEST_ARGUMENT = 8
@@ -74,8 +76,10 @@ def apply(function: Any, args: Args, kwargs: Kwargs) -> Any:
 
 def _apply(function: Any, args: Args, kwargs: Kwargs) -> Any:
     kind = type(function)
-    if function is attributes.call:
+    if function is attributes.call or function is Draw.item:
         return function(*args, **kwargs)
+    if found := draws.find(function):
+        return found(*args, **kwargs)
     if kind is MethodType and not isinstance(function.__self__, mirrors.OUTPUTS):
         return _apply(function.__func__, (function.__self__, *args), kwargs)
     if kind is functools.partial:

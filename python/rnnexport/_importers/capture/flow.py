@@ -13,7 +13,7 @@ from rnnexport._importers.abstract import forms, heap, loops
 from rnnexport._importers.abstract.branches import Brancher
 from rnnexport._importers.abstract.values import Choice, Poisoned
 from rnnexport._importers.capture import advice, mirrors, numbers, run, text
-from rnnexport._importers.capture.proxies import DEAD, Either, Forgotten
+from rnnexport._importers.capture.proxies import DEAD, Draw, Either, Forgotten
 
 MAX_DEPTH = 64
 _T = TypeVar("_T")
@@ -62,7 +62,7 @@ def definite(value: Any) -> Any:
     world = run.current().world
     if type(value) is Either:
         value = world.real(heap.definite(value.choice))
-    if type(value) is Forgotten:
+    if type(value) in (Forgotten, Draw):
         value.complain()
     if value is DEAD:
         checks.fail("a value is used before it is set")
@@ -73,6 +73,8 @@ def definite(value: Any) -> Any:
 
 def holds(value: Any, test: Callable[[Any], bool]) -> Any:
     """A test of a value's kind, which for an `Either` needs no branch."""
+    if type(value) is Draw:
+        value.complain()
     if type(value) is not Either:
         return test(value)
     world, options = run.current().world, forms.options_of(heap.narrowed(value.choice))

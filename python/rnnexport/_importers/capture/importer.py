@@ -264,6 +264,9 @@ class Importer:
         """Starts again with the pinned axes static, so that state and loops get static shapes."""
         examples = {leaf.name: leaf.example.shape for leaf in self._call.inputs}
         pins = context.builder().pins
+        if run.current().obstacles:
+            # After a statement was skipped, the example's own path may seem to fail.
+            pins = [pin for pin in pins if examples[pin.argument][pin.axis] == pin.size]
         for pin in pins:
             if (size := examples[pin.argument][pin.axis]) != pin.size:
                 raise CompileError(

@@ -30,6 +30,7 @@ from torch import nn
 
 from rnnexport._importers.abstract.values import Attribute, Cell, DictCell, ListCell, Opaque
 from rnnexport._importers.capture import places
+from rnnexport._importers.capture.arrays import Array
 from rnnexport._importers.capture.proxies import Range
 from rnnexport._importers.torch_private import modules
 
@@ -204,6 +205,7 @@ class Labelled(tuple[Any, ...]):
 _PARTS: dict[type, tuple[str, ...]] = {
     slice: ("start", "stop", "step"),
     Range: ("start", "stop", "step"),
+    Array: ("tensor",),
     MethodType: ("__func__", "__self__"),
 }
 

@@ -15,6 +15,7 @@ from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._importers.capture import (
     attributes,
     calls,
+    draws,
     flow,
     iteration,
     numbers,
@@ -24,7 +25,7 @@ from rnnexport._importers.capture import (
     tensor_methods,
     text,
 )
-from rnnexport._importers.capture.proxies import Either, Message, OpenTuple, Range
+from rnnexport._importers.capture.proxies import Draw, Either, Message, OpenTuple, Range
 
 _NAMES: dict[type, str] = {
     ast.Add: "add",
@@ -154,6 +155,8 @@ def compare(op: ast.cmpop, left: Any, right: Any) -> Any:
         positive = compare(ast.Is() if isinstance(op, ast.IsNot) else ast.In(), left, right)
         return numbers.from_truth(1 - truth(positive))
     name = _NAMES[type(op)]
+    if Draw in (type(left), type(right)):
+        return draws.compare(name, left, right)
     return flow.deciding(lambda: _compare(name, flow.definite(left), flow.definite(right)))
 
 

@@ -210,11 +210,22 @@ def _pad_sequence(
     return padded if batch_first else padded.transpose(0, 1).contiguous()
 
 
-JOINS: dict[str, Callable[..., torch.Tensor]] = {
+def _split_with_sizes(whole: torch.Tensor, split_sizes: Any, dim: int = 0) -> tuple[Any, ...]:
+    if sum(split_sizes) != whole.size(dim):
+        raise RuntimeError("the sizes of a split must add up to that of the axis")
+    start, pieces = 0, []
+    for size in split_sizes:
+        pieces.append(whole.narrow(dim, start, size))
+        start += size
+    return tuple(pieces)
+
+
+ON_OPEN_LISTS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("vstack", "row_stack"), _vstack),
     "hstack": _hstack,
     "dstack": _dstack,
     "column_stack": _column_stack,
     "pad_sequence": _pad_sequence,
+    "split_with_sizes": _split_with_sizes,
 }
 """By name, the operators that take a list of run-time length in this way."""

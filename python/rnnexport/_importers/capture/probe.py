@@ -39,7 +39,11 @@ class Probe:
         """
         with DirectUseGuard(model := self._fresh_model()):
             result = self._run_example(model)
-        if changes := self._surroundings.changes():
+        changes = self._surroundings.changes()
+        if all(change.is_draw for change in changes):
+            # The import will tell whether the draws decide anything.
+            self._surroundings.restore()
+        else:
             self._require_caches(changes)
         with self._undoing():
             if not _agree(result, self._run_example(self._fresh_model())):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,8 +10,10 @@ from typing import Any, NoReturn
 
 from rnnexport._builder import checks, context
 from rnnexport._builder.symbolic import Sym
+from rnnexport._errors import UnsupportedError
 from rnnexport._importers.abstract import heap
 from rnnexport._importers.abstract.values import Choice, Ref, Text
+from rnnexport._importers.capture import advice
 from rnnexport._importers.export.values import torch_type
 from rnnexport._importers.torch_private.hollow import Hollow
 
@@ -64,6 +67,24 @@ class Forgotten(Unusable):
 
     def complain(self, *_: Any, **__: Any) -> NoReturn:
         self._on_use(self._name)
+
+
+class Draw(Unusable):
+    """A random number between two bounds. If it has `axes`, it is a tensor's only element."""
+
+    def __init__(
+        self, generator: str, low: float = 0, high: float = 1, axes: list[int] | None = None
+    ) -> None:
+        self._generator, self.low, self.high, self.axes = generator, low, high, axes
+        self._location = context.builder().location
+
+    def complain(self, *_: Any, **__: Any) -> NoReturn:
+        raise UnsupportedError(advice.DRAWN.format(name=self._generator), self._location)
+
+    def item(self) -> Draw:
+        number = copy.copy(self)
+        number.axes = None
+        return number
 
 
 class Stretch(Unusable):

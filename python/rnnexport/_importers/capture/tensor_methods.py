@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from rnnexport._builder import arith, context, layout, sizes, tensors
+from rnnexport._builder import arith, context, layout, sizes, symbolic, tensors
 from rnnexport._builder.dtypes import I64
 from rnnexport._builder.tensors import Tensor
 from rnnexport._errors import UnsupportedError
@@ -26,6 +26,7 @@ from rnnexport._importers.capture import (
     sequences,
     subscripts,
 )
+from rnnexport._importers.capture.arrays import Array
 from rnnexport._importers.capture.proxies import Stretch, Traced
 from rnnexport._importers.export import values
 from rnnexport._importers.torch_private import modules
@@ -213,9 +214,7 @@ def _numpy(tensor: torch.Tensor, *_: Any, **__: Any) -> Any:
         # A write to it would not reach the tensor.
         array.flags.writeable = False
         return array
-    if "pack_padded_sequence" in run.current().frames[-1].function.__code__.co_names:
-        return tensor
-    raise run.Definitive("NumPy cannot work on values that are known only at run time; use PyTorch")
+    return Array(tensor)
 
 
 def _known_strides(tensor: torch.Tensor) -> strides.Strides:
@@ -237,6 +236,25 @@ def _is_contiguous(tensor: torch.Tensor, memory_format: Any = torch.contiguous_f
 def _stride(tensor: torch.Tensor, dim: int | None = None) -> Any:
     own = tuple(map(numbers.real, _known_strides(tensor)))
     return own if dim is None else own[dim]
+
+
+def _squeeze(input: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
+    """Where data decides a size, as after `nonzero`, the result has either rank."""
+    active, shape = run.current(), list(map(numbers.size, shape_of(input)))
+    named = [x for x in folding.leaves([args, kwargs]) if type(x) is int]
+    key = active.node, "squeeze"
+    for size in [shape[axis] for axis in named if shape] if args or kwargs else shape:
+        is_unit = sizes.eq(size, 1)
+        is_of_trips = any(atom.counts_trips for atom in symbolic.unknowns(is_unit))
+        if (
+            sizes.example(is_unit) is None
+            and not is_of_trips
+            and key not in active.lessons.unrolled
+        ):
+            active.finished_loops.append(key)
+            again = functools.partial(_squeeze, input, *args, **kwargs)
+            return flow.branch(is_unit, again, again)
+    return aten_calls.apply("squeeze", (input, *args), kwargs, torch.Tensor.squeeze, is_method=True)
 
 
 def _nonzero(input: torch.Tensor, *, as_tuple: bool = False) -> Any:
@@ -285,6 +303,7 @@ METHODS: dict[str, Callable[..., Any]] = {
     "numpy": _numpy,
     "is_contiguous": _is_contiguous,
     "stride": _stride,
+    "squeeze": _squeeze,
     "nonzero": _nonzero,
     "equal": _equal,
     "allclose": lambda *args, **kwargs: aten_calls.call(

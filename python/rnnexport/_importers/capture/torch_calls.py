@@ -93,8 +93,8 @@ def _operator(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if name in tensor_methods.METHODS:
         kept = [*map(flow.definite, args)], {key: flow.definite(x) for key, x in kwargs.items()}
         return tensor_methods.METHODS[name](*kept[0], **kept[1])
-    if name in prelude.JOINS and args and sequences.is_open(flow.definite(args[0])):
-        return calls.apply(prelude.JOINS[name], args, kwargs)
+    if name in prelude.ON_OPEN_LISTS and any(map(sequences.is_open, map(flow.definite, args))):
+        return calls.apply(prelude.ON_OPEN_LISTS[name], args, kwargs)
     if name in _DUNDERS:
         operands = (torch.Tensor, int, float, complex, np.generic, np.ndarray)
         if not all(isinstance(flow.definite(each), operands) for each in args):
