@@ -1,5 +1,7 @@
 """Habits of published models."""
 
+import copy
+import itertools
 import logging
 import random
 
@@ -73,6 +75,29 @@ def a_list_of_none_is_filled_and_read(m, x):
         steps[t] = m.mix(x[t])
         steps[t] = torch.cat([steps[t], x[t]], 1)
     return torch.stack(steps)
+
+
+@case
+def greedy_ctc_by_groups(m, x):
+    labels = x[:, 0].argmax(1).tolist()
+    runs = [(label, len(list(group))) for label, group in itertools.groupby(labels)]
+    return [label for label, _ in itertools.groupby(labels) if label], runs
+
+
+@case
+def tokens_are_searched(m, x):
+    tokens = x[:, 0].argmax(1).tolist()
+    end, blanks = tokens.index(1) if 1 in tokens else len(tokens), tokens.count(0)
+    if 2 in tokens:
+        tokens.remove(2)
+    return tokens[:end], blanks, x[: int(np.round(len(x) / 2))]
+
+
+@case
+def results_are_gathered_in_a_dict(m, x):
+    results, layer = {}, m.mix if x.sum() > 0 else None
+    results.update({"steps": [m.mix(row) for row in x]}, is_plain=id(layer) == id(None))
+    return copy.copy(results)
 
 
 @pytest.mark.parametrize("function", case)

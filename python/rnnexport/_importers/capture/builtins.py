@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import collections
+import copy
 import functools
 import itertools
 import logging
@@ -77,7 +78,9 @@ def _method(function: Any, owner: Any, *, is_bound: bool = False) -> Function | 
         return functools.partial(calls.instantiate, owner)
     if issubclass(type(owner), list | collections.deque):
         return _list_method(bound, flow.definite(owner), name)
-    if issubclass(type(owner), dict) and name != "update":
+    if issubclass(type(owner), dict) and name == "update":
+        return functools.partial(_update, bound, owner)
+    if issubclass(type(owner), dict):
         return functools.partial(_dict_method, bound, owner)
     if type(owner) is str and name == "format":
         return functools.partial(_format, owner)
@@ -100,7 +103,13 @@ def _list_method(bound: Function, items: Any, name: str) -> Function | None:
     def sort(**options: Any) -> None:
         items[:] = _sorted(items, **options)
 
+    def search(*args: Any) -> Any:
+        if len(args) == 1 and (sequences.is_open(items) or text.is_unknown([list(items), args])):
+            return calls.call(prelude.SEARCHES[name], items, *args)
+        return calls.natively(bound, args, {})
+
     others: dict[str, Function] = {
+        **dict.fromkeys(prelude.SEARCHES, search),
         "extend": functools.partial(sequences.extend, items),
         "sort": sort,
     }
@@ -112,6 +121,17 @@ def _dict_method(bound: Function, table: Any, /, *args: Any, **kwargs: Any) -> A
     flow.definite(table)
     keys = [str(key) if type(key) is Message else key for key in map(flow.definite, args[:1])]
     return calls.outside(bound, *keys, *args[1:], **kwargs)
+
+
+def _update(bound: Function, table: Any, /, *args: Any, **kwargs: Any) -> Any:
+    flow.definite(table)
+    return calls.outside(bound, _dict(*args, **kwargs))
+
+
+def _shallow_copy(value: Any) -> Any:
+    """The items are not looked at."""
+    value = flow.definite(value)
+    return value.copy() if type(value) in (list, dict) else calls.natively(copy.copy, [value], {})
 
 
 def _format(template: str, /, *args: Any, **kwargs: Any) -> Any:
@@ -342,7 +362,8 @@ _TABLE: dict[Any, Function] = {
     print: _ignore,
     warnings.warn: _ignore,
     **{getattr(logging, name): _ignore for name in _LOG_CALLS},
-    id: id,
+    id: lambda value: id(flow.definite(value)),
+    copy.copy: _shallow_copy,
     locals: lambda: run.current().frames[-1].values(),
     vars: lambda *owner: vars(*owner) if owner else run.current().frames[-1].values(),
     globals: lambda: run.current().frames[-1].function.__globals__,

@@ -102,6 +102,10 @@ class Symbolic:
     def item(self) -> Symbolic:
         return self
 
+    def round(self, decimals: int = 0, out: None = None) -> Any:
+        """What `numpy.round` calls."""
+        return apply(self.kind.__name__, round(self, decimals or None))
+
     def is_integer(self) -> Any:
         return apply("eq", apply("floor", self), self)
 

@@ -56,6 +56,28 @@ def contains(items: Iterable[Any], value: Any) -> bool:
     return any(item == value for item in items)
 
 
+def _index(items: Sequence[Any], value: Any) -> int:
+    for position, item in enumerate(items):
+        if _equals(item, value):
+            return position
+    raise ValueError("the value is not in the list")
+
+
+def _count(items: Sequence[Any], value: Any) -> int:
+    return sum(1 for item in items if _equals(item, value))
+
+
+def _remove(items: list[Any], value: Any) -> None:
+    del items[_index(items, value)]
+
+
+def _equals(item: Any, value: Any) -> Any:
+    return item is value or item == value
+
+
+SEARCHES: dict[str, Callable[..., Any]] = {"index": _index, "count": _count, "remove": _remove}
+
+
 def same_items(left: Sequence[Any], right: Sequence[Any]) -> bool:
     return len(left) == len(right) and all(a == b for a, b in zip(left, right, strict=False))
 
@@ -172,10 +194,25 @@ def _takewhile(predicate: Any, iterable: Iterable[Any]) -> Iterator[Any]:
         yield item
 
 
+def _groupby(iterable: Iterable[Any], key: Any = None) -> Iterator[Any]:
+    label, group = None, list[Any]()
+    for item in iterable:
+        own = item if key is None else key(item)
+        if not group:
+            label = own
+        elif own != label:
+            yield label, iter(group)
+            label, group = own, []
+        group.append(item)
+    if group:
+        yield label, iter(group)
+
+
 ITERTOOLS: dict[Any, Callable[..., Iterator[Any]]] = {
     itertools.chain: _chain,
     itertools.pairwise: _pairwise,
     itertools.accumulate: _accumulate,
+    itertools.groupby: _groupby,
     itertools.islice: _islice,
     itertools.product: _product,
     itertools.starmap: _starmap,
