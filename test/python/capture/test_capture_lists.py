@@ -3,7 +3,6 @@
 import collections
 import dataclasses
 import pickle
-import subprocess
 import types
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from capture_checks import Cases, agree, model_of, program_text
 from export_checks import assert_same
 
 import rnnexport
+from rnnexport._tools import run_tool
 
 case = Cases()
 
@@ -187,8 +187,9 @@ def test_agrees_with_eager(function):
 @pytest.mark.parametrize("function", [reads_back, prepends])
 def test_a_list_grows_in_place(function):
     text = program_text(model_of(function), torch.randn(4, 2, 3))
-    command = ["rnnexport-opt", "--convert-rnnexport-to-scf"]
-    lowered = subprocess.check_output(command, input=text, text=True)
+    lowered = run_tool(
+        "rnnexport-opt", ["--convert-rnnexport-to-scf"], stdin=text.encode()
+    ).decode()
     assert "tensor.concat" not in lowered[lowered.index("scf.for") : lowered.rindex("scf.yield")]
 
 

@@ -16,7 +16,7 @@ from rnnexport._importers.abstract import branches, forms, heap, lists, runs
 from rnnexport._importers.abstract.branches import Brancher
 from rnnexport._importers.abstract.crossing import Crossing, Leaf, Lessons, Path
 from rnnexport._importers.abstract.packing import Packing
-from rnnexport._importers.abstract.values import POISON, Boundary, Cell, Items, Poisoned
+from rnnexport._importers.abstract.values import POISON, Boundary, Cell, Choice, Items, Poisoned
 
 UNBOUNDED = 2**63 - 1
 MAX_UNROLLED = 32
@@ -249,6 +249,8 @@ class _Rolled:
             self._inits |= inits
             self._crossing.widen(self._crossing.describe(inits))
         yielded = self._gather(variables, known + new)
+        if self._crossing.exact:
+            yielded = {key: self._with_tensors_joined(x) for key, x in yielded.items()}
         described = self._crossing.describe(yielded)
         self._crossing.widen(described)
         if self._first == 0 and self._settles(described):
@@ -256,6 +258,25 @@ class _Rolled:
         for key, value in yielded.items():
             self._find_step(key, entered.get(key, self._inits[key]), value)
         return yielded
+
+    def _with_tensors_joined(self, value: Any) -> Any:
+        """Branches keep the body's own tensors apart, but the next trip gets one copy anyway."""
+        options = forms.options_of(heap.narrowed(value))
+        boundary = self._crossing.boundary
+        own = [each for each in options if forms.form_of(each[1], boundary).kind == "tensor"]
+        if len(own) < 2 or len({(x.first.dtype, x.first.rank) for _, x in own}) > 1:
+            return value
+
+        def joined(rest: Sequence[tuple[Size, Any]]) -> list[Any]:
+            (condition, first), *others = rest
+            if not others:
+                return [first]
+            brancher = Brancher(None, Lessons())
+            return brancher.branch(condition, lambda: [first], lambda: joined(others))
+
+        one = sizes.any_of(*(condition for condition, _ in own)), joined(own)[0]
+        others = [each for each in options if all(each is not x for x in own)]
+        return Choice((one, *others)) if others else one[1]
 
     def _settles(self, described: Mapping[Hashable, forms.Form]) -> bool:
         """Whether some value is of one form after any trip, but may be of another before."""
