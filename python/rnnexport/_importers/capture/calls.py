@@ -78,13 +78,13 @@ def _apply(function: Any, args: Args, kwargs: Kwargs) -> Any:
     kind = type(function)
     if function is attributes.call or function is Draw.item:
         return function(*args, **kwargs)
-    if found := draws.find(function):
+    if found := draws.find(function) or torch_calls.find(function):
         return found(*args, **kwargs)
     if kind is MethodType and not isinstance(function.__self__, mirrors.OUTPUTS):
         return _apply(function.__func__, (function.__self__, *args), kwargs)
     if kind is functools.partial:
         return _apply(function.func, (*function.args, *args), function.keywords | kwargs)
-    if found := builtins.find(function, args) or torch_calls.find(function):
+    if found := builtins.find(function, args):
         return found(*args, **kwargs)
     if kind is FunctionType:
         return interpret(function, args, kwargs)

@@ -39,6 +39,11 @@ def _search(code: CodeType, module: str | None) -> Function | None:
         file = _parsed(text, code.co_flags & _INHERITED_FLAGS)
     except (SyntaxError, ValueError):
         return None
+    # Decorators rename the code of their wrappers, for the sake of tracebacks.
+    line = code.co_firstlineno
+    named = (x for x in file.functions if isinstance(x, ast.FunctionDef) and first_line(x) == line)
+    if code.co_name != "<lambda>" and (written := next(named, None)):
+        code = code.replace(co_name=written.name)
     return node if (node := locate(code, file.functions)) and file.compiles_to(code) else None
 
 

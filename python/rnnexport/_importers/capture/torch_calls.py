@@ -53,6 +53,8 @@ _SCALAR_SECOND = {"add": "alpha", "sub": "alpha", "addcmul": "value", "addcdiv":
 def find(function: Any) -> Function | None:
     if (found := _FUNCTIONS.get(id(function))) is not None:
         return found
+    if owner := modules.applied_function(function):
+        return functools.partial(_apply_function, owner)
     kind = type(function)
     if kind in (BuiltinMethodType, MethodWrapperType) and isinstance(
         function.__self__, torch.Tensor
@@ -235,7 +237,6 @@ _TABLE: dict[Any, Function] = {
     torch.Tensor.__hash__: id,
     torch.Tensor.__repr__: lambda *_, **__: UNKNOWN_TEXT,
     torch.Tensor.__format__: lambda *_: UNKNOWN_TEXT,
-    torch.autograd.Function.apply.__func__: _apply_function,  # type: ignore[attr-defined]
     torch.utils.checkpoint.checkpoint: _checkpoint,
     torch.backends.mha.get_fastpath_enabled: lambda: False,
     torch.broadcast_shapes: _broadcast_shapes,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterator
-from types import BuiltinFunctionType, MethodDescriptorType, WrapperDescriptorType
+from types import BuiltinFunctionType, MethodDescriptorType, MethodType, WrapperDescriptorType
 from typing import Any
 
 import torch
@@ -131,6 +131,15 @@ class Context(FunctionCtx):
 
     def __init__(self, count: int) -> None:
         self.needs_input_grad = (False,) * count
+
+
+def applied_function(function: Any) -> type | None:
+    """The class whose `autograd.Function.apply` this is. Versions differ in its language."""
+    owner = function.__self__ if type(function) in (MethodType, BuiltinFunctionType) else None
+    if not (isinstance(owner, type) and issubclass(owner, torch.autograd.Function)):
+        return None
+    inherited = getattr(function, "__module__", None) in (None, torch.autograd.Function.__module__)
+    return owner if inherited and function.__name__ == "apply" else None
 
 
 def takes_context(function: Any) -> bool:
