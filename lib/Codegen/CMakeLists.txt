@@ -37,6 +37,7 @@ rnnexport_library(RNNExportCodegen
   Tensors/PackWeights.cpp
   Tensors/Panels.cpp
   Tensors/ShapeCleanup.cpp
+  Tensors/ShapeFunction.cpp
   Threads/Closure.cpp
   Threads/LoopCost.cpp
   Threads/ParallelizeLoops.cpp

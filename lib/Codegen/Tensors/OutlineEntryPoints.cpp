@@ -1,6 +1,6 @@
 #include "../Subnormals/Marks.h"
-#include "../Support.h"
 #include "ShapeCleanup.h"
+#include "ShapeFunction.h"
 #include "rnnexport/Codegen/Passes.h"
 #include "rnnexport/Codegen/RNNCpu.h"
 #include "rnnexport/Dialect/RNNExport/IR/EntryAttributes.h"
@@ -96,34 +96,6 @@ static func::FuncOp outlineRun(ImplicitLocOpBuilder &builder, ModuleOp module,
   return run;
 }
 
-/// Whether the op runs without reading or computing the contents of a tensor.
-static bool needsOnlyShapes(Operation &op) {
-  if (isa<rnncpu::ArgumentOp, memref::DimOp, AssertOp>(op))
-    return true;
-  auto isShaped = llvm::IsaPred<ShapedType>;
-  return op.getNumRegions() == 0 && isMemoryEffectFree(&op) &&
-         llvm::none_of(op.getOperandTypes(), isShaped) &&
-         llvm::none_of(op.getResultTypes(), isShaped);
-}
-
-static void outlineShapes(ImplicitLocOpBuilder &builder, ModuleOp module,
-                          func::FuncOp run) {
-  createEntryPoint(builder, module, "rnnexport_model_shapes");
-  IRMapping known;
-  auto isKnown = [&](Value value) { return known.contains(value); };
-  Value dependsOnData = Index(builder, -1);
-  for (Operation &op : run.front().without_terminator()) {
-    if (auto shape = dyn_cast<rnncpu::ResultShapeOp>(op)) {
-      auto sizes = llvm::map_to_vector(shape.getSizes(), [&](Value size) {
-        return isKnown(size) ? known.lookup(size) : dependsOnData;
-      });
-      rnncpu::ResultShapeOp::create(builder, shape.getPosition(), sizes);
-    } else if (needsOnlyShapes(op) && llvm::all_of(op.getOperands(), isKnown)) {
-      builder.clone(op, known);
-    }
-  }
-}
-
 namespace {
 struct OutlineEntryPoints
     : rnnexport::impl::OutlineEntryPointsBase<OutlineEntryPoints> {
@@ -143,7 +115,8 @@ struct OutlineEntryPoints
     RewritePatternSet patterns(&getContext());
     populateShapeCleanupPatterns(patterns);
     (void)applyPatternsGreedily(run, std::move(patterns));
-    outlineShapes(builder, module, run);
+    createEntryPoint(builder, module, "rnnexport_model_shapes");
+    emitResultShapes(builder, run);
   }
 };
 } // namespace

@@ -81,3 +81,15 @@ def test_statically_quantized_modules_are_refused():
 def test_mistakes_get_clear_errors(source, args, error, message):
     with pytest.raises(error, match=message):
         rnnexport.compile(source, args)
+
+
+def test_a_fault_of_the_importer_is_an_obstacle_that_no_model_can_catch(monkeypatch):
+    def run(m, x):
+        try:
+            return x.unsqueeze(0)[0] if x.sum() > 0 else x
+        except TypeError:
+            return -x
+
+    monkeypatch.setattr("rnnexport._builder.checks.axes", None)
+    (obstacle, *_) = rnnexport.explain(Wrap(run), (torch.ones(2, 3),), verify=False).unsupported
+    assert "fails when it is compiled: TypeError" in obstacle.reason

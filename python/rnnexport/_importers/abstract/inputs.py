@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from rnnexport._builder import context, program
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Tensor
+from rnnexport._errors import CompileError
 from rnnexport._importers.axes import require_declared
 from rnnexport._importers.export.values import element_type
 from rnnexport._importers.request import Leaf
@@ -30,3 +31,12 @@ def add(leaf: Leaf, pinned: Pinned, roots: dict[str, Size]) -> Tensor:
     for position, axis in axes.items():
         require_declared(x.shape[position], axis, f"axis {position} of '{leaf.name}'", roots)
     return x
+
+
+def require_example_fits(pin: context.Pin, shape: Sequence[int]) -> None:
+    if shape[pin.axis] != pin.size:
+        raise CompileError(
+            f"axis {pin.axis} of the example for '{pin.argument}' is {shape[pin.axis]}, but the "
+            f"model needs {pin.size}: {pin.reason}",
+            pin.location,
+        )

@@ -16,6 +16,8 @@ DRAWN = """\
 a call draws random numbers from '{name}', and a compiled model would repeat one draw for ever. \
 Draw them outside the model and pass them in, or draw them only `if self.training`"""
 
+FAILS = "this line works in PyTorch, but fails when it is compiled: {why}"
+
 NUMPY = "NumPy cannot work on values that are known only at run time; use PyTorch"
 
 UNSTEADY = """\

@@ -154,11 +154,9 @@ def _ignore(*_: Any, **__: Any) -> None:
 
 
 def _class_of(value: Any) -> type:
-    return (
-        value.kind
-        if isinstance(value, numbers.Symbolic)
-        else _STANDS_FOR.get(type(value), type(value))
-    )
+    if isinstance(value, numbers.Symbolic):
+        return value.kind
+    return _STANDS_FOR.get(type(value), type(value))
 
 
 def is_instance(value: Any, kinds: Any) -> Any:

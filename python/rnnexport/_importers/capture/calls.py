@@ -113,11 +113,8 @@ def _definition(function: FunctionType) -> Definition | None:
     package, code = module.partition(".")[0], function.__code__
     is_plumbing = module == "functools" or (module, code.co_name) == ("contextlib", "inner")
     is_library = package in _RUN_AS_THEY_ARE or package in sys.stdlib_module_names
-    if (
-        is_library
-        and not is_plumbing
-        and not (module.endswith(_OUR_OWN) and code.co_name != "_rebound")
-    ):
+    is_written_for_us = module.endswith(_OUR_OWN) and code.co_name != "_rebound"
+    if is_library and not (is_plumbing or is_written_for_us):
         return None
     if code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
         return None

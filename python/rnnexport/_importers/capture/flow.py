@@ -180,7 +180,8 @@ def _region(node: Any) -> Iterator[None]:
     start = dict(heap.current().contents)
     active.node, active.depth = node, active.depth + 1
     try:
-        yield
+        with run.owning_faults():
+            yield
         active.world.sync()
         active.forgotten |= active.world.forget(start, active.lessons.carried)
     except Exception as error:

@@ -42,13 +42,9 @@ def mapped(change: Callable[[Any], Any], value: Any) -> Any:
     if not isinstance(value, list | tuple):
         return change(value)
     items = [mapped(change, item) for item in value]
-    return (
-        items
-        if isinstance(value, list)
-        else type(value)(items)
-        if hasattr(value, "n_fields")
-        else tuple(items)
-    )
+    if isinstance(value, list):
+        return items
+    return type(value)(items) if hasattr(value, "n_fields") else tuple(items)
 
 
 def data_of(ref: Ref) -> Array | None:

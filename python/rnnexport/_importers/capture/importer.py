@@ -18,7 +18,7 @@ from rnnexport._builder.program import Module
 from rnnexport._builder.tensors import Operand
 from rnnexport._errors import CompileError, UnsupportedError
 from rnnexport._importers import locations
-from rnnexport._importers.abstract import heap, runs
+from rnnexport._importers.abstract import heap, inputs, runs
 from rnnexport._importers.abstract.crossing import Restart
 from rnnexport._importers.abstract.held import Held
 from rnnexport._importers.abstract.state import State
@@ -268,12 +268,7 @@ class Importer:
             # After a statement was skipped, the example's own path may seem to fail.
             pins = [pin for pin in pins if examples[pin.argument][pin.axis] == pin.size]
         for pin in pins:
-            if (size := examples[pin.argument][pin.axis]) != pin.size:
-                raise CompileError(
-                    f"axis {pin.axis} of the example for '{pin.argument}' is {size}, but the model "
-                    f"needs {pin.size}: {pin.reason}",
-                    pin.location,
-                )
+            inputs.require_example_fits(pin, examples[pin.argument])
             self._pins[pin.argument, pin.axis] = pin
         if pins:
             fixed = {
@@ -319,8 +314,7 @@ def _surviving(active: Run) -> Iterator[None]:
         if not active.obstacles:
             with context.at(None if is_failure else run.location_of(error)):
                 failure = error if isinstance(error, checks.Failure) else flow.as_failure(error)
-            reason = f"this line works in PyTorch, but fails when it is compiled: {failure.message}"
-            refusal = UnsupportedError(reason, failure.location)
+            refusal = UnsupportedError(advice.FAILS.format(why=failure.message), failure.location)
             refusal.__cause__ = error
             active.refuse(refusal)
 

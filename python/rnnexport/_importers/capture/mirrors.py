@@ -167,7 +167,9 @@ def access_to(value: Any) -> Access | None:
     is_elsewhere = f"{kind.__module__}.".startswith(_UNWATCHED_PACKAGES)
     if issubclass(kind, _UNWATCHED + _SEALED) or (is_elsewhere and not issubclass(kind, nn.Module)):
         return None
-    return SLOTS if _slots(kind) else ATTRIBUTES if kind.__dictoffset__ else None
+    if _slots(kind):
+        return SLOTS
+    return ATTRIBUTES if kind.__dictoffset__ else None
 
 
 class Copyable(Cell):

@@ -190,13 +190,9 @@ def real(value: Number) -> Any:
         return Bool(value) if isinstance(value, Scalar) else value
     if isinstance(value, Sym):
         value = sizes.resolve(value)
-    return (
-        Int(value)
-        if isinstance(value, Sym)
-        else Float(value)
-        if isinstance(value, Scalar)
-        else value
-    )
+    if isinstance(value, Sym):
+        return Int(value)
+    return Float(value) if isinstance(value, Scalar) else value
 
 
 def from_truth(condition: Size) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import traceback
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -16,6 +17,7 @@ from rnnexport._errors import SourceLocation, UnsupportedError
 from rnnexport._importers.abstract import crossing, heap
 from rnnexport._importers.abstract.crossing import Restart
 from rnnexport._importers.abstract.values import Poisoned
+from rnnexport._importers.capture import advice
 
 if TYPE_CHECKING:
     from rnnexport._importers.capture.frames import Frame
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from rnnexport._importers.capture.world import World
 
 _WORK_AFTER_A_PIN = 30
+_LAYERS_BELOW = ("rnnexport._builder.", "rnnexport._importers.abstract.")
 _current: ContextVar[Run] = ContextVar("run")
 
 
@@ -133,6 +136,20 @@ def using(run: Run) -> Iterator[None]:
 def is_ours(error: BaseException) -> bool:
     """Whether an exception steers the import, rather than being one that the model could catch."""
     return not isinstance(error, Exception) or type(error).__module__.startswith("rnnexport.")
+
+
+@contextmanager
+def owning_faults() -> Iterator[None]:
+    """An accident in the layers below must not pass for an error of the model's."""
+    try:
+        yield
+    except Exception as error:
+        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+        is_below = str(frame.f_globals.get("__name__")).startswith(_LAYERS_BELOW)
+        if not is_below or is_ours(error) or isinstance(error, ArithmeticError | RecursionError):
+            raise
+        reason = advice.FAILS.format(why=f"{type(error).__name__}: {error}")
+        raise context.unsupported(reason) from error
 
 
 def location_of(error: BaseException) -> SourceLocation | None:

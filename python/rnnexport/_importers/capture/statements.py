@@ -34,7 +34,7 @@ Block = Sequence[ast.stmt]
 def run_block(frame: Frame, block: Block) -> None:
     for position, statement in enumerate(block):
         frame.reach(statement)
-        with _surviving(frame, statement):
+        with _surviving(frame, statement), run.owning_faults():
             if isinstance(statement, ast.If):
                 if _if(frame, statement, block[position + 1 :]):
                     return

@@ -301,7 +301,9 @@ class World:
         if value is POISON:
             self.has_forgotten = True
             return Forgotten(name, self._recall)
-        return Message(value) if isinstance(value, Text) else DEAD if value is UNDEFINED else value
+        if isinstance(value, Text):
+            return Message(value)
+        return DEAD if value is UNDEFINED else value
 
     def _proxy(self, value: Any) -> Any:
         if isinstance(value, Ref):

@@ -14,7 +14,7 @@ from rnnexport._builder.program import Module
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Operand
 from rnnexport._errors import CompileError, UnsupportedError
-from rnnexport._importers.abstract import heap, runs
+from rnnexport._importers.abstract import heap, inputs, runs
 from rnnexport._importers.abstract.crossing import Lessons, Restart
 from rnnexport._importers.abstract.held import Held
 from rnnexport._importers.abstract.state import State
@@ -100,12 +100,7 @@ class Importer:
         examples = {leaf.name: leaf.example.shape for leaf in self._arguments.leaves.values()}
         pins = context.builder().pins
         for pin in pins:
-            if (size := examples[pin.argument][pin.axis]) != pin.size:
-                raise CompileError(
-                    f"axis {pin.axis} of the example for '{pin.argument}' is {size}, but the model "
-                    f"needs {pin.size}: {pin.reason}",
-                    pin.location,
-                )
+            inputs.require_example_fits(pin, examples[pin.argument])
             self._pins[pin.argument, pin.axis] = pin
         if pins:
             self._state = State(self._held, self._lessons)
