@@ -86,7 +86,7 @@ def test_mistakes_get_clear_errors(source, args, error, message):
 def test_a_fault_of_the_importer_is_an_obstacle_that_no_model_can_catch(monkeypatch):
     def run(m, x):
         try:
-            return x.unsqueeze(0)[0] if x.sum() > 0 else x
+            return x.sum(0)
         except TypeError:
             return -x
 

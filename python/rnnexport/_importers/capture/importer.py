@@ -305,6 +305,8 @@ def _surviving(active: Run) -> Iterator[None]:
     except Poisoned:
         if not active.obstacles:
             active.refuse(run.Definitive("a value that could not be compiled is used"))
+    except heap.Undecided as undecided:
+        active.refuse(UnsupportedError(f"{undecided.choice!r} cannot be used in this way"))
     except RecursionError:
         raise
     except Exception as error:

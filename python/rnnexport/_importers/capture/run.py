@@ -26,7 +26,11 @@ if TYPE_CHECKING:
     from rnnexport._importers.capture.world import World
 
 _WORK_AFTER_A_PIN = 30
-_LAYERS_BELOW = ("rnnexport._builder.", "rnnexport._importers.abstract.")
+_LAYERS_BELOW = (
+    "rnnexport._builder.",
+    "rnnexport._importers.abstract.",
+    "rnnexport._importers.aten.",
+)
 _current: ContextVar[Run] = ContextVar("run")
 
 
