@@ -150,6 +150,17 @@ def endless_counter(m, x):
 
 
 @case
+def what_one_arm_knows_stays_there(m, x):
+    rest, pair = len(x) % 3, (None if len(x) == 1 else x[1], len(x))
+    if len(x) == 1:
+        if x.size(1) > 1:
+            return rest, pair[0] is None, pair[1]
+    elif x.sum() > 0:
+        return rest + 1, pair[0] is None, pair[1]
+    return rest + 2, pair[0] is None, pair[1]
+
+
+@case
 def closures(m, x):
     total = torch.zeros(3)
 

@@ -2,7 +2,8 @@
 
 Every statement keeps these variables as they are described, and bounds their values:
 a, b and c are [B, 3] tensors; n and k are small ints; f is a float; ys is a list of [B, 3] tensors
-that is never empty; ks is a list of ints; maybe is None or a [B, 3] tensor; table is a dict.
+that is never empty; ks is a list of ints; maybe is None or a [B, 3] tensor; table is a dict
+of such tensors; pair holds an int and something like maybe.
 Branches test integers from the input, so rounding cannot send two runs down different paths.
 """
 
@@ -11,6 +12,7 @@ import textwrap
 
 _MODULE = """\
 import collections
+import itertools
 import types
 
 import torch
@@ -33,14 +35,20 @@ class Generated(nn.Module):
             a = self.mix(a).tanh()
         return a, n
 
+    def levels(self, x, a):
+        for row in x:
+            a = (a + row).tanh()
+            yield a * 1
+
     def forward(self, x, codes):
         a, b, c = x[0].tanh(), x[-1].cos(), x.mean(0)
         n, k, f, maybe = 0, len(x) % 3, 0.5, None
         ys, ks, table = [a * 2], [], {{"h": b * 1}}
+        pair = len(codes) % 4, None if x.size(1) == 1 else c * 1
 {body}
         return {results}
 """
-_RESULTS = "a, b, c, n, k, f, maybe, torch.stack(ys), ks, table['h']"
+_RESULTS = "a, b, c, n, k, f, maybe, torch.stack(ys), ks, table['h'], pair"
 # {u} and {v} stand for two of the tensors, and {i} and {j} for the two ints.
 _TENSORS = (
     "{u} = self.cell({v}, {u}.tanh())",
@@ -64,6 +72,7 @@ _NUMBERS = (
     "{i} = int(codes[{j} % len(codes)])",
     "{i} = max({i} - 1, 0) or len(ys) % 5",
     "{i}, {j} = min({j}, 2), {i}",
+    "{i} = len(x[{j} % 3 :: 2]) + (x.size(1) == 2)",
     "f = f * 0.5 + {i} / 16",
     "f = float({u}.mean().tanh())",
 )
@@ -84,6 +93,10 @@ _CONTAINERS = (
     "table['h'] = table['h'] * 0.5 + {u}.tanh()",
     "{u} = table.get('extra', table['h']) * 1",
     "table['extra'] = {u}.cos()",
+    "{u} = sum(table.values()).tanh()",
+    "pair, {i} = ({j}, maybe), pair[0]",
+    "{u} = {u} * 0.5 if pair[1] is None else pair[1].sin()",
+    "{i} = ks.count({j}) + ({i} in ks)",
     "maybe = {u} * 2 if {test} else None",
     "maybe = self.cell({u}, maybe)",
     "if maybe is not None:\n    {u} = maybe.tanh()",
@@ -107,6 +120,10 @@ _TESTS = (
     "{i} % 2",
     "{i} < {j}",
     "len(x) == 1",
+    "len(x) > 2",
+    "len(x) == len(codes)",
+    "x.size(1) == 1",
+    "{i} == pair[0]",
     "x.size(1) > 1 and {i} != 2",
     "codes.sum() % 3 == 0 or len(ys) > 2",
     "maybe is None",
@@ -119,6 +136,8 @@ _LOOPS = (
     "for {i} in reversed(range(len(x))):\n    pass",
     "for {i} in range(2):\n    pass",
     "for code, row in zip(codes, x):\n    {i} = int(code)",
+    "for level, code in zip(self.levels(x, {v} * 1), codes):\n    {u} = level - code / 8",
+    "for old, new in itertools.pairwise(x):\n    {u} = {u} * 0.5 + new - old",
     "for piece in x.split(2):\n    {u} = piece.mean(0) - {u} * 0.5",
     "left{depth} = {i} % 3\nwhile left{depth} > 0:\n    left{depth} -= 1",
 )

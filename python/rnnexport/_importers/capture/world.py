@@ -64,7 +64,8 @@ class _Mirror:
     reading: Reading = ((), ())
     """What the object held when it last agreed with `content`."""
     content: Any = None
-    has_choice: bool = False
+    depends_on_path: bool = False
+    """Whether another path may show the same content as other values."""
     is_copy: bool = False
 
     def has_changed(self) -> bool:
@@ -94,6 +95,8 @@ class World:
         self.has_markers = False
         """Whether any object may hold an `Either` or a `Stretch`."""
         self.has_forgotten = False
+        self._open_values = 0
+        """Counts the values given out, of which a path may know more than others do."""
         self._start = ALWAYS
         self.root = self.abstract(model, ALWAYS)
         self._lasting = dict(self._mirrors), dict(self._sealed), dict(self._proxies)
@@ -210,7 +213,7 @@ class World:
                 for key, value in zip(keys, values, strict=True)
             )
         mirror.content = content
-        mirror.has_choice = any(type(value) is Either for value in values)
+        mirror.depends_on_path |= any(type(value) is Either for value in values)
         return content
 
     def sync(self) -> None:
@@ -286,6 +289,7 @@ class World:
     # From the heap to Python's objects
 
     def real(self, value: Any, name: str = "") -> Any:
+        self._open_values += isinstance(value, Sym | Scalar | Choice)
         value = heap.narrowed(value)
         if isinstance(value, Sym | Scalar):
             return numbers.real(value)
@@ -326,7 +330,9 @@ class World:
         contents, copies = heap.current().contents, self._release()
         for mirror in list(self._mirrors.values()):
             content = contents.get(mirror.cell, mirror.cell.initial)
-            is_stale = content is not mirror.content or mirror.has_choice or mirror.has_changed()
+            is_stale = (
+                content is not mirror.content or mirror.depends_on_path or mirror.has_changed()
+            )
             if is_stale or (copies and not copies.isdisjoint(map(id, mirror.reading[1]))):
                 self._write(mirror, content)
 
@@ -362,13 +368,14 @@ class World:
         elif known is not UNDEFINED:
             parts = known.segments if isinstance(known, Items) else list(known)
         names = [str(key) for key in keys] or [""] * len(parts)
-        values = list(map(self.real, parts, names))
+        open_before, values = self._open_values, list(map(self.real, parts, names))
         if undecided is known and undecided and mirror.access is not mirrors.MEMBERS:
             keys, values = [UNKNOWN_TEXT], [Unsettled()]
         mirror.access.write(mirror.real, keys, values)
         mirror.reading = mirror.access.read(mirror.real)
         held = content.values() if isinstance(content, dict) else getattr(content, "segments", ())
-        mirror.has_choice = any(isinstance(each, Choice) for each in (content, *held))
+        has_choice = any(isinstance(each, Choice) for each in (content, *held))
+        mirror.depends_on_path = has_choice or self._open_values > open_before
         for address in addresses if type(mirror.real).__dictoffset__ else [id(mirror.real)]:
             self.undecided.pop(address, None)
             if undecided and not (address == id(mirror.real) and mirror.access in _OBJECTS):
