@@ -127,6 +127,17 @@ def cache_made_on_the_first_trip(m, x):
 
 
 @case
+def appends_at_one_size_only(m, x):
+    rows, more = [x[0]], []
+    if x.size(1) == 1:
+        rows.append(m.mix(x[-1]))
+        more.append(x[0])
+    if x.size(1) > 2:
+        more.append(x[-1])
+    return torch.stack(rows), torch.cat(rows, 1), torch.stack(more) if more else None
+
+
+@case
 def tells_objects_apart(m, x):
     first = h = x[0]
     for row in x:

@@ -433,4 +433,28 @@ def as_pieces(segment: Any, axis: int) -> tuple[Tensor, Tensor]:
 
 def stacked(segments: Sequence[Any], *, backwards: bool = False) -> Tensor:
     ordered = segments[::-1] if backwards else segments
-    return layout.concat([as_rows(each, backwards=backwards) for each in ordered], 0)
+    parts = [as_rows(each, backwards=backwards) for each in ordered]
+    return layout.concat(conformed(ordered, parts, 0), 0)
+
+
+def conformed(segments: Sequence[Any], parts: Sequence[Tensor], axis: int) -> Sequence[Tensor]:
+    """Parts to concatenate, of which one that holds no item has the sizes of the others."""
+    counts = list(map(count, segments))
+    sure = [
+        k for k, n in enumerate(counts) if sizes.holds(sizes.gt(n, 0)) and parts[k].shape != (0,)
+    ]
+    if len(sure) == len(parts) or len({part.rank for part in parts}) > 1:
+        return parts
+    like = list(parts[sure[0] if sure else -1].shape)
+    for number, part in () if sure else zip(counts, parts, strict=True):
+        pairs = zip(part.shape, like, strict=True)
+        like = [sizes.select(sizes.gt(number, 0), *pair) for pair in pairs]
+    axis, result = checks.axis(axis, len(like)), list(parts)
+    for k in (k for k in range(len(parts)) if k not in sure):
+        shape = [*like[:axis], parts[k].shape[axis], *like[axis + 1 :]]
+        fits = sizes.all_of(*map(sizes.eq, parts[k].shape, shape))
+        if fits != 1:
+            message = "the tensors of a list differ in size, so they cannot be joined"
+            checks.require(sizes.any_of(sizes.eq(counts[k], 0), fits), message)
+            result[k] = layout.view(parts[k], shape)
+    return result

@@ -185,6 +185,7 @@ def _join(name: str, first: Any, given: Mapping[str, Any]) -> Ref | None:
         parts = [
             runs.as_pieces(s, axis)[0] if isinstance(s, runs.Run) else plain(s) for s in segments
         ]
+    parts = list(runs.conformed(segments, parts, axis))
     return new_tensor(table.call("cat", "", {"tensors": parts, "dim": axis}))
 
 
