@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +11,13 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from rnnexport._dumps import Dump
+from rnnexport import _dumps
 from rnnexport._errors import CompileError
 from rnnexport._runtime.library import Library
 from rnnexport._runtime.model import CompiledModel, check_threads
-from rnnexport._tools import run_tool
+from rnnexport._tools import Diagnostic, run_tool
 
 WEIGHTS_FILE = "weights.safetensors"
-_NOT_FINITE = "cannot quantize weights that are not finite"
 
 
 def compile_mlir(
@@ -29,12 +28,12 @@ def compile_mlir(
     threads: int | None = None,
     quantize: str | None = None,
 ) -> CompiledModel:
-    """Compiles MLIR whose `rnnexport.weights` attribute, if it has one, is `WEIGHTS_FILE`."""
+    """Compiles MLIR, with `weights` in place of any weights file that it names."""
     check_threads(threads, CompileError)
     options = [f"--target={target}"] + ([] if threads is None else [f"--threads={threads}"])
     options += [f"--quantize={quantize}"] if quantize else []
-    if dump := Dump.if_requested(text):
-        options += dump.options(target)
+    options += [f"--weights={WEIGHTS_FILE}", *_dumps.prepare(text, target)]
+    diagnostics: list[Diagnostic] = []
     try:
         with tempfile.TemporaryDirectory(prefix="rnnexport-") as name:
             folder = Path(name)
@@ -43,22 +42,23 @@ def compile_mlir(
             _write_weights(weights, folder / WEIGHTS_FILE)
             # The object is kept so that saving under another name only has to link.
             arguments: list[str | Path] = [source, "-o", shared, "-o", relocatable]
-            run_tool("rnnexport-compile", [*arguments, *options], log=dump.keep if dump else None)
+            run_tool("rnnexport-compile", [*arguments, *options], on_diagnostic=diagnostics.append)
             library = Library(shared.read_bytes(), relocatable.read_bytes())
     except CompileError as error:
-        raise _naming_weights(error, weights) from error.__cause__
+        raise _naming_weights(error, diagnostics, weights) from error.__cause__
     except (OSError, safetensors.SafetensorError) as error:
         raise CompileError(f"cannot write the compiler's temporary files: {error}") from error
     return CompiledModel(library, threads)
 
 
-def _naming_weights(error: CompileError, weights: Mapping[str, NDArray[Any]]) -> CompileError:
+def _naming_weights(
+    error: CompileError, diagnostics: Sequence[Diagnostic], weights: Mapping[str, NDArray[Any]]
+) -> CompileError:
     """By the time that the compiler rounds weights, it has folded their names away."""
-    if _NOT_FINITE not in error.message:
+    if not any(each.code == "weights-not-finite" for each in diagnostics):
         return error
     names = [f"'{name}'" for name, array in weights.items() if not np.isfinite(array).all()]
-    detail = f"{_NOT_FINITE}: {', '.join(names)}" if names else _NOT_FINITE
-    return CompileError(error.message.replace(_NOT_FINITE, detail), error.location)
+    return CompileError(f"{error.message}: {', '.join(names)}", error.location) if names else error
 
 
 def _write_weights(weights: Mapping[str, NDArray[Any]], path: Path) -> None:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import os
-import re
 import signal
 import subprocess
+import tempfile
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from rnnexport._errors import CompileError, SourceLocation
 
@@ -17,9 +19,36 @@ Tool = Literal["rnnexport-opt", "rnnexport-compile"]
 _PACKAGE = Path(__file__).resolve().parent
 # An installed package holds its tools; a checkout has them in its build folder.
 _FOLDERS = (_PACKAGE / "_bin", _PACKAGE.parent.parent / "build" / "bin")
-_DIAGNOSTIC = re.compile(r"^(?:(?P<file>.+?)(?::(?P<line>\d+):(?P<column>\d+))?: )?error: ", re.M)
 _LONGEST_LINE = 400
 _MOST_LINES = 20
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """A record of `rnnexport-compile --diagnostics-json`."""
+
+    severity: Literal["error", "warning", "remark", "note"]
+    message: str
+    location: SourceLocation | None
+    code: str | None
+    """Set on the few diagnostics that a program has to recognise."""
+    notes: tuple[Diagnostic, ...]
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Diagnostic:
+        place = fields.get("file", fields.get("node"))
+        line, column = fields.get("line", 0), fields.get("column", 0)
+        return cls(
+            fields["severity"],
+            fields["message"],
+            SourceLocation(place, line, column) if place else None,
+            fields.get("code"),
+            tuple(map(cls.from_json, fields["notes"])),
+        )
+
+    def __str__(self) -> str:
+        heading = f"{self.location or 'rnnexport-compile'}: {self.severity}: {self.message}"
+        return "\n".join([heading, *map(str, self.notes)])
 
 
 def find_tool(tool: Tool) -> Path:
@@ -40,46 +69,53 @@ def run_tool(
     stdin: str | bytes | None = None,
     cwd: Path | None = None,
     pass_fds: Sequence[int] = (),
-    log: Callable[[str], None] | None = None,
+    on_diagnostic: Callable[[Diagnostic], None] | None = None,
 ) -> bytes:
-    """Runs a tool and returns its standard output. Its diagnostics become a `CompileError`.
+    """Runs a tool and returns its standard output. A failure becomes a `CompileError`.
 
-    `log` is given all of the standard error, even if the tool fails.
+    `on_diagnostic` is given each diagnostic in order, whether or not the tool succeeds. Only
+    rnnexport-compile has them: a failure of rnnexport-opt just quotes its standard error.
     """
     try:
-        process = subprocess.run(
-            [find_tool(tool), *arguments],
-            input=stdin.encode() if isinstance(stdin, str) else stdin or b"",
-            capture_output=True,
-            cwd=cwd,
-            pass_fds=pass_fds,
-            check=False,
-        )
+        with tempfile.NamedTemporaryFile(prefix="rnnexport-", suffix=".jsonl") as records:
+            channel = [f"--diagnostics-json={records.name}"] if tool == "rnnexport-compile" else []
+            process = subprocess.run(
+                [find_tool(tool), *channel, *arguments],
+                input=stdin.encode() if isinstance(stdin, str) else stdin or b"",
+                capture_output=True,
+                cwd=cwd,
+                pass_fds=pass_fds,
+                check=False,
+            )
+            # A crash or a full disk may cut the last line short.
+            lines = [line for line in records if line.endswith(b"\n")]
     except OSError as error:
         raise CompileError(f"cannot run {tool}: {error}") from error
-    diagnostics = process.stderr.decode(errors="replace")
-    if log is not None:
-        log(diagnostics)
+    diagnostics = [Diagnostic.from_json(json.loads(line)) for line in lines]
+    if on_diagnostic is not None:
+        for diagnostic in diagnostics:
+            on_diagnostic(diagnostic)
     if process.returncode != 0:
-        raise _failure(tool, process.returncode, diagnostics)
+        printed = process.stderr.decode(errors="replace")
+        raise _failure(tool, process.returncode, diagnostics, printed)
     return process.stdout
 
 
-def _failure(tool: Tool, status: int, diagnostics: str) -> CompileError:
+def _failure(
+    tool: Tool, status: int, diagnostics: Sequence[Diagnostic], printed: str
+) -> CompileError:
     if status < 0:
         cause = signal.strsignal(-status)
-        return CompileError(f"{tool} stopped ({cause})\n{_shorten(diagnostics)}".strip())
-    first = _DIAGNOSTIC.search(diagnostics)
-    if first is None:
-        return CompileError(_shorten(diagnostics) or f"{tool} failed with status {status}")
-    message = _shorten(diagnostics[first.end() :])
-    if first["file"] in (None, tool, "<unknown>:0"):
-        return CompileError(message)
-    line, column = int(first["line"] or 0), int(first["column"] or 0)
-    return CompileError(message, SourceLocation(first["file"], line, column))
+        return CompileError(f"{tool} stopped ({cause})\n{_shorten(printed)}".strip())
+    errors = [each for each in diagnostics if each.severity == "error"]
+    if not errors:
+        return CompileError(_shorten(printed) or f"{tool} failed with status {status}")
+    first, *others = errors
+    message = "\n".join([first.message, *map(str, first.notes), *map(str, others)])
+    return CompileError(_shorten(message), first.location)
 
 
-def _shorten(diagnostics: str) -> str:
+def _shorten(text: str) -> str:
     """A diagnostic may quote an op that holds megabytes of weights."""
-    lines = diagnostics.strip().splitlines()[:_MOST_LINES]
+    lines = text.strip().splitlines()[:_MOST_LINES]
     return "\n".join(line[:_LONGEST_LINE] for line in lines)

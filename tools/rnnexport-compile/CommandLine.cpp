@@ -11,6 +11,7 @@ using llvm::StringRef;
 
 const char *const CommandLine::usage =
     R"(usage: rnnexport-compile INPUT -o OUTPUT [options]
+       rnnexport-compile INPUT --print FORM [options]
 
 Compiles a model to a native library, and writes its C header beside it.
 
@@ -25,18 +26,51 @@ Compiles a model to a native library, and writes its C header beside it.
   --dump-llvm FILE  write the model's optimised LLVM IR (- for standard output)
   --dump-asm FILE   write the model's assembly
   --dump-ptx FILE   write the kernels of a model for cuda
+  --dump-ir FOLDER  write the IR after each pass that changed it
+  --diagnostics-json FILE
+                    also write each diagnostic as a line of JSON
   --mlir-*          MLIR's own flags, such as --mlir-print-ir-after-all and
                     --mlir-timing
+
+for saved programs:
+  --print FORM      print the program and compile nothing: text, bytecode, or
+                    whole (text with the weights in it and no locations)
+  --weights NAME    replace the name of its weights file, and drop their id
+  --weights-id ID   with --weights, give them this id
+  --describe-weights FILE
+                    write the name and id that INPUT gives, as JSON
 
 examples:
   rnnexport-compile vad.mlir -o vad.so
   rnnexport-compile vad.mlir -o libvad.a --name vad --target aarch64 --threads 1
 )";
 
-static llvm::Error checkValues(CommandLine &line, StringRef threads) {
+bool CommandLine::hasCodeOptions() const {
+  return threads != 0 ||
+         !(target + quantize + llvmDump + assemblyDump + ptxDump + irDump)
+              .empty();
+}
+
+static llvm::Error checkPrinting(CommandLine &line, StringRef form) {
+  line.form = llvm::StringSwitch<std::optional<ProgramForm>>(form)
+                  .Case("text", ProgramForm::Text)
+                  .Case("bytecode", ProgramForm::Bytecode)
+                  .Case("whole", ProgramForm::Whole)
+                  .Default(std::nullopt);
+  if (!line.form)
+    return createStringError("--print is '" + form +
+                             "', expected text, bytecode or whole");
+  if (!line.outputs.empty() || !line.name.empty() || line.hasCodeOptions())
+    return createStringError(
+        "--print compiles nothing, so it takes no option for compiling");
+  return llvm::Error::success();
+}
+
+static llvm::Error checkValues(CommandLine &line, StringRef threads,
+                               StringRef form) {
   if (line.input.empty())
     return createStringError("no input file");
-  if (line.outputs.empty())
+  if (line.outputs.empty() && form.empty())
     return createStringError("no output file: give one with -o");
   for (const std::string &output : line.outputs)
     if (!libraryKindOf(output))
@@ -53,55 +87,71 @@ static llvm::Error checkValues(CommandLine &line, StringRef threads) {
                              "', expected int8");
   if (!line.ptxDump.empty() && !StringRef(line.target).starts_with("cuda"))
     return createStringError("--dump-ptx needs a target of cuda");
+  if (!line.weightsId.empty() && line.weights.empty())
+    return createStringError("--weights-id needs --weights");
+  if (!form.empty())
+    return checkPrinting(line, form);
   if (!line.target.empty())
     return checkTargetName(line.target);
   return llvm::Error::success();
 }
 
-llvm::Expected<CommandLine>
-CommandLine::parse(llvm::ArrayRef<char *> arguments) {
-  CommandLine line;
-  std::string threads;
+llvm::Error CommandLine::parse(llvm::ArrayRef<char *> arguments) {
+  std::string threadsText, formText, complaint;
+  auto complain = [&](const llvm::Twine &message) {
+    if (complaint.empty())
+      complaint = message.str();
+  };
   while (!arguments.empty()) {
     StringRef argument = arguments.consume_front();
     if (argument == "-h" || argument == "--help") {
-      line.help = true;
-      return line;
+      help = true;
+      continue;
     }
     if (argument.starts_with("--mlir-")) {
-      line.mlirFlags.push_back(argument.data());
+      mlirFlags.push_back(argument.data());
       continue;
     }
     if (argument == "-" || !argument.starts_with("-")) {
-      if (!line.input.empty())
-        return createStringError("more than one input file");
-      line.input = argument;
+      if (!input.empty())
+        complain("more than one input file");
+      input = argument;
       continue;
     }
 
     auto [flag, value] = argument.split('=');
-    std::string *destination = flag == "-o"
-                                   ? &line.outputs.emplace_back()
-                                   : llvm::StringSwitch<std::string *>(flag)
-                                         .Case("--target", &line.target)
-                                         .Case("--name", &line.name)
-                                         .Case("--quantize", &line.quantize)
-                                         .Case("--threads", &threads)
-                                         .Case("--dump-llvm", &line.llvmDump)
-                                         .Case("--dump-asm", &line.assemblyDump)
-                                         .Case("--dump-ptx", &line.ptxDump)
-                                         .Default(nullptr);
-    if (!destination)
-      return createStringError("unknown option " + flag);
+    std::string *destination =
+        flag == "-o" ? &outputs.emplace_back()
+                     : llvm::StringSwitch<std::string *>(flag)
+                           .Case("--target", &target)
+                           .Case("--name", &name)
+                           .Case("--quantize", &quantize)
+                           .Case("--threads", &threadsText)
+                           .Case("--dump-llvm", &llvmDump)
+                           .Case("--dump-asm", &assemblyDump)
+                           .Case("--dump-ptx", &ptxDump)
+                           .Case("--dump-ir", &irDump)
+                           .Case("--diagnostics-json", &diagnosticsFile)
+                           .Case("--print", &formText)
+                           .Case("--weights", &weights)
+                           .Case("--weights-id", &weightsId)
+                           .Case("--describe-weights", &descriptionFile)
+                           .Default(nullptr);
+    if (!destination) {
+      complain("unknown option " + flag);
+      continue;
+    }
     if (flag == argument && !arguments.empty())
       value = arguments.consume_front();
     if (value.empty())
-      return createStringError(flag + " needs a value");
+      complain(flag + " needs a value");
     *destination = value;
   }
-  if (llvm::Error error = checkValues(line, threads))
-    return error;
-  return line;
+  if (help)
+    return llvm::Error::success();
+  if (!complaint.empty())
+    return createStringError(complaint);
+  return checkValues(*this, threadsText, formText);
 }
 
 } // namespace mlir::rnnexport

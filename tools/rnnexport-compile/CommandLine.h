@@ -3,10 +3,12 @@
 #ifndef RNNEXPORT_TOOLS_COMPILE_COMMANDLINE_H
 #define RNNEXPORT_TOOLS_COMPILE_COMMANDLINE_H
 
+#include "SavedProgram.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,13 +17,19 @@ namespace mlir::rnnexport {
 /// LLVM's option library will not do: libLLVM already registers `--threads`,
 /// and the linker resets every option when it runs.
 struct CommandLine {
-  static llvm::Expected<CommandLine> parse(llvm::ArrayRef<char *> arguments);
+  /// Returns the first error, but reads on, since `diagnosticsFile` may follow.
+  llvm::Error parse(llvm::ArrayRef<char *> arguments);
+  /// Whether an option was given that bears only on generating code.
+  bool hasCodeOptions() const;
   static const char *const usage;
 
   std::string input;
   std::vector<std::string> outputs;
   /// Each is empty if it was not given.
-  std::string target, name, quantize, llvmDump, assemblyDump, ptxDump;
+  std::string target, name, quantize, llvmDump, assemblyDump, ptxDump, irDump,
+      diagnosticsFile, descriptionFile, weights, weightsId;
+  /// If set, the program is printed and not compiled.
+  std::optional<ProgramForm> form;
   int64_t threads = 0;
   bool help = false;
   /// The `--mlir-*` flags.

@@ -1,6 +1,9 @@
 // Compiles MLIR to a native library and its header.
 
 #include "CommandLine.h"
+#include "PassDumps.h"
+#include "Reporter.h"
+#include "SavedProgram.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/Pass/PassManager.h"
@@ -22,113 +25,156 @@ constexpr int kFailure = 1, kWrongUsage = 2;
 /// The parser and the passes recurse as deeply as a program nests.
 constexpr unsigned kStackBytes = 256 << 20;
 
-static void printError(const Twine &message) {
-  llvm::errs() << "rnnexport-compile: error: " << message << "\n";
+namespace {
+/// One run of the tool. A function that fails has reported why.
+class Job {
+public:
+  Job(const CommandLine &line, Reporter &reporter)
+      : line(line), reporter(reporter) {}
+
+  /// Returns the exit status.
+  int run();
+
+private:
+  bool check(llvm::Error error);
+  bool openIfNamed(StringRef path, std::unique_ptr<llvm::raw_fd_ostream> &file);
+  std::string weightsFolder() const;
+  OwningOpRef<ModuleOp> read(std::unique_ptr<llvm::MemoryBuffer> source,
+                             MLIRContext &context);
+  std::unique_ptr<llvm::MemoryBuffer> compile(ModuleOp program);
+  bool package(llvm::MemoryBufferRef object);
+  bool processProgram(std::unique_ptr<llvm::MemoryBuffer> source);
+
+  const CommandLine &line;
+  Reporter &reporter;
+};
+} // namespace
+
+bool Job::check(llvm::Error error) {
+  if (!error)
+    return true;
+  reporter.report(std::move(error));
+  return false;
 }
 
-/// Quotes neither the op nor its line, since either may hold the weights.
-static void printDiagnostic(Diagnostic &diagnostic) {
-  Location loc = diagnostic.getLocation();
-  if (auto place = loc->findInstanceOf<FileLineColLoc>())
-    llvm::errs() << place.getFilename().getValue() << ":" << place.getLine()
-                 << ":" << place.getColumn();
-  else if (auto node = loc->findInstanceOf<NameLoc>())
-    llvm::errs() << node.getName().getValue();
-  else
-    llvm::errs() << "rnnexport-compile";
-  DiagnosticSeverity severity = diagnostic.getSeverity();
-  llvm::errs() << (severity == DiagnosticSeverity::Error     ? ": error: "
-                   : severity == DiagnosticSeverity::Warning ? ": warning: "
-                                                             : ": note: ")
-               << diagnostic << "\n";
-  for (Diagnostic &note : diagnostic.getNotes())
-    printDiagnostic(note);
+bool Job::openIfNamed(StringRef path,
+                      std::unique_ptr<llvm::raw_fd_ostream> &file) {
+  return path.empty() || check(openOutput(path).moveInto(file));
 }
 
-static bool openDump(StringRef path, std::optional<llvm::raw_fd_ostream> &file,
-                     llvm::raw_ostream *&stream) {
-  std::error_code code;
-  if (!path.empty())
-    stream = &file.emplace(path, code);
-  if (code)
-    printError("cannot write " + path + ": " + code.message());
-  return !code;
+std::string Job::weightsFolder() const {
+  StringRef folder = llvm::sys::path::parent_path(line.input);
+  return folder.empty() ? "." : folder.str();
 }
 
-static std::unique_ptr<llvm::MemoryBuffer>
-compile(std::unique_ptr<llvm::MemoryBuffer> source, const CommandLine &line) {
+OwningOpRef<ModuleOp> Job::read(std::unique_ptr<llvm::MemoryBuffer> source,
+                                MLIRContext &context) {
+  OwningOpRef<ModuleOp> program = parseProgram(std::move(source), context);
+  std::unique_ptr<llvm::raw_fd_ostream> description;
+  if (!program || !openIfNamed(line.descriptionFile, description))
+    return nullptr;
+  if (description)
+    describeWeights(*program, *description);
+  if (!line.weights.empty())
+    renameWeights(*program, line.weights, line.weightsId);
+  return program;
+}
+
+std::unique_ptr<llvm::MemoryBuffer> Job::compile(ModuleOp program) {
+  std::unique_ptr<llvm::raw_fd_ostream> llvmFile, assemblyFile, ptxFile;
+  if (!openIfNamed(line.llvmDump, llvmFile) ||
+      !openIfNamed(line.assemblyDump, assemblyFile) ||
+      !openIfNamed(line.ptxDump, ptxFile))
+    return nullptr;
+  PassDumps dumps(line.irDump);
+
   CompileOptions options;
   if (!line.target.empty())
     options.target = line.target;
   options.threads = line.threads;
   options.quantize = !line.quantize.empty();
-  if (llvm::sys::path::has_parent_path(line.input))
-    options.weightsFolder = llvm::sys::path::parent_path(line.input);
-  options.instrument = [](PassManager &passes) {
+  options.weightsFolder = weightsFolder();
+  options.llvmDump = llvmFile.get();
+  options.assemblyDump = assemblyFile.get();
+  options.ptxDump = ptxFile.get();
+  options.instrument = [&](PassManager &passes) {
     std::ignore = applyPassManagerCLOptions(passes);
     applyDefaultTimingPassManagerCLOptions(passes);
+    if (!line.irDump.empty())
+      dumps.watch(passes);
   };
-  std::optional<llvm::raw_fd_ostream> llvmFile, assemblyFile, ptxFile;
-  if (!openDump(line.llvmDump, llvmFile, options.llvmDump) ||
-      !openDump(line.assemblyDump, assemblyFile, options.assemblyDump) ||
-      !openDump(line.ptxDump, ptxFile, options.ptxDump))
-    return nullptr;
-
-  DialectRegistry registry;
-  registerCompilerDialects(registry);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  context.printOpOnDiagnostic(false);
-  context.getDiagEngine().registerHandler(printDiagnostic);
-  OwningOpRef<ModuleOp> program = parseProgram(std::move(source), context);
-  return program ? compileToObject(*program, options) : nullptr;
+  auto object = compileToObject(program, options);
+  return check(dumps.check()) ? std::move(object) : nullptr;
 }
 
-static int run(const CommandLine &line) {
-  for (const std::string &output : line.outputs) {
-    if (llvm::Error error = checkHeaderBeside(output)) {
-      printError(llvm::toString(std::move(error)));
-      return kFailure;
-    }
-  }
-  auto input = llvm::MemoryBuffer::getFileOrSTDIN(line.input);
-  if (!input) {
-    printError("cannot read " + line.input + ": " + input.getError().message());
-    return kFailure;
-  }
-  std::unique_ptr<llvm::MemoryBuffer> object = std::move(*input);
-  if (!object->getBuffer().starts_with(llvm::ELF::ElfMagic)) {
-    object = compile(std::move(object), line);
-  } else if (line.threads != 0 ||
-             !(line.target + line.quantize + line.llvmDump + line.assemblyDump)
-                  .empty()) {
-    printError(line.input + " is already compiled, so only --name applies");
-    return kWrongUsage;
-  }
-  if (!object)
-    return kFailure;
-
-  for (const std::string &output : line.outputs) {
+bool Job::package(llvm::MemoryBufferRef object) {
+  return llvm::all_of(line.outputs, [&](const std::string &output) {
     std::string name = line.name.empty()
                            ? toModelName(llvm::sys::path::stem(output))
                            : line.name;
-    if (llvm::Error error = writeLibrary(*object, name, output)) {
-      printError(llvm::toString(std::move(error)));
-      return kFailure;
-    }
+    return check(writeLibrary(object, name, output));
+  });
+}
+
+bool Job::processProgram(std::unique_ptr<llvm::MemoryBuffer> source) {
+  std::unique_ptr<llvm::MemoryBuffer> object;
+  {
+    // The context keeps every form of the weights, so it goes before linking.
+    DialectRegistry registry;
+    registerCompilerDialects(registry);
+    MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+    context.printOpOnDiagnostic(false);
+    context.getDiagEngine().registerHandler(
+        [&](Diagnostic &diagnostic) { reporter.report(diagnostic); });
+    OwningOpRef<ModuleOp> program = read(std::move(source), context);
+    if (!program)
+      return false;
+    if (line.form)
+      return succeeded(
+          printProgram(*program, *line.form, weightsFolder(), llvm::outs()));
+    object = compile(*program);
   }
-  return 0;
+  return object && package(*object);
+}
+
+int Job::run() {
+  for (const std::string &output : line.outputs)
+    if (!check(checkHeaderBeside(output)))
+      return kFailure;
+  auto input = llvm::MemoryBuffer::getFileOrSTDIN(line.input);
+  if (!input) {
+    reporter.report("cannot read " + line.input + ": " +
+                    input.getError().message());
+    return kFailure;
+  }
+  if (!(*input)->getBuffer().starts_with(llvm::ELF::ElfMagic))
+    return processProgram(std::move(*input)) ? 0 : kFailure;
+  if (line.hasCodeOptions() || line.form ||
+      !(line.weights + line.descriptionFile).empty()) {
+    reporter.report(line.input +
+                    " is already compiled, so only --name applies");
+    return kWrongUsage;
+  }
+  return package(**input) ? 0 : kFailure;
 }
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   llvm::setBugReportMsg("This is a bug in rnnexport; please report it.\n");
-  llvm::Expected<CommandLine> line =
-      CommandLine::parse(ArrayRef(argv, argc).drop_front());
-  if (!line) {
-    printError(llvm::toString(line.takeError()) + " (see --help)");
+  CommandLine line;
+  llvm::Error misuse = line.parse(ArrayRef(argv, argc).drop_front());
+  Reporter reporter;
+  if (!line.diagnosticsFile.empty()) {
+    if (llvm::Error error = reporter.recordIn(line.diagnosticsFile)) {
+      reporter.report(llvm::joinErrors(std::move(error), std::move(misuse)));
+      return kFailure;
+    }
+  }
+  if (misuse) {
+    reporter.report(llvm::toString(std::move(misuse)) + " (see --help)");
     return kWrongUsage;
   }
-  if (line->help) {
+  if (line.help) {
     llvm::outs() << CommandLine::usage;
     return 0;
   }
@@ -138,12 +184,16 @@ int main(int argc, char **argv) {
   registerPassManagerCLOptions();
   registerDefaultTimingManagerCLOptions();
   std::vector<const char *> flags = {argv[0]};
-  llvm::append_range(flags, line->mlirFlags);
+  llvm::append_range(flags, line.mlirFlags);
   if (!llvm::cl::ParseCommandLineOptions(int(flags.size()), flags.data(), "",
-                                         &llvm::errs()))
+                                         &llvm::errs())) {
+    reporter.report("MLIR does not accept the --mlir-* flags");
     return kWrongUsage;
+  }
 
   int status = kFailure;
-  llvm::thread(std::optional(kStackBytes), [&] { status = run(*line); }).join();
+  llvm::thread(std::optional(kStackBytes), [&] {
+    status = Job(line, reporter).run();
+  }).join();
   return status;
 }

@@ -102,3 +102,10 @@ def test_a_save_that_stops_at_any_rename_leaves_a_whole_model(tmp_path, monkeypa
             NEW.save(path)
         found.append(str(rnnexport.import_model(path)))
     assert list(dict.fromkeys(found)) == [str(OLD), str(NEW)]
+
+
+@pytest.mark.parametrize("name", ['a "b" \\22.mlir', "-é=\n.mlirbc"])
+def test_the_pair_may_have_any_name(name, tmp_path):
+    OLD.save(tmp_path / name)
+    NEW.save(tmp_path / name)
+    assert result(tmp_path / name) == [15, -15]

@@ -142,3 +142,14 @@ def test_a_diagnostic_keeps_its_location():
         compile_mlir(text, {})
     assert (caught.value.location.file, caught.value.location.line) == (__file__, 1)
     assert __doc__ in str(caught.value)
+
+
+def test_a_diagnostic_keeps_its_notes_and_a_name_that_looks_like_one():
+    text = 'func.func @f() { return } loc("first")\nfunc.func @f() { return } loc("a: error: b")'
+    with pytest.raises(rnnexport.CompileError) as caught:
+        compile_mlir(text, {})
+    assert str(caught.value.location) == "a: error: b"
+    assert caught.value.message.splitlines() == [
+        "redefinition of symbol named 'f'",
+        "first: note: see existing symbol definition here",
+    ]

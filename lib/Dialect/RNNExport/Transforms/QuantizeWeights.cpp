@@ -149,8 +149,12 @@ static WalkResult quantizeWeightsOf(Operation *op) {
     // A table may be a mask, which holds infinities on purpose.
     if (isa<rnnx::GatherOp>(op))
       return WalkResult::advance();
-    return emitError(op->getLoc(),
-                     "cannot quantize weights that are not finite");
+    InFlightDiagnostic error =
+        emitError(op->getLoc(), "cannot quantize weights that are not finite");
+    // Their names are folded away by now. The code lets a caller add them.
+    error.getUnderlyingDiagnostic()->getMetadata().emplace_back(
+        StringRef("weights-not-finite"));
+    return error;
   }
   if (isWorthRounding(*weights) &&
       !isFilterBank(values, weights->data.getType().getShape())) {

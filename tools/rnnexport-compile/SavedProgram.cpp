@@ -1,0 +1,50 @@
+#include "SavedProgram.h"
+
+#include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/Pass/PassManager.h"
+#include "rnnexport/Dialect/RNNExport/IR/EntryAttributes.h"
+#include "rnnexport/Dialect/RNNExport/Transforms/Passes.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/JSON.h"
+
+namespace mlir::rnnexport {
+
+void describeWeights(ModuleOp program, raw_ostream &out) {
+  auto spell = [&](StringRef name) -> llvm::json::Value {
+    if (auto text = program->getAttrOfType<StringAttr>(name))
+      return llvm::toHex(text.getValue());
+    return nullptr;
+  };
+  out << llvm::json::Value(llvm::json::Object{{"file", spell(attr::kWeights)},
+                                              {"id", spell(attr::kWeightsId)}})
+      << "\n";
+}
+
+void renameWeights(ModuleOp program, StringRef file, StringRef id) {
+  if (!program->hasAttr(attr::kWeights))
+    return;
+  MLIRContext *context = program.getContext();
+  program->setAttr(attr::kWeights, StringAttr::get(context, file));
+  if (id.empty())
+    program->removeAttr(attr::kWeightsId);
+  else
+    program->setAttr(attr::kWeightsId, StringAttr::get(context, id));
+}
+
+LogicalResult printProgram(ModuleOp program, ProgramForm form,
+                           StringRef weightsFolder, raw_ostream &out) {
+  if (form == ProgramForm::Bytecode)
+    return writeBytecodeToFile(program, out);
+  if (form == ProgramForm::Whole) {
+    PassManager passes(program->getName());
+    passes.addPass(createLoadWeights({weightsFolder.str()}));
+    if (failed(passes.run(program)))
+      return failure();
+  }
+  program.print(out, OpPrintingFlags().assumeVerified().enableDebugInfo(
+                         form == ProgramForm::Text));
+  out << "\n";
+  return success();
+}
+
+} // namespace mlir::rnnexport
