@@ -1,10 +1,12 @@
 # cmake -DINPUT=<file> -DNAME=<variable> -DOUTPUT=<file.cpp> -P EmbedFile.cmake
-# Defines one of the variables that lib/Target/Embedded.h declares.
+# Defines a variable in the namespace of rnnexport/Runtime/Embedded.h.
 
 file(READ "${INPUT}" hex HEX)
 file(SIZE "${INPUT}" size)
 string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
-file(WRITE "${OUTPUT}" "#include \"Embedded.h\"
+file(WRITE "${OUTPUT}" "#include \"rnnexport/Runtime/Embedded.h\"
+namespace mlir::rnnexport::embedded {
 alignas(8) static const char bytes[] = \"${escaped}\";
-const std::string_view mlir::rnnexport::embedded::${NAME}{bytes, ${size}};
+extern const std::string_view ${NAME}{bytes, ${size}};
+}
 ")

@@ -1,12 +1,12 @@
 #include "DeviceCode.h"
 
-#include "Embedded.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "rnnexport/Codegen/GPU/LLVMPasses.h"
 #include "rnnexport/Codegen/GPU/RNNGpu.h"
+#include "rnnexport/Runtime/Embedded.h"
 #include "llvm-c/Transforms/PassBuilder.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/DebugInfo.h"

@@ -1,7 +1,7 @@
 #include "Header.h"
 
-#include "Embedded.h"
 #include "ObjectLayout.h"
+#include "rnnexport/Runtime/Embedded.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Regex.h"

@@ -1,7 +1,7 @@
 #include "MachineCode.h"
 
-#include "Embedded.h"
 #include "ObjectLayout.h"
+#include "rnnexport/Runtime/Embedded.h"
 #include "llvm-c/Transforms/PassBuilder.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -106,9 +106,9 @@ llvm::Error Backend::optimize(llvm::Module &model) const {
 
 llvm::Error Backend::linkRuntime(llvm::Module &model, bool withCuda) const {
   StringRef bitcode =
-      target.isArm()
-          ? (withCuda ? embedded::armCudaRuntime : embedded::armRuntime)
-          : (withCuda ? embedded::x86CudaRuntime : embedded::x86Runtime);
+      embedded::runtime(target.triple, withCuda ? "cuda" : "cpu");
+  if (bitcode.empty())
+    return createStringError("there is no runtime for " + target.triple);
   auto runtime =
       llvm::parseBitcodeFile({bitcode, "runtime"}, model.getContext());
   if (!runtime)

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import platform
 import subprocess
 from pathlib import Path
 
@@ -106,12 +107,20 @@ def test_names_stay_inert_in_the_header(tmp_path):
     [("address,undefined", ["memory", "threads", "fork"]), ("thread", ["threads"])],
 )
 def test_runtime_under_sanitizers(build_program, sanitizers, tests):
-    runtime = ROOT / "lib" / "Runtime"
+    runtime = ROOT / "runtime"
+    sources = sorted(
+        path
+        for pattern in ("core/*.cpp", "cpu/*.cpp", "platform/Linux*.cpp")
+        for path in runtime.glob(pattern)
+        if not path.name.startswith("Exact")
+    )
     program = build_program(
         "sanitized_runtime.cpp",
-        *sorted(set(runtime.glob("*.cpp")) - {runtime / "ExactMemory.cpp"}),
+        *sources,
         "--driver-mode=g++",
         f"-I{ROOT / 'include'}",
+        f"-I{runtime}",
+        f'-DRNNEXPORT_PROCESSOR="platform/{platform.machine()}.h"',
         f"-fsanitize={sanitizers}",
         "-fno-sanitize-recover=all",
         "-Wl,--wrap=sched_getaffinity,--wrap=open",

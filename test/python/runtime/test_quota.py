@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-RUNTIME = Path(__file__).parents[3] / "lib" / "Runtime"
+RUNTIME = Path(__file__).parents[3] / "runtime"
 
 
 def mount(point, root="/", kind="cgroup2", options="rw", tags="shared:4 master:1 "):
@@ -68,8 +68,7 @@ CASES = {
 def test_the_limit_follows_the_own_group_and_its_parents(tmp_path, build_program):
     program = build_program(
         "usable_cores.cpp",
-        RUNTIME / "Processor.cpp",
-        RUNTIME / "Quota.cpp",
+        RUNTIME / "platform" / "LinuxCores.cpp",
         "--driver-mode=g++",
         f"-I{RUNTIME}",
         "-Wl,--wrap=sched_getaffinity,--wrap=open",

@@ -13,7 +13,7 @@ namespace mlir::rnngpu {
 
 using namespace mlir;
 
-/// Whether `lib/DeviceMath` has a function with the op's name.
+/// Whether `runtime/math` has a function with the op's name.
 static bool isInLibrary(Operation *op) {
   return isa<arith::RemFOp, math::AcosOp, math::AcoshOp, math::AsinOp,
              math::AsinhOp, math::Atan2Op, math::AtanOp, math::AtanhOp,

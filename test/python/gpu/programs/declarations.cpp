@@ -1,6 +1,6 @@
 // Compiles only if the runtime's declarations agree with the toolkit's.
 
-#include "CUDA/DriverApi.h"
+#include "cuda/DriverApi.h"
 
 #include <cuda.h>
 #include <string_view>

@@ -1,7 +1,7 @@
 // Prints the default thread limit on a machine of 16 cores, whose root is the
 // current folder.
 
-#include "Processor.h"
+#include "platform/System.h"
 
 #include <cstdio>
 #include <sched.h>
@@ -18,4 +18,4 @@ extern "C" int __wrap_open(const char *path, int flags, ...) {
   return __real_open(path + 1, flags);
 }
 
-int main() { std::printf("%d\n", int(model_runtime::usableCores())); }
+int main() { std::printf("%d\n", int(model_runtime::platform::usableCores())); }

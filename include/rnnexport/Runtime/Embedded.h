@@ -1,0 +1,21 @@
+// Files that the build copies into the compiler.
+
+#ifndef RNNEXPORT_RUNTIME_EMBEDDED_H
+#define RNNEXPORT_RUNTIME_EMBEDDED_H
+
+#include <string_view>
+
+namespace mlir::rnnexport::embedded {
+
+/// The runtime's bitcode for a triple that `runtime/CMakeLists.txt` lists, and
+/// for the device "cpu" or "cuda". Empty if there is none.
+std::string_view runtime(std::string_view triple, std::string_view device);
+
+/// The text of `Runtime/CInterface.h`.
+extern const std::string_view cInterface;
+/// The bitcode of the math functions that kernels call.
+extern const std::string_view deviceMath;
+
+} // namespace mlir::rnnexport::embedded
+
+#endif // RNNEXPORT_RUNTIME_EMBEDDED_H

@@ -1,0 +1,209 @@
+// Defines the functions that applications and generated code call in every
+// library. The compiler puts the model's name in place of MODELNAME.
+//
+// One file of each device includes this, after naming its class of stream
+// `TargetStream`. So the calls are direct, and this folder knows no device.
+
+#ifndef RNNEXPORT_RUNTIME_CORE_ENTRYPOINTS_H
+#define RNNEXPORT_RUNTIME_CORE_ENTRYPOINTS_H
+
+#include "core/Stream.h"
+#include "platform/Freestanding.h"
+#include "platform/Processor.h"
+#include "platform/System.h"
+
+using namespace model_runtime;
+
+struct MODELNAME_stream : TargetStream {};
+
+static TargetStream *streamOf(abi::Context *context) {
+  return reinterpret_cast<TargetStream *>(context);
+}
+
+namespace {
+/// Marks a stream for as long as a function changes it.
+class Changing {
+public:
+  explicit Changing(TargetStream *stream) : stream(stream) {
+    if (stream->isInUse) {
+      stream->completeState();
+      stream->forgetMemory();
+    }
+    setInOrder(stream->isInUse, true);
+  }
+  ~Changing() { setInOrder(stream->isInUse, false); }
+
+  TargetStream *operator->() const { return stream; }
+
+private:
+  TargetStream *stream;
+};
+} // namespace
+
+/// For a function that leaves the state as it is, and so may run in a stop
+/// check.
+static TargetStream *reading(const MODELNAME_stream *stream) {
+  auto *whole = const_cast<MODELNAME_stream *>(stream);
+  whole->completeState();
+  return whole;
+}
+
+/// A null stream has nowhere to keep a message.
+constexpr rnnexport_status kNoStream = RNNEXPORT_INVALID_ARGUMENT;
+
+static int64_t threadsWithin(int64_t limit) {
+  if (limit == 1)
+    return 1;
+  return limit == 0 ? platform::usableCores()
+                    : min(limit, platform::usableCores());
+}
+
+uint32_t MODELNAME_abi_version() { return RNNEXPORT_ABI_VERSION; }
+
+const char *MODELNAME_signature() { return model.signature; }
+
+rnnexport_status MODELNAME_create(MODELNAME_stream **stream) {
+  if (!stream)
+    return kNoStream;
+  *stream = nullptr;
+  if (platform::missingInstructions(model.instructionLevel, model.needsDot))
+    return RNNEXPORT_UNSUPPORTED_CPU;
+  *stream = static_cast<MODELNAME_stream *>(TargetStream::create());
+  if (!*stream)
+    return RNNEXPORT_OUT_OF_MEMORY;
+  (*stream)->threads = threadsWithin(model.threads);
+  return RNNEXPORT_OK;
+}
+
+rnnexport_status MODELNAME_clone(MODELNAME_stream *stream,
+                                 MODELNAME_stream **copy) {
+  if (copy)
+    *copy = nullptr;
+  if (!stream)
+    return kNoStream;
+  if (!copy) {
+    stream->fail(RNNEXPORT_INVALID_ARGUMENT) << "the place for a copy is null";
+    return stream->lastFailure();
+  }
+  TargetStream *fresh = TargetStream::create();
+  if (!fresh) {
+    stream->fail(RNNEXPORT_OUT_OF_MEMORY) << "cannot allocate a stream";
+    return stream->lastFailure();
+  }
+  fresh->threads = stream->threads;
+  rnnexport_status status = reading(stream)->copyStateTo(*fresh);
+  if (status == RNNEXPORT_OK)
+    *copy = static_cast<MODELNAME_stream *>(fresh);
+  else
+    fresh->destroy();
+  return status;
+}
+
+void MODELNAME_destroy(MODELNAME_stream *stream) {
+  if (!stream)
+    return;
+  if (stream->isInUse)
+    stream->forgetMemory();
+  stream->destroy();
+}
+
+const char *MODELNAME_error(const MODELNAME_stream *stream) {
+  if (stream)
+    return stream->error();
+  const char *missing =
+      platform::missingInstructions(model.instructionLevel, model.needsDot);
+  return missing ? missing : "there is no stream, or no memory to create one";
+}
+
+rnnexport_status MODELNAME_set_threads(MODELNAME_stream *stream,
+                                       int32_t threads) {
+  if (!stream)
+    return kNoStream;
+  if (threads < 0) {
+    stream->fail(RNNEXPORT_INVALID_ARGUMENT)
+        << "the thread limit is " << threads << ", expected 0 or more";
+    return stream->lastFailure();
+  }
+  stream->threads = threadsWithin(threads);
+  return RNNEXPORT_OK;
+}
+
+rnnexport_status MODELNAME_set_stop_check(MODELNAME_stream *stream,
+                                          StopCheck check, void *data) {
+  if (!stream)
+    return kNoStream;
+  stream->stopCheck = check;
+  stream->stopData = data;
+  return RNNEXPORT_OK;
+}
+
+rnnexport_status MODELNAME_output_shapes(MODELNAME_stream *stream,
+                                         const rnnexport_tensor *inputs,
+                                         rnnexport_tensor *outputs) {
+  return stream ? Changing(stream)->outputShapes(inputs, outputs) : kNoStream;
+}
+
+rnnexport_status MODELNAME_run(MODELNAME_stream *stream,
+                               const rnnexport_tensor *inputs,
+                               rnnexport_tensor *outputs) {
+  return stream ? Changing(stream)->run(inputs, outputs) : kNoStream;
+}
+
+rnnexport_status MODELNAME_reserve(MODELNAME_stream *stream,
+                                   const rnnexport_tensor *inputs) {
+  return stream ? Changing(stream)->reserve(inputs) : kNoStream;
+}
+
+rnnexport_status MODELNAME_reset(MODELNAME_stream *stream) {
+  if (!stream)
+    return kNoStream;
+  Changing(stream)->reset();
+  return RNNEXPORT_OK;
+}
+
+rnnexport_status MODELNAME_get_state(MODELNAME_stream *stream,
+                                     rnnexport_tensor *state) {
+  return stream ? reading(stream)->getState(state) : kNoStream;
+}
+
+rnnexport_status MODELNAME_set_state(MODELNAME_stream *stream,
+                                     const rnnexport_tensor *state) {
+  return stream ? Changing(stream)->setState(state) : kNoStream;
+}
+
+size_t MODELNAME_state_size(const MODELNAME_stream *stream) {
+  return stream ? reading(stream)->savedStateSize() : 0;
+}
+
+rnnexport_status MODELNAME_save_state(MODELNAME_stream *stream, void *buffer,
+                                      size_t capacity) {
+  return stream ? reading(stream)->saveState(buffer, capacity) : kNoStream;
+}
+
+rnnexport_status MODELNAME_restore_state(MODELNAME_stream *stream,
+                                         const void *buffer, size_t size) {
+  return stream ? Changing(stream)->restoreState(buffer, size) : kNoStream;
+}
+
+void *rnnexport_rt_alloc(abi::Context *context, int64_t bytes) {
+  return streamOf(context)->allocate(bytes);
+}
+
+void rnnexport_rt_free(abi::Context *context, void *block) {
+  streamOf(context)->deallocate(block);
+}
+
+void *rnnexport_rt_result(abi::Context *context, int64_t index, int64_t bytes) {
+  return streamOf(context)->resultMemory(index, bytes);
+}
+
+void rnnexport_rt_fail(abi::Context *context, const char *message,
+                       const int64_t *values) {
+  streamOf(context)->fail(RNNEXPORT_CHECK_FAILED).format(message, values);
+}
+
+int32_t rnnexport_rt_must_stop(abi::Context *context) {
+  return streamOf(context)->mustStop();
+}
+
+#endif // RNNEXPORT_RUNTIME_CORE_ENTRYPOINTS_H

@@ -1,0 +1,40 @@
+// The heap of a stream on a CPU. Zeroed storage is a valid empty one.
+
+#ifndef RNNEXPORT_RUNTIME_CPU_ARENA_H
+#define RNNEXPORT_RUNTIME_CPU_ARENA_H
+
+#include <stdint.h>
+
+namespace model_runtime {
+
+/// The working memory of a call: a best-fit heap that merges free neighbours.
+/// Each call starts from an empty heap, so equal calls get equal addresses.
+class Arena {
+public:
+  void *allocate(int64_t bytes);
+  void deallocate(void *memory);
+  /// Frees every block. A heap that grew in pieces is replaced by one piece.
+  void clear();
+  /// Makes room, with a margin, for the hungriest call so far.
+  bool reserve();
+  void release();
+
+private:
+  struct Block;
+  struct Chunk;
+
+  Block *addChunk(int64_t bytes);
+  Block *format(Chunk *chunk);
+  void link(Block *block);
+  void unlink(Block *block);
+
+  Chunk *chunks;
+  Block *freeBlocks;
+  int64_t capacity;
+  int64_t used;
+  int64_t peak;
+};
+
+} // namespace model_runtime
+
+#endif // RNNEXPORT_RUNTIME_CPU_ARENA_H

@@ -1,0 +1,209 @@
+// A call on a CPU: bind the inputs, execute, commit.
+
+#include "cpu/CpuStream.h"
+
+#include "cpu/ThreadPool.h"
+#include "platform/Freestanding.h"
+#include "platform/Processor.h"
+#include "platform/System.h"
+
+namespace model_runtime {
+
+CpuStream *CpuStream::create() {
+  return static_cast<CpuStream *>(Stream::create(sizeof(CpuStream)));
+}
+
+void CpuStream::destroy() {
+  arena.release();
+  Stream::destroy();
+}
+
+void CpuStream::forgetMemory() {
+  Stream::forgetMemory();
+  arena = {};
+  poolUse = PoolUse::Untried;
+}
+
+void *CpuStream::allocate(int64_t bytes) {
+  void *block = arena.allocate(bytes);
+  return block ? block : outOfMemory(bytes);
+}
+
+void *CpuStream::resultMemory(int64_t index, int64_t bytes) {
+  if (bytes < 0)
+    return outOfMemory(bytes);
+  if (const rnnexport_tensor *output = callerBuffer(index, bytes))
+    return bindOutput(index, *output, bytes) ? output->data : nullptr;
+  void *memory = slots[storageFor(index)].storage.pending.ensure(bytes);
+  return memory ? memory : outOfMemory(bytes);
+}
+
+void CpuStream::takePool() {
+  callerThread = platform::currentThread();
+  callerProcess = platform::processId();
+  poolUse = pool::tryAcquire(callerProcess) ? PoolUse::Held : PoolUse::Busy;
+}
+
+bool CpuStream::parallel(abi::Task task, void *closure, int64_t maxParts) {
+  auto keepWaiting = [](abi::Context *context) {
+    auto *stream = reinterpret_cast<CpuStream *>(context);
+    stream->mustStop();
+    return stream->poolUse == PoolUse::Held;
+  };
+  int64_t parts = min(maxParts, threads);
+  if (parts > 1 && poolUse == PoolUse::Untried)
+    takePool();
+  if (parts > 1 && poolUse == PoolUse::Held)
+    pool::run(task, closure, parts, keepWaiting, context());
+  else
+    task(closure, 0, 1);
+  return isStopped;
+}
+
+bool CpuStream::mustStop() {
+  bool stops = __atomic_load_n(&isStopped, __ATOMIC_RELAXED);
+  bool hasWorkers = poolUse == PoolUse::Held;
+  if (stops || !stopCheck ||
+      (hasWorkers && platform::currentThread() != callerThread))
+    return stops;
+  stops = wantsToStop(/*isLast=*/false);
+  if (hasWorkers && platform::processId() != callerProcess) {
+    fail(RNNEXPORT_STOPPED) << "the stop check forked, and the call's workers "
+                               "stayed in the parent";
+    poolUse = PoolUse::Busy;
+    stops = true;
+  }
+  if (stops)
+    __atomic_store_n(&isStopped, true, __ATOMIC_RELAXED);
+  return stops;
+}
+
+bool CpuStream::zeroNullInputs() {
+  for (int64_t i = model.stateCount; i < model.argumentCount; ++i) {
+    if (arguments[i].data)
+      continue;
+    int64_t bytes = byteSize(model.arguments[i], arguments[i].shape);
+    if (!(arguments[i].data = allocate(bytes)))
+      return false;
+    __builtin_memset(arguments[i].data, 0, bytes);
+  }
+  return true;
+}
+
+bool CpuStream::execute(rnnexport_tensor *outputs) {
+  callerOutputs = outputs;
+  isStopped = false;
+  bool succeeded;
+  {
+    platform::FloatingPointMode modelMode(/*flushes=*/true);
+    mode = &modelMode;
+    succeeded = rnnexport_model_run(context(), arguments, results) == 0;
+    mode = nullptr;
+  }
+  if (poolUse == PoolUse::Held)
+    pool::release();
+  poolUse = PoolUse::Untried;
+  if (isStopped)
+    failure = RNNEXPORT_STOPPED;
+  return succeeded && !isStopped && checkUpdates();
+}
+
+void CpuStream::commit(rnnexport_tensor *outputs) {
+  for (int64_t i = 0; i < model.updateCount; ++i) {
+    int64_t target = model.results[i].partner;
+    if (target < model.stateCount)
+      commitState(target, results[i].shape);
+    else
+      copyBytes(arguments[target].data, slots[target].storage.pending.data(),
+                slots[target].span.bytes);
+  }
+  publishState();
+  for (int64_t i = model.updateCount; i < model.resultCount; ++i, ++outputs) {
+    describe(*outputs, model.results[i], results[i].shape);
+    if (outputs->capacity != 0)
+      continue;
+    resultSlots[i].storage.commit();
+    outputs->data = resultSlots[i].storage.current.data();
+  }
+}
+
+rnnexport_status CpuStream::outputShapes(const rnnexport_tensor *inputs,
+                                         rnnexport_tensor *outputs) {
+  if (!bindShapes(inputs) || !checkArray(outputs, outputCount(), "outputs"))
+    return failure;
+  bool succeeded = rnnexport_model_shapes(context(), arguments, results) == 0;
+  arena.clear();
+  if (!succeeded)
+    return failure;
+  describeOutputs(outputs);
+  return RNNEXPORT_OK;
+}
+
+rnnexport_status CpuStream::run(const rnnexport_tensor *inputs,
+                                rnnexport_tensor *outputs) {
+  bool succeeded = bindShapes(inputs) &&
+                   checkArray(outputs, outputCount(), "outputs") &&
+                   bindData(inputs, /*allowNull=*/false) && execute(outputs);
+  arena.clear();
+  if (!succeeded || wantsToStop(/*isLast=*/true))
+    return failure;
+  commit(outputs);
+  return RNNEXPORT_OK;
+}
+
+/// A trial run has grown the pending buffers. Their twins must follow.
+bool CpuStream::reserveResults() {
+  for (int64_t i = 0; i < model.resultCount; ++i) {
+    int64_t target = model.results[i].partner;
+    Slot &slot = slots[storageFor(i)];
+    Buffer &current = slot.storage.current;
+    bool holdsState = i < model.updateCount && target < model.stateCount &&
+                      arguments[target].data == current.data();
+    int64_t bytes = byteSize(model.results[i], results[i].shape);
+    Buffer *twin = &current;
+    if (holdsState && !current.holds(bytes)) {
+      // The state moves out first, so that it is never in freed memory.
+      const abi::Tensor &state = arguments[target];
+      if (!stageState(target, state.data, state.shape))
+        return false;
+      commitState(target, state.shape);
+      publishState();
+      twin = &slot.storage.pending;
+    }
+    if (!twin->holds(bytes) && !twin->ensure(bytes))
+      return outOfMemory(bytes);
+    current.touch();
+    slot.storage.pending.touch();
+  }
+  return true;
+}
+
+rnnexport_status CpuStream::reserve(const rnnexport_tensor *inputs) {
+  bool succeeded = bindShapes(inputs) && bindData(inputs, /*allowNull=*/true) &&
+                   zeroNullInputs() && execute(nullptr) && reserveResults();
+  arena.clear();
+  if (!succeeded)
+    return failure;
+  if (arena.reserve())
+    return RNNEXPORT_OK;
+  fail(RNNEXPORT_OUT_OF_MEMORY) << "cannot reserve the working memory";
+  return failure;
+}
+
+} // namespace model_runtime
+
+using namespace model_runtime;
+
+int32_t rnnexport_rt_parallel(abi::Context *context, abi::Task task,
+                              void *closure, int64_t maxParts) {
+  return reinterpret_cast<CpuStream *>(context)->parallel(task, closure,
+                                                          maxParts);
+}
+
+void rnnexport_rt_flush_subnormals(int32_t flushes) {
+  platform::FloatingPointMode::flush(flushes != 0);
+}
+
+int64_t rnnexport_rt_threads(abi::Context *context) {
+  return reinterpret_cast<CpuStream *>(context)->threads;
+}

@@ -1,0 +1,108 @@
+// A stream that computes on a CUDA device.
+
+#ifndef RNNEXPORT_RUNTIME_CUDA_CUDASTREAM_H
+#define RNNEXPORT_RUNTIME_CUDA_CUDASTREAM_H
+
+#include "cuda/DeviceMemory.h"
+#include "rnnexport/Runtime/GpuAbi.h"
+
+namespace model_runtime {
+
+constexpr int32_t kNoDevice = -1;
+
+/// The state has a home on the host and one on the device, and is copied only
+/// when it is needed where it is out of date. So a stream can be made, reset,
+/// given a state and cloned before there is a device.
+class CudaStream : public Stream {
+public:
+  /// Null if there is no memory.
+  static CudaStream *create();
+  void destroy();
+  void forgetMemory();
+
+  rnnexport_status setDevice(int32_t ordinal);
+  int32_t device() const {
+    return queue.device ? queue.device->ordinal : kNoDevice;
+  }
+
+  rnnexport_status outputShapes(const rnnexport_tensor *inputs,
+                                rnnexport_tensor *outputs);
+  rnnexport_status run(const rnnexport_tensor *inputs,
+                       rnnexport_tensor *outputs);
+  rnnexport_status runAsync(const rnnexport_tensor *inputs,
+                            rnnexport_tensor *outputs, void *cudaStream);
+  rnnexport_status reserve(const rnnexport_tensor *inputs);
+
+  void reset();
+  rnnexport_status getState(rnnexport_tensor *state);
+  rnnexport_status setState(const rnnexport_tensor *state);
+  rnnexport_status copyStateTo(CudaStream &other);
+  rnnexport_status saveState(void *buffer, size_t capacity);
+  rnnexport_status restoreState(const void *buffer, size_t size);
+
+  // What generated code calls.
+  void *allocate(int64_t bytes);
+  void deallocate(void *block) { arena.deallocate(queue, block); }
+  void *resultMemory(int64_t index, int64_t bytes);
+  void *weights() { return isReady() ? queue.device->weights : nullptr; }
+  void *status() { return isReady() ? deviceStatus.data() : nullptr; }
+  bool launch(const cuda::Launch &launch);
+  int64_t residentBlocks(int64_t kernel, int64_t threads, int64_t sharedBytes);
+  bool read(void *host, const void *device, int64_t bytes);
+  bool mustStop() { return pauseForCheck(/*isLast=*/false); }
+
+private:
+  struct DeviceSlot {
+    DoubleBuffer<cuda::DeviceBuffer> storage;
+    /// Whether the caller's tensor is in device memory, in the current call.
+    bool isOnDevice;
+  };
+
+  bool openDevice() { return queue.device || queue.open(*this, 0); }
+  void closeDevice();
+  bool fetchState();
+  bool sendState();
+  void commitStateOnDevice(int64_t index, const int64_t *shape);
+
+  bool bind(const rnnexport_tensor *inputs, rnnexport_tensor *outputs);
+  bool isReady();
+  bool clearStatus();
+  bool locate(const char *kind, const abi::Port &port, const void *data,
+              DeviceSlot &slot);
+  bool sendInputs();
+  bool pauseForCheck(bool isLast);
+  bool attempt();
+  bool execute();
+  bool waitForChecks();
+  bool fetchResults();
+  bool updateDeviceInputs();
+  bool finish(bool succeeded);
+  void commit();
+  rnnexport_status completeRun();
+  bool reserveResults();
+
+  cuda::Queue queue;
+  cuda::DeviceArena arena;
+  /// In the order of `slots`.
+  DeviceSlot *deviceSlots;
+  /// What generated code gets in place of `arguments`.
+  abi::Tensor *deviceArguments;
+  /// The state's shapes in `arguments` are always up to date.
+  enum class StateHome { Host, Both, Device } stateHome;
+
+  cuda::DeviceBuffer deviceStatus;
+  abi::DeviceStatus hostStatus;
+  /// Whether a kernel may have failed a check since the status was last read.
+  bool isUnchecked;
+  /// Whether the current call may take device memory, and holds outputs there.
+  bool isAsync;
+  /// Whether `isReady` has failed in the current call.
+  bool cannotBegin;
+  /// Whether the driver has refused to run a kernel's blocks together.
+  bool wasRefused;
+  uint32_t launchCount;
+};
+
+} // namespace model_runtime
+
+#endif // RNNEXPORT_RUNTIME_CUDA_CUDASTREAM_H
