@@ -15,7 +15,8 @@ set(core_sources core/Binding.cpp core/Builtins.cpp core/Checks.cpp
 set(cpu_sources cpu/${exact}Arena.cpp cpu/CpuStream.cpp cpu/EntryPoints.cpp
   cpu/ThreadPool.cpp)
 set(cuda_sources cuda/CudaStream.cpp cuda/Device.cpp cuda/DeviceMemory.cpp
-  cuda/DeviceState.cpp cuda/Driver.cpp cuda/EntryPoints.cpp cuda/Queue.cpp)
+  cuda/DeviceState.cpp cuda/Driver.cpp cuda/DriverApi.cpp cuda/EntryPoints.cpp
+  cuda/Queue.cpp)
 
 # rnnexport_bitcode_objects(<name> <triple> <flags> <sources>...)
 function(rnnexport_bitcode_objects name triple flags)

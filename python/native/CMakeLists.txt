@@ -10,13 +10,20 @@ execute_process(
   OUTPUT_VARIABLE numpy_headers OUTPUT_STRIP_TRAILING_WHITESPACE
   COMMAND_ERROR_IS_FATAL ANY)
 
+# It shares the runtime's binding of the CUDA driver, which it loads on first use.
+set(runtime "${PROJECT_SOURCE_DIR}/runtime")
 Python_add_library(RNNExportPythonNative MODULE WITH_SOABI
-  DLPack.cpp Module.cpp Plan.cpp Stream.cpp Turn.cpp Watch.cpp)
+  DLPack.cpp Device.cpp Module.cpp Plan.cpp Stream.cpp Turn.cpp Watch.cpp
+  "${runtime}/core/Message.cpp" "${runtime}/cuda/DriverApi.cpp"
+  "${runtime}/platform/${CMAKE_SYSTEM_NAME}.cpp")
+target_compile_definitions(RNNExportPythonNative PRIVATE
+  RNNEXPORT_PROCESSOR="platform/${CMAKE_SYSTEM_PROCESSOR}.h")
 target_include_directories(RNNExportPythonNative PRIVATE
-  "${PROJECT_SOURCE_DIR}/include")
+  "${PROJECT_SOURCE_DIR}/include" "${runtime}")
 target_include_directories(RNNExportPythonNative SYSTEM PRIVATE "${numpy_headers}")
 # Its loops are too short to gain from becoming calls to memset and memcpy.
-target_compile_options(RNNExportPythonNative PRIVATE -O2 -fno-builtin -Wall -Wextra)
+target_compile_options(RNNExportPythonNative PRIVATE -O2 -fno-builtin -ffunction-sections
+  -Wall -Wextra)
 # Loading the system's libstdc++ first would break a torch that needs a newer one.
 target_link_options(RNNExportPythonNative PRIVATE -static-libstdc++
   LINKER:--exclude-libs,ALL LINKER:--gc-sections)

@@ -2,6 +2,7 @@
 
 #define RNNEXPORT_IMPORT_NUMPY
 #include "DLPack.h"
+#include "Device.h"
 #include "Stream.h"
 
 #include <algorithm>
@@ -233,6 +234,10 @@ PyMODINIT_FUNC PyInit__native() {
   Ref module(PyModule_Create(&definition));
   Ref type(module ? PyType_FromSpec(&spec) : nullptr);
   if (!type || PyModule_AddObjectRef(module.get(), "Stream", type.get()) < 0)
+    return nullptr;
+  Ref device = makeDeviceType();
+  if (!device ||
+      PyModule_AddObjectRef(module.get(), "Device", device.get()) < 0)
     return nullptr;
   return module.release();
 }

@@ -16,14 +16,6 @@ void raise(const char *error, const char *message) {
     PyErr_Format(type.get(), "%s", message);
 }
 
-template <typename Function, typename... Arguments>
-static rnnexport_status withoutGil(Function function, Arguments... arguments) {
-  PyThreadState *thread = PyEval_SaveThread();
-  rnnexport_status status = function(arguments...);
-  takeGil(thread);
-  return status;
-}
-
 Stream::~Stream() {
   if (shared.handle && !shared.isAbandoned)
     shared.destroy(shared.handle);

@@ -120,6 +120,14 @@ inline void takeGil(PyThreadState *thread) {
   guard.hasReturned = true;
 }
 
+template <typename Function, typename... Arguments>
+auto withoutGil(Function function, Arguments... arguments) {
+  PyThreadState *thread = PyEval_SaveThread();
+  auto status = function(arguments...);
+  takeGil(thread);
+  return status;
+}
+
 } // namespace rnnexport::python
 
 #endif // RNNEXPORT_PYTHON_NATIVE_TURN_H

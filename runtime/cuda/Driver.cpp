@@ -30,23 +30,8 @@ Message &report(Stream &stream, Result result, const char *action,
                 const char *subject, rnnexport_status status) {
   Message &message =
       stream.fail(result == kOutOfMemory ? RNNEXPORT_OUT_OF_MEMORY : status);
-  message << "cannot " << action << subject << ": ";
-  const char *name = nullptr, *meaning = nullptr;
-  if (driver.cuGetErrorName(result, &name) != kSuccess ||
-      driver.cuGetErrorString(result, &meaning) != kSuccess)
-    return message << "CUDA error " << int64_t(result);
-  return message << meaning << " (" << name << ")";
-}
-
-/// The name of a function that the library lacks, or null.
-static const char *findFunctions(void *library) {
-#define RNNEXPORT_FIND(name, suffix, ...)                                      \
-  if (!(driver.name = reinterpret_cast<decltype(driver.name)>(                 \
-            platform::findSymbol(library, #name #suffix))))                    \
-    return #name #suffix;
-  RNNEXPORT_CUDA_FUNCTIONS(RNNEXPORT_FIND)
-#undef RNNEXPORT_FIND
-  return nullptr;
+  return driver.explain(result,
+                        message << "cannot " << action << subject << ": ");
 }
 
 static Message &printVersion(Message &message, int64_t version) {
@@ -82,17 +67,8 @@ static bool start(Stream &stream) {
 bool openDriver(Stream &stream) {
   if (isOpen)
     return true;
-  const char *reason = nullptr;
-  void *library = platform::loadLibrary("libcuda.so.1", reason);
-  if (!library) {
-    stream.fail(RNNEXPORT_UNSUPPORTED_DEVICE)
-        << "the model needs NVIDIA's CUDA driver, which cannot be loaded: "
-        << reason;
-    return false;
-  }
-  if (const char *missing = findFunctions(library)) {
-    stream.fail(RNNEXPORT_UNSUPPORTED_DEVICE)
-        << "the CUDA driver is too old: it lacks " << missing;
+  if (Message failure = {}; !driver.load(failure)) {
+    stream.fail(RNNEXPORT_UNSUPPORTED_DEVICE) << failure.text();
     return false;
   }
   return isOpen = start(stream) && checkVersion(stream);

@@ -1,9 +1,11 @@
-// All that the runtime takes from the CUDA driver. Declaring it here lets
-// models be built with no toolkit. A test compares it with the toolkit's
-// `cuda.h`.
+// The one binding of the CUDA driver, which Python's extension compiles too.
+// Declaring it here lets models be built with no toolkit. A test compares it
+// with the toolkit's `cuda.h`.
 
 #ifndef RNNEXPORT_RUNTIME_CUDA_DRIVERAPI_H
 #define RNNEXPORT_RUNTIME_CUDA_DRIVERAPI_H
+
+#include "core/Message.h"
 
 #include <stddef.h>
 
@@ -29,6 +31,7 @@ using EventHandle = struct OpaqueEvent *;
   X(kNoDeviceFound, CUDA_ERROR_NO_DEVICE, 100)                                 \
   X(kInvalidContext, CUDA_ERROR_INVALID_CONTEXT, 201)                          \
   X(kUnsupportedPtx, CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222)                  \
+  X(kNotReady, CUDA_ERROR_NOT_READY, 600)                                      \
   X(kTooManyTogether, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, 720)            \
   X(kNotSupported, CUDA_ERROR_NOT_SUPPORTED, 801)                              \
   X(kMultiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)            \
@@ -60,6 +63,7 @@ using EventHandle = struct OpaqueEvent *;
   X(cuDevicePrimaryCtxRelease, _v2, DeviceHandle)                              \
   X(cuCtxPushCurrent, _v2, ContextHandle)                                      \
   X(cuCtxPopCurrent, _v2, ContextHandle *)                                     \
+  X(cuCtxSynchronize, , void)                                                  \
   X(cuModuleLoadDataEx, , ModuleHandle *, const void *, unsigned, int *,       \
     void **)                                                                   \
   X(cuModuleUnload, , ModuleHandle)                                            \
@@ -87,6 +91,8 @@ using EventHandle = struct OpaqueEvent *;
   X(cuStreamIsCapturing, , StreamHandle, int *)                                \
   X(cuEventCreate, , EventHandle *, unsigned)                                  \
   X(cuEventRecord, , EventHandle, StreamHandle)                                \
+  X(cuEventQuery, , EventHandle)                                               \
+  X(cuEventSynchronize, , EventHandle)                                         \
   X(cuEventDestroy, _v2, EventHandle)
 // clang-format on
 
@@ -95,6 +101,11 @@ RNNEXPORT_CUDA_CONSTANTS(RNNEXPORT_DEFINE)
 #undef RNNEXPORT_DEFINE
 
 struct Functions {
+  /// Finds them all in the driver's library, or appends why not to `failure`.
+  bool load(Message &failure);
+  /// Appends the driver's words for a result.
+  Message &explain(Result result, Message &message) const;
+
 #define RNNEXPORT_DECLARE(name, suffix, ...) Result (*name)(__VA_ARGS__);
   RNNEXPORT_CUDA_FUNCTIONS(RNNEXPORT_DECLARE)
 #undef RNNEXPORT_DECLARE

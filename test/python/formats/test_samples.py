@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import gc
 import pickle
 import platform
 import random
@@ -13,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from c_stream import CStream
+from device_tensors import Producer
 
 import rnnexport
 
@@ -52,6 +54,18 @@ def test_a_library(samples):
 def test_a_library_for_cuda(samples, cuda):
     assert_gives(rnnexport.load(samples / "sample_cuda.so"), samples, "first", "second")
     assert cuda.launches > 0
+
+
+@needs_x86
+def test_device_arrays_outlive_a_library_for_cuda(samples, cuda):
+    cuda.use_device()
+    model = rnnexport.load(samples / "sample_cuda.so")
+    with np.load(samples / "expected.npz") as expected:
+        results = {name: model(Producer(cuda, expected["x"])) for name in ("first", "second")}
+        del model
+        gc.collect()
+        for name, result in results.items():
+            np.testing.assert_allclose(result.numpy(), expected[name], atol=1e-5)
 
 
 @needs_x86

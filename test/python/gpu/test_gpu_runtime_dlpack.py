@@ -24,7 +24,8 @@ import rnnexport
 from rnnexport import InputError
 from rnnexport._compiler import compile_mlir
 from rnnexport._runtime import _native
-from rnnexport._runtime.cuda import dlpack, driver, memory
+from rnnexport._runtime.cuda import dlpack, memory
+from rnnexport._runtime.cuda.device import Event
 
 X = np.random.default_rng(0).standard_normal((4, 2, 5), np.float32)
 ROWS = np.arange(6, dtype=np.float32).reshape(2, 3)
@@ -71,7 +72,7 @@ def running_sum(device):
 @pytest.fixture
 def unhurried(monkeypatch):
     """The double finishes work that is asked about twice, which would hide a wrong order."""
-    monkeypatch.setattr(driver.Event, "is_done", lambda event: False)
+    monkeypatch.setattr(Event, "is_done", lambda event: False)
 
 
 def new_stream(device):

@@ -88,9 +88,9 @@ def test_a_fork_can_use_the_device_only_if_its_parent_has_not(tmp_path):
 def test_a_fork_in_the_middle_of_a_call_is_refused_and_does_not_hang(tmp_path):
     script = """
 import signal, threading
-from rnnexport._runtime.cuda import driver, memory
+from rnnexport._runtime.cuda import device, memory
 call()
-pool, held = memory.pool_of(driver.open_device(0)), threading.Event()
+pool, held = memory.pool_of(device.open_device(0)), threading.Event()
 block = pool.take(1, 1)
 def work():
     with pool._lock:
@@ -248,6 +248,26 @@ def test_a_failure_with_device_tensors_keeps_the_state(device, function):
         model(x, calls)
     assert_same(model(x, calls)[0].numpy(), X + TOTAL + X.sum(0))
     assert calls.read().tolist() == [2, 2, 2]
+
+
+def test_inputs_are_not_given_back_early_if_their_event_fails(device):
+    model, x, calls = unopened(), Producer(device, X), Producer(device, np.zeros(3, np.float32))
+    model.set_device(0)
+    gc.collect()
+    events = device.live_events
+    # The library records the first.
+    device.fail("cuEventRecord", 2)
+    with pytest.raises(DeviceError, match="cannot record an event on CUDA device 0: .*UNKNOWN"):
+        model(x, calls)
+    assert (device.queued, device.live_events) == (0, events)
+
+
+def test_a_failed_copy_to_the_host_can_be_tried_again(device):
+    result = unopened()(Producer(device, X), Producer(device, np.zeros(3, np.float32)))[0]
+    device.fail("cuMemcpyDtoHAsync")
+    with pytest.raises(DeviceError, match="cannot copy memory on CUDA device 0: .*UNKNOWN"):
+        result.numpy()
+    assert_same(result.numpy(), X + TOTAL)
 
 
 def test_a_graph_capture_is_refused(device):

@@ -2,7 +2,6 @@
 
 import os
 import platform
-import platform
 import subprocess
 from pathlib import Path
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rnnexport._runtime import _native
 from rnnexport._runtime.cuda import dlpack
-from rnnexport._runtime.cuda.driver import LEGACY_STREAM, Event
+from rnnexport._runtime.cuda.device import LEGACY_STREAM, Event
 from rnnexport._runtime.cuda.memory import Block, pool_of
 
 _NO_STREAM = -1
@@ -41,12 +41,8 @@ class DeviceArray:
         array = np.empty(self._shape, self._dtype)
         if self._written is not None:
             self._written.wait()
-        self._block.device.copy_and_wait(
-            "cuMemcpyDtoHAsync_v2",
-            array.ctypes.data,
-            self._block.address,
-            array.nbytes,
-            LEGACY_STREAM,
+        self._block.device.download(
+            array.ctypes.data, self._block.address, array.nbytes, LEGACY_STREAM
         )
         return array
 
@@ -59,9 +55,7 @@ class DeviceArray:
         """A copy of a host array, on this one's device."""
         array = np.array(array, order="C")
         block = pool_of(self._block.device).take(array.nbytes, LEGACY_STREAM)
-        block.device.copy_and_wait(
-            "cuMemcpyHtoDAsync_v2", block.address, array.ctypes.data, array.nbytes, LEGACY_STREAM
-        )
+        block.device.upload(block.address, array.ctypes.data, array.nbytes, LEGACY_STREAM)
         return DeviceArray(block, array.shape, array.dtype)
 
     def __dlpack_device__(self) -> tuple[int, int]:
@@ -113,7 +107,7 @@ class DeviceArray:
         working = LEGACY_STREAM if stream == _NO_STREAM else stream
         source, copy = self._lend_to(working), pool_of(device).take(size, working)
         copy.note_use_on(stream)
-        device.copy_and_wait("cuMemcpyDtoDAsync_v2", copy.address, source.address, size, working)
+        device.copy(copy.address, source.address, size, working)
         return copy
 
     def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:

@@ -19,8 +19,8 @@ from rnnexport._runtime.arguments import Arguments
 from rnnexport._runtime.arrays import is_torch, mark_changed
 from rnnexport._runtime.cuda import dlpack
 from rnnexport._runtime.cuda.array import DeviceArray
+from rnnexport._runtime.cuda.device import LEGACY_STREAM, Event, open_device
 from rnnexport._runtime.cuda.dlpack import Shape, View
-from rnnexport._runtime.cuda.driver import LEGACY_STREAM, Event, open_device
 from rnnexport._runtime.cuda.memory import pool_of
 from rnnexport._runtime.library import Library
 from rnnexport._runtime.signature import TensorSpec
@@ -166,7 +166,13 @@ class DeviceCall:
 
     def _follow(self, in_flight: InFlight) -> None:
         if self._borrowed:
-            event = Event(open_device(self._device), self._stream)
+            device = open_device(self._device)
+            try:
+                event = Event(device, self._stream)
+            except DeviceError:
+                # Nothing will keep the inputs alive, and queued work may still read them.
+                device.synchronize()
+                raise
             for array in self._written:
                 array._written = event
             in_flight.add(event, self._borrowed)
@@ -188,21 +194,19 @@ class DeviceCall:
             return None
         return self._new(shape, self._library.signature.outputs[index].dtype)
 
-    def _filled(self, shape: Shape, dtype: np.dtype[Any], how: str, source: int) -> object:
-        tensor, address, size = self._new(shape, dtype)
-        open_device(self._device).copy_and_wait(how, address, source, size, self._stream)
-        return tensor
-
     def _copy(self, index: int, shape: Shape, address: int) -> object:
         """For a size that depends on data, which has cost a wait already."""
-        dtype = self._library.signature.outputs[index].dtype
-        return self._filled(shape, dtype, "cuMemcpyDtoDAsync_v2", address)
+        tensor, to, size = self._new(shape, self._library.signature.outputs[index].dtype)
+        open_device(self._device).copy(to, address, size, self._stream)
+        return tensor
 
     def _wrap(self, result: object) -> object:
         """A result that was fixed when compiling is still on the host."""
         if not isinstance(result, np.ndarray):
             return result
-        return self._filled(result.shape, result.dtype, "cuMemcpyHtoDAsync_v2", result.ctypes.data)
+        tensor, to, size = self._new(result.shape, result.dtype)
+        open_device(self._device).upload(to, result.ctypes.data, size, self._stream)
+        return tensor
 
 
 def _device_of(value: Any) -> int:

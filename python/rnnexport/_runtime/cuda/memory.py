@@ -6,10 +6,10 @@ import contextlib
 import functools
 import threading
 from collections import defaultdict
-from ctypes import byref, c_uint64
 
 from rnnexport._errors import DeviceError
-from rnnexport._runtime.cuda.driver import CUDA_ERROR_OUT_OF_MEMORY, PER_THREAD_STREAM, Device
+from rnnexport._runtime._native import Device
+from rnnexport._runtime.cuda.device import PER_THREAD_STREAM
 
 _MOST_SPARE_BYTES = 256 << 20
 _SMALLEST_BLOCK = 512
@@ -50,7 +50,7 @@ class Pool:
         size = max(-(-size // step), 1) * step
         address = self._take_spare(size, stream)
         if address is None and (address := self._take_spare(size, None)) is not None:
-            self.device.call("cuCtxSynchronize")
+            self.device.synchronize()
         return Block(self, address or self._allocate(size), size, stream)
 
     def put_back(self, address: int, size: int, stream: int | None) -> None:
@@ -70,27 +70,23 @@ class Pool:
             return addresses.pop()
 
     def _allocate(self, size: int) -> int:
-        address = c_uint64()
+        def attempt() -> int | None:
+            return self.device.allocate(size) if size < 2**63 else None
 
-        def attempt() -> bool:
-            return size < 2**63 and self.device.call(
-                "cuMemAlloc_v2", byref(address), size, allow=CUDA_ERROR_OUT_OF_MEMORY
-            )
-
-        if not attempt():
+        if (address := attempt()) is None:
             self._free_spares()
-            if not attempt():
+            if (address := attempt()) is None:
                 raise DeviceError(f"cannot allocate {size} bytes: the CUDA device is out of memory")
-        return address.value
+        return address
 
     def _free_spares(self) -> None:
         empty: defaultdict[tuple[int, int | None], list[int]] = defaultdict(list)
         with self._lock:
             spare, self._spare, self._spare_bytes = self._spare, empty, 0
-        self.device.call("cuCtxSynchronize")
+        self.device.synchronize()
         for addresses in spare.values():
             for address in addresses:
-                self.device.call("cuMemFree_v2", address)
+                self.device.free(address)
 
 
 @functools.cache

@@ -57,13 +57,3 @@ namespace model_runtime::cuda {
 RNNEXPORT_CUDA_FUNCTIONS(CHECK_FUNCTION)
 RNNEXPORT_CUDA_CONSTANTS(CHECK_CONSTANT)
 } // namespace model_runtime::cuda
-
-/// The size of each parameter as a decimal digit, or 9 for a pointer.
-template <typename... Parameters>
-constexpr long parameterDigits(CUresult (*)(Parameters...)) {
-  long digits = 0;
-  ((digits =
-        digits * 10 + (std::is_pointer_v<Parameters> ? 9 : sizeof(Parameters))),
-   ...);
-  return digits;
-}
