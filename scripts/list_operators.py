@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from rnnexport._importers import aten
 from rnnexport._importers.onnx import supported_operators
+from rnnexport._importers.torch import aten
 
 _PAGE = """\
 # Supported operators

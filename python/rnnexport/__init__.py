@@ -16,12 +16,12 @@ from rnnexport._errors import (
     LoadError,
     UnsupportedError,
 )
-from rnnexport._loop_for import loop_for
 from rnnexport._runtime import CompiledModel, DeviceArray, cuda_stream, load
 
 if TYPE_CHECKING:
     from rnnexport._api import compile, import_model
     from rnnexport._explain import Report, explain
+    from rnnexport._importers.torch.loop_for import loop_for
     from rnnexport._program import Program
 
 __version__ = "0.1.0"
@@ -50,6 +50,7 @@ _DEFERRED = {
     "import_model": "_api",
     "Report": "_explain",
     "explain": "_explain",
+    "loop_for": "_importers.torch.loop_for",
     "Program": "_program",
 }
 

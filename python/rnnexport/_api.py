@@ -18,6 +18,14 @@ from rnnexport._importers.request import Request, is_tensor
 from rnnexport._program import Program
 from rnnexport._runtime import CompiledModel
 
+# Each is imported on demand, since it needs its framework.
+_FRONT_ENDS = {
+    "capture": "rnnexport._importers.torch.capture",
+    "export": "rnnexport._importers.torch.export",
+    "torchscript": "rnnexport._importers.torch.script",
+    "onnx": "rnnexport._importers.onnx",
+}
+
 
 def compile(
     source: Any,
@@ -105,7 +113,7 @@ def find_program(source: Any, request: Request, findings: Findings) -> Program |
             raise InputError("a program's shapes and method were fixed when it was imported")
         return source if isinstance(source, Program) else Program._read(source)
     try:
-        importer = importlib.import_module(f"rnnexport._importers.{kind}")
+        importer = importlib.import_module(_FRONT_ENDS[kind])
     except ModuleNotFoundError as error:
         raise UnsupportedError(f"reading this model needs the package {error.name}") from error
     module = importer.import_source(source, request, findings)

@@ -9,8 +9,8 @@ from typing import Any
 import torch
 
 from rnnexport._errors import Error, SourceLocation
-from rnnexport._importers import locations
-from rnnexport._importers.torch_private import dispatch
+from rnnexport._importers.torch import locations
+from rnnexport._importers.torch.private import dispatch
 from rnnexport._verify import calls
 from rnnexport._verify.comparison import Finding
 from rnnexport._verify.engines import STATE, Engine, Stream

@@ -15,11 +15,11 @@ from torch import nn
 from torch.export import ExportedProgram
 
 from rnnexport._importers import sources
-from rnnexport._importers.capture import eager, functions
-from rnnexport._importers.capture.model_copy import copy_model
-from rnnexport._importers.export import from_program
-from rnnexport._importers.torch_private import dispatch, script, tracing
-from rnnexport._importers.torchscript import archive
+from rnnexport._importers.torch.capture import eager, functions
+from rnnexport._importers.torch.capture.model_copy import copy_model
+from rnnexport._importers.torch.export import from_program
+from rnnexport._importers.torch.private import dispatch, script, tracing
+from rnnexport._importers.torch.script import archive
 from rnnexport._runtime import CompiledModel
 from rnnexport._runtime.arrays import view_of
 from rnnexport._verify import calls

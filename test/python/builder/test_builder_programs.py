@@ -21,7 +21,7 @@ from rnnexport._builder.control import Step
 from rnnexport._builder.dtypes import BOOL, F32, I32, I64
 from rnnexport._builder.slots import UNDEFINED
 from rnnexport._compiler import compile_mlir
-from rnnexport._importers import aten
+from rnnexport._importers.torch import aten
 
 
 def build(function, **inputs):

@@ -10,7 +10,7 @@ import torch
 
 from rnnexport._builder import context, program, tensors
 from rnnexport._compiler import compile_mlir
-from rnnexport._importers import aten
+from rnnexport._importers.torch import aten
 
 SIZES = ({"T": 7, "B": 3}, {"T": 12, "B": 1})
 TOLERANCES = {torch.float64: 1e-9, torch.float32: 2e-5, torch.float16: 4e-3, torch.bfloat16: 3e-2}

@@ -10,8 +10,8 @@ from rnnexport import CompileError, InputError, UnsupportedError
 from rnnexport._builder import context, control, program, sizes, tensors
 from rnnexport._builder.dtypes import F32, F64, I64
 from rnnexport._compiler import compile_mlir
-from rnnexport._importers import aten
-from rnnexport._importers.aten import numbers, table
+from rnnexport._importers.torch import aten
+from rnnexport._importers.torch.aten import numbers, table
 
 pytestmark = pytest.mark.usefixtures("each_target")
 

@@ -1,0 +1,31 @@
+"""The ATen operators, for all three of PyTorch's front ends. Needs no torch."""
+
+from rnnexport._importers.torch.aten import (
+    composites,
+    creation,
+    elementwise,
+    indexing,
+    layers,
+    numbers,
+    recurrent,
+    reductions,
+    shapes,
+)
+from rnnexport._importers.torch.aten.promotion import DTYPE_CODES
+from rnnexport._importers.torch.aten.table import call, names, supports
+
+__all__ = [
+    "DTYPE_CODES",
+    "call",
+    "composites",
+    "creation",
+    "elementwise",
+    "indexing",
+    "layers",
+    "names",
+    "numbers",
+    "recurrent",
+    "reductions",
+    "shapes",
+    "supports",
+]
