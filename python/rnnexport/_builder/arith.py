@@ -154,11 +154,29 @@ def _is_exactly(x: Tensor, number: float | None) -> bool:
 
 
 @dataclass(frozen=True)
+class _Ops:
+    """An op for each kind of element that has one, or a comparison's predicate for it.
+
+    A name with no dialect is one of `arith`.
+    """
+
+    floats: str | None = None
+    signed: str | None = None
+    unsigned: str | None = None
+    bools: str | None = None
+
+    def find(self, dtype: DType) -> str | None:
+        if dtypes.is_float(dtype):
+            return self.floats
+        return {"i": self.signed, "u": self.unsigned, "b": self.bools}[dtype.kind]
+
+
+@dataclass(frozen=True)
 class _Primitive:
-    """An operator that is one op. `ops` names it for floats, signed, unsigned and bool."""
+    """An operator that is one op."""
 
     name: str
-    ops: str
+    ops: _Ops
     fold: Callable[..., Array]
     symbolic: Callable[..., Size] | None = None
     compares: bool = False
@@ -166,42 +184,53 @@ class _Primitive:
 
     def __call__(self, *operands: Operand) -> Tensor:
         values, dtype = _unify(operands)
-        kind = 0 if dtypes.is_float(dtype) else "iub".index(dtype.kind) + 1
-        op = (*self.ops.split(), "-", "-", "-")[kind]
-        if op == "-":
+        if (op := self.ops.find(dtype)) is None:
             checks.fail("{} is not defined for {}", self.name, dtype.name)
         if tensors.is_number(operands[-1]) and _is_exactly(values[-1], self.neutral):
             return cast(operands[0], dtype)
         computed = BOOL if self.compares else values[0].dtype
         result = _fold(self.fold, values, computed) or _symbolic(self.symbolic, values, computed)
         if self.compares:
-            predicate = syntax.integer_predicate(op) if kind else syntax.float_predicate(op)
-            name = "arith.cmpi" if kind else "arith.cmpf"
+            is_float = dtypes.is_float(dtype)
+            predicate = syntax.float_predicate(op) if is_float else syntax.integer_predicate(op)
+            name = "arith.cmpf" if is_float else "arith.cmpi"
             return result or _emit(name, values, BOOL, predicate=predicate)
         return cast(result or _emit(op if "." in op else f"arith.{op}", values, computed), dtype)
 
 
 def _math(name: str, fold: Callable[..., Array]) -> _Primitive:
-    return _Primitive(name, f"math.{name}", fold)
+    return _Primitive(name, _Ops(f"math.{name}"), fold)
 
 
 def _truncated_quotient(a: Array, b: Array) -> Array:
     return np.asarray((a - np.fmod(a, b)) // b)
 
 
-add = _Primitive("add", "addf addi addi ori", np.add, operator.add, neutral=-0.0)
-subtract = _Primitive("subtract", "subf subi subi", np.subtract, operator.sub, neutral=0)
-multiply = _Primitive("multiply", "mulf muli muli andi", np.multiply, operator.mul, neutral=1)
-divide = _Primitive("true division", "divf", np.divide, neutral=1)
-minimum = _Primitive("minimum", "minimumf minsi minui andi", np.minimum, sizes.minimum)
-maximum = _Primitive("maximum", "maximumf maxsi maxui ori", np.maximum, sizes.maximum)
+add = _Primitive("add", _Ops("addf", "addi", "addi", "ori"), np.add, operator.add, neutral=-0.0)
+subtract = _Primitive(
+    "subtract", _Ops("subf", "subi", "subi"), np.subtract, operator.sub, neutral=0
+)
+multiply = _Primitive(
+    "multiply", _Ops("mulf", "muli", "muli", "andi"), np.multiply, operator.mul, neutral=1
+)
+divide = _Primitive("true division", _Ops("divf"), np.divide, neutral=1)
+minimum = _Primitive(
+    "minimum", _Ops("minimumf", "minsi", "minui", "andi"), np.minimum, sizes.minimum
+)
+maximum = _Primitive(
+    "maximum", _Ops("maximumf", "maxsi", "maxui", "ori"), np.maximum, sizes.maximum
+)
 
-equal = _Primitive("==", "oeq eq eq eq", np.equal, sizes.eq, compares=True)
-not_equal = _Primitive("!=", "une ne ne ne", np.not_equal, sizes.ne, compares=True)
-less = _Primitive("<", "olt slt ult ult", np.less, sizes.lt, compares=True)
-less_equal = _Primitive("<=", "ole sle ule ule", np.less_equal, sizes.le, compares=True)
-greater = _Primitive(">", "ogt sgt ugt ugt", np.greater, sizes.gt, compares=True)
-greater_equal = _Primitive(">=", "oge sge uge uge", np.greater_equal, sizes.ge, compares=True)
+equal = _Primitive("==", _Ops("oeq", "eq", "eq", "eq"), np.equal, sizes.eq, compares=True)
+not_equal = _Primitive("!=", _Ops("une", "ne", "ne", "ne"), np.not_equal, sizes.ne, compares=True)
+less = _Primitive("<", _Ops("olt", "slt", "ult", "ult"), np.less, sizes.lt, compares=True)
+less_equal = _Primitive(
+    "<=", _Ops("ole", "sle", "ule", "ule"), np.less_equal, sizes.le, compares=True
+)
+greater = _Primitive(">", _Ops("ogt", "sgt", "ugt", "ugt"), np.greater, sizes.gt, compares=True)
+greater_equal = _Primitive(
+    ">=", _Ops("oge", "sge", "uge", "uge"), np.greater_equal, sizes.ge, compares=True
+)
 
 exp = _math("exp", np.exp)
 expm1 = _math("expm1", np.expm1)
@@ -228,19 +257,25 @@ erf = _math("erf", np.vectorize(math.erf, otypes=[F64]))
 erfc = _math("erfc", np.vectorize(math.erfc, otypes=[F64]))
 copysign = _math("copysign", np.copysign)
 
-_negate = _Primitive("negation", "negf", np.negative)
-_absolute = _Primitive("abs", "math.absf math.absi", np.abs, sizes.absolute)
+_negate = _Primitive("negation", _Ops("negf"), np.negative)
+_absolute = _Primitive("abs", _Ops("math.absf", "math.absi"), np.abs, sizes.absolute)
 _power = _math("powf", np.power)
-_quotient = _Primitive("division", "- divsi divui", _truncated_quotient, sizes.truncdiv)
-_floored = _Primitive("division", "- floordivsi divui", np.floor_divide, sizes.floordiv)
-_fmod = _Primitive("fmod", "remf remsi remui", np.fmod, lambda a, b: a - sizes.truncdiv(a, b) * b)
-_and = _Primitive("bitwise and", "- andi andi", np.bitwise_and)
-_or = _Primitive("bitwise or", "- ori ori", np.bitwise_or)
-_xor = _Primitive("bitwise xor", "- xori xori", np.bitwise_xor)
-_both = _Primitive("and", "- - - andi", np.logical_and, sizes.all_of)
-_either = _Primitive("or", "- - - ori", np.logical_or, sizes.any_of)
-_shift_left = _Primitive("shift", "- shli shli", np.left_shift)
-_shift_right = _Primitive("shift", "- shrsi shrui", np.right_shift)
+_quotient = _Primitive(
+    "division", _Ops(signed="divsi", unsigned="divui"), _truncated_quotient, sizes.truncdiv
+)
+_floored = _Primitive(
+    "division", _Ops(signed="floordivsi", unsigned="divui"), np.floor_divide, sizes.floordiv
+)
+_fmod = _Primitive(
+    "fmod", _Ops("remf", "remsi", "remui"), np.fmod, lambda a, b: a - sizes.truncdiv(a, b) * b
+)
+_and = _Primitive("bitwise and", _Ops(signed="andi", unsigned="andi"), np.bitwise_and)
+_or = _Primitive("bitwise or", _Ops(signed="ori", unsigned="ori"), np.bitwise_or)
+_xor = _Primitive("bitwise xor", _Ops(signed="xori", unsigned="xori"), np.bitwise_xor)
+_both = _Primitive("and", _Ops(bools="andi"), np.logical_and, sizes.all_of)
+_either = _Primitive("or", _Ops(bools="ori"), np.logical_or, sizes.any_of)
+_shift_left = _Primitive("shift", _Ops(signed="shli", unsigned="shli"), np.left_shift)
+_shift_right = _Primitive("shift", _Ops(signed="shrsi", unsigned="shrui"), np.right_shift)
 
 
 def _rounding(name: str, fold: Callable[..., Array]) -> Callable[[Operand], Tensor]:
