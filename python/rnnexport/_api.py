@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from rnnexport import _compiler
-from rnnexport._errors import CompileError, InputError, UnsupportedError
+from rnnexport._errors import CompileError, InputError, LoadError, UnsupportedError
 from rnnexport._importers import sources
 from rnnexport._importers.findings import Findings
 from rnnexport._importers.request import Request, is_tensor
@@ -111,13 +111,25 @@ def find_program(source: Any, request: Request, findings: Findings) -> Program |
     if kind == "mlir":
         if request.dynamic_shapes is not None or request.method != "forward":
             raise InputError("a program's shapes and method were fixed when it was imported")
-        return source if isinstance(source, Program) else Program._read(source)
+        return source if isinstance(source, Program) else _read_program(source)
     try:
         importer = importlib.import_module(_FRONT_ENDS[kind])
     except ModuleNotFoundError as error:
         raise UnsupportedError(f"reading this model needs the package {error.name}") from error
     module = importer.import_source(source, request, findings)
     return None if findings.obstacles else Program(module.text, module.weights)
+
+
+def _read_program(path: Path) -> Program:
+    try:
+        return Program._read(path)
+    except LoadError as error:
+        if path.suffix in (".mlir", ".mlirbc"):
+            raise
+        # Any text comes here, such as an error page that was downloaded in place of a model.
+        raise LoadError(
+            f"{path} is not a .pt2, TorchScript or ONNX file. Read as MLIR: {error}"
+        ) from error
 
 
 def compile_program(

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
 import functools
-import re
 import sys
 import zipfile
 from collections.abc import Mapping
@@ -16,11 +14,8 @@ from rnnexport._errors import LoadError, UnsupportedError
 
 Kind = Literal["capture", "export", "torchscript", "onnx", "mlir"]
 
-MLIR_BYTECODE = b"ML\xefR"
+_MLIR_BYTECODE = b"ML\xefR"
 _HEAD = 1 << 16
-_MLIR_TEXT = re.compile(
-    rb'(?:\s|//[^\n]*\n)*+(?:"?(?:builtin\.)?module\b|"?func\.func\b|"?rnnexport\.|[#!]\w+ *=)'
-)
 # The tags of ModelProto's fields, as protobuf writes them.
 _ONNX_TAGS = b"\x08\x12\x1a\x22\x28\x32\x3a\x42\x72"
 _WEIGHTS_ADVICE = (
@@ -68,20 +63,25 @@ def _kind_of_file(path: Path) -> Kind:
         raise LoadError(f"{path} is not a regular file")
     with path.open("rb") as file:
         head = file.read(_HEAD)
-    if not head:
+    if len(head) < _HEAD and not head.strip():
         raise LoadError(f"{path} is empty")
     if head.startswith(b"PK"):
         return _kind_of_archive(path)
-    if head.startswith(MLIR_BYTECODE) or _MLIR_TEXT.match(head.removeprefix(codecs.BOM_UTF8)):
-        return "mlir"
     if head[4:10] == b'\0\0\0\0{"':
         raise LoadError(f"{path} holds safetensors weights but no model. {_WEIGHTS_ADVICE}")
     for magic, description in _FOREIGN.items():
         if head.startswith(magic):
             raise LoadError(f"{path} is {description}")
+    if head.startswith(_MLIR_BYTECODE) or _is_text(head):
+        return "mlir"
     if head[0] in _ONNX_TAGS:
         return "onnx"
     raise LoadError(f"{path} is not a .pt2, TorchScript, ONNX or MLIR file")
+
+
+def _is_text(head: bytes) -> bool:
+    """Any text may be a program: only the compiler's parser can tell. ONNX holds smaller bytes."""
+    return min(head) >= ord("\t")
 
 
 def _kind_of_archive(path: Path) -> Kind:

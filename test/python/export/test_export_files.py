@@ -111,6 +111,11 @@ def test_checkpoints_are_never_unpickled(tmp_path):
         (b"module { func.func @f(", "not a valid program"),
         (b"ML\xefR\x0d", "not a valid program"),
         (b"GIF89a", "not a .pt2"),
+        (b"GIF89a\x01\x00", "not a .pt2, TorchScript, ONNX or MLIR file"),
+        (b"<!DOCTYPE html>", "not a .pt2.*not a valid program"),
+        (b"Bad Gateway", "not a .pt2.*not a valid program"),
+        (b" \r\n", "empty"),
+        (b"version https://git-lfs.github.com/spec/v1", "git lfs pull"),
         (safetensors.torch.save({"w": torch.ones(1)}), "weights but no model"),
     ],
 )
