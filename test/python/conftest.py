@@ -1,9 +1,8 @@
-"""What all tests share: chiefly fixtures that run a model on the double of the CUDA driver."""
+"""What the product's tests share: chiefly fixtures that run a test on each target."""
 
 import importlib.metadata
 
 import pytest
-from cuda_double import CudaDouble
 from packaging.version import Version
 
 from rnnexport import _compiler
@@ -16,15 +15,6 @@ def pytest_configure():
 
         jit.script, jit.trace, jit.freeze = jit._script.script, jit._trace.trace, jit._freeze.freeze
         jit.save, jit.load = jit._serialization.save, jit._serialization.load
-
-
-@pytest.fixture
-def cuda():
-    """The double of the CUDA driver, with its default settings and its counters at zero."""
-    double = CudaDouble()
-    yield double
-    if fault := double.close():
-        pytest.fail(f"the CUDA double recorded a fault: {fault}")
 
 
 @pytest.fixture

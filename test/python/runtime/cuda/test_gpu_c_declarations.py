@@ -21,7 +21,7 @@ pytestmark = pytest.mark.skipif(not HEADERS, reason="there is no cuda.h")
 
 
 def compile_with(assertions):
-    folders = [HEADERS[0].parent, HERE.parents[2] / "lib" / "Runtime", HERE / "programs"]
+    folders = [HEADERS[0].parent, HERE.parents[3] / "lib" / "Runtime", HERE / "programs"]
     return subprocess.run(
         [CLANG, "-xc++", "-std=c++17", "-fsyntax-only", *(f"-I{f}" for f in folders), "-"],
         input='#include "declarations.cpp"\n'

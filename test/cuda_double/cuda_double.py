@@ -1,4 +1,4 @@
-"""Controls the double of the CUDA driver, which test/cuda_double/README.md describes."""
+"""Controls the double of the CUDA driver, which README.md describes."""
 
 import contextlib
 import ctypes

@@ -18,7 +18,7 @@ STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic"]
 def test_a_c_program(tmp_path, ending):
     library = tmp_path / f"sum.{ending}"
     compiled_file("running_sum").save(library)
-    folders = [f"-I{tmp_path}", f"-I{HERE.parent / 'runtime' / 'programs'}"]
+    folders = [f"-I{tmp_path}", f"-I{HERE.parent / 'programs'}"]
     sources = [HERE / "programs" / "running_sum.c", library, library_folder() / "libcuda.so.1"]
     command = ["cc", "-std=c99", *STRICT, *folders, *sources, "-lm", "-ldl", "-pthread"]
     subprocess.run(command, cwd=tmp_path, check=True)
