@@ -23,6 +23,7 @@ _CALL_MARK = "rnnexport::call"
 _ANSWERED_BY_PLACE = ("prim::requires_grad", "aten::is_grad_enabled")
 _PLACE = re.compile(r'File "([^\n]+)", line (\d+)')
 _TRACED_PLACE = re.compile(r"^(.+)\((\d+)\): ", re.MULTILINE)
+_TORCH_ELSEWHERE = re.compile(r"(-packages|__torch__|pytorch)/torch/|/torch/nn/")
 _MARKED_LINE = re.compile(r"^(.*)\n *~+( <--- HERE)?$", re.MULTILINE)
 
 
@@ -216,7 +217,8 @@ def _place(description: str) -> tuple[SourceLocation | None, str]:
 
 
 def _in_torch(file: str) -> bool:
-    return "/torch/" in file
+    """The path may be another machine's, and a user's folder may be named `torch` too."""
+    return file.startswith(f"{torch.__path__[0]}/") or bool(_TORCH_ELSEWHERE.search(file))
 
 
 def _location(file: str, line: str) -> SourceLocation:
