@@ -14,5 +14,6 @@ rnnexport_tablegen(Transforms/Passes.td Transforms/Passes.h.inc
 
 add_custom_target(update-op-docs
   COMMAND "${CMAKE_COMMAND}" -E copy ops.md "${PROJECT_SOURCE_DIR}/docs/ops.md"
-  COMMENT "Updating docs/ops.md" VERBATIM)
+  COMMAND "${CMAKE_COMMAND}" -E copy ../RNNX/ops.md "${PROJECT_SOURCE_DIR}/docs/rnnx-ops.md"
+  COMMENT "Updating docs/ops.md and docs/rnnx-ops.md" VERBATIM)
 add_dependencies(update-op-docs RNNExportGenerated)

@@ -6,3 +6,4 @@ rnnexport_tablegen(IR/RNNXOps.td IR/RNNXAttrs.h.inc -gen-attrdef-decls -attrdefs
 rnnexport_tablegen(IR/RNNXOps.td IR/RNNXAttrs.cpp.inc -gen-attrdef-defs -attrdefs-dialect=rnnx)
 rnnexport_tablegen(IR/RNNXOps.td IR/RNNXOps.h.inc -gen-op-decls)
 rnnexport_tablegen(IR/RNNXOps.td IR/RNNXOps.cpp.inc -gen-op-defs)
+rnnexport_tablegen(IR/RNNXOps.td ops.md -gen-dialect-doc -dialect=rnnx)
