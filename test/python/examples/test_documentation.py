@@ -16,7 +16,8 @@ BLOCK = re.compile(r"^```python\n(.*?)^```", re.M | re.S)
 PAGES = [
     page
     for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
-    if BLOCK.search(page.read_text())
+    # The tutorial is several programs, and has a test of its own.
+    if BLOCK.search(page.read_text()) and page.name != "tutorial.md"
 ]
 ONNX_MODEL = """
 <ir_version: 9, opset_import: ["": 17]>
