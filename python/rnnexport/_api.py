@@ -42,9 +42,12 @@ def compile(
     """Compile a model to native code.
 
     Args:
-        source: an `nn.Module`, a function or a bound method, an `ExportedProgram`, TorchScript,
-            an `onnx.ModelProto` or `Program`, or the path of a file that holds one.
-        args: example inputs, optional where the source declares its inputs.
+        source: an `nn.Module`, function or bound method, an `ExportedProgram`, `ScriptModule`,
+            `ScriptFunction`, `onnx.ModelProto` or `Program`, or the path of a `.pt2`, TorchScript,
+            ONNX or MLIR file. It is never changed, and shares no memory with the result.
+        args: example inputs, optional where the source declares its inputs. Tensors may nest in
+            tuples, lists, dicts and dataclasses. Numbers, strings and None are compiled in, and
+            checked on each call.
         kwargs: example inputs by name.
         dynamic_shapes: one entry per input, such as `({0: "T", 1: "B"},)`. If omitted, every
             axis that the model leaves free stays dynamic.

@@ -21,6 +21,11 @@ class SourceLocation:
 class Error(Exception):
     """The base of every error that rnnexport raises."""
 
+    message: str
+    """The cause, without its place."""
+    location: SourceLocation | None
+    """Where in the model it lies, if that is known. `str` of the error quotes that line."""
+
     def __init__(self, message: str, location: SourceLocation | str | None = None) -> None:
         super().__init__(message, location)
         self.message = message
@@ -36,7 +41,7 @@ class Error(Exception):
 
 
 class UnsupportedError(Error):
-    """The model uses something that rnnexport does not implement."""
+    """The model uses something that rnnexport does not implement, or differs from its source."""
 
 
 class CompileError(Error):

@@ -18,6 +18,7 @@ class Obstacle:
     """`file:line` in the user's source, or the name of a node or an input."""
     reason: str
     source_line: str = ""
+    """The text of that line, if it can be read."""
 
     def __str__(self) -> str:
         heading = f"{self.location}: {self.reason}" if self.location else self.reason
@@ -31,6 +32,7 @@ class PinnedAxis:
     input: str
     axis: int
     size: int
+    """The only size that the compiled model takes."""
     reason: str
 
     def __str__(self) -> str:

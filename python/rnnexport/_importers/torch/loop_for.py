@@ -21,7 +21,8 @@ def loop_for(
 
     `i` is a rank-0 tensor. Result k joins every iteration's k-th piece along `concat_dims[k]`,
     or axis 0 where that is missing. Pieces may differ in size along that axis. One result is
-    returned bare, several as a tuple. Compiling keeps the loop a loop.
+    returned bare, several as a tuple. With `n = 0`, each result is empty along its axis.
+    It runs eagerly too, and compiling keeps the loop a loop.
     """
     import torch
 
