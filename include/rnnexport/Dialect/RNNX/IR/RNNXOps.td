@@ -18,8 +18,8 @@ def RNNX_Dialect : Dialect {
 
     Unless an op says otherwise, its elements are floats or signless integers,
     and its result has the element type of its first operand. Integers count as
-    signed, except where `is_unsigned` is set. A `combiner` is `add`, `mul`,
-    `max` or `min`. Floats may be combined in any order.
+    signed, except for i1 and where `is_unsigned` is set. A `combiner` is `add`,
+    `mul`, `max` or `min`. Floats may be combined in any order.
 
     Saved programs contain these ops, so they are part of the
     [program format](dialect.md#what-a-saved-program-contains). This reference
