@@ -11,12 +11,20 @@ from pathlib import Path
 from typing import Any
 
 from rnnexport import _compiler
-from rnnexport._errors import CompileError, InputError, UnsupportedError
+from rnnexport._errors import CompileError, InputError, LoadError, UnsupportedError
 from rnnexport._importers import sources
 from rnnexport._importers.findings import Findings
 from rnnexport._importers.request import Request, is_tensor
 from rnnexport._program import Program
 from rnnexport._runtime import CompiledModel
+
+# Each is imported on demand, since it needs its framework.
+_FRONT_ENDS = {
+    "capture": "rnnexport._importers.torch.capture",
+    "export": "rnnexport._importers.torch.export",
+    "torchscript": "rnnexport._importers.torch.script",
+    "onnx": "rnnexport._importers.onnx",
+}
 
 
 def compile(
@@ -34,9 +42,12 @@ def compile(
     """Compile a model to native code.
 
     Args:
-        source: an `nn.Module`, a function or a bound method, an `ExportedProgram`, TorchScript,
-            an `onnx.ModelProto` or `Program`, or the path of a file that holds one.
-        args: example inputs, optional where the source declares its inputs.
+        source: an `nn.Module`, function or bound method, an `ExportedProgram`, `ScriptModule`,
+            `ScriptFunction`, `onnx.ModelProto` or `Program`, or the path of a `.pt2`, TorchScript,
+            ONNX or MLIR file. It is never changed, and shares no memory with the result.
+        args: example inputs, optional where the source declares its inputs. Tensors may nest in
+            tuples, lists, dicts and dataclasses. Numbers, strings and None are compiled in, and
+            checked on each call.
         kwargs: example inputs by name.
         dynamic_shapes: one entry per input, such as `({0: "T", 1: "B"},)`. If omitted, every
             axis that the model leaves free stays dynamic.
@@ -103,13 +114,25 @@ def find_program(source: Any, request: Request, findings: Findings) -> Program |
     if kind == "mlir":
         if request.dynamic_shapes is not None or request.method != "forward":
             raise InputError("a program's shapes and method were fixed when it was imported")
-        return source if isinstance(source, Program) else Program._read(source)
+        return source if isinstance(source, Program) else _read_program(source)
     try:
-        importer = importlib.import_module(f"rnnexport._importers.{kind}")
+        importer = importlib.import_module(_FRONT_ENDS[kind])
     except ModuleNotFoundError as error:
         raise UnsupportedError(f"reading this model needs the package {error.name}") from error
     module = importer.import_source(source, request, findings)
     return None if findings.obstacles else Program(module.text, module.weights)
+
+
+def _read_program(path: Path) -> Program:
+    try:
+        return Program._read(path)
+    except LoadError as error:
+        if path.suffix in (".mlir", ".mlirbc"):
+            raise
+        # Any text comes here, such as an error page that was downloaded in place of a model.
+        raise LoadError(
+            f"{path} is not a .pt2, TorchScript or ONNX file. Read as MLIR: {error}"
+        ) from error
 
 
 def compile_program(
