@@ -33,6 +33,9 @@ rnnexport_export(RNNExportHeaders Core Development)
 # Sharing a precompiled header takes identical flags, so all targets get these.
 function(rnnexport_set_options target)
   target_link_libraries(${target} PUBLIC RNNExportHeaders)
+  # Internal headers stay beside their sources, and are not installed.
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/lib")
+  target_include_directories(${target} SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/lib")
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-unused-parameter
     -fPIC "SHELL:-Xclang -fno-pch-timestamp")
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
@@ -54,13 +57,35 @@ function(rnnexport_tablegen input output)
   file(MAKE_DIRECTORY "${folder}")
   add_custom_command(OUTPUT "${result}"
     COMMAND mlir-tblgen ${ARGN} ${includes} "-I${PROJECT_SOURCE_DIR}/include"
-            "${CMAKE_CURRENT_SOURCE_DIR}/${input}" --write-if-changed
-            -o "${result}" -d "${result}.d"
+            "-I${PROJECT_SOURCE_DIR}/lib" "${CMAKE_CURRENT_SOURCE_DIR}/${input}"
+            --write-if-changed -o "${result}" -d "${result}.d"
     DEPENDS "${input}" DEPFILE "${result}.d" VERBATIM)
   file(RELATIVE_PATH name "${PROJECT_BINARY_DIR}" "${result}")
   string(MAKE_C_IDENTIFIER "${name}" name)
   add_custom_target(${name} DEPENDS "${result}")
   add_dependencies(RNNExportGenerated ${name})
+endfunction()
+
+# rnnexport_dialect(<name> <prefix of its ops> [ATTRIBUTES] [ENUMS])
+# Generates the classes of an internal dialect from IR/<name>Ops.td.
+function(rnnexport_dialect name dialect)
+  cmake_parse_arguments(ARG "ATTRIBUTES;ENUMS" "" "" ${ARGN})
+  set(parts Dialect Ops)
+  set(generators dialect op)
+  if(ARG_ATTRIBUTES)
+    list(APPEND parts Attrs)
+    list(APPEND generators attrdef)
+  endif()
+  if(ARG_ENUMS)
+    list(APPEND parts Enums)
+    list(APPEND generators enum)
+  endif()
+  foreach(part generator IN ZIP_LISTS parts generators)
+    rnnexport_tablegen(IR/${name}Ops.td IR/${name}${part}.h.inc
+      -gen-${generator}-decls -dialect=${dialect})
+    rnnexport_tablegen(IR/${name}Ops.td IR/${name}${part}.cpp.inc
+      -gen-${generator}-defs -dialect=${dialect})
+  endforeach()
 endfunction()
 
 # rnnexport_configure(<target> <install component> [COMPILER] <sources>...

@@ -1,4 +1,3 @@
 add_subdirectory(Dialect/RNNExport)
 add_subdirectory(Dialect/RNNX)
 add_subdirectory(Conversion)
-add_subdirectory(Codegen)

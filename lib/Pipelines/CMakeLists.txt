@@ -1,7 +1,10 @@
 rnnexport_library(RNNExportPipelines
+  Common.cpp
+  Cpu.cpp
+  Cuda.cpp
   Dialects.cpp
-  GpuToLLVM.cpp
-  LinalgToGpu.cpp
-  Pipelines.cpp
-  LINK RNNExportCodegen RNNExportGpuCodegen RNNExportGpuToLLVM
-       RNNExportQuantizationToLinalg RNNExportToSCF RNNExportTransforms RNNXToLinalg)
+  FrontEnd.cpp
+  Registration.cpp
+  LINK RNNExportAbiTransforms RNNExportCpuCodegen RNNExportGpuCodegen
+       RNNExportQuantizationToLinalg RNNExportSharedTransforms RNNExportToSCF
+       RNNExportTransforms RNNXToLinalg RNNXTransforms)

@@ -1,5 +1,7 @@
-#include "rnnexport/Codegen/GPU/RNNGpu.h"
-#include "rnnexport/Codegen/RNNCpu.h"
+#include "Dialect/Abi/IR/Abi.h"
+#include "Dialect/RNNCpu/IR/RNNCpu.h"
+#include "Dialect/RNNCpu/Transforms/BufferizableOpInterfaceImpl.h"
+#include "Dialect/RNNGpu/IR/RNNGpu.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 #include "rnnexport/Dialect/RNNX/IR/RNNX.h"
 #include "rnnexport/Pipelines/Pipelines.h"
@@ -43,6 +45,7 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
+using namespace mlir::rnnexport;
 
 static void registerBufferization(DialectRegistry &registry) {
   arith::registerBufferDeallocationOpInterfaceExternalModels(registry);
@@ -73,8 +76,9 @@ static void registerSizeReasoning(DialectRegistry &registry) {
 }
 
 void rnnexport::registerDialects(DialectRegistry &registry) {
-  registry.insert<RNNExportDialect, rnnx::RNNXDialect, rnncpu::RNNCpuDialect,
-                  rnngpu::RNNGpuDialect, gpu::GPUDialect, NVVM::NVVMDialect>();
+  registry.insert<RNNExportDialect, rnnx::RNNXDialect, rnnabi::AbiDialect,
+                  rnncpu::RNNCpuDialect, rnngpu::RNNGpuDialect, gpu::GPUDialect,
+                  NVVM::NVVMDialect>();
   registry
       .insert<affine::AffineDialect, arith::ArithDialect,
               bufferization::BufferizationDialect, cf::ControlFlowDialect,

@@ -1,4 +1,5 @@
-// What the pipelines of this folder share.
+// The stages that pipelines are made of, in the order that they run. Each takes
+// a `builtin.module`.
 
 #ifndef RNNEXPORT_LIB_PIPELINES_STAGES_H
 #define RNNEXPORT_LIB_PIPELINES_STAGES_H
@@ -7,19 +8,52 @@
 
 namespace mlir::rnnexport {
 
+// FrontEnd.cpp: from a program to linalg. It knows no target.
+
 void addCleanup(OpPassManager &pm);
 
-/// Takes tensors to buffers. With `useStack`, single numbers live there.
+/// Leaves one pure function, whose weights are constants.
+void addLiftStage(OpPassManager &pm);
+
+/// Turns layers into loops, and cells into products.
+void addLayerStage(OpPassManager &pm);
+
+/// Takes control flow to scf, and the other operators to linalg. Quantization
+/// ops stay, and so does `rnnexport.assert`, since `cf.assert` has no values.
+void addLinalgStage(OpPassManager &pm, bool scansRows);
+
+// Common.cpp: the middle end, for every target.
+
+/// `addLiftStage`, for a module that is given a target of this kind, and whose
+/// types are checked. Without a name, a target that it has stays.
+void addTargetStage(OpPassManager &pm, StringRef kind, StringRef name = "");
+
+/// Folds what it can into the weights. `quantize` rounds the large ones.
+void addWeightStage(OpPassManager &pm, bool quantize);
+
+/// Adopts the runtime's calling convention. Weights are still narrow, so that a
+/// back end can now lay them out.
+void addEntryStage(OpPassManager &pm);
+
+/// Fuses, and takes tensors to buffers. With `useStack`, single numbers live
+/// there.
 void addBufferStage(OpPassManager &pm, bool useStack);
 
-/// Takes views to arithmetic on offsets and strides, and loops to branches.
+/// Adds the checks by which a call can be stopped, and takes views to offsets
+/// and strides, and loops to branches.
 void addBranchStage(OpPassManager &pm);
 
-/// Registers `buildLinalgToGPUPipeline` and its passes.
-void registerLinalgToGPUPasses();
+// Cpu.cpp and Cuda.cpp: the back ends. They take over from `addTargetStage`.
 
-/// Registers `buildGPUToLLVMPipeline` and its passes.
-void registerGPUToLLVMPasses();
+/// Leaves the LLVM dialect, with the entry points of `Runtime/ModelAbi.h`.
+void addCpuStages(OpPassManager &pm, bool quantize);
+
+/// Leaves one `gpu.module`, and host code that launches its kernels.
+void addCudaKernelStages(OpPassManager &pm, bool quantize);
+
+/// Takes those kernels to the NVVM dialect, and the host code to the LLVM
+/// dialect, with the calls of `Runtime/GpuAbi.h`.
+void addCudaLLVMStage(OpPassManager &pm);
 
 } // namespace mlir::rnnexport
 

@@ -1,9 +1,20 @@
 find_package(LLD REQUIRED CONFIG HINTS "${LLVM_CMAKE_DIR}/../lld")
 
-rnnexport_library(RNNExportTarget COMPILER Compile.cpp Descriptor.cpp DeviceCode.cpp
-  Header.cpp MachineCode.cpp Package.cpp SharedLibrary.cpp Signature.cpp Target.cpp
-  WriteFiles.cpp
-  LINK RNNExportCodegen RNNExportEmbedded RNNExportPipelines lldELF)
+rnnexport_library(RNNExportTarget COMPILER
+  Backends/Backend.cpp
+  Backends/Descriptor.cpp
+  Backends/LLVMTools.cpp
+  Backends/MachineCode.cpp
+  Backends/Ptx.cpp
+  Backends/Signature.cpp
+  Compile.cpp
+  Header.cpp
+  Linkers/ElfLinker.cpp
+  Linkers/ElfSharedLibrary.cpp
+  Linkers/Linker.cpp
+  Objects/WriteFiles.cpp
+  Package.cpp
+  LINK RNNExportEmbedded RNNExportPipelines lldELF)
 if(RNNEXPORT_SANITIZE)
   target_compile_definitions(RNNExportTarget PRIVATE RNNEXPORT_SANITIZE)
 endif()

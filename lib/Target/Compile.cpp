@@ -1,9 +1,11 @@
 #include "rnnexport/Target/Compile.h"
+#include "Dialect/Abi/Transforms/KnownTargets.h"
+#include "Pipelines/Stages.h"
+#include "Target/Backends/Backend.h"
 
-#include "Descriptor.h"
-#include "MachineCode.h"
-#include "Sanitizers.h"
-#include "Signature.h"
+#include "Target/Backends/Descriptor.h"
+#include "Target/Backends/MachineCode.h"
+#include "Target/Backends/Signature.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -43,37 +45,9 @@ static LogicalResult runPasses(ModuleOp program, const CompileOptions &options,
   return passes.run(program);
 }
 
-/// Leaves the host's code in `program`. A CPU has no other.
-static FailureOr<DeviceCode> lowerToLLVM(ModuleOp program, const Target &target,
-                                         const CompileOptions &options) {
-  if (failed(runPasses(program, options, [&](OpPassManager &passes) {
-        if (!target.isCuda())
-          return buildLinalgToLLVMPipeline(passes, options.target);
-        buildLinalgToGPUPipeline(passes);
-        buildGPUToLLVMPipeline(passes);
-      })))
-    return failure();
-  if (!target.isCuda())
-    return DeviceCode();
-  FailureOr<DeviceCode> code = takeDeviceCode(program, target.sm);
-  if (succeeded(code) && options.ptxDump)
-    *options.ptxDump << code->ptx;
-  return code;
-}
-
-static bool usesDotInstructions(ModuleOp program) {
-  auto isDot = [](LLVM::CallIntrinsicOp call) {
-    StringRef name = call.getIntrin();
-    return name.contains(".vpdpbusd") || name.contains(".sdot")
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
-  };
-  return program.walk(isDot).wasInterrupted();
-}
-
 /// Prints a copy, since generating code consumes a module. The copy has no
 /// weights, which would drown the code.
-static llvm::Error dump(const llvm::Module &model, const Backend &backend,
+static llvm::Error dump(const llvm::Module &model, const HostMachine &host,
                         const CompileOptions &options) {
   constexpr uint64_t kLargestShownConstant = 1024;
   llvm::ValueToValueMapTy unused;
@@ -87,32 +61,49 @@ static llvm::Error dump(const llvm::Module &model, const Backend &backend,
     *options.llvmDump << *copy;
   if (!options.assemblyDump)
     return llvm::Error::success();
-  auto assembly = backend.emit(*copy, llvm::CodeGenFileType::AssemblyFile);
+  auto assembly = host.emit(*copy, llvm::CodeGenFileType::AssemblyFile);
   if (assembly)
     *options.assemblyDump << (*assembly)->getBuffer();
   return assembly.takeError();
 }
 
+llvm::Error checkTargetName(StringRef name) {
+  return rnnabi::checkKnownTarget(name);
+}
+
+/// `program` is in the LLVM dialect, and holds only the host's code.
 static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-generateObject(llvm::Module &model, const Backend &backend,
-               const Signature &signature, const Target &target,
-               const DeviceCode &deviceCode, const CompileOptions &options) {
-  llvm::StripDebugInfo(model);
-  if (llvm::Error error = backend.optimize(model))
+generateObject(ModuleOp program, rnnabi::TargetAttr target,
+               const Backend &backend, const Signature &signature,
+               const CompileOptions &options) {
+  llvm::Expected<HostMachine> host = HostMachine::create(target);
+  if (!host)
+    return host.takeError();
+  // Translation takes the alignment of loads and stores from the data layout.
+  program->setAttr(
+      LLVM::LLVMDialect::getDataLayoutAttrName(),
+      StringAttr::get(program.getContext(),
+                      host->dataLayout().getStringRepresentation()));
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> model =
+      translateModuleToLLVMIR(program, context, "model");
+  // The translation has said why.
+  if (!model)
+    return nullptr;
+
+  llvm::StripDebugInfo(*model);
+  SmallVector<StringRef> features = rnnabi::usedFeatures(program);
+  if (llvm::Error error = host->optimize(*model, features))
     return error;
   if (options.llvmDump || options.assemblyDump)
-    if (llvm::Error error = dump(model, backend, options))
+    if (llvm::Error error = dump(*model, *host, options))
       return error;
-  addDescriptor(model, signature, target, options.threads);
-  if (target.isCuda())
-    addDeviceDescriptor(model, deviceCode, target.sm);
+  addDescriptor(*model, signature, target, features, options.threads);
+  backend.describeDeviceCode(*model);
   // The runtime is already optimised, and none of it may inline generated code.
-  if (llvm::Error error = backend.linkRuntime(model, target.isCuda()))
+  if (llvm::Error error = host->linkRuntime(*model))
     return error;
-  if (kSanitizeModels)
-    if (llvm::Error error = sanitizeAddresses(model))
-      return error;
-  return backend.emit(model, llvm::CodeGenFileType::ObjectFile);
+  return host->emit(*model, llvm::CodeGenFileType::ObjectFile);
 }
 
 std::unique_ptr<llvm::MemoryBuffer>
@@ -122,44 +113,30 @@ compileToObject(ModuleOp program, const CompileOptions &options) {
               llvm::toString(std::move(error)));
     return nullptr;
   };
-  llvm::Expected<Target> target = Target::fromName(options.target);
-  if (!target)
-    return report(target.takeError());
+  rnnabi::TargetAttr target;
+  if (llvm::Error error =
+          rnnabi::getKnownTarget(program.getContext(), options.target)
+              .moveInto(target))
+    return report(std::move(error));
+  program->setAttr(rnnabi::kTarget, target);
 
   if (failed(runPasses(program, options, [&](OpPassManager &passes) {
         passes.addPass(createLoadWeights({options.weightsFolder}));
         passes.addPass(createHideFolders());
-        buildLowerToLinalgPipeline(
-            passes, target->isCuda() ? NextStage::Gpu : NextStage::Cpu,
-            options.quantize);
+        addTargetStage(passes, target.getKind());
       })))
     return nullptr;
   FailureOr<Signature> signature = Signature::read(program);
   if (failed(signature))
     return nullptr;
-  FailureOr<DeviceCode> deviceCode = lowerToLLVM(program, *target, options);
-  if (failed(deviceCode))
+  std::unique_ptr<Backend> backend = Backend::create(target);
+  if (failed(runPasses(program, options,
+                       [&](OpPassManager &passes) {
+                         backend->buildPipeline(passes, options.quantize);
+                       })) ||
+      failed(backend->takeDeviceCode(program, options.ptxDump)))
     return nullptr;
-
-  // A model that has no use for them also runs where they are missing.
-  if (!usesDotInstructions(program))
-    target->host.dotFeature.clear();
-
-  // Translation takes the alignment of loads and stores from the data layout.
-  llvm::Expected<Backend> backend = Backend::create(target->host);
-  if (!backend)
-    return report(backend.takeError());
-  program->setAttr(
-      LLVM::LLVMDialect::getDataLayoutAttrName(),
-      StringAttr::get(program.getContext(),
-                      backend->dataLayout().getStringRepresentation()));
-  llvm::LLVMContext context;
-  std::unique_ptr<llvm::Module> model =
-      translateModuleToLLVMIR(program, context, "model");
-  if (!model)
-    return nullptr;
-  auto object = generateObject(*model, *backend, *signature, *target,
-                               *deviceCode, options);
+  auto object = generateObject(program, target, *backend, *signature, options);
   return object ? std::move(*object) : report(object.takeError());
 }
 

@@ -1,6 +1,6 @@
 #include "Header.h"
 
-#include "ObjectLayout.h"
+#include "Target/Objects/ObjectLayout.h"
 #include "rnnexport/Runtime/Embedded.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"

@@ -17,6 +17,7 @@ from rnnexport._importers.findings import Findings
 from rnnexport._importers.request import Request, is_tensor
 from rnnexport._program import Program
 from rnnexport._runtime import CompiledModel
+from rnnexport._tools import Diagnostic
 
 # Each is imported on demand, since it needs its framework.
 _FRONT_ENDS = {
@@ -93,6 +94,8 @@ class Options:
     threads: int | None
     quantize: str | None
     verify: bool
+    remarks: list[Diagnostic] | None = None
+    """Where to put the optimization remarks, if they are wanted."""
 
     def __post_init__(self) -> None:
         if self.quantize not in (None, "int8"):
@@ -142,8 +145,10 @@ def compile_program(
 
     def build(target: str, quantize: str | None) -> CompiledModel:
         text, weights, threads = program._text, program._weights, options.threads
+        is_final = (target, quantize) == (options.target, options.quantize)
+        remarks = options.remarks if is_final else None
         return _compiler.compile_mlir(
-            text, weights, target=target, threads=threads, quantize=quantize
+            text, weights, target=target, threads=threads, quantize=quantize, remarks=remarks
         )
 
     source, kind = _recognised(source)

@@ -27,11 +27,16 @@ def compile_mlir(
     target: str = "cpu",
     threads: int | None = None,
     quantize: str | None = None,
+    remarks: list[Diagnostic] | None = None,
 ) -> CompiledModel:
-    """Compiles MLIR, with `weights` in place of any weights file that it names."""
+    """Compiles MLIR, with `weights` in place of any weights file that it names.
+
+    The optimization remarks are added to `remarks`, if it is given.
+    """
     check_threads(threads, CompileError)
     options = [f"--target={target}"] + ([] if threads is None else [f"--threads={threads}"])
     options += [f"--quantize={quantize}"] if quantize else []
+    options += [] if remarks is None else ["--remarks"]
     options += [f"--weights={WEIGHTS_FILE}", *_dumps.prepare(text, target)]
     diagnostics: list[Diagnostic] = []
     try:
@@ -48,6 +53,8 @@ def compile_mlir(
         raise _naming_weights(error, diagnostics, weights) from error.__cause__
     except (OSError, safetensors.SafetensorError) as error:
         raise CompileError(f"cannot write the compiler's temporary files: {error}") from error
+    if remarks is not None:
+        remarks += [each for each in diagnostics if each.taken is not None]
     return CompiledModel(library, threads)
 
 

@@ -2,13 +2,42 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, field
 from typing import Any
 
 from rnnexport import _api
-from rnnexport._errors import CompileError, UnsupportedError
+from rnnexport._errors import CompileError, SourceLocation, UnsupportedError
 from rnnexport._importers.findings import Findings, Obstacle, PinnedAxis
+from rnnexport._tools import Diagnostic
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A choice that the compiler made for speed, or declined."""
+
+    location: SourceLocation | None
+    choice: str
+    """One of "pack", "fuse", "hoist", "on-chip" and "threads"."""
+    taken: bool
+    message: str
+    """What happens, and if the choice was declined, why. The wording may change."""
+    count: int
+    """For how many ops at this place it holds."""
+
+    def __str__(self) -> str:
+        place = f"{self.location}: " if self.location else ""
+        times = f" ({self.count} times)" if self.count > 1 else ""
+        return f"{place}{self.choice}{'' if self.taken else ' declined'}: {self.message}{times}"
+
+
+def _by_place(diagnostics: Sequence[Diagnostic]) -> list[Remark]:
+    counts = Counter(
+        (each.location, each.code or "", bool(each.taken), each.message) for each in diagnostics
+    )
+    remarks = [Remark(*fields, count) for fields, count in counts.items()]
+    return sorted(remarks, key=lambda each: astuple(each.location or SourceLocation("")))
 
 
 @dataclass(frozen=True)
@@ -21,6 +50,8 @@ class Report:
     """Each `axis` of an `input` that the model fixes to one `size`, with the `reason`."""
     limits: list[str]
     """Each line at which the compiled model takes fewer sizes than its source. `compile` warns."""
+    remarks: list[Remark] = field(default_factory=list)
+    """What the compiler chose, in the order of the source. Empty unless it was asked for."""
 
     def __str__(self) -> str:
         count = len(self.unsupported)
@@ -30,6 +61,8 @@ class Report:
             lines += ["Pinned axes:", *map(str, self.pinned)]
         if self.limits:
             lines += ["Limits on sizes:", *self.limits]
+        if self.remarks:
+            lines += ["Choices for speed:", *map(str, self.remarks)]
         return "\n".join(lines)
 
 
@@ -44,15 +77,18 @@ def explain(
     threads: int | None = None,
     quantize: str | None = None,
     verify: bool = True,
+    remarks: bool = False,
 ) -> Report:
     """Try `compile` with the same arguments, and report on it.
 
-    An unreadable file or malformed arguments still raise.
+    With `remarks`, the report also says what was packed, fused, hoisted, kept on chip or given
+    to threads, and why the rest was not. An unreadable file or malformed arguments still raise.
     """
     findings = Findings()
     request = _api.make_request(args, kwargs, dynamic_shapes, method)
-    options = _api.Options(target, threads, quantize, verify)
+    choices: list[Diagnostic] = []
+    options = _api.Options(target, threads, quantize, verify, choices if remarks else None)
     with findings.collecting(UnsupportedError, CompileError):
         if (program := _api.find_program(source, request, findings)) is not None:
             _api.compile_program(program, source, request, options)
-    return Report(findings.obstacles, findings.pinned, findings.limits)
+    return Report(findings.obstacles, findings.pinned, findings.limits, _by_place(choices))

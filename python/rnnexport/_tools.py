@@ -33,6 +33,8 @@ class Diagnostic:
     code: str | None
     """Set on the few diagnostics that a program has to recognise."""
     notes: tuple[Diagnostic, ...]
+    taken: bool | None
+    """For an optimization remark, whether the choice was made."""
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Diagnostic:
@@ -44,6 +46,7 @@ class Diagnostic:
             SourceLocation(place, line, column) if place else None,
             fields.get("code"),
             tuple(map(cls.from_json, fields["notes"])),
+            fields.get("taken"),
         )
 
     def __str__(self) -> str:

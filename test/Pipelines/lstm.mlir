@@ -15,7 +15,7 @@
 // The output is the caller's memory. The loop refills a block of input products,
 // multiplies the state, and runs all the gates as one kernel. It never allocates.
 // BUFFERS-LABEL: func @rnnexport_model_run
-// BUFFERS: rnncpu.result_buffer 0
+// BUFFERS: rnnabi.result_buffer 0
 // BUFFERS: scf.for
 // BUFFERS-NOT: memref.alloc
 // BUFFERS: } else {
@@ -31,7 +31,7 @@
 // BUFFERS-LABEL: func @rnnexport_model_shapes
 // BUFFERS-NOT: constant -1
 // BUFFERS: rnnexport.assert
-// BUFFERS: rnncpu.result_shape 0
+// BUFFERS: rnnabi.result_shape 0
 
 // One row has a kernel of its own, chosen at run time.
 // LLVM: llvm.func @rnnexport_model_run

@@ -19,7 +19,7 @@
 // LATER: .target sm_120
 
 // RUN: not rnnexport-compile %s -o %t.o --target cuda:sm_81 2>&1 | FileCheck %s --check-prefix=UNKNOWN
-// UNKNOWN: error: there is no code generator for sm_81: choose from sm_80, sm_86,
+// UNKNOWN: error: unknown target 'cuda:sm_81': expected cuda, cuda:sm_80, cuda:sm_86,
 
 func.func @gate(%x: tensor<64xf32>) -> tensor<64xf32> {
   %ones = arith.constant dense<1.0> : tensor<64xf32>

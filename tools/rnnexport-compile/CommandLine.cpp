@@ -27,6 +27,8 @@ Compiles a model to a native library, and writes its C header beside it.
   --dump-asm FILE   write the model's assembly
   --dump-ptx FILE   write the kernels of a model for cuda
   --dump-ir FOLDER  write the IR after each pass that changed it
+  --remarks         say what was packed, fused, hoisted, kept on chip or given
+                    to threads, and why the rest was not
   --diagnostics-json FILE
                     also write each diagnostic as a line of JSON
   --mlir-*          MLIR's own flags, such as --mlir-print-ir-after-all and
@@ -46,7 +48,7 @@ examples:
 )";
 
 bool CommandLine::hasCodeOptions() const {
-  return threads != 0 ||
+  return threads != 0 || remarks ||
          !(target + quantize + llvmDump + assemblyDump + ptxDump + irDump)
               .empty();
 }
@@ -106,6 +108,10 @@ llvm::Error CommandLine::parse(llvm::ArrayRef<char *> arguments) {
     StringRef argument = arguments.consume_front();
     if (argument == "-h" || argument == "--help") {
       help = true;
+      continue;
+    }
+    if (argument == "--remarks") {
+      remarks = true;
       continue;
     }
     if (argument.starts_with("--mlir-")) {

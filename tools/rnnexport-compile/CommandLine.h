@@ -31,7 +31,7 @@ struct CommandLine {
   /// If set, the program is printed and not compiled.
   std::optional<ProgramForm> form;
   int64_t threads = 0;
-  bool help = false;
+  bool help = false, remarks = false;
   /// The `--mlir-*` flags.
   std::vector<const char *> mlirFlags;
 };

@@ -82,6 +82,32 @@ void Reporter::report(const Twine &error) {
   record(fieldsOf(DiagnosticSeverity::Error, error.str()));
 }
 
+void Reporter::report(const remark::detail::Remark &remark) {
+  Diagnostic diagnostic(remark.getLocation(), DiagnosticSeverity::Remark);
+  for (const remark::detail::Remark::Arg &part : remark.getArgs())
+    diagnostic << (part.key == "Reason" ? ", since " : "") << Twine(part.val);
+  json::Object fields = printAndDescribe(diagnostic);
+  fields["code"] = remark.getCategoryName();
+  fields["taken"] = remark.getRemarkType() == llvm::remarks::Type::Passed;
+  record(std::move(fields));
+}
+
+void Reporter::listenToRemarks(MLIRContext &context) {
+  struct Streamer : remark::detail::MLIRRemarkStreamerBase {
+    explicit Streamer(Reporter &reporter) : reporter(reporter) {}
+    void streamOptimizationRemark(const remark::detail::Remark &each) override {
+      reporter.report(each);
+    }
+    Reporter &reporter;
+  };
+  remark::RemarkCategories categories;
+  categories.passed = categories.missed = ".*";
+  // Only a streamer that writes a file can fail.
+  std::ignore = remark::enableOptimizationRemarks(
+      context, std::make_unique<Streamer>(*this),
+      std::make_unique<remark::RemarkEmittingPolicyAll>(), categories);
+}
+
 void Reporter::record(json::Object fields) {
   if (!records)
     return;

@@ -4,6 +4,7 @@
 #define RNNEXPORT_TOOLS_COMPILE_REPORTER_H
 
 #include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/Remarks.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/raw_ostream.h"
@@ -28,7 +29,11 @@ public:
   void report(const Twine &error);
   void report(llvm::Error error) { report(llvm::toString(std::move(error))); }
 
+  /// Also reports the context's optimization remarks.
+  void listenToRemarks(MLIRContext &context);
+
 private:
+  void report(const remark::detail::Remark &remark);
   void record(llvm::json::Object fields);
 
   std::unique_ptr<llvm::raw_fd_ostream> records;

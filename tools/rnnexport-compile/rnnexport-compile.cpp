@@ -11,7 +11,6 @@
 #include "rnnexport/Pipelines/Pipelines.h"
 #include "rnnexport/Target/Compile.h"
 #include "rnnexport/Target/Package.h"
-#include "llvm/BinaryFormat/ELF.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Path.h"
@@ -126,6 +125,8 @@ bool Job::processProgram(std::unique_ptr<llvm::MemoryBuffer> source) {
     context.printOpOnDiagnostic(false);
     context.getDiagEngine().registerHandler(
         [&](Diagnostic &diagnostic) { reporter.report(diagnostic); });
+    if (line.remarks)
+      reporter.listenToRemarks(context);
     OwningOpRef<ModuleOp> program = read(std::move(source), context);
     if (!program)
       return false;
@@ -147,7 +148,7 @@ int Job::run() {
                     input.getError().message());
     return kFailure;
   }
-  if (!(*input)->getBuffer().starts_with(llvm::ELF::ElfMagic))
+  if (!isObject(**input))
     return processProgram(std::move(*input)) ? 0 : kFailure;
   if (line.hasCodeOptions() || line.form ||
       !(line.weights + line.descriptionFile).empty()) {

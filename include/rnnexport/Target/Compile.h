@@ -17,7 +17,7 @@
 namespace mlir::rnnexport {
 
 struct CompileOptions {
-  /// "cuda", "cuda:sm_NN", or a name that `CpuTarget` knows.
+  /// A name, as for `rnnexport-compile --target`.
   std::string target = "cpu";
   /// A new stream's thread limit; 0 allows every usable core.
   int64_t threads = 0;
@@ -44,7 +44,7 @@ void registerCompilerDialects(DialectRegistry &registry);
 OwningOpRef<ModuleOp> parseProgram(std::unique_ptr<llvm::MemoryBuffer> source,
                                    MLIRContext &context);
 
-/// Lowers `program` in place, and returns an ELF object that holds the model
+/// Lowers `program` in place, and returns an object that holds the model
 /// and its runtime. Reports a failure as a diagnostic, and returns null.
 std::unique_ptr<llvm::MemoryBuffer>
 compileToObject(ModuleOp program, const CompileOptions &options);

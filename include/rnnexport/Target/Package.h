@@ -17,6 +17,9 @@ enum class LibraryKind { Shared, Archive, Object };
 /// The kind that a path ending in `.so`, `.a` or `.o` asks for.
 std::optional<LibraryKind> libraryKindOf(llvm::StringRef path);
 
+/// Whether the bytes are in an object format that `writeLibrary` takes.
+bool isObject(llvm::MemoryBufferRef bytes);
+
 /// The nearest thing to `text` that can safely prefix C identifiers.
 std::string toModelName(llvm::StringRef text);
 

@@ -12,7 +12,7 @@ static Value lowerGather(GatherOp op, Emitter &b) {
   int64_t axis = op.getAxisAttr().getInt();
   int64_t indexRank = typeOf(op.getIndices().front()).getRank();
   auto indices = llvm::map_to_vector(op.getIndices(), [&](Value tensor) {
-    return Access{tensor, b.dims(indexRank, axis)};
+    return Indexed{tensor, b.dims(indexRank, axis)};
   });
   return b.map(indices, b.emptyResult(), [&](ValueRange elements) {
     SmallVector<Value> at = b.iteration(op.getType().getRank());

@@ -100,11 +100,11 @@ SmallVector<AffineExpr> Emitter::dims(int64_t count, int64_t first) {
                              [&](int64_t k) { return getAffineDimExpr(k); });
 }
 
-Value Emitter::generic(ArrayRef<Access> inputs, const Access &output,
+Value Emitter::generic(ArrayRef<Indexed> inputs, const Indexed &output,
                        int64_t loops, Body body) {
   SmallVector<Value> tensors;
   SmallVector<AffineMap> maps;
-  for (const Access &input : inputs) {
+  for (const Indexed &input : inputs) {
     tensors.push_back(input.tensor);
     maps.push_back(AffineMap::get(loops, 0, input.position, getContext()));
   }
@@ -123,12 +123,12 @@ Value Emitter::generic(ArrayRef<Access> inputs, const Access &output,
       .getResult(0);
 }
 
-Value Emitter::map(ArrayRef<Access> inputs, Value destination, Body body) {
+Value Emitter::map(ArrayRef<Indexed> inputs, Value destination, Body body) {
   int64_t rank = typeOf(destination).getRank();
   return generic(inputs, {destination, dims(rank)}, rank, body);
 }
 
-Value Emitter::copy(const Access &input, Value destination) {
+Value Emitter::copy(const Indexed &input, Value destination) {
   return map(input, destination,
              [](ValueRange elements) { return elements.front(); });
 }

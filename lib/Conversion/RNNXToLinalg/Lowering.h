@@ -31,8 +31,8 @@ inline RankedTensorType withSize(RankedTensorType type, int64_t axis,
   return type.clone(shape);
 }
 
-/// An input of a `linalg.generic`, and the element that each iteration reads.
-struct Access {
+/// An operand of a `linalg.generic`, and the element that each iteration takes.
+struct Indexed {
   Value tensor;
   SmallVector<AffineExpr> position;
 };
@@ -84,11 +84,11 @@ public:
   /// The loop dimensions `first`, `first + 1`, and so on.
   SmallVector<AffineExpr> dims(int64_t count, int64_t first = 0);
   /// A `linalg.generic` whose loops reduce unless they index the output.
-  Value generic(ArrayRef<Access> inputs, const Access &output, int64_t loops,
+  Value generic(ArrayRef<Indexed> inputs, const Indexed &output, int64_t loops,
                 Body body);
   /// A `linalg.generic` with one parallel loop per axis of `destination`.
-  Value map(ArrayRef<Access> inputs, Value destination, Body body);
-  Value copy(const Access &input, Value destination);
+  Value map(ArrayRef<Indexed> inputs, Value destination, Body body);
+  Value copy(const Indexed &input, Value destination);
   /// The current iteration, within the body of a `linalg.generic`.
   SmallVector<Value> iteration(int64_t count);
   /// A row-major nest of `scf.for` that carries one value.

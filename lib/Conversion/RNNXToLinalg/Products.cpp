@@ -7,8 +7,8 @@ using namespace mlir;
 using namespace mlir::rnnx;
 
 /// Sums `data * weights` into `result`, which starts as the bias or as zero.
-static Value contract(Emitter &b, const Access &data, const Access &weights,
-                      const Access &bias, Value result, int64_t loops) {
+static Value contract(Emitter &b, const Indexed &data, const Indexed &weights,
+                      const Indexed &bias, Value result, int64_t loops) {
   RankedTensorType type = typeOf(result);
   Value start =
       bias.tensor
@@ -28,9 +28,9 @@ static Value lowerMatmul(MatmulOp op, Emitter &b) {
   int64_t rank = op.getType().getRank();
   AffineExpr column = b.getAffineDimExpr(rank - 1);
   AffineExpr depth = b.getAffineDimExpr(rank);
-  Access lhs = {op.getLhs(), b.dims(rank - 1)};
+  Indexed lhs = {op.getLhs(), b.dims(rank - 1)};
   lhs.position.push_back(depth);
-  Access rhs = {op.getRhs(), b.dims(op.getRhs().getType().getRank() - 2)};
+  Indexed rhs = {op.getRhs(), b.dims(op.getRhs().getType().getRank() - 2)};
   if (op.getTransposeRhs())
     rhs.position.append({column, depth});
   else
@@ -52,10 +52,10 @@ static Value lowerConv(ConvOp op, Emitter &b) {
   int64_t firstTap = parallel + (isDepthwise ? 0 : 1);
   SmallVector<AffineExpr> filter = b.dims(isGrouped ? 2 : 1, 1);
 
-  Access input = {b.withStaticAxis(op.getInput(), 1, shape[1] * groups),
-                  b.dims(groups > 1 ? 2 : 1)};
-  Access weights = {op.getWeights(), filter};
-  Access bias = {op.getBias(), filter};
+  Indexed input = {b.withStaticAxis(op.getInput(), 1, shape[1] * groups),
+                   b.dims(groups > 1 ? 2 : 1)};
+  Indexed weights = {op.getWeights(), filter};
+  Indexed bias = {op.getBias(), filter};
   SmallVector<OpFoldResult> sizes = b.resultSizes();
   sizes[1] = b.getIndexAttr(isGrouped ? filters / groups : filters);
   if (isGrouped) {

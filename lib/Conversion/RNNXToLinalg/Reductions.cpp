@@ -8,7 +8,7 @@ using namespace mlir;
 using namespace mlir::rnnx;
 
 /// Combines into `result` the elements that the first of `inputs` reads.
-static Value accumulate(Emitter &b, ArrayRef<Access> inputs, Access result,
+static Value accumulate(Emitter &b, ArrayRef<Indexed> inputs, Indexed result,
                         int64_t loops, Combination combination) {
   Type element = typeOf(result.tensor).getElementType();
   result.tensor = b.fill(b.neutral(combination, element), result.tensor);
@@ -17,15 +17,15 @@ static Value accumulate(Emitter &b, ArrayRef<Access> inputs, Access result,
   });
 }
 
-static Access whole(Emitter &b, Value tensor) {
+static Indexed whole(Emitter &b, Value tensor) {
   return {tensor, b.dims(typeOf(tensor).getRank())};
 }
 
 /// The reduced tensor, and how the loops over `input` address it.
-static Access reduce(Emitter &b, Value input, ArrayRef<int64_t> axes,
-                     Combination combination) {
+static Indexed reduce(Emitter &b, Value input, ArrayRef<int64_t> axes,
+                      Combination combination) {
   RankedTensorType type = typeOf(input);
-  Access result;
+  Indexed result;
   SmallVector<OpFoldResult> sizes;
   for (int64_t axis : llvm::seq(type.getRank())) {
     if (llvm::is_contained(axes, axis))
@@ -51,11 +51,11 @@ static Value lowerPool(PoolOp op, Emitter &b) {
   int64_t rank = op.getType().getRank();
   int64_t spatial = op.getWindow().size();
   // The window is never read: its shape gives the bounds of its loops.
-  Access window = {
+  Indexed window = {
       b.empty(getAsIndexOpFoldResult(b.getContext(), op.getWindow()),
               op.getType().getElementType()),
       b.dims(spatial, rank)};
-  Access input = whole(b, op.getInput());
+  Indexed input = whole(b, op.getInput());
   for (auto [at, stride, tap, dilation] :
        llvm::zip(llvm::drop_begin(input.position, rank - spatial),
                  op.getStrides(), window.position, op.getDilations()))
@@ -95,7 +95,7 @@ static Value lowerArgReduce(ArgReduceOp op, Emitter &b) {
   Value input = op.getInput();
   int64_t axis = op.getAxisAttr().getInt();
   Type i64 = b.getI64Type();
-  Access best = reduce(b, input, axis, {op.getCombiner(), op.getIsUnsigned()});
+  Indexed best = reduce(b, input, axis, {op.getCombiner(), op.getIsUnsigned()});
   Value never = b.neutral({Combiner::Min}, i64);
   auto isBest = [&](Value element, Value target) {
     if (!isa<FloatType>(element.getType()))
@@ -117,14 +117,14 @@ static Value lowerArgReduce(ArgReduceOp op, Emitter &b) {
 
 static Value lowerSoftmax(SoftmaxOp op, Emitter &b) {
   int64_t axis = op.getAxisAttr().getInt();
-  Access input = whole(b, op.getInput());
-  Access largest = reduce(b, input.tensor, axis, {Combiner::Max});
+  Indexed input = whole(b, op.getInput());
+  Indexed largest = reduce(b, input.tensor, axis, {Combiner::Max});
   Value powers =
       b.map({input, largest}, b.emptyResult(), [&](ValueRange elements) {
         return b.emit<math::ExpOp>(
             b.emit<arith::SubFOp>(elements[0], elements[1]));
       });
-  Access total = reduce(b, powers, axis, {Combiner::Add});
+  Indexed total = reduce(b, powers, axis, {Combiner::Add});
   // The largest power is 1. Saying so shows that the total is not subnormal.
   auto atLeastOne = [&](Value sum) {
     return b.emit<arith::MaximumFOp>(

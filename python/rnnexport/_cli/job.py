@@ -41,7 +41,8 @@ class Job:
 
     def explain(self) -> rnnexport.Report:
         with stage(f"importing and compiling {self.path.name}"), self._dumping():
-            return rnnexport.explain(self.path, **self._import_options(), **self._compile_options())
+            options = self._import_options() | self._compile_options()
+            return rnnexport.explain(self.path, **options, remarks=self._options.remarks)
 
     def compile(self) -> rnnexport.CompiledModel:
         if self.kind == "library":

@@ -30,7 +30,7 @@ _EXAMPLES = {
     "run": ("run model.so x.npy -o outputs.npz", "run model.onnx x=x.npy state=zeros:2,1,128"),
     "verify": ("verify model.onnx", "verify lstm.pt x.npy --library lstm.so --tolerance 1e-5"),
     "bench": ("bench model.onnx random:100,1,40 --threads 1", "bench model.so inputs.npz"),
-    "explain": ("explain model.onnx", "explain lstm.pt random:7,1,40"),
+    "explain": ("explain model.onnx", "explain lstm.pt random:7,1,40 --remarks"),
 }
 _COMMANDS: dict[str, tuple[Callable[[argparse.Namespace], bool], str]] = {
     "compile": (commands.compile_model, "compile a model to a library and its C header"),
@@ -95,6 +95,9 @@ def _add_options(parser: argparse.ArgumentParser, name: str) -> None:
             add("--library", type=Path, help="check this .so rather than compile MODEL again")
             meaning = "allow errors up to X * (1 + |expected|) (default: by dtype, from 1e-4)"
             add("--tolerance", metavar="X", type=_tolerance, help=meaning)
+        case "explain":
+            meaning = "also say what was done for speed at each line, and why the rest was not"
+            add("--remarks", action="store_true", help=meaning)
     add("--method", default="forward", help="the method of a TorchScript module")
     shapes = parser.add_mutually_exclusive_group()
     meaning = "let only such axes vary; may be repeated (default: all that the model leaves free)"

@@ -15,9 +15,9 @@
 // CHECK-NEXT: memref.dealloc
 func.func @gates() {
   %zero = arith.constant 0.0 : f32
-  %x = rnncpu.argument 0 : memref<4x3xf32>
-  %y = rnncpu.result_buffer 0() : memref<4x3xf32>
-  %u = rnncpu.argument 1 : memref<3x6xf32>
+  %x = rnnabi.argument 0 : memref<4x3xf32>
+  %y = rnnabi.result_buffer 0() : memref<4x3xf32>
+  %u = rnnabi.argument 1 : memref<3x6xf32>
   %sums = memref.alloc() : memref<4x6xf32>
   linalg.fill ins(%zero : f32) outs(%sums : memref<4x6xf32>)
   linalg.matmul ins(%x, %u : memref<4x3xf32>, memref<3x6xf32>) outs(%sums : memref<4x6xf32>)
@@ -42,8 +42,8 @@ func.func @recurrence(%steps: index) {
   %zero = arith.constant 0.0 : f32
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
-  %u = rnncpu.argument 0 : memref<3x6xf32>
-  %h = rnncpu.result_buffer 0() : memref<4x3xf32>
+  %u = rnnabi.argument 0 : memref<3x6xf32>
+  %h = rnnabi.result_buffer 0() : memref<4x3xf32>
   %sums = memref.alloc() : memref<4x6xf32>
   %a = memref.subview %sums[0, 0] [4, 3] [1, 1] : memref<4x6xf32> to !low
   %b = memref.subview %sums[0, 3] [4, 3] [1, 1] : memref<4x6xf32> to !high
@@ -64,8 +64,8 @@ func.func @recurrence(%steps: index) {
 // CHECK-NEXT: rnngpu.stage gates 1 {
 // CHECK-NEXT: linalg.generic
 func.func @transposed() {
-  %x = rnncpu.argument 0 : memref<4x4xf32>
-  %y = rnncpu.result_buffer 0() : memref<4x4xf32>
+  %x = rnnabi.argument 0 : memref<4x4xf32>
+  %y = rnnabi.result_buffer 0() : memref<4x4xf32>
   %between = memref.alloc() : memref<4x4xf32>
   linalg.exp ins(%x : memref<4x4xf32>) outs(%between : memref<4x4xf32>)
   linalg.generic {indexing_maps = [affine_map<(i, j) -> (j, i)>, affine_map<(i, j) -> (i, j)>],
@@ -81,8 +81,8 @@ func.func @transposed() {
 // CHECK-LABEL: func @straddling
 // CHECK-COUNT-2: rnngpu.stage gates 1
 func.func @straddling() {
-  %x = rnncpu.argument 0 : memref<4x6xf32>
-  %y = rnncpu.result_buffer 0() : memref<4x3xf32>
+  %x = rnnabi.argument 0 : memref<4x6xf32>
+  %y = rnnabi.result_buffer 0() : memref<4x3xf32>
   %wide = memref.alloc() : memref<4x6xf32>
   linalg.exp ins(%x : memref<4x6xf32>) outs(%wide : memref<4x6xf32>)
   %middle = memref.subview %wide[0, 1] [4, 3] [1, 1] : memref<4x6xf32> to memref<4x3xf32, strided<[6, 1], offset: 1>>

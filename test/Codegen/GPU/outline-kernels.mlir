@@ -14,8 +14,8 @@ memref.global "private" constant @table : memref<2x2xf32> = dense<[[1.0, 2.0], [
 func.func @lookup() {
   %c2 = arith.constant 2 : index
   %table = memref.get_global @table : memref<2x2xf32>
-  %at = rnncpu.argument 0 : memref<index>
-  %y = rnncpu.result_buffer 0() : memref<2xf32>
+  %at = rnnabi.argument 0 : memref<index>
+  %y = rnnabi.result_buffer 0() : memref<2xf32>
   %row = memref.load %at[] : memref<index>
   %inside = arith.cmpi ult, %row, %c2 : index
   rnnexport.assert %inside, "no row {}"(%row : index) : i1
@@ -30,15 +30,15 @@ func.func @lookup() {
 // CHECK-LABEL: func @sized
 // CHECK-COUNT-2: rnngpu.read
 // CHECK: rnnexport.assert
-// CHECK: rnncpu.result_buffer
+// CHECK: rnnabi.result_buffer
 func.func @sized(%zero: f32) {
-  %size = rnncpu.argument 0 : memref<index>
-  %limit = rnncpu.argument 1 : memref<index>
+  %size = rnnabi.argument 0 : memref<index>
+  %limit = rnnabi.argument 1 : memref<index>
   %n = memref.load %size[] : memref<index>
   %most = memref.load %limit[] : memref<index>
   %fits = arith.cmpi ule, %n, %most : index
   rnnexport.assert %fits, "too long" : i1
-  %y = rnncpu.result_buffer 0(%n) : memref<?xf32>
+  %y = rnnabi.result_buffer 0(%n) : memref<?xf32>
   linalg.fill ins(%zero : f32) outs(%y : memref<?xf32>)
   return
 }
@@ -55,7 +55,7 @@ func.func @sized(%zero: f32) {
 func.func @running_sum(%rows: index, %columns: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
-  %y = rnncpu.result_buffer 0(%rows, %columns) : memref<?x?xf32>
+  %y = rnnabi.result_buffer 0(%rows, %columns) : memref<?x?xf32>
   scf.for %i = %c1 to %rows step %c1 {
     scf.for %j = %c0 to %columns step %c1 {
       %above = arith.subi %i, %c1 : index
@@ -77,8 +77,8 @@ func.func @running_sum(%rows: index, %columns: index) {
 func.func @side_by_side(%steps: index, %rows: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
-  %a = rnncpu.result_buffer 0(%rows) : memref<?x64xf32>
-  %b = rnncpu.result_buffer 1(%rows) : memref<?x64xf32>
+  %a = rnnabi.result_buffer 0(%rows) : memref<?x64xf32>
+  %b = rnnabi.result_buffer 1(%rows) : memref<?x64xf32>
   scf.for %t = %c0 to %steps step %c1 {
     linalg.tanh ins(%a : memref<?x64xf32>) outs(%a : memref<?x64xf32>)
   }
@@ -97,20 +97,11 @@ func.func @side_by_side(%steps: index, %rows: index) {
 func.func @rows_meet(%steps: index, %n: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
-  %a = rnncpu.result_buffer 0(%n, %n) : memref<?x?xf32>
-  %b = rnncpu.result_buffer 1(%n, %n) : memref<?x?xf32>
+  %a = rnnabi.result_buffer 0(%n, %n) : memref<?x?xf32>
+  %b = rnnabi.result_buffer 1(%n, %n) : memref<?x?xf32>
   scf.for %t = %c0 to %steps step %c1 {
     linalg.transpose ins(%a : memref<?x?xf32>) outs(%b : memref<?x?xf32>) permutation = [1, 0]
     linalg.tanh ins(%b : memref<?x?xf32>) outs(%a : memref<?x?xf32>)
   }
   return
-}
-
-// -----
-
-func.func @unknown_access(%i: index) -> vector<4xf32> {
-  %x = rnncpu.argument 0 : memref<8xf32>
-  // expected-error @+1 {{'vector.load' op cannot run on a GPU}}
-  %v = vector.load %x[%i] : memref<8xf32>, vector<4xf32>
-  return %v : vector<4xf32>
 }

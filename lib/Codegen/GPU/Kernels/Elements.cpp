@@ -5,7 +5,8 @@
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
-using namespace mlir::rnngpu;
+using namespace mlir::rnnexport;
+using namespace mlir::rnnexport::rnngpu;
 
 SmallVector<Value> rnngpu::positionOf(Kernel &kernel, const Stage &stage,
                                       const Nest &nest, ValueRange point,

@@ -4,8 +4,9 @@
 #define RNNEXPORT_LIB_CODEGEN_GPU_KERNELS_ELEMENTS_H
 
 #include "Kernel.h"
+#include "Support/Index.h"
 
-namespace mlir::rnngpu {
+namespace mlir::rnnexport::rnngpu {
 
 /// The index along each of an op's loops, at a point and a gate of its stage.
 /// Reduction loops are at zero.
@@ -33,6 +34,6 @@ Value loadCell(Kernel &kernel, const Cell &cell, ValueRange point);
 void finishPoint(Kernel &kernel, const Stage &stage, ValueRange point,
                  ValueRange totals, ArrayRef<Value> known = {});
 
-} // namespace mlir::rnngpu
+} // namespace mlir::rnnexport::rnngpu
 
 #endif // RNNEXPORT_LIB_CODEGEN_GPU_KERNELS_ELEMENTS_H

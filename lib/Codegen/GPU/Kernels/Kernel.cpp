@@ -1,7 +1,9 @@
 #include "Kernel.h"
 
-#include "../Analysis/Effects.h"
+#include "Analysis/Effects.h"
 #include "Nvvm.h"
+#include "Support/Builders.h"
+#include "Support/Bytes.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 #include "rnnexport/Runtime/GpuAbi.h"
 
@@ -12,7 +14,8 @@
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
-using namespace mlir::rnngpu;
+using namespace mlir::rnnexport;
+using namespace mlir::rnnexport::rnngpu;
 using model_runtime::abi::DeviceStatus;
 
 static constexpr int64_t kWidestAccess = 16;
@@ -129,7 +132,7 @@ Value Kernel::allocateShared(Type element, int64_t count) {
       builder, typed(ShapedType::kDynamic, builder.getI8Type()));
   Value view = memref::ViewOp::create(builder, typed(count, element), all,
                                       number(sharedBytes), ValueRange());
-  sharedBytes += llvm::alignTo(count * bytesOf(element), kWidestAccess);
+  sharedBytes += llvm::alignTo(count * elementBytes(element), kWidestAccess);
   mostSharedBytes = std::max(mostSharedBytes, sharedBytes);
   return view;
 }
@@ -148,7 +151,7 @@ Value Kernel::locate(Value view, ValueRange indices) {
 }
 
 static std::string messageOf(Operation &op) {
-  if (auto check = dyn_cast<rnnexport::AssertOp>(op))
+  if (auto check = dyn_cast<AssertOp>(op))
     return check.getMessage().str();
   std::string escaped;
   for (char letter : cast<cf::AssertOp>(op).getMsg())
@@ -258,7 +261,7 @@ Value Kernel::isZero(Value index) {
 void Kernel::when(Value condition, function_ref<void()> body) {
   if (!condition || matchPattern(condition, m_One()))
     return body();
-  rnnexport::buildIf(builder, condition, body, nullptr);
+  buildIf(builder, condition, body, nullptr);
 }
 
 SmallVector<Value> Kernel::orZeros(Value condition, TypeRange types,
@@ -355,7 +358,8 @@ SmallVector<Value> rnngpu::loadRun(ImplicitLocOpBuilder &builder, Value buffer,
   Type element = getElementTypeOrSelf(buffer);
   bool packs = aligned && llvm::has_single_bit<uint64_t>(count) &&
                !element.isIndex() && !element.isInteger(1);
-  int64_t width = packs ? std::min(count, kWidestAccess / bytesOf(element)) : 1;
+  int64_t width =
+      packs ? std::min(count, kWidestAccess / elementBytes(element)) : 1;
   SmallVector<Value> run;
   for (int64_t done = 0; done < count; done += width) {
     Value at = first + done;
@@ -365,7 +369,7 @@ SmallVector<Value> rnngpu::loadRun(ImplicitLocOpBuilder &builder, Value buffer,
     }
     auto load = vector::LoadOp::create(
         builder, VectorType::get({width}, element), buffer, at);
-    load.setAlignment(width * bytesOf(element));
+    load.setAlignment(width * elementBytes(element));
     for (int64_t lane : llvm::seq(width))
       run.push_back(vector::ExtractOp::create(builder, load, lane));
   }

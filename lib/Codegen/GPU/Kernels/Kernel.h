@@ -3,15 +3,13 @@
 #ifndef RNNEXPORT_LIB_CODEGEN_GPU_KERNELS_KERNEL_H
 #define RNNEXPORT_LIB_CODEGEN_GPU_KERNELS_KERNEL_H
 
-#include "../../Support.h"
-#include "../Analysis/Stage.h"
+#include "Codegen/GPU/Planning/Stage.h"
+#include "Support/Index.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/IRMapping.h"
 
-namespace mlir::rnngpu {
-
-using rnnexport::Index;
+namespace mlir::rnnexport::rnngpu {
 
 /// What the kernels of one model have in common.
 struct KernelSet {
@@ -110,6 +108,6 @@ private:
 SmallVector<Value> loadRun(ImplicitLocOpBuilder &builder, Value buffer,
                            Index first, int64_t count, bool aligned);
 
-} // namespace mlir::rnngpu
+} // namespace mlir::rnnexport::rnngpu
 
 #endif // RNNEXPORT_LIB_CODEGEN_GPU_KERNELS_KERNEL_H

@@ -1,13 +1,17 @@
 #include "LoopCache.h"
 
+#include "Support/Bytes.h"
+#include "Support/Index.h"
+
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
-using namespace mlir::rnngpu;
+using namespace mlir::rnnexport;
+using namespace mlir::rnnexport::rnngpu;
 
 LoopCache::LoopCache(Kernel &kernel, Operation *loop, int64_t registerWords,
                      bool looksAhead)
-    : effects(Effects::of(loop)), kernel(kernel),
+    : effects(effectsOnMemory(loop)), kernel(kernel),
       counted(looksAhead ? dyn_cast<scf::ForOp>(loop) : nullptr),
       marker(arith::ConstantIndexOp::create(kernel.builder, 0)),
       freeRegisterWords(registerWords) {}
@@ -24,7 +28,8 @@ SmallVector<Value> LoopCache::keep(function_ref<SmallVector<Value>()> compute) {
   Type element = run.front().getType();
   auto count = static_cast<int64_t>(run.size());
   if (freeRegisterWords > 0) {
-    freeRegisterWords -= count * llvm::divideCeilSigned(bytesOf(element), 4);
+    freeRegisterWords -=
+        count * llvm::divideCeilSigned(elementBytes(element), 4);
     return run;
   }
 
@@ -57,7 +62,7 @@ bool LoopCache::canLookAhead(const Stage &stage, const Cell &cell) const {
       effects.mayWrite(cell.access.root))
     return false;
   auto isOutside = [&](const Polynomial &stride) {
-    return isDefinedOutside(stride, loop);
+    return stride.isDefinedOutside(loop);
   };
   return llvm::all_of(cell.access.strides, isOutside) &&
          llvm::all_of(cell.access.offset.symbols(),

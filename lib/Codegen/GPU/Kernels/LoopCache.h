@@ -3,12 +3,12 @@
 #ifndef RNNEXPORT_LIB_CODEGEN_GPU_KERNELS_LOOPCACHE_H
 #define RNNEXPORT_LIB_CODEGEN_GPU_KERNELS_LOOPCACHE_H
 
-#include "../Analysis/Schedule.h"
+#include "Codegen/GPU/Planning/Schedule.h"
 #include "Kernel.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
-namespace mlir::rnngpu {
+namespace mlir::rnnexport::rnngpu {
 
 class LoopCache {
 public:
@@ -45,6 +45,6 @@ private:
   int64_t freeRegisterWords;
 };
 
-} // namespace mlir::rnngpu
+} // namespace mlir::rnnexport::rnngpu
 
 #endif // RNNEXPORT_LIB_CODEGEN_GPU_KERNELS_LOOPCACHE_H

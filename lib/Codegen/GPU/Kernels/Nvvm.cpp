@@ -3,6 +3,7 @@
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
 using namespace mlir;
+using namespace mlir::rnnexport;
 
 void rnngpu::registerNvvm(DialectRegistry &registry) {
   registry.insert<NVVM::NVVMDialect>();

@@ -5,7 +5,7 @@
 
 #include "mlir/IR/Builders.h"
 
-namespace mlir::rnngpu {
+namespace mlir::rnnexport::rnngpu {
 
 void registerNvvm(DialectRegistry &registry);
 
@@ -15,6 +15,6 @@ void buildExit(ImplicitLocOpBuilder &builder);
 /// Orders the thread's accesses to memory as the whole device sees them.
 void buildFence(ImplicitLocOpBuilder &builder);
 
-} // namespace mlir::rnngpu
+} // namespace mlir::rnnexport::rnngpu
 
 #endif // RNNEXPORT_LIB_CODEGEN_GPU_KERNELS_NVVM_H

@@ -1,7 +1,9 @@
-#include "Programs.h"
+#include "Routines.h"
+#include "Support/Index.h"
 
 using namespace mlir;
-using namespace mlir::rnngpu;
+using namespace mlir::rnnexport;
+using namespace mlir::rnnexport::rnngpu;
 
 static void repeatOneTrip(Kernel &kernel, Operation &op,
                           ArrayRef<scf::ForOp> loops) {

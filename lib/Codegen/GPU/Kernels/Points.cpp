@@ -1,10 +1,12 @@
 #include "Points.h"
 
-#include "../../LongSums.h"
+#include "Codegen/Common/LongSums.h"
 #include "Elements.h"
+#include "Support/Builders.h"
 
 using namespace mlir;
-using namespace mlir::rnngpu;
+using namespace mlir::rnnexport;
+using namespace mlir::rnnexport::rnngpu;
 
 namespace {
 /// The point that a thread works on.
@@ -80,8 +82,7 @@ static int64_t tripsPerBlock(const Nest &nest, int64_t lanes) {
   std::optional<Product> product = Product::match(nest);
   bool isLayer =
       trips && product && llvm::is_contained(product->roles, Role::Column);
-  return (isLayer ? rnnexport::kProductBlocks : rnnexport::kSumBlocks)
-      .tripsPerBlock(trips, run);
+  return (isLayer ? kProductBlocks : kSumBlocks).tripsPerBlock(trips, run);
 }
 
 SmallVector<Value> PointEmitter::sumInLoop(const Nest &nest,
@@ -109,9 +110,9 @@ SmallVector<Value> PointEmitter::sumInLoop(const Nest &nest,
   Value first = kernel.number(run) * place.lane;
   Value end = kernel.number(nest.depth());
   SmallVector<Value> neutral(stage.gates, neutralOf(kernel, nest));
-  return rnnexport::buildSumLoop(builder, first, end, lanes * run,
-                                 tripsPerBlock(nest, lanes), neutral,
-                                 neutral.size(), addRun);
+  return buildSumLoop(builder, first, end, lanes * run,
+                      tripsPerBlock(nest, lanes), neutral, neutral.size(),
+                      addRun);
 }
 
 /// Unrolled, so that each weight can have a register of its own.
@@ -255,9 +256,8 @@ void PointEmitter::emit() {
     return;
   }
   Value zero = kernel.number(0);
-  rnnexport::buildLoop(
-      builder, zero, kernel.number(points), perRound,
-      [&](Index first) { emitRound(placeAt(first), false, false); });
+  buildLoop(builder, zero, kernel.number(points), perRound,
+            [&](Index first) { emitRound(placeAt(first), false, false); });
 }
 
 void rnngpu::emitPoints(Kernel &kernel, const Stage &stage,

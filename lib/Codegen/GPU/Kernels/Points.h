@@ -5,7 +5,7 @@
 
 #include "LoopCache.h"
 
-namespace mlir::rnngpu {
+namespace mlir::rnnexport::rnngpu {
 
 /// One thread's place in a crew. Its values are defined ahead of any loop.
 struct Worker {
@@ -22,6 +22,6 @@ void emitPoints(Kernel &kernel, const Stage &stage, const Worker &worker);
 void launchPoints(KernelSet &set, ImplicitLocOpBuilder &host,
                   ArrayRef<Stage> stages);
 
-} // namespace mlir::rnngpu
+} // namespace mlir::rnnexport::rnngpu
 
 #endif // RNNEXPORT_LIB_CODEGEN_GPU_KERNELS_POINTS_H

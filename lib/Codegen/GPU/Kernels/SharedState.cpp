@@ -1,16 +1,22 @@
 #include "SharedState.h"
 
+#include "Support/Builders.h"
+#include "Support/Bytes.h"
+#include "Support/Remarks.h"
+
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
-using namespace mlir::rnngpu;
+using namespace mlir::rnnexport;
+using namespace mlir::rnnexport::rnngpu;
 
 /// The bytes that a block's copy takes, or 0 if that is not known.
 int64_t SharedState::Part::bytes() const {
   int64_t count = Polynomial::product(sizes).constant().value_or(0);
-  return llvm::divideCeilSigned(std::min<int64_t>(count, INT32_MAX) *
-                                    bytesOf(getElementTypeOrSelf(home.root)),
-                                16) *
+  return llvm::divideCeilSigned(
+             std::min<int64_t>(count, INT32_MAX) *
+                 elementBytes(getElementTypeOrSelf(home.root)),
+             16) *
          16;
 }
 
@@ -32,26 +38,26 @@ void SharedState::add(Part part) {
   copy(parts.emplace_back(part), /*inwards=*/true);
 }
 
-SharedState::SharedState(Kernel &kernel, const Program &program, Value row)
+SharedState::SharedState(Kernel &kernel, const Routine &routine, Value row)
     : kernel(kernel), row(row) {
-  Operation *loop = program.ops.front();
+  Operation *loop = routine.ops.front();
   if (!isa<LoopLikeOpInterface>(loop) || !hasStages(loop))
     return;
   // More would leave room for few blocks at a time.
   constexpr int64_t kMostStateBytes = 16384;
   int64_t room =
-      std::min(kMostStateBytes, kMostSharedBytes - program.sharedWeightBytes);
-  if (program.rows) {
-    for (Value root : program.rows->replicated) {
+      std::min(kMostStateBytes, kMostSharedBytes - routine.sharedWeightBytes);
+  if (routine.rows) {
+    for (Value root : routine.rows->replicated) {
       add(Part(root, std::nullopt));
       parts.back().isReplica = true;
       room -= parts.back().bytes();
     }
   }
-  if (program.team > 1)
+  if (routine.team > 1)
     return;
 
-  Effects effects = Effects::of(loop);
+  Effects effects = effectsOnMemory(loop);
   for (Value root : effects.reads) {
     auto aliases = [&](Value other) {
       return other != root && mayAlias(root, other);
@@ -61,11 +67,18 @@ SharedState::SharedState(Kernel &kernel, const Program &program, Value row)
         llvm::any_of(effects.reads, aliases) ||
         llvm::any_of(effects.writes, aliases))
       continue;
-    Part part(root, program.rows
-                        ? std::optional(program.rows->rootAxes.lookup(root))
-                        : std::nullopt);
-    if (part.bytes() <= 0 || part.bytes() > room)
+    Part part(root,
+              routine.rows
+                  ? std::optional(routine.rows->proof.rootAxes.lookup(root))
+                  : std::nullopt);
+    if (part.bytes() <= 0 || part.bytes() > room) {
+      remarkDeclined(Choice::KeepOnChip, root.getLoc(),
+                     "a buffer of the loop stays in device memory",
+                     "its size is unknown, or too large for shared memory");
       continue;
+    }
+    remarkTaken(Choice::KeepOnChip, root.getLoc(),
+                "a buffer of the loop is kept in shared memory");
     room -= part.bytes();
     add(part);
   }
@@ -100,8 +113,7 @@ void SharedState::copy(const Part &part, bool inwards) {
           : nullptr;
   kernel.when(hasRow, [&] {
     Value first = kernel.thread();
-    rnnexport::buildLoop(builder, first,
-                         kernel.number(Polynomial::product(part.sizes)),
-                         kThreads, copyElement);
+    buildLoop(builder, first, kernel.number(Polynomial::product(part.sizes)),
+              kThreads, copyElement);
   });
 }

@@ -3,16 +3,16 @@
 #ifndef RNNEXPORT_LIB_CODEGEN_GPU_KERNELS_SHAREDSTATE_H
 #define RNNEXPORT_LIB_CODEGEN_GPU_KERNELS_SHAREDSTATE_H
 
-#include "../Analysis/Program.h"
+#include "Codegen/GPU/Planning/Routine.h"
 #include "Kernel.h"
 
-namespace mlir::rnngpu {
+namespace mlir::rnnexport::rnngpu {
 
 class SharedState {
 public:
-  /// Picks the small roots that the program both reads and writes, and copies
+  /// Picks the small roots that the routine both reads and writes, and copies
   /// the row's part of each in. A barrier must follow, and precede `copyOut`.
-  SharedState(Kernel &kernel, const Program &program, Value row);
+  SharedState(Kernel &kernel, const Routine &routine, Value row);
   void copyOut();
   bool empty() const { return parts.empty(); }
 
@@ -37,6 +37,6 @@ private:
   SmallVector<Part, 2> parts;
 };
 
-} // namespace mlir::rnngpu
+} // namespace mlir::rnnexport::rnngpu
 
 #endif // RNNEXPORT_LIB_CODEGEN_GPU_KERNELS_SHAREDSTATE_H

@@ -1,14 +1,16 @@
 #include "Tiles.h"
 
-#include "../../LongSums.h"
+#include "Codegen/Common/LongSums.h"
 #include "Elements.h"
 #include "Points.h"
+#include "Support/Builders.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
-using namespace mlir::rnngpu;
+using namespace mlir::rnnexport;
+using namespace mlir::rnnexport::rnngpu;
 
 /// A block is a square of threads, which takes as many terms at a time.
 static constexpr int64_t kSide = 16;
@@ -203,11 +205,11 @@ SmallVector<Value> TileEmitter::multiply(const Nest &nest) {
   if (trips)
     trips = llvm::divideCeilSigned(*trips, kSide);
   int64_t perBlock = isa<arith::AddFOp>(nest.combiner())
-                         ? rnnexport::kProductBlocks.tripsPerBlock(trips, kSide)
+                         ? kProductBlocks.tripsPerBlock(trips, kSide)
                          : 0;
   SmallVector<Value> sums =
-      rnnexport::buildSumLoop(kernel.builder, zero, kernel.number(nest.depth()),
-                              kSide, perBlock, carried, count, takeTerms);
+      buildSumLoop(kernel.builder, zero, kernel.number(nest.depth()), kSide,
+                   perBlock, carried, count, takeTerms);
   sums.truncate(count);
   return sums;
 }
@@ -269,6 +271,5 @@ void rnngpu::launchStage(KernelSet &set, ImplicitLocOpBuilder &host,
   };
   if (matchPattern(pays, m_One()))
     return launchTiles();
-  rnnexport::buildIf(host, pays, launchTiles,
-                     [&] { launchPoints(set, host, stage); });
+  buildIf(host, pays, launchTiles, [&] { launchPoints(set, host, stage); });
 }

@@ -1,4 +1,4 @@
-#include "rnnexport/Codegen/GPU/LLVMPasses.h"
+#include "Codegen/GPU/LLVM/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -6,12 +6,13 @@
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
 
-namespace mlir::rnngpu {
+namespace mlir::rnnexport::rnngpu {
 #define GEN_PASS_DEF_CALLDEVICEMATH
-#include "rnnexport/Codegen/GPU/LLVMPasses.h.inc"
-} // namespace mlir::rnngpu
+#include "Codegen/GPU/LLVM/Passes.h.inc"
+} // namespace mlir::rnnexport::rnngpu
 
 using namespace mlir;
+using namespace mlir::rnnexport;
 
 /// Whether `runtime/math` has a function with the op's name.
 static bool isInLibrary(Operation *op) {

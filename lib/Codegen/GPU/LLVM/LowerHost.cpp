@@ -1,22 +1,23 @@
-#include "../../LLVM/LowerToModelAbi.h"
-#include "../../LLVM/RuntimeCalls.h"
-#include "rnnexport/Codegen/GPU/LLVMPasses.h"
-#include "rnnexport/Codegen/GPU/RNNGpu.h"
-#include "rnnexport/Codegen/RNNCpu.h"
+#include "Codegen/Common/LowerToModelAbi.h"
+#include "Codegen/Common/RuntimeCalls.h"
+#include "Codegen/GPU/LLVM/Passes.h"
+#include "Dialect/Abi/IR/Abi.h"
+#include "Dialect/RNNGpu/IR/RNNGpu.h"
+#include "Support/Bytes.h"
 
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 
-namespace mlir::rnngpu {
+namespace mlir::rnnexport::rnngpu {
 #define GEN_PASS_DEF_LOWERHOSTTOLLVM
-#include "rnnexport/Codegen/GPU/LLVMPasses.h.inc"
-} // namespace mlir::rnngpu
+#include "Codegen/GPU/LLVM/Passes.h.inc"
+} // namespace mlir::rnnexport::rnngpu
 
 using namespace mlir;
-using namespace mlir::rnngpu;
-using rnnexport::callRuntime;
+using namespace mlir::rnnexport;
+using namespace mlir::rnnexport::rnngpu;
 
 namespace {
 /// A function's stack space for talking to the device. The runtime is done with
@@ -40,7 +41,7 @@ static Value int64(OpBuilder &b, Location loc, int64_t value) {
 }
 
 static Value contextOf(Operation *op) {
-  return rnncpu::getEntryParameter(op, rnncpu::kContext);
+  return rnnabi::getEntryParameter(op, rnnabi::kContext);
 }
 
 static Value slotAt(OpBuilder &b, Location loc, Value array, size_t position) {
@@ -54,10 +55,9 @@ static void callOrFail(RewriterBase &rewriter, Location loc, StringRef name,
   Type status = rewriter.getI32Type();
   Value result = callRuntime(rewriter, loc, name, arguments, status);
   Value zero = LLVM::ConstantOp::create(rewriter, loc, status, 0);
-  rnnexport::failUnless(rewriter, loc,
-                        LLVM::ICmpOp::create(rewriter, loc,
-                                             LLVM::ICmpPredicate::eq, result,
-                                             zero));
+  failUnless(rewriter, loc,
+             LLVM::ICmpOp::create(rewriter, loc, LLVM::ICmpPredicate::eq,
+                                  result, zero));
 }
 
 namespace {
@@ -141,7 +141,7 @@ struct LowerRead : HostPattern<ReadOp> {
     Value element =
         getStridedElementPtr(rewriter, loc, op.getSource().getType(),
                              adaptor.getSource(), adaptor.getIndices());
-    int64_t bytes = llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
+    int64_t bytes = elementBytes(type);
     callOrFail(rewriter, loc, "read",
                {contextOf(op), slot, element, int64(rewriter, loc, bytes)});
     rewriter.replaceOpWithNewOp<LLVM::LoadOp>(op, type, slot);
@@ -260,7 +260,7 @@ static LogicalResult lowerHost(ModuleOp program) {
     target.addLegalOp<gpu::GPUModuleOp>();
     target.markOpRecursivelyLegal<gpu::GPUModuleOp>();
   };
-  if (failed(rnnexport::lowerToModelAbi(program, extend)))
+  if (failed(lowerToModelAbi(program, extend)))
     return failure();
   // Only the runtime refers to it.
   if (auto weights = program.lookupSymbol<LLVM::GlobalOp>(kWeights))

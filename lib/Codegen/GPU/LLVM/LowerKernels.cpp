@@ -1,5 +1,5 @@
-#include "../../LLVM/LowerToModelAbi.h"
-#include "rnnexport/Codegen/GPU/LLVMPasses.h"
+#include "Codegen/Common/LowerToModelAbi.h"
+#include "Codegen/GPU/LLVM/Passes.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -19,12 +19,13 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/DialectConversion.h"
 
-namespace mlir::rnngpu {
+namespace mlir::rnnexport::rnngpu {
 #define GEN_PASS_DEF_LOWERKERNELSTONVVM
-#include "rnnexport/Codegen/GPU/LLVMPasses.h.inc"
-} // namespace mlir::rnngpu
+#include "Codegen/GPU/LLVM/Passes.h.inc"
+} // namespace mlir::rnnexport::rnngpu
 
 using namespace mlir;
+using namespace mlir::rnnexport;
 
 SmallVector<LLVM::LLVMFuncOp>
 rnngpu::getLoweredKernels(gpu::GPUModuleOp module) {
@@ -166,7 +167,7 @@ struct LowerKernelsToNVVM
         return signalPassFailure();
     if (failed(convertKernels(module, converter)))
       return signalPassFailure();
-    rnnexport::accessBoolsAsBytes(module);
+    accessBoolsAsBytes(module);
     declareSharedMemory(module);
     llvm::for_each(rnngpu::getLoweredKernels(module), tuneKernel);
   }

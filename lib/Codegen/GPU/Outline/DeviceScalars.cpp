@@ -1,9 +1,12 @@
 #include "DeviceScalars.h"
 
+#include "Support/Walks.h"
+
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
-using namespace mlir::rnngpu;
+using namespace mlir::rnnexport;
+using namespace mlir::rnnexport::rnngpu;
 
 /// Adds to `values` the dependent values that theirs are computed from.
 static void addSources(SetVector<Value> &values, const Placement &placement) {
@@ -46,9 +49,9 @@ static DenseSet<Value> findNeeded(const Placement &placement) {
   for (Operation *op : placement.others)
     operands.append(hostOperands(op, placement));
   for (const auto &group : placement.persistent)
-    for (const Program &program : group.second.programs)
-      if (program.rows)
-        operands.append(program.rows->count().symbols());
+    for (const Routine &routine : group.second.routines)
+      if (routine.rows)
+        operands.append(routine.rows->count().symbols());
   // The host also works out what would take a kernel too many parameters.
   auto checks = llvm::filter_to_vector(placement.others, isAssert);
   for (Operation *op :

@@ -3,16 +3,16 @@
 #ifndef RNNEXPORT_LIB_CODEGEN_GPU_OUTLINE_DEVICESCALARS_H
 #define RNNEXPORT_LIB_CODEGEN_GPU_OUTLINE_DEVICESCALARS_H
 
-#include "../Kernels/Kernel.h"
+#include "Codegen/GPU/Kernels/Kernel.h"
 #include "Placement.h"
 
-namespace mlir::rnngpu {
+namespace mlir::rnnexport::rnngpu {
 
 /// Has the host read each value that decides a size or its control flow. Other
 /// results of ops on the device get slots, and checks on them move to the
 /// device as well.
 void routeScalars(func::FuncOp function, Placement &placement, KernelSet &set);
 
-} // namespace mlir::rnngpu
+} // namespace mlir::rnnexport::rnngpu
 
 #endif // RNNEXPORT_LIB_CODEGEN_GPU_OUTLINE_DEVICESCALARS_H

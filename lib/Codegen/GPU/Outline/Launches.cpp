@@ -1,13 +1,15 @@
 #include "Launches.h"
 
-#include "../Kernels/Points.h"
-#include "../Kernels/Programs.h"
-#include "../Kernels/Tiles.h"
+#include "Codegen/GPU/Kernels/Points.h"
+#include "Codegen/GPU/Kernels/Routines.h"
+#include "Codegen/GPU/Kernels/Tiles.h"
+#include "Support/Remarks.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
-using namespace mlir::rnngpu;
+using namespace mlir::rnnexport;
+using namespace mlir::rnnexport::rnngpu;
 
 namespace {
 /// Holds ops back while later ones may join their launch.
@@ -49,9 +51,9 @@ void Launcher::flush() {
       op.moveAfter(last);
   ImplicitLocOpBuilder host(last->getLoc(), last);
   if (sharing == Sharing::Sequence) {
-    Program sequence;
+    Routine sequence;
     sequence.ops = held;
-    launchPrograms(set, host, sequence);
+    launchRoutines(set, host, sequence);
   } else {
     launchPoints(set, host, llvm::map_to_vector<1>(held, [](Operation *op) {
                    return Stage(cast<StageOp>(op), Layouts());
@@ -103,7 +105,7 @@ void Launcher::add(Operation *op) {
       return;
     if (group->second.fits)
       host.setInsertionPoint(group->second.fits);
-    return launchPrograms(set, host, group->second.programs,
+    return launchRoutines(set, host, group->second.routines,
                           group->second.fits);
   }
   SmallVector<scf::ForOp> loops = findParallelLoops(op);
@@ -112,8 +114,15 @@ void Launcher::add(Operation *op) {
       return set.recomputed.contains(bound);
     });
   });
-  if (loops.empty())
+  if (loops.empty()) {
+    if (isa<LoopLikeOpInterface>(op))
+      remarkDeclined(Choice::UseThreads, op->getLoc(),
+                     "a scalar loop runs in order",
+                     "its trips may depend on each other");
     return hold(op, Sharing::Sequence);
+  }
+  remarkTaken(Choice::UseThreads, op->getLoc(),
+              "each trip of a scalar loop gets a thread");
   flush();
   launchParallelLoops(set, host, op, loops);
 }

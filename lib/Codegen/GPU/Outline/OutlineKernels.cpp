@@ -1,20 +1,21 @@
-#include "../Kernels/Nvvm.h"
+#include "Codegen/GPU/Kernels/Nvvm.h"
+#include "Codegen/GPU/Passes.h"
 #include "DeviceScalars.h"
 #include "Launches.h"
 #include "Rounds.h"
-#include "rnnexport/Codegen/GPU/Passes.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
-namespace mlir::rnngpu {
+namespace mlir::rnnexport::rnngpu {
 #define GEN_PASS_DEF_OUTLINEKERNELS
-#include "rnnexport/Codegen/GPU/Passes.h.inc"
-} // namespace mlir::rnngpu
+#include "Codegen/GPU/Passes.h.inc"
+} // namespace mlir::rnnexport::rnngpu
 
 using namespace mlir;
-using namespace mlir::rnngpu;
+using namespace mlir::rnnexport;
+using namespace mlir::rnnexport::rnngpu;
 
 /// Erases what only the kernels needed, users first.
 static void eraseOutlined(func::FuncOp function, const Placement &placement,

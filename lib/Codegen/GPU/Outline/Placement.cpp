@@ -1,30 +1,41 @@
 #include "Placement.h"
 
-#include "../../Support.h"
+#include "Support/Remarks.h"
+#include "Support/Walks.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
-using namespace mlir::rnngpu;
+using namespace mlir::rnnexport;
+using namespace mlir::rnnexport::rnngpu;
 
 /// Puts off `first` until just before `second`, if nothing from there to the
 /// end of `second` depends on it. The directions of a layer are such loops.
-static bool joinLoops(const Program &first, const Program &second) {
+static bool joinLoops(const Routine &first, const Routine &second) {
   Operation *early = first.ops.front(), *late = second.ops.front();
-  if (early->getNumResults() != 0 || containsOp(early, isAssert) ||
-      containsOp(late, isAssert) || (first.team > 1) != (second.team > 1) ||
-      first.isBounded || second.isBounded ||
-      countParameters({early, late}) > kMostParameters)
+  auto decline = [&](StringRef reason) {
+    remarkDeclined(Choice::Fuse, late->getLoc(),
+                   "the loop shares no launch with the one before", reason);
     return false;
-  Effects effects = Effects::of(early);
+  };
+  if (early->getNumResults() != 0 || containsOp(early, isAssert) ||
+      containsOp(late, isAssert))
+    return decline("one of them gives a number, or holds a check");
+  if ((first.team > 1) != (second.team > 1) || first.isBounded ||
+      second.isBounded || countParameters({early, late}) > kMostParameters)
+    return decline("they do not fit one grid");
+  Effects effects = effectsOnMemory(early);
   SmallVector<Operation *> frees;
   for (Operation *op = early; op != late;) {
     op = op->getNextNode();
     if (isa<memref::DeallocOp>(op))
       frees.push_back(op);
-    else if (effects.conflictsWith(Effects::of(op)))
-      return false;
+    else if (effects.conflictsWith(effectsOnMemory(op)))
+      return decline("it depends on that one");
   }
+  remarkTaken(Choice::Fuse, late->getLoc(),
+              "the loop shares a launch with the one before");
   early->moveBefore(late);
   for (Operation *free : frees)
     free->moveAfter(late);
@@ -32,9 +43,9 @@ static bool joinLoops(const Program &first, const Program &second) {
 }
 
 static Value buildCounters(ImplicitLocOpBuilder &builder,
-                           const Program &program) {
+                           const Routine &routine) {
   // A team may run even where there are no rows.
-  Polynomial teams = (program.rows ? program.rows->count() : 0) + 1;
+  Polynomial teams = (routine.rows ? routine.rows->count() : 0) + 1;
   Value count = (teams * kCounterSpacing).build(builder);
   Value counters = memref::AllocOp::create(builder, OpFoldResult(count),
                                            builder.getI64Type());
@@ -48,23 +59,32 @@ static Value buildCounters(ImplicitLocOpBuilder &builder,
 
 /// The launch of teams sets the branch's condition later.
 static scf::IfOp addFallback(Persistent &group) {
-  const Program &first = group.programs.front();
+  const Routine &first = group.routines.front();
   ImplicitLocOpBuilder builder(first.ops.front()->getLoc(), first.ops.front());
-  for (Program &program : group.programs)
-    if (program.team > 1)
-      program.counters = buildCounters(builder, program);
+  for (Routine &routine : group.routines)
+    if (routine.team > 1)
+      routine.counters = buildCounters(builder, routine);
   Value applies = first.isBounded ? first.buildBoundTest(builder)
                                   : arith::ConstantIntOp::create(builder, 1, 1);
   auto branch = scf::IfOp::create(builder, applies, /*withElseRegion=*/true);
-  for (const Program &program : group.programs)
-    if (program.counters)
-      memref::DeallocOp::create(builder, program.counters);
+  for (const Routine &routine : group.routines)
+    if (routine.counters)
+      memref::DeallocOp::create(builder, routine.counters);
   builder.setInsertionPoint(branch.elseYield());
-  for (const Program &program : group.programs) {
-    builder.clone(*program.ops.front());
-    program.ops.front()->moveBefore(branch.thenYield());
+  for (const Routine &routine : group.routines) {
+    builder.clone(*routine.ops.front());
+    routine.ops.front()->moveBefore(branch.thenYield());
   }
   return branch;
+}
+
+static void remarkPersistent(const Routine &routine) {
+  remarkTaken(Choice::KeepOnChip, routine.ops.front()->getLoc(),
+              llvm::formatv("the loop runs in one kernel, on {0} block{1}{2}, "
+                            "with room for {3} kB of weights on chip",
+                            routine.team, routine.team > 1 ? "s" : "",
+                            routine.rows ? " for each row" : "",
+                            routine.residentBytes / 1024));
 }
 
 void Placement::findPersistent(Block &block) {
@@ -73,24 +93,28 @@ void Placement::findPersistent(Block &block) {
     if (!isa<scf::ForOp, scf::WhileOp>(op) || !hasStages(op) ||
         fallbacks.contains(op) || persistentLoops.contains(op))
       continue;
-    std::optional<Program> program = Program::plan(op);
-    if (!program)
+    OrDeclined<Routine> routine = Routine::plan(op);
+    if (!routine) {
+      remarkDeclined(Choice::KeepOnChip, op->getLoc(),
+                     "the host launches each step of the loop", routine.reason);
       continue;
+    }
+    remarkPersistent(*routine);
     persistentLoops.insert(op);
-    if (groups.empty() || groups.back().programs.size() > 1 ||
-        !joinLoops(groups.back().programs.front(), *program))
+    if (groups.empty() || groups.back().routines.size() > 1 ||
+        !joinLoops(groups.back().routines.front(), *routine))
       groups.emplace_back();
-    groups.back().programs.push_back(*program);
+    groups.back().routines.push_back(*routine);
   }
   for (Persistent &group : groups) {
-    if (group.programs.front().mayFallBack()) {
+    if (group.routines.front().mayFallBack()) {
       scf::IfOp branch = addFallback(group);
       fallbacks.insert(branch);
       fallbacks.insert_range(llvm::make_pointer_range(*branch.elseBlock()));
-      if (group.programs.front().team > 1)
+      if (group.routines.front().team > 1)
         group.fits = branch;
     }
-    persistent[group.programs.back().ops.front()] = group;
+    persistent[group.routines.back().ops.front()] = group;
   }
 }
 
@@ -98,14 +122,14 @@ void Placement::findPersistent(Block &block) {
 bool Placement::movesWhole(Operation *op) const {
   if (auto branch = dyn_cast<scf::IfOp>(op))
     return dependent.contains(branch.getCondition()) &&
-           !fallbacks.contains(op) && Program::plan(op);
+           !fallbacks.contains(op) && Routine::plan(op);
   auto needsData = [&](Operation *nested) {
     return isa<memref::LoadOp, memref::StoreOp>(nested) ||
            llvm::any_of(nested->getOperands(),
                         [&](Value value) { return dependent.contains(value); });
   };
   return isa<scf::ForOp, scf::WhileOp>(op) && !hasStages(op) &&
-         containsOp(op, needsData) && Program::plan(op);
+         containsOp(op, needsData) && Routine::plan(op);
 }
 
 void Placement::placeOnDevice(Operation *op) {

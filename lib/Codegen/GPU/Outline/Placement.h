@@ -3,15 +3,15 @@
 #ifndef RNNEXPORT_LIB_CODEGEN_GPU_OUTLINE_PLACEMENT_H
 #define RNNEXPORT_LIB_CODEGEN_GPU_OUTLINE_PLACEMENT_H
 
-#include "../Analysis/Program.h"
+#include "Codegen/GPU/Planning/Routine.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
-namespace mlir::rnngpu {
+namespace mlir::rnnexport::rnngpu {
 
 /// Loops of stages that one launch runs whole.
 struct Persistent {
-  SmallVector<Program, 2> programs;
+  SmallVector<Routine, 2> routines;
   /// For teams: a branch that holds the loops, and otherwise copies of them
   /// for the host to run.
   scf::IfOp fits;
@@ -40,6 +40,6 @@ private:
   DenseSet<Operation *> persistentLoops, fallbacks;
 };
 
-} // namespace mlir::rnngpu
+} // namespace mlir::rnnexport::rnngpu
 
 #endif // RNNEXPORT_LIB_CODEGEN_GPU_OUTLINE_PLACEMENT_H

@@ -1,15 +1,17 @@
 #include "Rounds.h"
 
-#include "../../Counters.h"
-#include "../../Support.h"
-#include "../Analysis/Program.h"
+#include "Analysis/Steps.h"
+#include "Codegen/GPU/Planning/Routine.h"
+#include "Support/Index.h"
+#include "Support/Walks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
-using namespace mlir::rnngpu;
+using namespace mlir::rnnexport;
+using namespace mlir::rnnexport::rnngpu;
 
 /// Some milliseconds, beside which a launch and a wait are small.
 static constexpr int64_t kTripsPerRound = 2048;
@@ -25,11 +27,10 @@ static bool limitsCounter(Value condition, scf::WhileOp loop) {
       !loop.isDefinedOutsideOfLoop(test.getRhs()) ||
       getConstantIntValue(test.getRhs()).value_or(0) >= INT32_MAX)
     return false;
-  return llvm::any_of(
-      rnnexport::countersOf(loop.getAfterBody()), [&](Value counter) {
-        unsigned position = cast<BlockArgument>(counter).getArgNumber();
-        return loop.getConditionOp().getArgs()[position] == test.getLhs();
-      });
+  return llvm::any_of(countersOf(loop.getAfterBody()), [&](Value counter) {
+    unsigned position = cast<BlockArgument>(counter).getArgNumber();
+    return loop.getConditionOp().getArgs()[position] == test.getLhs();
+  });
 }
 
 /// Moves the loop to one that also counts its trips, and whose last result
@@ -38,7 +39,7 @@ static scf::WhileOp limitTrips(ImplicitLocOpBuilder &builder, scf::WhileOp loop,
                                ValueRange inits) {
   Type index = builder.getIndexType(), flag = builder.getI1Type();
   auto starts = llvm::to_vector_of<Value>(inits);
-  starts.push_back(rnnexport::Index(builder, 0));
+  starts.push_back(Index(builder, 0));
   auto types = llvm::to_vector(loop.getResultTypes());
   types.append({index, flag});
   auto round = scf::WhileOp::create(builder, types, starts);
@@ -50,16 +51,15 @@ static scf::WhileOp limitTrips(ImplicitLocOpBuilder &builder, scf::WhileOp loop,
   builder.setInsertionPoint(condition);
   Value trips = round.getBefore().addArgument(index, builder.getLoc());
   Value goesOn = condition.getCondition();
-  Value hasTime =
-      arith::CmpIOp::create(builder, arith::CmpIPredicate::slt, trips,
-                            rnnexport::Index(builder, kTripsPerRound));
+  Value hasTime = arith::CmpIOp::create(builder, arith::CmpIPredicate::slt,
+                                        trips, Index(builder, kTripsPerRound));
   condition.getConditionMutable().assign(
       arith::AndIOp::create(builder, goesOn, hasTime));
   condition.getArgsMutable().append({trips, goesOn});
 
   builder.setInsertionPoint(round.getYieldOp());
-  rnnexport::Index taken(
-      builder, Value(round.getAfter().addArgument(index, builder.getLoc())));
+  Index taken(builder,
+              Value(round.getAfter().addArgument(index, builder.getLoc())));
   round.getAfter().addArgument(flag, builder.getLoc());
   round.getYieldOp().getResultsMutable().append(Value(taken + 1));
   return round;
@@ -84,12 +84,12 @@ static void divideLoop(scf::WhileOp loop) {
 }
 
 void rnngpu::divideIntoRounds(func::FuncOp function) {
-  for (auto loop : rnnexport::collectOps<scf::WhileOp>(function)) {
+  for (auto loop : collectOps<scf::WhileOp>(function)) {
     // The searches within an op's own loops have no stages, and always end.
     bool isSearch = !hasStages(loop) && loop->getParentOfType<scf::ForOp>();
     if (!isSearch &&
         !limitsCounter(loop.getConditionOp().getCondition(), loop) &&
-        Program::plan(loop))
+        Routine::plan(loop))
       divideLoop(loop);
   }
 }

@@ -5,12 +5,12 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
-namespace mlir::rnngpu {
+namespace mlir::rnnexport::rnngpu {
 
 /// Gives each such loop a limit on its trips, and a loop on the host that
 /// starts it again for as long as it reaches that.
 void divideIntoRounds(func::FuncOp function);
 
-} // namespace mlir::rnngpu
+} // namespace mlir::rnnexport::rnngpu
 
 #endif // RNNEXPORT_LIB_CODEGEN_GPU_OUTLINE_ROUNDS_H

@@ -1,21 +1,23 @@
-#include "../../Support.h"
-#include "../Analysis/Effects.h"
+#include "Analysis/Effects.h"
+#include "Codegen/GPU/Passes.h"
+#include "Dialect/Abi/IR/Abi.h"
 #include "StagePlan.h"
-#include "rnnexport/Codegen/GPU/Passes.h"
-#include "rnnexport/Codegen/RNNCpu.h"
+#include "Support/Bytes.h"
+#include "Support/Index.h"
+#include "Support/Remarks.h"
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
-namespace mlir::rnngpu {
+namespace mlir::rnnexport::rnngpu {
 #define GEN_PASS_DEF_FORMSTAGES
-#include "rnnexport/Codegen/GPU/Passes.h.inc"
-} // namespace mlir::rnngpu
+#include "Codegen/GPU/Passes.h.inc"
+} // namespace mlir::rnnexport::rnngpu
 
 using namespace mlir;
-using namespace mlir::rnngpu;
-using rnnexport::Index;
+using namespace mlir::rnnexport;
+using namespace mlir::rnnexport::rnngpu;
 
 static StageOp wrapInStage(ArrayRef<Operation *> ops, int64_t gates) {
   OpBuilder builder(ops.back());
@@ -33,7 +35,7 @@ static Operation *whereReady(Value state, scf::ForOp loop) {
        op && op != state.getDefiningOp() &&
        !isa<memref::ExtractStridedMetadataOp>(op) && !isAssert(op) &&
        op->getNumRegions() == isa<linalg::LinalgOp>(op) &&
-       !Effects::of(op).mayWrite(rootOf(state));
+       !effectsOnMemory(op).mayWrite(rootOf(state));
        op = op->getPrevNode())
     place = op;
   return place;
@@ -48,8 +50,8 @@ static Value allocateMirror(Operation *first, Operation *last,
     shape.push_back(getAsOpFoldResult(size.build(builder)));
   // LLVM widens loads to 16 bytes, which must not reach into the other half.
   if (int64_t columns = sizes.empty() ? 0 : sizes.back().constant().value_or(0))
-    shape.back() = builder.getIndexAttr(
-        static_cast<int64_t>(llvm::alignTo(columns, 16 / bytesOf(element))));
+    shape.back() = builder.getIndexAttr(static_cast<int64_t>(
+        llvm::alignTo(columns, 16 / elementBytes(element))));
   Value mirror = memref::AllocOp::create(builder, shape, element);
   builder.setInsertionPointAfter(last);
   memref::DeallocOp::create(builder, mirror);
@@ -125,8 +127,8 @@ static void markTemporaries(StageOp op) {
 
 /// Whether work on buffers can be put off until after the op.
 static bool isTransparent(Operation &op) {
-  return isa<memref::AllocOp, memref::DeallocOp, rnncpu::ResultBufferOp,
-             rnncpu::ResultShapeOp>(op) ||
+  return isa<memref::AllocOp, memref::DeallocOp, rnnabi::ResultBufferOp,
+             rnnabi::ResultShapeOp>(op) ||
          isAssert(&op) || (op.getNumRegions() == 0 && isMemoryEffectFree(&op));
 }
 
@@ -175,11 +177,19 @@ static void formStages(ArrayRef<linalg::LinalgOp> run) {
   StagePlan plan;
   for (auto [position, op] : llvm::enumerate(run)) {
     StagePlan grown = plan;
-    bool fits = grown.add(op);
+    std::optional<Declined> declined = grown.add(op);
     // An initial value belongs in the stage of its reduction.
-    if (fits && position + 1 < run.size() && initializes(op, run[position + 1]))
-      fits = StagePlan(grown).add(run[position + 1]);
-    if (!fits) {
+    if (!declined && position + 1 < run.size() &&
+        initializes(op, run[position + 1]))
+      declined = StagePlan(grown).add(run[position + 1]);
+    if (!declined && position > 0)
+      remarkTaken(Choice::Fuse, op->getLoc(),
+                  "the op shares a stage with the one before");
+    if (declined) {
+      if (position > 0)
+        remarkDeclined(Choice::Fuse, op->getLoc(),
+                       "the op shares no stage with the one before",
+                       declined->reason);
       commit(plan);
       grown = StagePlan();
       grown.add(op);

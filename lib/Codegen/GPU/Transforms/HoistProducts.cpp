@@ -1,16 +1,18 @@
-#include "../../../Dialect/RNNX/IR/ConstantBytes.h"
-#include "../../Support.h"
-#include "../../Tensors/Contraction.h"
-#include "rnnexport/Codegen/GPU/Passes.h"
+#include "Analysis/Contraction.h"
+#include "Codegen/GPU/Passes.h"
+#include "Dialect/RNNX/IR/ConstantBytes.h"
+#include "Support/Builders.h"
+#include "Support/Remarks.h"
+#include "Support/Walks.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
-namespace mlir::rnngpu {
+namespace mlir::rnnexport::rnngpu {
 #define GEN_PASS_DEF_HOISTPRODUCTS
-#include "rnnexport/Codegen/GPU/Passes.h.inc"
-} // namespace mlir::rnngpu
+#include "Codegen/GPU/Passes.h.inc"
+} // namespace mlir::rnnexport::rnngpu
 
 using namespace mlir;
 using namespace mlir::rnnexport;
@@ -46,36 +48,14 @@ static void putDepthInnermost(Contraction &contraction) {
   auto generic = dyn_cast<linalg::GenericOp>(*op);
   if (!generic || contraction.weightAxis(contraction.columnLoop) == 0)
     return;
+  remarkTaken(Choice::Pack, op.getLoc(),
+              "the weights are stored with the summed axis innermost");
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   contraction.weights->set(buildWeights(builder, contraction));
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
   AffineMap &map = maps[contraction.weights->getOperandNumber()];
   map = map.getSubMap({1, 0});
   generic.setIndexingMapsAttr(builder.getAffineMapArrayAttr(maps));
-}
-
-/// A position that comes from data, as a token does, may visit few of the rows.
-static bool isCounted(Value position, LoopLikeOpInterface loop) {
-  Operation *op = position.getDefiningOp();
-  if (!op || loop.isDefinedOutsideOfLoop(position))
-    return true;
-  return isa<arith::ArithDialect>(op->getDialect()) &&
-         llvm::all_of(op->getOperands(),
-                      [&](Value operand) { return isCounted(operand, loop); });
-}
-
-/// Whether a loop's body takes whole rows of a tensor from outside.
-static bool takesStep(tensor::ExtractSliceOp slice) {
-  auto loop = dyn_cast<LoopLikeOpInterface>(slice->getParentOp());
-  int64_t last = slice.getSourceType().getRank() - 1;
-  return loop && loop.isDefinedOutsideOfLoop(slice.getSource()) &&
-         !slice.getDroppedDims()[last] && !slice.isDynamicSize(last) &&
-         slice.getStaticStrides()[last] == 1 &&
-         slice.getStaticSizes()[last] ==
-             slice.getSourceType().getDimSize(last) &&
-         !slice.getOffsets().empty() &&
-         llvm::all_of(slice.getOffsets(),
-                      [&](Value offset) { return isCounted(offset, loop); });
 }
 
 static Value multiplyAllRows(ImplicitLocOpBuilder &builder,
@@ -115,11 +95,15 @@ static Value multiplyAllRows(ImplicitLocOpBuilder &builder,
 }
 
 static LogicalResult hoist(RewriterBase &rewriter, Contraction &contraction) {
-  auto step = contraction.data->get().getDefiningOp<tensor::ExtractSliceOp>();
-  if (!step || step->getBlock() != contraction.op->getBlock() ||
-      !takesStep(step) || !contraction.hasPlainRows() ||
-      !contraction.hasPlainResult())
+  OrDeclined<Step> found = contraction.inputStep();
+  StringRef reason = found ? contraction.whyNotHoistable() : found.reason;
+  if (!found || !reason.empty()) {
+    remarkStaysInLoop(contraction, reason);
     return failure();
+  }
+  remarkTaken(Choice::Hoist, contraction.op.getLoc(),
+              "the product is taken for all steps before the loop");
+  tensor::ExtractSliceOp step = found->slice;
   ImplicitLocOpBuilder builder(contraction.op.getLoc(), step->getParentOp());
   Value all = multiplyAllRows(builder, contraction, step.getSource());
 
@@ -142,9 +126,14 @@ struct HoistProducts : rnngpu::impl::HoistProductsBase<HoistProducts> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
     for (linalg::LinalgOp op : collectOps<linalg::LinalgOp>(getOperation())) {
-      std::optional<Contraction> contraction = Contraction::match(op);
-      if (contraction && contraction->depthLoops.size() == 1 &&
-          failed(hoist(rewriter, *contraction)))
+      if (!isProduct(op))
+        continue;
+      OrDeclined<Contraction> contraction = Contraction::match(op);
+      if (!contraction)
+        remarkDeclined(Choice::Pack, op.getLoc(),
+                       "the factors are read as they lie", contraction.reason);
+      else if (failed(hoist(rewriter, *contraction)) &&
+               contraction->depthLoops.size() == 1)
         putDepthInnermost(*contraction);
     }
   }

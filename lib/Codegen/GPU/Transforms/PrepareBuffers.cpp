@@ -1,7 +1,7 @@
-#include "../../Support.h"
+#include "Support/Walks.h"
 
-#include "../Analysis/Program.h"
-#include "rnnexport/Codegen/GPU/Passes.h"
+#include "Codegen/GPU/Passes.h"
+#include "Codegen/GPU/Planning/Routine.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -10,14 +10,14 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
-namespace mlir::rnngpu {
+namespace mlir::rnnexport::rnngpu {
 #define GEN_PASS_DEF_PREPAREBUFFERS
-#include "rnnexport/Codegen/GPU/Passes.h.inc"
-} // namespace mlir::rnngpu
+#include "Codegen/GPU/Passes.h.inc"
+} // namespace mlir::rnnexport::rnngpu
 
 using namespace mlir;
-using namespace mlir::rnngpu;
-using rnnexport::collectOps;
+using namespace mlir::rnnexport;
+using namespace mlir::rnnexport::rnngpu;
 
 static void moveToEntry(Operation *op) {
   Block &entry = op->getParentOfType<func::FuncOp>().front();
@@ -120,7 +120,7 @@ struct PrepareBuffers : rnngpu::impl::PrepareBuffersBase<PrepareBuffers> {
       moveToEntry(constant);
     for (auto size : collectOps<memref::DimOp>(module))
       resolveSize(rewriter, size);
-    for (auto check : collectOps<rnnexport::AssertOp>(module))
+    for (auto check : collectOps<AssertOp>(module))
       unifySizes(check, check.getPredicate());
     for (auto copy : collectOps<memref::CopyOp>(module)) {
       rewriter.setInsertionPoint(copy);

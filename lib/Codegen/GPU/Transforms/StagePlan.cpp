@@ -1,12 +1,14 @@
 #include "StagePlan.h"
 
-#include "../Analysis/Effects.h"
+#include "Analysis/Effects.h"
+#include "Support/Walks.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
-using namespace mlir::rnngpu;
+using namespace mlir::rnnexport;
+using namespace mlir::rnnexport::rnngpu;
 
 /// Past these, a point runs out of registers.
 static constexpr int64_t kMostGates = 6;
@@ -84,7 +86,7 @@ bool StagePlan::mirror(Value view, const Nest &writer, const Access &written) {
       !loop.getInductionVar().getType().isIndex())
     return false;
   for (Operation &op : *loop.getBody())
-    if (&op != writer.op && Effects::of(&op).mayWrite(written.root))
+    if (&op != writer.op && effectsOnMemory(&op).mayWrite(written.root))
       return false;
 
   Layout layout = Layouts().of(view);
@@ -133,13 +135,15 @@ bool StagePlan::isSafe(const Nest &writer, const Nest &other,
   return true;
 }
 
-bool StagePlan::add(linalg::LinalgOp op) {
+std::optional<Declined> StagePlan::add(linalg::LinalgOp op) {
   Nest nest(op, Layouts());
-  if (!nests.empty() && (!fitsDomain(nest) || !fitsSchedule(nest)))
-    return false;
+  if (!nests.empty() && !fitsDomain(nest))
+    return Declined{"their shapes differ"};
+  if (!nests.empty() && !fitsSchedule(nest))
+    return Declined{"they would need too many registers, or different tiles"};
   for (const Nest &earlier : nests)
     if (!isSafe(earlier, nest, false) || !isSafe(nest, earlier, true))
-      return false;
+      return Declined{"one element would depend on another thread's"};
   nests.push_back(nest);
-  return true;
+  return std::nullopt;
 }

@@ -3,14 +3,15 @@
 #ifndef RNNEXPORT_LIB_CODEGEN_GPU_TRANSFORMS_STAGEPLAN_H
 #define RNNEXPORT_LIB_CODEGEN_GPU_TRANSFORMS_STAGEPLAN_H
 
-#include "../Analysis/Stage.h"
+#include "Codegen/GPU/Planning/Stage.h"
+#include "Support/Remarks.h"
 
-namespace mlir::rnngpu {
+namespace mlir::rnnexport::rnngpu {
 
 struct StagePlan {
-  /// Adds the op if no point would then depend on another. An empty plan takes
-  /// any op. After a refusal the plan is of no further use.
-  bool add(linalg::LinalgOp op);
+  /// Adds the op, or says why not. An empty plan takes any op. After a refusal
+  /// the plan is of no further use.
+  std::optional<Declined> add(linalg::LinalgOp op);
 
   SmallVector<Nest, 4> nests;
   int64_t gates = 1;
@@ -29,6 +30,6 @@ private:
   bool mirror(Value view, const Nest &writer, const Access &written);
 };
 
-} // namespace mlir::rnngpu
+} // namespace mlir::rnnexport::rnngpu
 
 #endif // RNNEXPORT_LIB_CODEGEN_GPU_TRANSFORMS_STAGEPLAN_H

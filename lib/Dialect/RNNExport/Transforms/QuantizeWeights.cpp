@@ -1,11 +1,11 @@
 // Rounds large constant weights to int8, symmetrically and per output channel.
 
 #include "FilterBanks.h"
+#include "Support/Simplify.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 #include "rnnexport/Dialect/RNNExport/Transforms/Passes.h"
 #include "rnnexport/Dialect/RNNX/IR/Hints.h"
@@ -172,7 +172,7 @@ struct QuantizeWeightsPass
     // Weights that are cut up, joined or normalized become plain constants.
     RewritePatternSet patterns(&getContext());
     rnnx::populateConstantFoldingPatterns(patterns);
-    std::ignore = applyPatternsGreedily(getOperation(), std::move(patterns));
+    simplifyGreedily(getOperation(), std::move(patterns));
     if (getOperation()->walk(quantizeWeightsOf).wasInterrupted())
       signalPassFailure();
   }

@@ -1,8 +1,0 @@
-rnnexport_tablegen(RNNCpuOps.td RNNCpuDialect.h.inc -gen-dialect-decls)
-rnnexport_tablegen(RNNCpuOps.td RNNCpuDialect.cpp.inc -gen-dialect-defs)
-rnnexport_tablegen(RNNCpuOps.td RNNCpuOps.h.inc -gen-op-decls)
-rnnexport_tablegen(RNNCpuOps.td RNNCpuOps.cpp.inc -gen-op-defs)
-rnnexport_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Codegen)
-rnnexport_tablegen(RNNCpuOps.td RNNCpuEnums.h.inc -gen-enum-decls)
-rnnexport_tablegen(RNNCpuOps.td RNNCpuEnums.cpp.inc -gen-enum-defs)
-add_subdirectory(GPU)

@@ -1,6 +1,0 @@
-rnnexport_tablegen(RNNGpuOps.td RNNGpuDialect.h.inc -gen-dialect-decls)
-rnnexport_tablegen(RNNGpuOps.td RNNGpuDialect.cpp.inc -gen-dialect-defs)
-rnnexport_tablegen(RNNGpuOps.td RNNGpuOps.h.inc -gen-op-decls)
-rnnexport_tablegen(RNNGpuOps.td RNNGpuOps.cpp.inc -gen-op-defs)
-rnnexport_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Gpu)
-rnnexport_tablegen(LLVMPasses.td LLVMPasses.h.inc -gen-pass-decls -name GpuToLLVM)

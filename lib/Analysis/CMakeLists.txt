@@ -1,0 +1,10 @@
+rnnexport_library(RNNExportAnalysis
+  Contraction.cpp
+  Effects.cpp
+  Layout.cpp
+  LoopNest.cpp
+  Polynomial.cpp
+  RowProof.cpp
+  Steps.cpp
+  Views.cpp
+  LINK RNNExportAbiDialect RNNExportDialect RNNExportSupport)

@@ -1,0 +1,24 @@
+rnnexport_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Cpu)
+
+rnnexport_library(RNNExportCpuCodegen
+  Packing/Matrices.cpp
+  Packing/PackWeights.cpp
+  Packing/Panels.cpp
+  Packing/StepBlocks.cpp
+  Products/LowerProducts.cpp
+  Products/PanelFormat.cpp
+  Products/ProductKernels.cpp
+  Products/RegisterTile.cpp
+  Products/TileArithmetic.cpp
+  Subnormals/Flow.cpp
+  Subnormals/KeepSubnormals.cpp
+  Subnormals/MarkSubnormals.cpp
+  Subnormals/Recurrences.cpp
+  Threads/LoopCost.cpp
+  Threads/ParallelizeLoops.cpp
+  Threads/RowSplit.cpp
+  Vectors/ApproximateMath.cpp
+  Vectors/BodyVectorizer.cpp
+  Vectors/FlatNest.cpp
+  Vectors/Vectorize.cpp
+  LINK RNNExportCommonCodegen RNNExportCpuDialect)

@@ -1,0 +1,36 @@
+// Packs a contraction's weights, and builds products with them.
+
+#ifndef RNNEXPORT_LIB_CODEGEN_CPU_PACKING_PANELS_H
+#define RNNEXPORT_LIB_CODEGEN_CPU_PACKING_PANELS_H
+
+#include "Analysis/Contraction.h"
+#include "Codegen/CPU/Products/PanelFormat.h"
+#include "Dialect/Abi/IR/Abi.h"
+
+namespace mlir::rnnexport {
+
+class Panels {
+public:
+  /// Adds the packed weights as a constant at the builder's insertion point.
+  Panels(OpBuilder &builder, Contraction &contraction,
+         rnnabi::TargetAttr target);
+
+  /// Uninitialized room for the product with `rows` rows, padded to whole
+  /// panels.
+  Value createOutput(ImplicitLocOpBuilder &builder, OpFoldResult rows) const;
+
+  /// How many vector multiply-adds a row takes.
+  int64_t vectorsOfWeights() const;
+
+  /// The product with a matrix of rows, written to `out`.
+  Value multiply(ImplicitLocOpBuilder &builder, Value rows, Value out) const;
+
+private:
+  PanelFormat format;
+  TypedValue<RankedTensorType> constant;
+  bool skipsZeros;
+};
+
+} // namespace mlir::rnnexport
+
+#endif // RNNEXPORT_LIB_CODEGEN_CPU_PACKING_PANELS_H

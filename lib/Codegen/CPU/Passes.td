@@ -1,0 +1,80 @@
+#ifndef RNNEXPORT_LIB_CODEGEN_CPU_PASSES_TD
+#define RNNEXPORT_LIB_CODEGEN_CPU_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class CpuPass<string name> : Pass<"rnncpu-" # name, "::mlir::ModuleOp">;
+
+def PackWeights : CpuPass<"pack-weights"> {
+  let summary = "Turn contractions with constant weights into packed products";
+  let description = [{
+    A product with the steps of a sequence, whether taken before a loop or
+    inside it, becomes a product over a block of steps, which the loop refills
+    as it goes.
+  }];
+  let dependentDialects = [
+    "::mlir::rnnexport::rnncpu::RNNCpuDialect",
+    "::mlir::affine::AffineDialect",
+    "::mlir::tensor::TensorDialect"
+  ];
+}
+
+def MarkSubnormals : CpuPass<"mark-subnormals"> {
+  let summary = "Mark the ops in which flushing a subnormal number would show";
+}
+
+def ParallelizeLoops : CpuPass<"parallelize-loops"> {
+  let summary = "Give threads whole loops, and shares of their batch rows";
+  let description = [{
+    Independent loops become one task. From the sizes and the thread limit of
+    each call, a cost model picks between running that task on several threads,
+    and running it once with products that use the threads.
+  }];
+  let dependentDialects = [
+    "::mlir::rnnexport::rnnabi::AbiDialect",
+    "::mlir::arith::ArithDialect",
+    "::mlir::LLVM::LLVMDialect"
+  ];
+}
+
+def KeepSubnormals : CpuPass<"keep-subnormals"> {
+  let summary = "Stop the processor from flushing around the marked ops";
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::math::MathDialect"
+  ];
+}
+
+def LowerProducts : CpuPass<"lower-products"> {
+  let summary = "Generate register-tiled kernels for packed products";
+  let dependentDialects = [
+    "::mlir::rnnexport::rnnabi::AbiDialect",
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::math::MathDialect",
+    "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect"
+  ];
+}
+
+def Vectorize : CpuPass<"vectorize"> {
+  let summary = "Turn linalg ops and copies on buffers into vector loops";
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect",
+    "::mlir::linalg::LinalgDialect",
+    "::mlir::math::MathDialect",
+    "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect"
+  ];
+}
+
+def ApproximateMath : CpuPass<"approximate-math"> {
+  let summary = "Expand float32 exp, tanh, log, erf and erfc into arithmetic";
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::vector::VectorDialect"
+  ];
+}
+
+#endif // RNNEXPORT_LIB_CODEGEN_CPU_PASSES_TD

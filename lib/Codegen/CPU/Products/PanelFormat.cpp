@@ -1,0 +1,43 @@
+#include "PanelFormat.h"
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+
+Type PanelFormat::storage() const {
+  if (encoding == Encoding::Float)
+    return element;
+  if (encoding == Encoding::Half)
+    return Float16Type::get(element.getContext());
+  return IntegerType::get(element.getContext(), 8 * elementsPerStep());
+}
+
+int64_t PanelFormat::lanes() const {
+  return target.getVectorBits() / element.getIntOrFloatBitWidth();
+}
+
+int64_t PanelFormat::linesPerField() const {
+  return element.getIntOrFloatBitWidth() / storage().getIntOrFloatBitWidth();
+}
+
+int64_t PanelFormat::headerLines() const {
+  return linesPerField() * (storage().isFloat() ? kBias + 1 : kOffset + 1);
+}
+
+int64_t PanelFormat::panelsPerTile(int64_t rows) const {
+  // Each panel is a stream from memory, and prefetchers follow only so many.
+  constexpr int64_t kMostStreams = 6;
+  int64_t panels = kTallestTile * (target.getVectorRegisters() / 16) / rows;
+  // Tiles of several rows split a run of panels evenly.
+  return rows == 1 ? std::min(panels, kMostStreams)
+                   : std::min(llvm::bit_floor<uint64_t>(panels), uint64_t{4});
+}
+
+int64_t PanelFormat::rowLimit() const {
+  return llvm::maxIntN(encoding == Encoding::CoarseDot ? 7 : rowBits());
+}
+
+int64_t PanelFormat::rowShift() const {
+  return isDot() && rowBits() == 8 && !target.getDots().getSignedRows()
+             ? rowLimit() + 1
+             : 0;
+}

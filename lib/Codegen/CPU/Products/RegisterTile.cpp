@@ -1,0 +1,169 @@
+#include "RegisterTile.h"
+
+#include "Codegen/Common/LongSums.h"
+#include "Support/Builders.h"
+#include "TileArithmetic.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+
+namespace {
+/// Addresses elements of one type.
+struct Memory {
+  Value advance(Value pointer, Value elements) {
+    Value count = builder.createOrFold<arith::IndexCastOp>(builder.getI64Type(),
+                                                           elements);
+    return LLVM::GEPOp::create(builder, pointer.getType(), element, pointer,
+                               count);
+  }
+  Value load(Type type, Value pointer, Value offset) {
+    return LLVM::LoadOp::create(builder, type, advance(pointer, offset),
+                                alignment());
+  }
+  void store(Value value, Value pointer, Value offset) {
+    LLVM::StoreOp::create(builder, value, advance(pointer, offset),
+                          alignment());
+  }
+  void prefetch(Value pointer, Value offset) {
+    LLVM::Prefetch::create(builder, advance(pointer, offset), /*rw=*/0,
+                           /*hint=*/2, /*cache=*/1);
+  }
+  unsigned alignment() const { return element.getIntOrFloatBitWidth() / 8; }
+
+  ImplicitLocOpBuilder &builder;
+  Type element;
+};
+} // namespace
+
+void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
+                                  const Product &product, Index firstRow,
+                                  int64_t rows, Index firstPanel,
+                                  int64_t panels, const Prefetch *prefetch) {
+  const ProductOperands &operands = product.operands;
+  const PanelFormat &format = product.format;
+  TileArithmetic arithmetic(builder, format);
+  Memory input{builder, arithmetic.rowUnit()},
+      stored{builder, format.storage()}, real{builder, format.element};
+  int64_t lanes = format.lanes(), width = format.width();
+  int64_t vectors = panels * kVectorsPerPanel;
+  Index zero(builder, 0);
+
+  SmallVector<Value> rowStarts, panelStarts;
+  for (int64_t row : llvm::seq(rows))
+    rowStarts.push_back(
+        input.advance(operands.rows, (firstRow + row) * operands.rowStride));
+  for (int64_t panel : llvm::seq(panels))
+    panelStarts.push_back(stored.advance(
+        operands.panels,
+        (firstPanel + panel) * (product.depth + format.headerLines()) * width));
+  auto loadVector = [&](Memory &memory, Index line, int64_t vector) {
+    return memory.load(VectorType::get(lanes, memory.element),
+                       panelStarts[vector / kVectorsPerPanel],
+                       line * width + vector % kVectorsPerPanel * lanes);
+  };
+  auto headerOf = [&](int64_t vector) {
+    return [&, vector](PanelFormat::Field field) {
+      return loadVector(real, zero + field, vector);
+    };
+  };
+
+  // Sums are ordered by vector, then by row.
+  SmallVector<Value> starts;
+  for (int64_t vector : llvm::seq(vectors))
+    starts.append(rows, arithmetic.start(headerOf(vector)));
+  auto accumulate = [&](Index k, ValueRange sums) {
+    // A short tile is bound by its loads, and has none to spare.
+    if (prefetch && rows > kTallestTile / 2)
+      for (Value start : panelStarts)
+        stored.prefetch(start, prefetch->offset + k * prefetch->stride);
+    // Loading on first use keeps only the smaller side of the tile live.
+    SmallVector<Value> inputs(rows), weights(vectors), next(sums);
+    for (int64_t turn : llvm::seq(rows * vectors)) {
+      int64_t row = rows < vectors ? turn % rows : turn / vectors;
+      int64_t vector = rows < vectors ? turn / rows : turn % vectors;
+      if (!weights[vector])
+        weights[vector] = arithmetic.widen(
+            loadVector(stored, k + format.headerLines(), vector),
+            headerOf(vector));
+      if (!inputs[row])
+        inputs[row] =
+            arithmetic.spread(input.load(input.element, rowStarts[row], k));
+      Value &sum = next[vector * rows + row];
+      sum = arithmetic.accumulate(sum, inputs[row], weights[vector]);
+    }
+    return next;
+  };
+  SmallVector<Value> sums =
+      buildSumLoop(builder, zero, product.depth, 1, product.stepsPerBlock,
+                   starts, starts.size(), accumulate);
+
+  for (int64_t row : llvm::seq(rows)) {
+    Value start =
+        real.advance(operands.out, (firstRow + row) * operands.outStride +
+                                       firstPanel * width);
+    Value scale = format.isDot()
+                      ? real.load(real.element, operands.rowScales,
+                                  (firstRow + row) * operands.scaleStride)
+                      : nullptr;
+    for (int64_t vector : llvm::seq(vectors))
+      real.store(
+          arithmetic.finish(sums[vector * rows + row], headerOf(vector), scale),
+          start, zero + vector * lanes);
+  }
+}
+
+/// Whether `holds` is true for each position up to `end`, stopping at the first
+/// for which it is not.
+static Value buildAllOf(ImplicitLocOpBuilder &builder, Index end,
+                        function_ref<Value(Index)> holds) {
+  SmallVector<Value> inits = {Index(builder, 0),
+                              arith::ConstantIntOp::create(builder, 1, 1)};
+  auto loop = scf::WhileOp::create(builder, ValueRange(inits).getTypes(), inits,
+                                   nullptr, nullptr);
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToStart(loop.getBeforeBody());
+  ValueRange tested = loop.getBeforeArguments();
+  Value inRange =
+      arith::CmpIOp::create(builder, arith::CmpIPredicate::slt, tested[0], end);
+  scf::ConditionOp::create(
+      builder, arith::AndIOp::create(builder, inRange, tested[1]), tested);
+  builder.setInsertionPointToStart(loop.getAfterBody());
+  Index position(builder, loop.getAfterArguments()[0]);
+  scf::YieldOp::create(builder, ValueRange{position + 1, holds(position)});
+  return loop.getResult(1);
+}
+
+Value rnnexport::buildAreRowsZero(ImplicitLocOpBuilder &builder,
+                                  const Product &product) {
+  const ProductOperands &operands = product.operands;
+  Memory real{builder, product.format.element};
+  Value zero =
+      arith::ConstantOp::create(builder, builder.getZeroAttr(real.element));
+  return buildAllOf(builder, Index(builder, operands.rowCount), [&](Index row) {
+    return buildAllOf(builder, product.depth, [&](Index k) -> Value {
+      Value element =
+          real.load(real.element, operands.rows, row * operands.rowStride + k);
+      return arith::CmpFOp::create(builder, arith::CmpFPredicate::OEQ, element,
+                                   zero);
+    });
+  });
+}
+
+void rnnexport::buildBiasOnly(ImplicitLocOpBuilder &builder,
+                              const Product &product) {
+  const ProductOperands &operands = product.operands;
+  Memory real{builder, product.format.element};
+  int64_t width = product.format.width();
+  Index zero(builder, 0), lines = product.depth + product.format.headerLines();
+  buildLoop(builder, zero, operands.rowCount, 1, [&](Index row) {
+    buildLoop(builder, zero, product.panelCount, 1, [&](Index panel) {
+      Value bias = real.load(VectorType::get(width, real.element),
+                             operands.panels, panel * lines * width);
+      real.store(bias, operands.out, row * operands.outStride + panel * width);
+    });
+  });
+}

@@ -1,0 +1,115 @@
+#include "TileArithmetic.h"
+
+#include "Codegen/CPU/MultiplyAdd.h"
+#include "Dialect/Abi/IR/Abi.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+
+VectorType TileArithmetic::vectorOf(Type element) const {
+  return VectorType::get(format.lanes(), element);
+}
+
+/// A register of 32-bit lanes, seen as narrower integers.
+VectorType TileArithmetic::splitLanes(unsigned bits) const {
+  return VectorType::get(format.lanes() * 32 / bits,
+                         builder.getIntegerType(bits));
+}
+
+Value TileArithmetic::intrinsic(const Twine &name, Type result,
+                                ValueRange operands) {
+  return LLVM::CallIntrinsicOp::create(
+             builder, result, builder.getStringAttr("llvm." + name), operands)
+      .getResult(0);
+}
+
+Type TileArithmetic::rowUnit() const {
+  return format.isDot() ? builder.getI32Type() : format.element;
+}
+
+Value TileArithmetic::start(Header header) {
+  if (format.storage().isFloat())
+    return header(PanelFormat::kBias);
+  VectorType type = vectorOf(rowUnit());
+  if (format.rowShift() != 0)
+    return arith::BitcastOp::create(builder, type,
+                                    header(PanelFormat::kOffset));
+  return arith::ConstantOp::create(builder, builder.getZeroAttr(type));
+}
+
+Value TileArithmetic::spread(Value rowUnit) {
+  Value lanes = vector::BroadcastOp::create(
+      builder, vectorOf(rowUnit.getType()), rowUnit);
+  if (!format.isDot())
+    return lanes;
+  return vector::BitCastOp::create(builder, splitLanes(format.rowBits()),
+                                   lanes);
+}
+
+Value TileArithmetic::widen(Value storedWeights, Header header) {
+  VectorType type = vectorOf(format.element);
+  switch (format.encoding) {
+  case Encoding::Float:
+    return storedWeights;
+  case Encoding::Half:
+    return arith::ExtFOp::create(builder, type, storedWeights);
+  case Encoding::Bytes:
+    return arith::SIToFPOp::create(builder, type, storedWeights);
+  case Encoding::OffsetBytes:
+    return arith::SubFOp::create(
+        builder, arith::SIToFPOp::create(builder, type, storedWeights),
+        header(PanelFormat::kOffset));
+  case Encoding::Dot:
+  case Encoding::CoarseDot:
+    VectorType wide = splitLanes(format.rowBits());
+    Value bytes = vector::BitCastOp::create(
+        builder, wide.clone(builder.getI8Type()), storedWeights);
+    return bytes.getType() == wide
+               ? bytes
+               : arith::ExtSIOp::create(builder, wide, bytes);
+  }
+  llvm_unreachable("unknown encoding");
+}
+
+Value TileArithmetic::dot(Value sum, Value row, Value weights) {
+  rnnabi::DotsAttr dots = format.target.getDots();
+  if (!dots.getBytes().empty()) {
+    // Where the order is free, the last operand can be one lane of a register.
+    if (dots.getSignedRows())
+      std::swap(row, weights);
+    return intrinsic(dots.getBytes(), sum.getType(), {sum, row, weights});
+  }
+  if (format.encoding == Encoding::CoarseDot) {
+    // The sums of pairs then only have to be added in pairs again.
+    row = intrinsic(dots.getBytePairs(), splitLanes(16), {row, weights});
+    weights = arith::ConstantOp::create(
+        builder, DenseElementsAttr::get(splitLanes(16), int16_t{1}));
+  }
+  return arith::AddIOp::create(
+      builder, sum,
+      intrinsic(dots.getWordPairs(), sum.getType(), {row, weights}));
+}
+
+Value TileArithmetic::accumulate(Value sum, Value spreadRow, Value weights) {
+  if (format.isDot())
+    return dot(sum, spreadRow, weights);
+  return buildMultiplyAdd(builder, format.target, spreadRow, weights, sum);
+}
+
+Value TileArithmetic::finish(Value sum, Header header, Value rowScale) {
+  if (format.storage().isFloat())
+    return sum;
+  if (rowScale) {
+    VectorType type = vectorOf(format.element);
+    sum = arith::MulFOp::create(
+        builder, arith::SIToFPOp::create(builder, type, sum),
+        vector::BroadcastOp::create(builder, type, rowScale));
+  }
+  return buildMultiplyAdd(builder, format.target, sum,
+                          header(PanelFormat::kScale),
+                          header(PanelFormat::kBias));
+}

@@ -1,0 +1,42 @@
+// What a register tile computes, for each encoding of the weights.
+
+#ifndef RNNEXPORT_LIB_CODEGEN_CPU_PRODUCTS_TILEARITHMETIC_H
+#define RNNEXPORT_LIB_CODEGEN_CPU_PRODUCTS_TILEARITHMETIC_H
+
+#include "PanelFormat.h"
+
+#include "mlir/IR/Builders.h"
+
+namespace mlir::rnnexport {
+
+class TileArithmetic {
+public:
+  /// Loads one vector of a field of the panel's header.
+  using Header = function_ref<Value(PanelFormat::Field)>;
+
+  TileArithmetic(ImplicitLocOpBuilder &builder, const PanelFormat &format)
+      : builder(builder), format(format) {}
+
+  /// What one step reads from a row: a real number, or 32 bits of integers.
+  Type rowUnit() const;
+
+  Value start(Header header);
+  Value spread(Value rowUnit);
+  Value widen(Value storedWeights, Header header);
+  Value accumulate(Value sum, Value spreadRow, Value weights);
+  /// `rowScale` is a scalar for `Dot`, and otherwise null.
+  Value finish(Value sum, Header header, Value rowScale);
+
+private:
+  VectorType vectorOf(Type element) const;
+  VectorType splitLanes(unsigned bits) const;
+  Value intrinsic(const Twine &name, Type result, ValueRange operands);
+  Value dot(Value sum, Value row, Value weights);
+
+  ImplicitLocOpBuilder &builder;
+  const PanelFormat &format;
+};
+
+} // namespace mlir::rnnexport
+
+#endif // RNNEXPORT_LIB_CODEGEN_CPU_PRODUCTS_TILEARITHMETIC_H

@@ -1,0 +1,20 @@
+// What `rnncpu-mark-subnormals` tells later passes, as unit attributes on
+// scalar ops and on products.
+
+#ifndef RNNEXPORT_LIB_CODEGEN_CPU_SUBNORMALS_MARKS_H
+#define RNNEXPORT_LIB_CODEGEN_CPU_SUBNORMALS_MARKS_H
+
+#include "llvm/ADT/StringRef.h"
+
+namespace mlir::rnnexport {
+
+/// The op must read and give subnormal numbers as IEEE 754 says.
+constexpr llvm::StringLiteral kKeepsSubnormals = "rnncpu.keeps_subnormals";
+
+/// The op makes a recurrence decay, and must not leave it at a subnormal
+/// number, where rounding would hold it for ever.
+constexpr llvm::StringLiteral kFades = "rnncpu.fades";
+
+} // namespace mlir::rnnexport
+
+#endif // RNNEXPORT_LIB_CODEGEN_CPU_SUBNORMALS_MARKS_H

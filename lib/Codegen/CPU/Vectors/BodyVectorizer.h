@@ -1,0 +1,67 @@
+// Runs the body of a linalg op on several consecutive positions of one loop.
+
+#ifndef RNNEXPORT_LIB_CODEGEN_CPU_VECTORS_BODYVECTORIZER_H
+#define RNNEXPORT_LIB_CODEGEN_CPU_VECTORS_BODYVECTORIZER_H
+
+#include "Support/Index.h"
+
+#include "mlir/IR/Block.h"
+
+namespace mlir::rnnexport {
+
+/// A buffer as one run of elements, with the arithmetic to address it.
+struct FlatBuffer {
+  static FlatBuffer of(ImplicitLocOpBuilder &builder, Value buffer);
+
+  Value elements;
+  Index offset;
+  SmallVector<Index> strides;
+};
+
+/// A value in each of the lanes.
+struct Lanes {
+  enum class Kind : uint8_t {
+    /// The same in all. `value` is that scalar.
+    Uniform,
+    /// One more in each than in the last. `value` is the first.
+    Counting,
+    /// `value` is a vector.
+    Varying
+  };
+
+  Value value;
+  Kind kind = Kind::Uniform;
+};
+
+class BodyVectorizer {
+public:
+  BodyVectorizer(ImplicitLocOpBuilder &builder, int64_t width)
+      : builder(builder), width(width) {}
+
+  static bool canVectorize(Block &body);
+
+  /// Reads or writes the elements at `offset`, `offset + stride`, and so on.
+  Lanes load(Value elements, Index offset, Index stride);
+  void store(Value value, Value elements, Index offset, Index stride);
+
+  /// Returns what the body yields. `positions` gives each loop's position.
+  SmallVector<Value> run(Block &body, ArrayRef<Lanes> arguments,
+                         ArrayRef<Lanes> positions);
+
+  /// A vector of `width` elements, or a scalar if that is 1.
+  Value expand(Lanes lanes);
+
+private:
+  Lanes lookup(Value value) const;
+  Lanes gather(Operation *load);
+  Lanes widen(Operation *op);
+  Value assemble(Type element, function_ref<Value(int64_t)> lane);
+
+  ImplicitLocOpBuilder &builder;
+  int64_t width;
+  DenseMap<Value, Lanes> known;
+};
+
+} // namespace mlir::rnnexport
+
+#endif // RNNEXPORT_LIB_CODEGEN_CPU_VECTORS_BODYVECTORIZER_H

@@ -1,0 +1,35 @@
+#ifndef RNNEXPORT_LIB_CODEGEN_COMMON_PASSES_TD
+#define RNNEXPORT_LIB_CODEGEN_COMMON_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class CommonPass<string name> : Pass<"rnn-" # name, "::mlir::ModuleOp">;
+
+def MarkStepLoops : CommonPass<"mark-step-loops"> {
+  let summary = "Tell the program's own loops from those that linalg ops become";
+}
+
+def AddStopChecks : CommonPass<"add-stop-checks"> {
+  let summary = "Ask the runtime whether to stop, after each millisecond or so";
+  let description = [{
+    A function counts down the operations that it has done. The innermost loop
+    of a linalg op pays for all its trips at once, and so stays as it is.
+  }];
+  let dependentDialects = [
+    "::mlir::rnnexport::rnnabi::AbiDialect",
+    "::mlir::arith::ArithDialect",
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::scf::SCFDialect"
+  ];
+}
+
+def LowerToModelAbi : CommonPass<"lower-to-model-abi"> {
+  let summary = "Convert to the LLVM dialect, calling the model runtime";
+  let dependentDialects = [
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::vector::VectorDialect",
+    "::mlir::ub::UBDialect"
+  ];
+}
+
+#endif // RNNEXPORT_LIB_CODEGEN_COMMON_PASSES_TD

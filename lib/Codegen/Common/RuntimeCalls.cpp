@@ -1,0 +1,363 @@
+#include "RuntimeCalls.h"
+
+#include "Dialect/Abi/IR/Abi.h"
+#include "Support/Bytes.h"
+#include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
+#include "rnnexport/Runtime/Limits.h"
+#include "rnnexport/Runtime/ModelAbi.h"
+
+#include "mlir/Conversion/LLVMCommon/Pattern.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/Support/SHA1.h"
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+using rnnabi::getEntryParameter;
+
+static Type pointerType(OpBuilder &builder) {
+  return LLVM::LLVMPointerType::get(builder.getContext());
+}
+
+static Value constant(OpBuilder &builder, Location loc, int64_t value) {
+  return LLVM::ConstantOp::create(builder, loc, builder.getI64Type(), value);
+}
+
+/// The runtime's numbers have 64 bits, whatever the target's indices have.
+static Value widen(OpBuilder &builder, Location loc, Value number) {
+  if (number.getType().isInteger(64))
+    return number;
+  return LLVM::SExtOp::create(builder, loc, builder.getI64Type(), number);
+}
+
+static ModuleOp currentModule(OpBuilder &builder) {
+  return builder.getInsertionBlock()->getParent()->getParentOfType<ModuleOp>();
+}
+
+Value rnnexport::callRuntime(OpBuilder &builder, Location loc, StringRef name,
+                             ValueRange arguments, Type result) {
+  ModuleOp module = currentModule(builder);
+  std::string symbol = ("rnnexport_rt_" + name).str();
+  auto callee = module.lookupSymbol<LLVM::LLVMFuncOp>(symbol);
+  if (!callee) {
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointToStart(module.getBody());
+    callee = LLVM::LLVMFuncOp::create(
+        builder, loc, symbol,
+        LLVM::LLVMFunctionType::get(
+            result ? result : LLVM::LLVMVoidType::get(builder.getContext()),
+            llvm::to_vector(arguments.getTypes())));
+  }
+  return LLVM::CallOp::create(builder, loc, callee, arguments).getResult();
+}
+
+Value rnnexport::buildParallelCall(ImplicitLocOpBuilder &builder, Value context,
+                                   func::FuncOp task, Value closure,
+                                   Value maxParts) {
+  Value function = func::ConstantOp::create(builder, task.getFunctionType(),
+                                            task.getSymName());
+  Value pointer = UnrealizedConversionCastOp::create(
+                      builder, pointerType(builder), function)
+                      .getResult(0);
+  Value parts =
+      arith::IndexCastOp::create(builder, builder.getI64Type(), maxParts);
+  return callRuntime(builder, builder.getLoc(), "parallel",
+                     {context, pointer, closure, parts}, builder.getI32Type());
+}
+
+Value rnnexport::buildThreadLimit(ImplicitLocOpBuilder &builder,
+                                  Value context) {
+  Value threads = callRuntime(builder, builder.getLoc(), "threads", context,
+                              builder.getI64Type());
+  return arith::IndexCastOp::create(builder, builder.getIndexType(), threads);
+}
+
+void rnnexport::failUnless(RewriterBase &rewriter, Location loc, Value holds,
+                           function_ref<void()> report) {
+  Block *before = rewriter.getInsertionBlock();
+  Block *after = rewriter.splitBlock(before, rewriter.getInsertionPoint());
+  Block *failed = rewriter.createBlock(before->getParent());
+  if (report)
+    report();
+  SmallVector<Value, 1> status;
+  if (cast<FunctionOpInterface>(before->getParentOp()).getNumResults() != 0)
+    status = {
+        LLVM::ConstantOp::create(rewriter, loc, rewriter.getI32Type(), 1)};
+  LLVM::ReturnOp::create(rewriter, loc, status);
+  rewriter.setInsertionPointToEnd(before);
+  LLVM::CondBrOp::create(rewriter, loc, holds, after, ValueRange(), failed,
+                         ValueRange(),
+                         std::pair<uint32_t, uint32_t>(1 << 20, 1));
+  rewriter.setInsertionPointToStart(after);
+}
+
+/// The address of a field of `abi::Tensor`: the data, or else one size. Padding
+/// gives it the same layout for either width of pointer.
+static Value tensorField(OpBuilder &builder, Operation *op,
+                         rnnabi::EntryParameter tensors, uint64_t position,
+                         std::optional<size_t> axis = std::nullopt) {
+  using model_runtime::abi::Tensor;
+  size_t offset = position * sizeof(Tensor) +
+                  (axis ? offsetof(Tensor, shape) + *axis * sizeof(int64_t)
+                        : offsetof(Tensor, data));
+  return LLVM::GEPOp::create(
+      builder, op->getLoc(), pointerType(builder), builder.getI8Type(),
+      getEntryParameter(op, tensors),
+      constant(builder, op->getLoc(), static_cast<int64_t>(offset)));
+}
+
+/// The size of a buffer, or -1 if it is over the limits. A negative size counts
+/// as zero: an allocation may have been hoisted over the assertion that refuses
+/// it.
+static Value byteSize(OpBuilder &builder, Location loc, MemRefType type,
+                      ValueRange dynamicSizes, unsigned indexBits) {
+  namespace abi = model_runtime::abi;
+  auto number = [&](int64_t value) { return constant(builder, loc, value); };
+  auto select = [&](Value condition, Value first, Value second) -> Value {
+    return LLVM::SelectOp::create(builder, loc, condition, first, second);
+  };
+  int64_t fixed = 1;
+  for (int64_t size : type.getShape())
+    if (size > 0 && llvm::MulOverflow(fixed, size, fixed))
+      return number(-1);
+
+  Value count = number(fixed);
+  Value least = number(llvm::is_contained(type.getShape(), 0) ? 0 : 1);
+  auto checked = LLVM::LLVMStructType::getLiteral(
+      builder.getContext(), {builder.getI64Type(), builder.getI1Type()});
+  for (Value size : dynamicSizes) {
+    size = widen(builder, loc, size);
+    least = LLVM::SMinOp::create(builder, loc, least, size);
+    Value product = LLVM::SMulWithOverflowOp::create(
+        builder, loc, checked, count,
+        LLVM::SMaxOp::create(builder, loc, size, number(1)));
+    count = select(LLVM::ExtractValueOp::create(builder, loc, product, 1),
+                   number(INT64_MAX),
+                   LLVM::ExtractValueOp::create(builder, loc, product, 0));
+  }
+  int64_t width = elementBytes(type.getElementType(), indexBits);
+  int64_t most = std::min(abi::kMaxElements, llvm::maxIntN(indexBits) / width);
+  Value isEmpty = LLVM::ICmpOp::create(builder, loc, LLVM::ICmpPredicate::sle,
+                                       least, number(0));
+  Value fits = LLVM::ICmpOp::create(
+      builder, loc, LLVM::ICmpPredicate::sle, count,
+      select(isEmpty, number(abi::kMaxIfEmpty), number(most)));
+  Value bytes = LLVM::MulOp::create(builder, loc, count, number(width));
+  return select(fits, select(isEmpty, number(0), bytes), number(-1));
+}
+
+namespace {
+/// For ops that yield a dense buffer. They outrank upstream's `malloc` calls.
+template <typename OpT>
+struct BufferPattern : ConvertOpToLLVMPattern<OpT> {
+  explicit BufferPattern(const LLVMTypeConverter &converter)
+      : ConvertOpToLLVMPattern<OpT>(converter, /*benefit=*/2) {}
+
+  LogicalResult replaceByBuffer(OpT op, Value data, ValueRange dynamicSizes,
+                                ConversionPatternRewriter &rewriter) const {
+    SmallVector<Value> sizes, strides;
+    Value count;
+    this->getMemRefDescriptorSizes(op.getLoc(), op.getType(), dynamicSizes,
+                                   rewriter, sizes, strides, count,
+                                   /*sizeInBytes=*/false);
+    rewriter.replaceOp(
+        op, {this->createMemRefDescriptor(op.getLoc(), op.getType(), data, data,
+                                          sizes, strides, rewriter)});
+    return success();
+  }
+
+  /// Asks the runtime function `name` for the memory.
+  LogicalResult allocate(OpT op, StringRef name, SmallVector<Value> arguments,
+                         ValueRange dynamicSizes,
+                         ConversionPatternRewriter &rewriter) const {
+    if (!op.getType().getLayout().isIdentity())
+      return op.emitOpError("cannot allocate a buffer that is not dense");
+    Location loc = op.getLoc();
+    arguments.insert(arguments.begin(),
+                     getEntryParameter(op, rnnabi::kContext));
+    arguments.push_back(
+        byteSize(rewriter, loc, op.getType(), dynamicSizes,
+                 this->getTypeConverter()->getIndexTypeBitwidth()));
+    Value data =
+        callRuntime(rewriter, loc, name, arguments, pointerType(rewriter));
+    Value null = LLVM::ZeroOp::create(rewriter, loc, data.getType());
+    failUnless(rewriter, loc,
+               LLVM::ICmpOp::create(rewriter, loc, LLVM::ICmpPredicate::ne,
+                                    data, null));
+    return replaceByBuffer(op, data, dynamicSizes, rewriter);
+  }
+};
+
+struct LowerAlloc : BufferPattern<memref::AllocOp> {
+  using BufferPattern::BufferPattern;
+
+  LogicalResult
+  matchAndRewrite(memref::AllocOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    return allocate(op, "alloc", {}, adaptor.getDynamicSizes(), rewriter);
+  }
+};
+
+struct LowerResultBuffer : BufferPattern<rnnabi::ResultBufferOp> {
+  using BufferPattern::BufferPattern;
+
+  LogicalResult
+  matchAndRewrite(rnnabi::ResultBufferOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Value position =
+        constant(rewriter, op.getLoc(), op.getPositionAttr().getInt());
+    return allocate(op, "result", {position}, adaptor.getDynamicSizes(),
+                    rewriter);
+  }
+};
+
+struct LowerArgument : BufferPattern<rnnabi::ArgumentOp> {
+  using BufferPattern::BufferPattern;
+
+  LogicalResult
+  matchAndRewrite(rnnabi::ArgumentOp op, OpAdaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    auto load = [&](Type type, std::optional<size_t> axis) -> Value {
+      return LLVM::LoadOp::create(rewriter, op.getLoc(), type,
+                                  tensorField(rewriter, op, rnnabi::kArguments,
+                                              op.getPosition(), axis));
+    };
+    // A narrow index is the first half of a size, as all targets are
+    // little-endian.
+    SmallVector<Value> dynamicSizes;
+    for (auto [axis, size] : llvm::enumerate(op.getType().getShape()))
+      if (ShapedType::isDynamic(size))
+        dynamicSizes.push_back(load(getIndexType(), axis));
+    return replaceByBuffer(op, load(pointerType(rewriter), std::nullopt),
+                           dynamicSizes, rewriter);
+  }
+};
+
+struct LowerDealloc : BufferPattern<memref::DeallocOp> {
+  using BufferPattern::BufferPattern;
+
+  LogicalResult
+  matchAndRewrite(memref::DeallocOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Value data = MemRefDescriptor(adaptor.getMemref())
+                     .allocatedPtr(rewriter, op.getLoc());
+    callRuntime(rewriter, op.getLoc(), "free",
+                {getEntryParameter(op, rnnabi::kContext), data});
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+
+struct LowerResultShape : ConvertOpToLLVMPattern<rnnabi::ResultShapeOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(rnnabi::ResultShapeOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    for (auto [axis, size] : llvm::enumerate(adaptor.getSizes()))
+      LLVM::StoreOp::create(
+          rewriter, op.getLoc(), widen(rewriter, op.getLoc(), size),
+          tensorField(rewriter, op, rnnabi::kResults, op.getPosition(), axis));
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+} // namespace
+
+/// The address of a C string. Equal strings share one global.
+static Value internString(OpBuilder &builder, Location loc, StringRef text) {
+  ModuleOp module = currentModule(builder);
+  std::string name =
+      "message_" +
+      llvm::toHex(llvm::SHA1::hash(llvm::arrayRefFromStringRef(text)));
+  if (!module.lookupSymbol(name)) {
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointToStart(module.getBody());
+    LLVM::GlobalOp::create(
+        builder, loc,
+        LLVM::LLVMArrayType::get(builder.getI8Type(), text.size() + 1),
+        /*isConstant=*/true, LLVM::Linkage::Private, name,
+        builder.getStringAttr(text.str() + '\0'));
+  }
+  return LLVM::AddressOfOp::create(builder, loc, pointerType(builder), name);
+}
+
+static void replaceByCheck(RewriterBase &rewriter, Operation *op, Value holds,
+                           StringRef message, ValueRange values) {
+  Location loc = op->getLoc();
+  Value context = getEntryParameter(op, rnnabi::kContext);
+  failUnless(rewriter, loc, holds, [&] {
+    Value array;
+    {
+      OpBuilder::InsertionGuard guard(rewriter);
+      rewriter.setInsertionPointToStart(context.getParentBlock());
+      array = LLVM::AllocaOp::create(
+          rewriter, loc, pointerType(rewriter), rewriter.getI64Type(),
+          constant(rewriter, loc, static_cast<int64_t>(values.size())));
+    }
+    for (auto [position, value] : llvm::enumerate(values))
+      LLVM::StoreOp::create(
+          rewriter, loc, widen(rewriter, loc, value),
+          LLVM::GEPOp::create(rewriter, loc, array.getType(),
+                              rewriter.getI64Type(), array,
+                              LLVM::GEPArg(static_cast<int32_t>(position))));
+    callRuntime(rewriter, loc, "fail",
+                {context, internString(rewriter, loc, message), array});
+  });
+  rewriter.eraseOp(op);
+}
+
+namespace {
+struct LowerAssert : ConvertOpToLLVMPattern<AssertOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(AssertOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    replaceByCheck(rewriter, op, adaptor.getPredicate(), op.getMessage(),
+                   adaptor.getValues());
+    return success();
+  }
+};
+
+struct LowerStopIf : ConvertOpToLLVMPattern<rnnabi::StopIfOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(rnnabi::StopIfOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Location loc = op.getLoc();
+    Value zero =
+        LLVM::ConstantOp::create(rewriter, loc, rewriter.getI32Type(), 0);
+    failUnless(rewriter, loc,
+               LLVM::ICmpOp::create(rewriter, loc, LLVM::ICmpPredicate::eq,
+                                    adaptor.getAnswer(), zero));
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+
+struct LowerPlainAssert : ConvertOpToLLVMPattern<cf::AssertOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(cf::AssertOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    std::string escaped;
+    for (char letter : op.getMsg())
+      escaped.append(letter == '{' || letter == '}' ? 2 : 1, letter);
+    replaceByCheck(rewriter, op, adaptor.getArg(), escaped, {});
+    return success();
+  }
+};
+} // namespace
+
+void rnnexport::populateRuntimeCallPatterns(const LLVMTypeConverter &converter,
+                                            RewritePatternSet &patterns) {
+  patterns
+      .add<LowerAlloc, LowerArgument, LowerAssert, LowerDealloc,
+           LowerPlainAssert, LowerResultBuffer, LowerResultShape, LowerStopIf>(
+          converter);
+}

@@ -1,5 +1,0 @@
-rnnexport_library(RNNExportGpuToLLVM
-  CallDeviceMath.cpp
-  LowerHost.cpp
-  LowerKernels.cpp
-  LINK RNNExportCodegen RNNExportGpuCodegen)

@@ -1,0 +1,95 @@
+#include "Schedule.h"
+
+#include "Support/Bytes.h"
+
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+using namespace mlir::rnnexport::rnngpu;
+
+int64_t rnngpu::chooseLanes(const Stage &stage, const Crew &crew) {
+  // With fewer terms each, the lanes would spend their time on shuffles.
+  constexpr int64_t kLeastTerms = 16, kThreadsInFlight = 32768;
+  int64_t points = estimate(stage.points(crew.rowAxis));
+  int64_t lanes = 1;
+  bool gainsFromLanes = false;
+  for (const Nest *nest : stage.reductions()) {
+    int64_t terms = estimate(nest->depth());
+    if (!nest->depth().constant() && points <= kThreads)
+      terms = kWarp * kLeastTerms;
+    lanes = std::max(lanes, terms / kLeastTerms);
+    gainsFromLanes |= !nest->factors().empty() ||
+                      nest->runsAlongDepth(nest->slice(nest->term()));
+  }
+  lanes = llvm::bit_floor<uint64_t>(std::min(lanes, kWarp));
+  if (!crew.threads && gainsFromLanes)
+    return lanes;
+  while (lanes > 1 && points * lanes > crew.threads.value_or(kThreadsInFlight))
+    lanes /= 2;
+  return lanes;
+}
+
+int64_t rnngpu::runLength(const Nest &nest) {
+  return nest.sizes[nest.reduction.back()].isMultipleOf(4) ? 4 : 1;
+}
+
+static bool isInvariant(const Nest &nest, const Slice &slice,
+                        const Effects &loop) {
+  auto isFixed = [](const Polynomial &p) { return p.constant().has_value(); };
+  // The whole operand is read ahead of the loop, and of any check in it.
+  auto staysPut = [&](unsigned operand) {
+    const Access &access = nest.accesses[operand];
+    return access.root && !loop.mayWrite(access.root) &&
+           cast<MemRefType>(access.root.getType()).hasStaticShape() &&
+           isFixed(access.offset) && llvm::all_of(access.strides, isFixed);
+  };
+  auto isLocal = [&](Value value) {
+    return value.getParentBlock() == &nest.body() ||
+           matchPattern(value, m_Constant());
+  };
+  return !slice.operands.empty() && llvm::all_of(slice.operands, staysPut) &&
+         llvm::all_of(slice.ops, [&](Operation *op) {
+           return op->getNumRegions() == 0 &&
+                  llvm::all_of(op->getOperands(), isLocal);
+         });
+}
+
+std::optional<unsigned> rnngpu::residentFactor(const Stage &stage,
+                                               const Nest &nest,
+                                               const Crew &crew,
+                                               const Effects &loop) {
+  if (!nest.depth().constant() || !stage.points(crew.rowAxis).constant())
+    return std::nullopt;
+  SmallVector<Slice, 2> factors = nest.factors();
+  for (unsigned side : llvm::reverse(llvm::seq<unsigned>(factors.size())))
+    if (isInvariant(nest, factors[side], loop) &&
+        !(crew.rowAxis && factors[side].loops[nest.parallel[*crew.rowAxis]]))
+      return side;
+  return std::nullopt;
+}
+
+int64_t rnngpu::residentWords(const Stage &stage, const Crew &crew,
+                              const Effects &loop) {
+  int64_t lanes = chooseLanes(stage, crew);
+  int64_t rounds =
+      llvm::divideCeil(estimate(stage.points(crew.rowAxis)) * lanes,
+                       crew.threads.value_or(kThreads));
+  int64_t words = 0;
+  for (const Nest *nest : stage.reductions()) {
+    if (!residentFactor(stage, *nest, crew, loop))
+      continue;
+    int64_t terms =
+        llvm::alignTo(estimate(nest->depth()), lanes * runLength(*nest)) /
+        lanes;
+    words += terms * llvm::divideCeil(elementBytes(nest->term().getType()), 4);
+  }
+  return std::min<int64_t>(words * stage.gates, INT32_MAX) * rounds;
+}
+
+bool rnngpu::suitsOneBlock(const Stage &stage) {
+  constexpr int64_t kMostWork = 16384;
+  int64_t points = stage.points().constant().value_or(INT64_MAX);
+  return points <= kThreads / chooseLanes(stage, {}) ||
+         stage.work().constant().value_or(INT64_MAX) <= kMostWork;
+}

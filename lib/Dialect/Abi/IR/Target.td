@@ -1,0 +1,77 @@
+#ifndef RNNEXPORT_LIB_DIALECT_ABI_IR_TARGET_TD
+#define RNNEXPORT_LIB_DIALECT_ABI_IR_TARGET_TD
+
+include "Dialect/Abi/IR/AbiBase.td"
+include "mlir/IR/AttrTypeBase.td"
+
+class Abi_Attr<string name, string word> : AttrDef<Abi_Dialect, name> {
+  let mnemonic = word;
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+defvar Abi_Text = StringRefParameter<>;
+defvar Abi_OptionalText = StringRefParameter<"", [{""}]>;
+defvar Abi_Flag = DefaultValuedParameter<"bool", "false">;
+
+def Abi_DotsAttr : Abi_Attr<"Dots", "dots"> {
+  let summary = "The instructions that sum products of narrow integers";
+  let description = [{
+    Each is the name of an LLVM intrinsic on whole vectors, or is left out.
+
+    - `bytes` adds four products of bytes to each 32-bit lane. Not every
+      processor of the kind has it: it needs the LLVM feature `bytes_feature`.
+    - `word_pairs` gives the sums of pairs of products of 16-bit integers.
+    - `byte_pairs` does so for bytes, in 16 bits, where they may saturate.
+
+    Weights are signed. Bytes of rows are unsigned, but for `signed_rows`.
+  }];
+  let parameters = (ins Abi_OptionalText:$bytes,
+                        Abi_OptionalText:$bytes_feature,
+                        Abi_OptionalText:$word_pairs,
+                        Abi_OptionalText:$byte_pairs, Abi_Flag:$signed_rows);
+}
+
+def Abi_CudaAttr : Abi_Attr<"Cuda", "cuda"> {
+  let summary = "An NVIDIA GPU: NN for sm_NN, and ten times its PTX version";
+  let parameters = (ins "int64_t":$sm, "int64_t":$ptx);
+}
+
+def Abi_TargetAttr : Abi_Attr<"Target", "target"> {
+  let summary = "All that the compiler knows of the machine that runs a model";
+  let description = [{
+    It stands on the module as `rnnabi.target`. A pass asks it for a capability,
+    and never for an architecture.
+
+    - `name` is what the library reports in its signature.
+    - `triple`, `cpu` and `tune_cpu` are LLVM's names for the system, the
+      instruction set and the scheduling model.
+    - `object_format` picks the linker.
+    - `level` is the number by which the runtime checks for that instruction
+      set before it runs a model.
+    - `cache_bytes` is the size of one core's second-level cache.
+    - With a `device`, tensors live there, and the processor only launches
+      kernels.
+
+    Constraints:
+
+    1. Pointers and indices have 32 or 64 bits, and an index holds a pointer.
+    2. Threads and devices need indices of 64 bits, as the runtime passes them.
+    3. A vector has 128, 256 or 512 bits, and there are at least 16 registers.
+    4. There is some cache.
+  }];
+  let parameters = (ins Abi_Text:$name, Abi_Text:$triple,
+                        Abi_Text:$object_format, "int64_t":$pointer_bits,
+                        "int64_t":$index_bits, Abi_Text:$cpu,
+                        Abi_Text:$tune_cpu, "int64_t":$level,
+                        "int64_t":$vector_bits, "int64_t":$vector_registers,
+                        Abi_Flag:$has_fma, "DotsAttr":$dots,
+                        "int64_t":$cache_bytes, Abi_Flag:$has_threads,
+                        OptionalParameter<"CudaAttr">:$device);
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    /// Names the back end and the runtime: "cpu" or "cuda".
+    ::llvm::StringRef getKind() const { return getDevice() ? "cuda" : "cpu"; }
+  }];
+}
+
+#endif // RNNEXPORT_LIB_DIALECT_ABI_IR_TARGET_TD

@@ -1,0 +1,45 @@
+#include "RNNCpu.h"
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/OpImplementation.h"
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+using namespace mlir::rnnexport::rnncpu;
+
+#include "Dialect/RNNCpu/IR/RNNCpuDialect.cpp.inc"
+#include "Dialect/RNNCpu/IR/RNNCpuEnums.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "Dialect/RNNCpu/IR/RNNCpuOps.cpp.inc"
+
+void RNNCpuDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "Dialect/RNNCpu/IR/RNNCpuOps.cpp.inc"
+      >();
+}
+
+LogicalResult ProductOp::verify() {
+  auto rows = cast<ShapedType>(getRows().getType());
+  auto panels = cast<ShapedType>(getPanels().getType());
+  auto out = cast<ShapedType>(getOut().getType());
+  if (panels.getRank() != 3 || !panels.hasStaticShape() ||
+      rows.getRank() != 2 || out.getRank() != 2 ||
+
+      out.getShape().back() != panels.getDimSize(0) * panels.getDimSize(2))
+    return emitOpError("expects [M, K], [P, lines, W] and [M, P * W]");
+  if (llvm::is_contained({Encoding::Dot, Encoding::CoarseDot}, getEncoding()) !=
+      static_cast<bool>(getRowScales()))
+    return emitOpError("takes row scales exactly when its encoding is dot");
+  return success();
+}
+
+void ProductOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  if (getResult())
+    return;
+  for (OpOperand *input : getDpsInputOperands())
+    effects.emplace_back(MemoryEffects::Read::get(), input);
+  effects.emplace_back(MemoryEffects::Write::get(), &getOutMutable());
+}

@@ -1,0 +1,57 @@
+#ifndef RNNEXPORT_LIB_DIALECT_RNNCPU_IR_RNNCPUOPS_TD
+#define RNNEXPORT_LIB_DIALECT_RNNCPU_IR_RNNCPUOPS_TD
+
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/DestinationStyleOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def RNNCpu_Dialect : Dialect {
+  let name = "rnncpu";
+  let cppNamespace = "::mlir::rnnexport::rnncpu";
+  let summary = "What the CPU pipeline needs between linalg and LLVM (internal)";
+}
+
+class RNNCpu_Op<string mnemonic, list<Trait> traits = []>
+    : Op<RNNCpu_Dialect, mnemonic, traits>;
+
+def RNNCpu_Encoding : I32EnumAttr<"Encoding", "how weights are stored", [
+    I32EnumAttrCase<"Float", 0, "float">,
+    I32EnumAttrCase<"Half", 1, "half">,
+    I32EnumAttrCase<"Bytes", 2, "bytes">,
+    I32EnumAttrCase<"OffsetBytes", 3, "offset_bytes">,
+    I32EnumAttrCase<"Dot", 4, "dot">,
+    I32EnumAttrCase<"CoarseDot", 5, "coarse_dot">]> {
+  let cppNamespace = "::mlir::rnnexport::rnncpu";
+}
+
+def RNNCpu_ProductOp : RNNCpu_Op<"product", [DestinationStyleOpInterface,
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Rows times packed weights, plus a bias";
+  let description = [{
+    `rows` is [M, K] and `out` is [M, P * W], which is overwritten.
+    `panels` is [P, lines, W]: each panel holds the biases and the weights of W
+    columns, in the order that a kernel reads them.
+
+    `half`, `bytes` and `offset_bytes` (with a zero point) are narrow weights,
+    widened in registers. With `dot` the rows are integers too, each with an
+    entry of `row_scales`. `coarse_dot` is the same, with rows of 7 bits.
+
+    With `skips_zeros`, rows that are all zero, as an initial state usually is,
+    give the bias and read no weights. It needs finite `float` weights.
+  }];
+  let arguments = (ins AnyShaped:$rows, AnyShaped:$panels,
+                       Optional<AnyShaped>:$row_scales, AnyShaped:$out,
+                       RNNCpu_Encoding:$encoding, UnitAttr:$skips_zeros);
+  let results = (outs Optional<AnyRankedTensor>:$result);
+  let assemblyFormat = [{
+    $encoding $rows `,` $panels (`,` $row_scales^)? `into` $out attr-dict `:`
+    functional-type(operands, results)
+  }];
+  let extraClassDeclaration = [{
+    ::mlir::MutableOperandRange getDpsInitsMutable() { return getOutMutable(); }
+  }];
+  let hasVerifier = 1;
+}
+
+#endif // RNNEXPORT_LIB_DIALECT_RNNCPU_IR_RNNCPUOPS_TD

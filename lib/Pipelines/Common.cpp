@@ -1,0 +1,74 @@
+#include "Codegen/Common/Passes.h"
+#include "Dialect/Abi/Transforms/Passes.h"
+#include "Dialect/RNNX/Transforms/Passes.h"
+#include "Stages.h"
+#include "Transforms/Passes.h"
+#include "rnnexport/Conversion/Passes.h"
+#include "rnnexport/Dialect/RNNExport/Transforms/Passes.h"
+
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+
+void rnnexport::addTargetStage(OpPassManager &pm, StringRef kind,
+                               StringRef name) {
+  pm.addPass(createSetTarget({name.str(), kind.str()}));
+  addLiftStage(pm);
+  pm.addPass(createCheckTypes());
+}
+
+void rnnexport::addWeightStage(OpPassManager &pm, bool quantize) {
+  pm.addPass(createFoldScales());
+  if (quantize) {
+    pm.addPass(createQuantizeWeights());
+    addCleanup(pm);
+  }
+}
+
+void rnnexport::addEntryStage(OpPassManager &pm) {
+  pm.addPass(createInlinerPass());
+  pm.addPass(createCheckTypes());
+  pm.addPass(createOutlineEntryPoints());
+}
+
+void rnnexport::addBufferStage(OpPassManager &pm, bool useStack) {
+  pm.addPass(createLowerQuantization());
+  pm.addPass(createFuseElementwise());
+  pm.addPass(createPlaceLoopState());
+  pm.addPass(createSinkInitializers());
+  bufferization::OneShotBufferizePassOptions options;
+  options.allowReturnAllocsFromLoops = true;
+  pm.addPass(bufferization::createOneShotBufferizePass(options));
+  addCleanup(pm);
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createPlaceResults());
+
+  // Sizes move out of loops first, so that allocations can follow.
+  pm.addPass(createLoopInvariantCodeMotionPass());
+  OpPassManager &functions = pm.nest<func::FuncOp>();
+  functions.addPass(bufferization::createBufferLoopHoistingPass());
+  if (useStack)
+    functions.addPass(bufferization::createPromoteBuffersToStackPass(
+        {/*maxAllocSizeInBytes=*/128, /*maxRankOfAllocatedMemRef=*/0}));
+  bufferization::buildBufferDeallocationPipeline(pm);
+  pm.addNestedPass<func::FuncOp>(
+      bufferization::createOptimizeAllocationLivenessPass());
+  pm.addPass(createConvertBufferizationToMemRefPass());
+}
+
+void rnnexport::addBranchStage(OpPassManager &pm) {
+  pm.addPass(createAddStopChecks());
+  pm.addPass(createExpandReshapes());
+  pm.addPass(memref::createExpandStridedMetadataPass());
+  pm.addPass(createLowerAffinePass());
+  addCleanup(pm);
+  pm.addPass(createSCFToControlFlowPass());
+}

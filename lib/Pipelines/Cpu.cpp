@@ -1,0 +1,36 @@
+#include "Codegen/CPU/Passes.h"
+#include "Codegen/Common/Passes.h"
+#include "Dialect/RNNCpu/IR/RNNCpu.h"
+#include "Stages.h"
+#include "Transforms/Passes.h"
+
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+
+void rnnexport::addCpuStages(OpPassManager &pm, bool quantize) {
+  pm.addPass(createChunkStacks());
+  addLayerStage(pm);
+  addWeightStage(pm, quantize);
+  addLinalgStage(pm, /*scansRows=*/true);
+  addEntryStage(pm);
+  pm.addPass(createPackWeights());
+  addBufferStage(pm, /*useStack=*/true);
+
+  pm.addPass(createLowerAffinePass());
+  pm.addPass(createHoistAllocations(
+      {/*beside=*/rnncpu::ProductOp::getOperationName().str()}));
+  pm.addPass(createMarkSubnormals());
+  pm.addPass(createParallelizeLoops());
+  pm.addPass(createKeepSubnormals());
+  pm.addPass(createMarkStepLoops());
+  pm.addPass(createLowerProducts());
+  pm.addPass(createVectorize());
+  pm.addPass(createApproximateMath());
+
+  addBranchStage(pm);
+  pm.addPass(createLowerToModelAbi());
+  pm.addPass(createReconcileUnrealizedCastsPass());
+}

@@ -1,0 +1,53 @@
+#include "Stages.h"
+#include "rnnexport/Conversion/Passes.h"
+#include "rnnexport/Dialect/RNNExport/Transforms/Passes.h"
+#include "rnnexport/Pipelines/Pipelines.h"
+
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+
+void rnnexport::addCleanup(OpPassManager &pm) {
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createCSEPass());
+}
+
+void rnnexport::addLiftStage(OpPassManager &pm) {
+  pm.addPass(createLoadWeights());
+  pm.addPass(createUnlift());
+  pm.addPass(createLift({/*onlyMutable=*/true}));
+  pm.addPass(createInlineSymbols());
+  addCleanup(pm);
+}
+
+void rnnexport::addLayerStage(OpPassManager &pm) {
+  pm.addPass(createDecomposeRNN());
+  pm.addPass(createExpandCells());
+  addCleanup(pm);
+}
+
+static void addConversions(OpPassManager &pm, bool keepsAsserts,
+                           bool scansRows) {
+  pm.addPass(createConvertRNNExportToSCF({keepsAsserts}));
+  pm.addPass(createConvertRNNXToLinalg({scansRows}));
+}
+
+static void resolveSizes(OpPassManager &pm) {
+  pm.addPass(memref::createResolveRankedShapeTypeResultDimsPass());
+  addCleanup(pm);
+}
+
+void rnnexport::addLinalgStage(OpPassManager &pm, bool scansRows) {
+  addConversions(pm, /*keepsAsserts=*/true, scansRows);
+  resolveSizes(pm);
+}
+
+void rnnexport::buildLowerToLinalgPipeline(OpPassManager &pm) {
+  addLiftStage(pm);
+  addLayerStage(pm);
+  addConversions(pm, /*keepsAsserts=*/false, /*scansRows=*/false);
+  pm.addPass(createLowerQuantization());
+  resolveSizes(pm);
+}

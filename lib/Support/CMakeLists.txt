@@ -1,0 +1,6 @@
+rnnexport_library(RNNExportSupport
+  Builders.cpp
+  Bytes.cpp
+  Index.cpp
+  Remarks.cpp
+  ShapeCleanup.cpp)

@@ -1,0 +1,37 @@
+// What differs between the kinds of target.
+
+#ifndef RNNEXPORT_LIB_TARGET_BACKENDS_BACKEND_H
+#define RNNEXPORT_LIB_TARGET_BACKENDS_BACKEND_H
+
+#include "Dialect/Abi/IR/Abi.h"
+
+#include "mlir/Pass/PassManager.h"
+#include "llvm/IR/Module.h"
+
+#include <memory>
+
+namespace mlir::rnnexport {
+
+/// One compilation's back end. Its functions are called in this order.
+class Backend {
+public:
+  static std::unique_ptr<Backend> create(rnnabi::TargetAttr target);
+  virtual ~Backend() = default;
+
+  /// Adds all the passes after `addTargetStage`.
+  virtual void buildPipeline(OpPassManager &pm, bool quantize) const = 0;
+
+  /// Compiles what runs on a device, and leaves only the host's code in
+  /// `program`. `dump` may be null.
+  virtual LogicalResult takeDeviceCode(ModuleOp program,
+                                       llvm::raw_ostream *dump) {
+    return success();
+  }
+
+  /// Adds the tables through which the runtime finds that code.
+  virtual void describeDeviceCode(llvm::Module &model) const {}
+};
+
+} // namespace mlir::rnnexport
+
+#endif // RNNEXPORT_LIB_TARGET_BACKENDS_BACKEND_H

@@ -1,0 +1,124 @@
+#include "Descriptor.h"
+
+#include "Support/Bytes.h"
+#include "Target/Linkers/Linker.h"
+#include "Target/Objects/ObjectLayout.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/GlobalVariable.h"
+#include "llvm/IR/Module.h"
+
+namespace mlir::rnnexport {
+
+namespace {
+
+class TableBuilder {
+public:
+  explicit TableBuilder(llvm::Module &module)
+      : module(module), context(module.getContext()) {}
+
+  llvm::GlobalVariable *constant(llvm::Constant *value) {
+    return new llvm::GlobalVariable(module, value->getType(),
+                                    /*isConstant=*/true,
+                                    llvm::GlobalValue::PrivateLinkage, value);
+  }
+
+  llvm::GlobalVariable *string(StringRef text) {
+    return constant(llvm::ConstantDataArray::getString(context, text));
+  }
+
+  void define(StringRef name, llvm::Constant *value) {
+    llvm::GlobalVariable *global = constant(value);
+    global->setName(name);
+    global->setLinkage(llvm::GlobalValue::ExternalLinkage);
+  }
+
+  llvm::Constant *null() {
+    return llvm::ConstantPointerNull::get(llvm::PointerType::get(context, 0));
+  }
+
+  llvm::Constant *strings(ArrayRef<std::string> texts) {
+    SmallVector<llvm::Constant *> pointers;
+    for (const std::string &text : texts)
+      pointers.push_back(string(text));
+    return constant(llvm::ConstantStruct::getAnon(context, pointers));
+  }
+
+  llvm::Constant *record(ArrayRef<llvm::Constant *> pointers,
+                         ArrayRef<int64_t> integers) {
+    SmallVector<llvm::Constant *> fields(pointers);
+    fields.push_back(llvm::ConstantDataArray::get(context, integers));
+    return llvm::ConstantStruct::getAnon(fields);
+  }
+
+  llvm::Constant *table(ArrayRef<Port> ports) {
+    SmallVector<llvm::Constant *> rows;
+    for (const Port &port : ports)
+      rows.push_back(row(port));
+    return constant(llvm::ConstantStruct::getAnon(context, rows));
+  }
+
+private:
+  llvm::Constant *row(const Port &port) {
+    llvm::Constant *initial = null();
+    ArrayRef<int64_t> initialShape;
+    if (port.initial) {
+      llvm::GlobalVariable *data = string(rawBytes(port.initial));
+      data->setAlignment(llvm::Align(abi::kAlignment));
+      initial = data;
+      initialShape = port.initial.getType().getShape();
+    }
+    SmallVector<int64_t> integers = {port.dtype, int64_t(port.shape.size()),
+                                     port.partner};
+    for (ArrayRef<int64_t> shape : {ArrayRef(port.shape), initialShape}) {
+      llvm::append_range(integers, shape);
+      integers.append(abi::kMaxRank - shape.size(), 0);
+    }
+    return record({string(port.name), initial}, integers);
+  }
+
+  llvm::Module &module;
+  llvm::LLVMContext &context;
+};
+
+} // namespace
+
+void addDescriptor(llvm::Module &module, const Signature &signature,
+                   rnnabi::TargetAttr target, ArrayRef<StringRef> features,
+                   int64_t threads) {
+  bool needsDot =
+      llvm::is_contained(features, target.getDots().getBytesFeature());
+  TableBuilder builder(module);
+  llvm::GlobalVariable *json =
+      builder.string(signature.toJson(target.getName()));
+  json->setSection(
+      Linker::forFormat(target.getObjectFormat()).signatureSection());
+  builder.define(
+      "rnnexport_model_descriptor",
+      builder.record({builder.table(signature.arguments),
+                      builder.table(signature.results), json},
+                     {signature.stateCount, int64_t(signature.arguments.size()),
+                      signature.updateCount, int64_t(signature.results.size()),
+                      target.getLevel(), needsDot, threads}));
+}
+
+void addDeviceDescriptor(llvm::Module &module, const DeviceCode &code,
+                         rnnabi::CudaAttr chip) {
+  // PTX 7.0 came with CUDA 11.0, and the two have counted up together since.
+  int64_t ptx = code.ptx.empty() ? 70 : chip.getPtx();
+  int64_t oldestDriver = (ptx / 10 + 4) * 1000 + ptx % 10 * 10;
+  TableBuilder builder(module);
+  llvm::GlobalVariable *weights = module.getGlobalVariable(kWeightsSymbol);
+  int64_t weightBytes = weights
+                            ? int64_t(module.getDataLayout().getTypeAllocSize(
+                                  weights->getValueType()))
+                            : 0;
+  builder.define(
+      "rnnexport_model_device",
+      builder.record(
+          {builder.string(code.ptx), builder.strings(code.kernels),
+           builder.strings(code.messages), weights ? weights : builder.null()},
+          {int64_t(code.kernels.size()), int64_t(code.messages.size()),
+           weightBytes, chip.getSm(), oldestDriver}));
+}
+
+} // namespace mlir::rnnexport

@@ -1,0 +1,118 @@
+#include "MachineCode.h"
+
+#include "LLVMTools.h"
+#include "Target/Objects/ObjectLayout.h"
+#include "Target/Objects/Sanitizers.h"
+#include "rnnexport/Runtime/Embedded.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Support/SmallVectorMemoryBuffer.h"
+
+namespace mlir::rnnexport {
+
+using llvm::createStringError;
+using llvm::StringRef;
+
+llvm::Expected<HostMachine> HostMachine::create(rnnabi::TargetAttr target) {
+  llvm::TargetOptions options;
+  options.FunctionSections = true;
+  options.UseInitArray = true;
+  HostMachine host;
+  host.target = target;
+  // The machine is the baseline one. Generated functions ask for more.
+  if (llvm::Error error =
+          createMachine(target.getTriple(), /*cpu=*/"", /*features=*/"",
+                        options, llvm::Reloc::PIC_,
+                        llvm::CodeGenOptLevel::Default)
+              .moveInto(host.machine))
+    return error;
+  return host;
+}
+
+static void makeInternal(llvm::GlobalObject &global) {
+  global.setLinkage(llvm::GlobalValue::InternalLinkage);
+  global.setComdat(nullptr);
+}
+
+llvm::Error HostMachine::optimize(llvm::Module &model,
+                                  ArrayRef<StringRef> features) const {
+  model.setTargetTriple(machine->getTargetTriple());
+  model.setDataLayout(dataLayout());
+  std::string faults;
+  llvm::raw_string_ostream faultStream(faults);
+  if (llvm::verifyModule(model, &faultStream))
+    return createStringError("the generated code is invalid: " + faults);
+
+  // A user's symbol named `expf` must not capture the calls that LLVM adds.
+  for (llvm::GlobalObject &global : model.global_objects()) {
+    StringRef name = global.getName();
+    if (global.isDeclaration() || name == "rnnexport_model_run" ||
+        name == "rnnexport_model_shapes" || name == kWeightsSymbol)
+      continue;
+    makeInternal(global);
+    global.setName("model." + name.str());
+  }
+  std::string width = std::to_string(target.getVectorBits());
+  for (llvm::Function &function : model) {
+    if (function.isIntrinsic())
+      continue;
+    function.setDoesNotThrow();
+    if (function.isDeclaration())
+      continue;
+    function.addFnAttr("target-cpu", target.getCpu());
+    if (!features.empty())
+      function.addFnAttr("target-features", "+" + llvm::join(features, ",+"));
+    function.addFnAttr("tune-cpu", target.getTuneCpu());
+    function.addFnAttr("min-legal-vector-width", width);
+    function.addFnAttr("prefer-vector-width", width);
+    function.setUWTableKind(llvm::UWTableKind::Async);
+  }
+
+  return runLLVMPasses(model, "default<O2>", machine.get());
+}
+
+/// Adds AddressSanitizer's checks. The program that loads the model must have
+/// the sanitizers' library.
+static llvm::Error sanitizeAddresses(llvm::Module &module) {
+  for (llvm::Function &function : module)
+    if (!function.isDeclaration())
+      function.addFnAttr(llvm::Attribute::SanitizeAddress);
+  return runLLVMPasses(module, "asan", /*machine=*/nullptr);
+}
+
+llvm::Error HostMachine::linkRuntime(llvm::Module &model) const {
+  StringRef bitcode = embedded::runtime(target.getTriple(), target.getKind());
+  if (bitcode.empty())
+    return createStringError("there is no runtime for " + target.getName());
+  auto runtime =
+      llvm::parseBitcodeFile({bitcode, "runtime"}, model.getContext());
+  if (!runtime)
+    return runtime.takeError();
+  (*runtime)->setTargetTriple(model.getTargetTriple());
+  if (llvm::Linker::linkModules(model, std::move(*runtime)))
+    return createStringError("cannot link the runtime");
+  for (llvm::GlobalObject &global : model.global_objects())
+    if (!global.isDeclaration() && !global.hasAppendingLinkage() &&
+        !global.hasLocalLinkage() &&
+        !global.getName().starts_with(kNamePlaceholder))
+      makeInternal(global);
+  return kSanitizeModels ? sanitizeAddresses(model) : llvm::Error::success();
+}
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+HostMachine::emit(llvm::Module &module, llvm::CodeGenFileType type) const {
+  llvm::SmallVector<char, 0> bytes;
+  llvm::raw_svector_ostream stream(bytes);
+  llvm::legacy::PassManager passes;
+  if (machine->addPassesToEmitFile(passes, stream, nullptr, type))
+    return createStringError("cannot generate code for " + target.getTriple());
+  passes.run(module);
+  return std::make_unique<llvm::SmallVectorMemoryBuffer>(
+      std::move(bytes), /*RequiresNullTerminator=*/false);
+}
+
+} // namespace mlir::rnnexport

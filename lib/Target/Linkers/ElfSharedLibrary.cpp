@@ -1,0 +1,189 @@
+#include "ElfSharedLibrary.h"
+
+#include "Target/Objects/Sanitizers.h"
+#include "Target/Objects/WriteFiles.h"
+#include "lld/Common/Driver.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/InterfaceStub/ELFObjHandler.h"
+#include "llvm/InterfaceStub/IFSStub.h"
+#include "llvm/Object/ELFObjectFile.h"
+#include "llvm/Support/CRC.h"
+#include "llvm/Support/EndianStream.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/JSON.h"
+
+#include <map>
+#include <mutex>
+
+LLD_HAS_DRIVER(elf)
+
+namespace mlir::rnnexport {
+
+using llvm::createStringError;
+using llvm::StringRef;
+using ElfFile = llvm::object::ELF64LEFile;
+
+constexpr llvm::StringLiteral kNoteOwner = "rnnexport";
+constexpr size_t kNoteAlignment = 4;
+/// The note's type.
+constexpr uint32_t kManifestVersion = 1;
+
+std::string makeManifestNote(const Manifest &fields) {
+  std::string manifest(sizeof(uint32_t), '\0');
+  llvm::raw_string_ostream(manifest)
+      << llvm::json::Value(llvm::json::Object{{"name", fields.name},
+                                              {"signature", fields.signature},
+                                              {"header", fields.header}});
+
+  std::string note;
+  llvm::raw_string_ostream out(note);
+  for (size_t word :
+       {kNoteOwner.size() + 1, manifest.size(), size_t{kManifestVersion}})
+    llvm::support::endian::write<uint32_t>(out, word, llvm::endianness::little);
+  out << kNoteOwner << '\0';
+  note.resize(llvm::alignTo(note.size(), kNoteAlignment));
+  note += manifest;
+  note.resize(llvm::alignTo(note.size(), kNoteAlignment));
+  return note;
+}
+
+/// Stores the CRC-32 of all that gets loaded. The ELF header is left out,
+/// because `strip` rewrites it.
+static llvm::Error seal(llvm::WritableMemoryBuffer &library) {
+  StringRef bytes = library.MemoryBuffer::getBuffer();
+  llvm::Expected<ElfFile> file = ElfFile::create(bytes);
+  if (!file)
+    return file.takeError();
+  auto segments = file->program_headers();
+  if (!segments)
+    return segments.takeError();
+  uint32_t checksum = 0;
+  const uint8_t *place = nullptr;
+  for (const ElfFile::Elf_Phdr &segment : *segments) {
+    if (segment.p_type == llvm::ELF::PT_LOAD)
+      checksum = llvm::crc32(
+          checksum,
+          llvm::arrayRefFromStringRef(bytes.slice(
+              std::max<size_t>(segment.p_offset, sizeof(ElfFile::Elf_Ehdr)),
+              segment.p_offset + segment.p_filesz)));
+    if (segment.p_type != llvm::ELF::PT_NOTE)
+      continue;
+    llvm::Error error = llvm::Error::success();
+    for (const ElfFile::Elf_Note &note : file->notes(segment, error))
+      if (note.getName() == kNoteOwner)
+        place = note.getDesc(kNoteAlignment).data();
+    if (error)
+      return error;
+  }
+  if (!place)
+    return createStringError("the library has lost its manifest");
+  llvm::support::endian::write32le(
+      library.getBufferStart() + (place - bytes.bytes_begin()), checksum);
+  return llvm::Error::success();
+}
+
+static bool isWordIn(StringRef words, StringRef word) {
+  return llvm::is_contained(llvm::split(words, ' '), word);
+}
+
+/// The system library that defines a symbol, or "".
+static StringRef providerOf(StringRef symbol) {
+  constexpr llvm::StringLiteral kLibc =
+      "aligned_alloc bcmp clock_gettime close free getauxval getenv getpid "
+      "memcmp memmove memset open read sched_getaffinity sched_yield syscall";
+  constexpr llvm::StringLiteral kLibm =
+      "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf "
+      "erfc exp exp10 exp2 expm1 fabs floor fma fmax fmin fmod frexp hypot "
+      "ldexp lgamma llrint llround log log10 log1p log2 lrint lround modf "
+      "nearbyint pow remainder rint round roundeven sin sincos sinh sqrt tan "
+      "tanh tgamma trunc";
+  if (isWordIn(kLibc, symbol))
+    return "libc.so.6";
+  if (isWordIn("dlerror dlopen dlsym", symbol))
+    return "libdl.so.2";
+  if (symbol.starts_with("pthread_"))
+    return "libpthread.so.0";
+  if (isWordIn(kLibm, symbol) ||
+      (symbol.ends_with("f") && isWordIn(kLibm, symbol.drop_back())))
+    return "libm.so.6";
+  return "";
+}
+
+/// Writes stand-ins for the system libraries, which give the linker their
+/// names. Any other undefined symbol then fails the link.
+static llvm::Error writeStubs(llvm::MemoryBufferRef object, StringRef folder,
+                              std::vector<std::string> &paths) {
+  auto file = llvm::object::ELF64LEObjectFile::create(object);
+  if (!file)
+    return file.takeError();
+  std::map<StringRef, llvm::ifs::IFSStub> stubs;
+  for (llvm::object::SymbolRef symbol : file->symbols()) {
+    llvm::Expected<StringRef> name = symbol.getName();
+    if (!name)
+      return name.takeError();
+    if (StringRef provider = providerOf(*name); !provider.empty())
+      stubs[provider].Symbols.emplace_back(name->str()).Type =
+          llvm::ifs::IFSSymbolType::Func;
+  }
+  for (auto &[soname, stub] : stubs) {
+    stub.SoName = soname.str();
+    stub.Target.Arch = file->getELFFile().getHeader().e_machine;
+    stub.Target.BitWidth = llvm::ifs::IFSBitWidthType::IFS64;
+    stub.Target.Endianness = llvm::ifs::IFSEndiannessType::Little;
+    paths.push_back((folder + "/" + soname).str());
+    if (llvm::Error error = llvm::ifs::writeBinaryStub(paths.back(), stub))
+      return error;
+  }
+  return llvm::Error::success();
+}
+
+static llvm::Error runLinker(llvm::ArrayRef<std::string> inputs,
+                             const std::string &output) {
+  std::vector<const char *> arguments = {
+      "ld.lld",      "--shared",      "--no-undefined",
+      "-Bsymbolic",  "--gc-sections", "--eh-frame-hdr",
+      "--as-needed", "-znow",         "--threads=1",
+      "-o",          output.c_str()};
+  if (kSanitizeModels)
+    arguments.push_back("-zundefs");
+  for (const std::string &input : inputs)
+    arguments.push_back(input.c_str());
+
+  // The linker keeps its state in globals.
+  static std::mutex linker;
+  std::scoped_lock lock(linker);
+  std::string messages;
+  llvm::raw_string_ostream out(messages);
+  if (lld::lldMain(arguments, out, out, {{lld::Gnu, &lld::elf::link}}).retCode)
+    return createStringError("cannot link the model:\n" + messages);
+  return llvm::Error::success();
+}
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+linkSharedLibrary(llvm::MemoryBufferRef object) {
+  llvm::SmallString<128> folder;
+  if (std::error_code code =
+          llvm::sys::fs::createUniqueDirectory("rnnexport", folder))
+    return createStringError("cannot make a temporary folder: " +
+                             code.message());
+  llvm::scope_exit cleanUp(
+      [&] { std::ignore = llvm::sys::fs::remove_directories(folder); });
+
+  std::vector<std::string> inputs = {(folder + "/model.o").str()};
+  std::string output = (folder + "/model.so").str();
+  if (llvm::Error error = writeFiles({{inputs.front(), object.getBuffer()}}))
+    return error;
+  if (llvm::Error error = writeStubs(object, folder, inputs))
+    return error;
+  if (llvm::Error error = runLinker(inputs, output))
+    return error;
+
+  auto library = llvm::WritableMemoryBuffer::getFile(output);
+  if (!library)
+    return llvm::createFileError(output, library.getError());
+  if (llvm::Error error = seal(**library))
+    return error;
+  return std::move(*library);
+}
+
+} // namespace mlir::rnnexport

@@ -1,0 +1,11 @@
+rnnexport_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Shared)
+
+rnnexport_library(RNNExportSharedTransforms
+  Buffers/ExpandReshapes.cpp
+  Buffers/HoistAllocations.cpp
+  Buffers/PlaceLoopState.cpp
+  Buffers/SinkInitializers.cpp
+  Tensors/CheckTypes.cpp
+  Tensors/ChunkStacks.cpp
+  Tensors/FuseElementwise.cpp
+  LINK RNNExportAnalysis)

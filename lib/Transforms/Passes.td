@@ -1,0 +1,59 @@
+#ifndef RNNEXPORT_LIB_TRANSFORMS_PASSES_TD
+#define RNNEXPORT_LIB_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class SharedPass<string name> : Pass<"rnn-" # name, "::mlir::ModuleOp">;
+
+def CheckTypes : SharedPass<"check-types"> {
+  let summary = "Refuse the element types that no back end can hold";
+}
+
+def ChunkStacks : SharedPass<"chunk-stacks"> {
+  let summary = "Run a stack of forward layers a chunk of steps at a time";
+  let description = [{
+    What passes between the layers then stays in the cache, and takes the same
+    memory at any length.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::tensor::TensorDialect"
+  ];
+}
+
+def FuseElementwise : SharedPass<"fuse-elementwise"> {
+  let summary = "Fuse elementwise ops, also those with several users";
+  let dependentDialects = ["::mlir::affine::AffineDialect"];
+}
+
+def PlaceLoopState : SharedPass<"place-loop-state"> {
+  let summary = "Write each carried tensor's next value over its current one";
+  let dependentDialects = ["::mlir::linalg::LinalgDialect"];
+}
+
+def SinkInitializers : SharedPass<"sink-initializers"> {
+  let summary = "Give each op that writes its own empty or filled tensor";
+}
+
+def HoistAllocations : SharedPass<"hoist-allocations"> {
+  let summary = "Move scratch buffers out of loops, also from within branches";
+  let description = [{
+    Upstream hoists only what every trip allocates at one size. This takes any
+    buffer whose sizes do not change, since a loop that allocates can become
+    neither a kernel nor a task.
+
+    With `beside`, it takes only those of a branch that refills a block of
+    steps, which that op marks. The last block is shorter, so such a buffer gets
+    its largest size, and each trip a view of it.
+  }];
+  let options = [Option<"beside", "beside", "std::string", "",
+                        "The name of an op that the branch must hold">];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def ExpandReshapes : SharedPass<"expand-reshapes"> {
+  let summary = "Spell out the strides of reshapes with several dynamic sizes";
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+#endif // RNNEXPORT_LIB_TRANSFORMS_PASSES_TD

@@ -1,0 +1,204 @@
+#include "Support/Index.h"
+#include "Support/Remarks.h"
+#include "Support/Walks.h"
+#include "Transforms/Passes.h"
+#include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
+#include "rnnexport/Dialect/RNNX/IR/RNNX.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace mlir::rnnexport {
+#define GEN_PASS_DEF_CHUNKSTACKS
+#include "Transforms/Passes.h.inc"
+} // namespace mlir::rnnexport
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+using Stack = SmallVector<RecurrentOpInterface>;
+
+/// Enough rows that bringing each layer's weights back into the cache for every
+/// chunk costs little.
+static constexpr int64_t kRowsPerChunk = 768;
+
+static bool runsForward(RecurrentOpInterface op) {
+  return op && op.isLayer() && !op.getReverse() && !op.getLengths();
+}
+
+/// The forward layers that lead to `last`, each read only by the next.
+static Stack stackEndingAt(RecurrentOpInterface last) {
+  auto isNeededEarlier = [&](Operation *user) {
+    return !last->isBeforeInBlock(
+        last->getBlock()->findAncestorOpInBlock(*user));
+  };
+  Stack stack = {last};
+  for (;;) {
+    Value input = stack.front().getInput();
+    auto below = input.getDefiningOp<RecurrentOpInterface>();
+    if (!runsForward(below) || !input.hasOneUse() ||
+        below->getBlock() != last->getBlock() ||
+        llvm::any_of(below->getResults().drop_front().getUsers(),
+                     isNeededEarlier))
+      return stack;
+    stack.insert(stack.begin(), below);
+  }
+}
+
+/// The op, if it turns batch-first into time-major or back.
+static rnnx::TransposeOp asLayoutSwap(Operation *op) {
+  auto swap = dyn_cast_or_null<rnnx::TransposeOp>(op);
+  return swap && swap.getPermutation() == ArrayRef<int64_t>{1, 0, 2} ? swap
+                                                                     : nullptr;
+}
+
+static rnnx::TransposeOp swapBefore(const Stack &stack) {
+  return asLayoutSwap(stack.front()->getOperand(0).getDefiningOp());
+}
+
+static rnnx::TransposeOp swapAfter(const Stack &stack) {
+  Value output = stack.back()->getResult(0);
+  return output.hasOneUse() ? asLayoutSwap(*output.user_begin()) : nullptr;
+}
+
+static Value applySwap(OpBuilder &builder, rnnx::TransposeOp swap,
+                       Value chunk) {
+  if (!swap)
+    return chunk;
+  Operation *copy = builder.clone(*swap);
+  copy->setOperand(0, chunk);
+  return copy->getResult(0);
+}
+
+/// Runs all layers on one chunk. Returns the last one's output, then the
+/// states.
+static SmallVector<Value> runLayers(OpBuilder &builder, const Stack &stack,
+                                    Value chunk, ValueRange states) {
+  SmallVector<Value> results = {chunk};
+  for (RecurrentOpInterface layer : stack) {
+    Operation *copy = builder.clone(*layer);
+    size_t count = layer.getStates().size();
+    copy->setOperand(0, results.front());
+    copy->setOperands(1, count, states.take_front(count));
+    states = states.drop_front(count);
+    results.front() = copy->getResult(0);
+    llvm::append_range(results, copy->getResults().drop_front());
+  }
+  return results;
+}
+
+static void runInChunks(const Stack &stack) {
+  RecurrentOpInterface first = stack.front(), last = stack.back();
+  ImplicitLocOpBuilder builder(last.getLoc(), last);
+  Location loc = builder.getLoc();
+  Value input = first.getInput();
+  Index zero(builder, 0), one(builder, 1);
+  Index steps(builder, tensor::getMixedSize(builder, loc, input, 0));
+  Index batch(builder, tensor::getMixedSize(builder, loc, input, 1));
+  Index chunkSteps = Index(builder, kRowsPerChunk).ceilDiv(batch.max(one));
+
+  // Batch-first sequences change their layout a chunk at a time too.
+  rnnx::TransposeOp before = swapBefore(stack), after = swapAfter(stack);
+  Value output = after ? after->getResult(0) : last->getResult(0);
+  int64_t inputTime = before ? 1 : 0, outputTime = after ? 1 : 0;
+  if (before)
+    input = before.getInput();
+
+  auto outputType = cast<RankedTensorType>(output.getType());
+  SmallVector<Value> dynamicSizes;
+  for (int64_t axis : {0, 1})
+    if (outputType.isDynamicDim(axis))
+      dynamicSizes.push_back(axis == outputTime ? steps : batch);
+  SmallVector<Value> inits = {
+      zero, tensor::EmptyOp::create(builder, outputType, dynamicSizes)};
+  for (RecurrentOpInterface layer : stack)
+    llvm::append_range(inits, layer.getStates());
+  auto loop = WhileOp::create(builder, ValueRange(inits).getTypes(), inits,
+                              /*resizes=*/DenseI64ArrayAttr());
+  auto enter = [&](Region &region) -> ValueRange {
+    return builder
+        .createBlock(&region, {}, loop.getResultTypes(),
+                     SmallVector<Location>(inits.size(), loc))
+        ->getArguments();
+  };
+
+  builder.setInsertionPoint(loop);
+  Index chunks = steps.ceilDiv(chunkSteps);
+  ValueRange tested = enter(loop.getTest());
+  ConditionOp::create(builder,
+                      arith::CmpIOp::create(builder, arith::CmpIPredicate::slt,
+                                            tested[0], chunks),
+                      tested);
+
+  ValueRange carried = enter(loop.getBody());
+  Index number(builder, carried[0]), start = number * chunkSteps;
+  Value count = (steps - start).min(chunkSteps);
+  auto chunkOf = [&](Value sequence, int64_t timeAxis) {
+    SmallVector<Range> ranges;
+    for (OpFoldResult size : tensor::getMixedSizes(builder, loc, sequence))
+      ranges.push_back({zero.folded(), size, one.folded()});
+    ranges[timeAxis] = {Value(start), count, one.folded()};
+    return ranges;
+  };
+  Value chunk =
+      tensor::ExtractSliceOp::create(builder, input, chunkOf(input, inputTime));
+  SmallVector<Value> next = runLayers(
+      builder, stack, applySwap(builder, before, chunk), carried.drop_front(2));
+  next.front() = tensor::InsertSliceOp::create(
+      builder, applySwap(builder, after, next.front()), carried[1],
+      chunkOf(inits[1], outputTime));
+  next.insert(next.begin(), number + 1);
+  YieldOp::create(builder, next);
+
+  output.replaceAllUsesWith(loop.getResult(1));
+  if (after)
+    after.erase();
+  ValueRange states = loop.getResults().drop_front(2);
+  for (RecurrentOpInterface layer : llvm::reverse(stack)) {
+    size_t count = layer.getStates().size();
+    layer->getResults().drop_front().replaceAllUsesWith(
+        states.take_back(count));
+    states = states.drop_back(count);
+    layer->erase();
+  }
+}
+
+static bool hasDynamicLength(RecurrentOpInterface layer) {
+  return cast<ShapedType>(layer.getInput().getType()).isDynamicDim(0) &&
+         cast<ShapedType>(layer->getResult(0).getType()).isDynamicDim(0);
+}
+
+static void remarkWhole(Operation *layer, StringRef reason) {
+  remarkDeclined(Choice::KeepOnChip, layer->getLoc(),
+                 "layers hand on whole sequences", reason);
+}
+
+namespace {
+struct ChunkStacks : rnnexport::impl::ChunkStacksBase<ChunkStacks> {
+  void runOnOperation() override {
+    llvm::SetVector<RecurrentOpInterface> layers(
+        llvm::from_range, collectOps<RecurrentOpInterface>(getOperation()));
+    while (!layers.empty()) {
+      RecurrentOpInterface last = layers.pop_back_val();
+      if (!runsForward(last)) {
+        if (last.isLayer() &&
+            last.getInput().getDefiningOp<RecurrentOpInterface>())
+          remarkWhole(last, "this one runs backward, or has lengths");
+        continue;
+      }
+      Stack stack = stackEndingAt(last);
+      layers.set_subtract(stack);
+      if (stack.size() == 1 && !swapAfter(stack))
+        continue;
+      if (!llvm::all_of(stack, hasDynamicLength)) {
+        remarkWhole(last, "the length is fixed");
+        continue;
+      }
+      remarkTaken(Choice::KeepOnChip, last.getLoc(),
+                  "layers run on about " + Twine(kRowsPerChunk) +
+                      " rows at a time, which stay in the cache");
+      runInChunks(stack);
+    }
+  }
+};
+} // namespace

@@ -1,0 +1,216 @@
+// Upstream fusion recomputes a producer that has several users. The gates of a
+// cell are such a graph, so here the fused op also yields the producer's value.
+
+#include "Support/Remarks.h"
+#include "Support/ShapeCleanup.h"
+#include "Support/Simplify.h"
+#include "Support/Walks.h"
+#include "Transforms/Passes.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/CSE.h"
+
+namespace mlir::rnnexport {
+#define GEN_PASS_DEF_FUSEELEMENTWISE
+#include "Transforms/Passes.h.inc"
+} // namespace mlir::rnnexport
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+using linalg::GenericOp;
+
+/// Past this many inputs, a loop runs out of registers for its addresses.
+static constexpr unsigned kMaxInputs = 24;
+
+/// Whether the op only repeats or counts, and so costs nothing to recompute.
+static bool isFree(GenericOp op) {
+  auto keepsOrder = [](AffineMap map) {
+    return map.isProjectedPermutation(/*allowZeroInResults=*/true) &&
+           llvm::is_sorted(llvm::map_to_vector(
+               llvm::make_filter_range(map.getResults(),
+                                       llvm::IsaPred<AffineDimExpr>),
+               [](AffineExpr e) {
+                 return cast<AffineDimExpr>(e).getPosition();
+               }));
+  };
+  return llvm::all_of(op.getIndexingMapsArray(), keepsOrder) &&
+         llvm::all_of(op.getBody()->without_terminator(), [](Operation &inner) {
+           return isa<linalg::IndexOp, arith::IndexCastOp, arith::ConstantOp>(
+               inner);
+         });
+}
+
+/// Whether the op widens constant weights, which belongs in the registers of
+/// each op that reads them.
+static bool widensWeights(GenericOp op) {
+  auto bitsOf = [](Value value) {
+    Type element = getElementTypeOrSelf(value);
+    return element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
+  };
+  return llvm::all_of(
+             op.getInputs(),
+             [](Value input) { return matchPattern(input, m_Constant()); }) &&
+         llvm::any_of(op.getInputs(), [&](Value input) {
+           return bitsOf(input) < bitsOf(op.getResult(0));
+         });
+}
+
+/// Empty if `consumer` can compute the producer's elements, each once, in time
+/// for all other users.
+static StringRef whyNoTakeOver(GenericOp consumer, OpOperand &operand,
+                               GenericOp producer) {
+  AffineMap map = consumer.getMatchingIndexingMap(&operand);
+  if (producer->getBlock() != consumer->getBlock())
+    return "a loop or a branch lies between them";
+  if (!map.isPermutation())
+    return "each element is read more than once";
+  llvm::SmallDenseSet<Value> inputs(llvm::from_range, producer.getInputs());
+  inputs.insert_range(consumer.getInputs());
+  if (inputs.size() > kMaxInputs)
+    return "one loop would have too many inputs";
+  bool isInTime = llvm::all_of(producer->getUses(), [&](OpOperand &use) {
+    if (use.getOwner() == consumer)
+      return consumer.isDpsInput(&use) &&
+             consumer.getMatchingIndexingMap(&use) == map;
+    Operation *user =
+        consumer->getBlock()->findAncestorOpInBlock(*use.getOwner());
+    return consumer.getNumReductionLoops() == 0 &&
+           consumer->isBeforeInBlock(user);
+  });
+  return isInTime ? ""
+                  : "the value is also needed earlier, or in another order";
+}
+
+/// For the operands that are left once fusion has ended.
+static void remarkUnfused(GenericOp consumer) {
+  for (OpOperand *operand : consumer.getDpsInputOperands()) {
+    auto producer = operand->get().getDefiningOp<GenericOp>();
+    if (!producer)
+      continue;
+    StringRef reason = producer.getNumReductionLoops() != 0
+                           ? "it is a sum or another reduction"
+                           : whyNoTakeOver(consumer, *operand, producer);
+    remarkDeclined(Choice::Fuse, producer.getLoc(),
+                   "the op is not fused with the next",
+                   reason.empty() ? "their loops do not match" : reason);
+  }
+}
+
+/// Drops the operands and the arithmetic that fusion repeated or left unused.
+static GenericOp simplify(RewriterBase &rewriter, GenericOp op) {
+  rewriter.setInsertionPoint(op);
+  op = linalg::deduplicateOperandsAndRemoveDeadResults(rewriter, op,
+                                                       /*removeOutputs=*/true)
+           .value_or(op);
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, op);
+  return op;
+}
+
+/// Fuses one producer into `consumer`. Returns the new op, or null.
+static GenericOp fuseOneProducer(RewriterBase &rewriter, GenericOp consumer) {
+  for (OpOperand *operand : consumer.getDpsInputOperands()) {
+    auto producer = operand->get().getDefiningOp<GenericOp>();
+    if (!producer || !linalg::areElementwiseOpsFusable(operand))
+      continue;
+    bool recompute = isFree(producer) || widensWeights(producer);
+    if (!recompute && !whyNoTakeOver(consumer, *operand, producer).empty())
+      continue;
+    // Fusion takes one operand at a time, so each but the last gets a copy of
+    // the producer. `simplify` merges the copies again.
+    recompute |= llvm::count(producer->getUsers(), consumer) > 1;
+    rewriter.setInsertionPoint(consumer);
+    if (recompute && !producer->hasOneUse()) {
+      unsigned result = cast<OpResult>(operand->get()).getResultNumber();
+      producer = cast<GenericOp>(rewriter.clone(*producer));
+      operand->set(producer.getResult(result));
+    }
+    std::optional<linalg::ElementwiseOpFusionResult> fusion =
+        linalg::fuseElementwiseOps(rewriter, operand);
+    if (!fusion)
+      continue;
+    remarkTaken(Choice::Fuse, producer.getLoc(),
+                "the op is fused with the next");
+    for (auto [original, replacement] : fusion->replacements)
+      rewriter.replaceAllUsesWith(original, replacement);
+    rewriter.eraseOp(consumer);
+    rewriter.eraseOp(producer);
+    return cast<GenericOp>(fusion->fusedOp);
+  }
+  return nullptr;
+}
+
+namespace {
+/// Upstream drops an initial value that the body does not read, as once
+/// `min(total, false)` has folded. But it is the result if an axis is empty.
+struct KeepInitialValue : OpRewritePattern<GenericOp> {
+  explicit KeepInitialValue(MLIRContext *context)
+      : OpRewritePattern(context, /*benefit=*/2) {}
+
+  LogicalResult matchAndRewrite(GenericOp op,
+                                PatternRewriter &rewriter) const override {
+    SmallVector<unsigned> reduced;
+    op.getReductionDims(reduced);
+    SmallVector<int64_t> ranges = op.getStaticLoopRanges();
+    llvm::erase_if(reduced, [&](unsigned loop) { return ranges[loop] > 0; });
+    MutableOperandRange inits = op.getDpsInitsMutable();
+    OpOperand *init = llvm::find_if(inits, [&](OpOperand &each) {
+      return !op.payloadUsesValueFromOperand(&each) &&
+             !each.get().getDefiningOp<tensor::EmptyOp>();
+    });
+    if (reduced.empty() || init == inits.end())
+      return failure();
+
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    SmallVector<Range> loops =
+        cast<linalg::LinalgOp>(*op).createLoopRanges(b, b.getLoc());
+    Value zero = arith::ConstantIndexOp::create(b, 0);
+    OpOperand *next = op.getMatchingYieldValue(init);
+    Value kept = next->get();
+    for (unsigned loop : reduced) {
+      b.setInsertionPoint(op);
+      Value isEmpty = arith::CmpIOp::create(
+          b, arith::CmpIPredicate::eq,
+          getValueOrCreateConstantIndexOp(b, b.getLoc(), loops[loop].size),
+          zero);
+      b.setInsertionPoint(next->getOwner());
+      kept = arith::SelectOp::create(b, isEmpty,
+                                     op.getMatchingBlockArgument(init), kept);
+    }
+    rewriter.modifyOpInPlace(op, [&] { next->set(kept); });
+    return success();
+  }
+};
+
+struct FuseElementwise : rnnexport::impl::FuseElementwiseBase<FuseElementwise> {
+  void runOnOperation() override {
+    IRRewriter rewriter(&getContext());
+    for (auto op : collectOps<linalg::TransposeOp>(getOperation())) {
+      rewriter.setInsertionPoint(op);
+      (void)linalg::generalizeNamedOp(rewriter, op);
+    }
+    // With their own fusion declined, these inline fills and splats, and give
+    // each op an output that is not also an input.
+    RewritePatternSet patterns(&getContext());
+    linalg::populateElementwiseOpsFusionPatterns(
+        patterns, [](OpOperand *) { return false; });
+    patterns.add<KeepInitialValue>(&getContext());
+    populateShapeCleanupPatterns(patterns);
+    FrozenRewritePatternSet cleanup(std::move(patterns));
+    simplifyGreedily(getOperation(), cleanup);
+
+    // In program order, an op is erased only by its own turn or a later one.
+    for (GenericOp op : collectOps<GenericOp>(getOperation()))
+      while (op && op.hasPureTensorSemantics())
+        op = fuseOneProducer(rewriter, simplify(rewriter, op));
+    simplifyGreedily(getOperation(), cleanup);
+    if (getContext().getRemarkEngine())
+      getOperation().walk(remarkUnfused);
+  }
+};
+} // namespace

@@ -1,0 +1,65 @@
+// RUN: rnnexport-opt %s --rnnabi-set-target=name=x86-64-v3 --rnncpu-vectorize --canonicalize \
+// RUN:   | FileCheck %s --implicit-check-not=linalg.
+
+#each = affine_map<(i) -> (i)>
+
+// CHECK-LABEL: func @static_rest_is_one_short_vector
+// CHECK: arith.negf {{.*}} : vector<16xf32>
+// CHECK: arith.negf {{.*}} : vector<5xf32>
+// CHECK-NOT: arith.negf
+func.func @static_rest_is_one_short_vector(%x: memref<37xf32>, %y: memref<37xf32>) {
+  linalg.generic {indexing_maps = [#each, #each], iterator_types = ["parallel"]} ins(%x : memref<37xf32>) outs(%y : memref<37xf32>) {
+  ^bb0(%a: f32, %b: f32):
+    %n = arith.negf %a : f32
+    linalg.yield %n : f32
+  }
+  return
+}
+
+// CHECK-LABEL: func @row_sums_reduce_across_lanes
+// CHECK: arith.addf {{.*}} : vector<32xf32>
+// CHECK: vector.reduction <add>
+func.func @row_sums_reduce_across_lanes(%x: memref<?x256xf32>, %y: memref<?xf32>) {
+  linalg.reduce { arith.addf } ins(%x : memref<?x256xf32>) outs(%y : memref<?xf32>) dimensions = [1]
+  return
+}
+
+// CHECK-LABEL: func @column_sums_stay_in_their_lanes
+// CHECK: scf.for {{.*}} -> (vector<32xf32>)
+// CHECK-NOT: vector.reduction
+func.func @column_sums_stay_in_their_lanes(%x: memref<?x256xf32>, %y: memref<256xf32>) {
+  linalg.reduce { arith.addf } ins(%x : memref<?x256xf32>) outs(%y : memref<256xf32>) dimensions = [0]
+  return
+}
+
+// CHECK-LABEL: func @embedding_loads_whole_rows
+// CHECK: vector.load {{.*}} vector<16xf32>
+// CHECK-NOT: vector.from_elements
+func.func @embedding_loads_whole_rows(%table: memref<10x32xf32>, %words: memref<?xindex>, %y: memref<?x32xf32>) {
+  linalg.generic {indexing_maps = [affine_map<(i, j) -> (i)>, affine_map<(i, j) -> (i, j)>], iterator_types = ["parallel", "parallel"]} ins(%words : memref<?xindex>) outs(%y : memref<?x32xf32>) {
+  ^bb0(%word: index, %old: f32):
+    %j = linalg.index 1 : index
+    %v = memref.load %table[%word, %j] : memref<10x32xf32>
+    linalg.yield %v : f32
+  }
+  return
+}
+
+// A vector of booleans would be stored as bits.
+// CHECK-LABEL: func @booleans_take_a_byte_each
+// CHECK-NOT: vector.load
+// CHECK-NOT: vector.store
+// CHECK: return
+func.func @booleans_take_a_byte_each(%x: memref<64xi1>, %y: memref<64xi1>) {
+  memref.copy %x, %y : memref<64xi1> to memref<64xi1>
+  return
+}
+
+// Four rows share each vector of the right side. The rows left over go singly.
+// CHECK-LABEL: func @product_takes_a_tile_of_rows
+// CHECK: scf.for {{.*}} -> (vector<16xf32>, vector<16xf32>, vector<16xf32>, vector<16xf32>)
+// CHECK: scf.for {{.*}} -> (vector<16xf32>) {
+func.func @product_takes_a_tile_of_rows(%a: memref<?x64xf32>, %b: memref<64x64xf32>, %c: memref<?x64xf32>) {
+  linalg.matmul ins(%a, %b : memref<?x64xf32>, memref<64x64xf32>) outs(%c : memref<?x64xf32>)
+  return
+}

@@ -1,0 +1,16 @@
+// RUN: rnnexport-opt %s --split-input-file --rnnabi-outline-entry-points --verify-diagnostics
+
+// expected-error @below {{must be tensors of rank 8 or less, but one is 'f32'}}
+func.func @scalar(%x: f32) {
+  return
+}
+
+// -----
+
+// expected-error @below {{needs a body of one block}}
+func.func private @declared(tensor<f32>)
+
+// -----
+
+// expected-error @below {{expected one function to compile, found 0}}
+module {}
