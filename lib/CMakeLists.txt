@@ -1,4 +1,4 @@
-# Each folder uses only those above it.
+# scripts/check_includes.py says which folder may use which.
 add_subdirectory(Support)
 add_subdirectory(Dialect/RNNX)
 add_subdirectory(Dialect/RNNExport)

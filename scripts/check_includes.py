@@ -37,12 +37,16 @@ _INCLUDE = re.compile(r'^#?\s*include "([^"]+)"', re.M)
 
 def home_of(path: Path) -> Path:
     """A public header belongs to the folder of its sources."""
-    return Path(re.sub(r"^include/rnnexport(-c)?", lambda m: "lib/CAPI" if m[1] else "lib", str(path)))
+    return Path(
+        re.sub(r"^include/rnnexport(-c)?", lambda m: "lib/CAPI" if m[1] else "lib", str(path))
+    )
 
 
 def find_header(root: Path, source: Path, name: str) -> Path | None:
     """None for LLVM's, and for those that are generated."""
-    places = (folder / name for folder in (source.parent, *map(Path, ("include", "lib", "runtime"))))
+    places = (
+        folder / name for folder in (source.parent, *map(Path, ("include", "lib", "runtime")))
+    )
     return next((path for path in places if (root / path).is_file()), None)
 
 

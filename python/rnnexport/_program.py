@@ -27,7 +27,10 @@ _Form = Literal["text", "bytecode", "whole"]
 
 
 class Program:
-    """What `import_model` returns and `compile` accepts. It owns a copy of the weights."""
+    """What `import_model` returns and `compile` accepts. It owns a copy of the weights.
+
+    `str` of it gives MLIR, weights included.
+    """
 
     def __init__(self, text: str, weights: Mapping[str, NDArray[Any]]) -> None:
         self._text, self._weights = text, dict(weights)

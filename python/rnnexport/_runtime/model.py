@@ -13,7 +13,7 @@ from rnnexport._errors import Error, InputError, LoadError
 from rnnexport._runtime import _native
 from rnnexport._runtime.arguments import Arguments
 from rnnexport._runtime.arrays import dense, view_of
-from rnnexport._runtime.cuda.call import DeviceCall, InFlight, is_on_device
+from rnnexport._runtime.device_call import DeviceCall, InFlight, is_on_device
 from rnnexport._runtime.library import Library
 from rnnexport._runtime.signature import Signature
 

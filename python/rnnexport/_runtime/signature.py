@@ -18,6 +18,7 @@ class TensorSpec:
     dtype: np.dtype[Any]
     shape: tuple[int | str | None, ...]
     mutated: bool = False
+    """Whether the model writes to this input."""
 
     def __str__(self) -> str:
         sizes = ", ".join("?" if size is None else str(size) for size in self.shape)

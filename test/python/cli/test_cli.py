@@ -179,6 +179,11 @@ def test_explain_fails_on_an_obstacle(cli):
     assert "The model compiles" in cli("explain 'gru é.onnx'")
 
 
+def test_explain_shows_choices_by_node(cli):
+    assert "pack" not in cli("explain 'gru é.onnx'")
+    assert re.search(r"GRU node.*: pack: 8 x \d+ weights", cli("explain 'gru é.onnx' --remarks"))
+
+
 @pytest.mark.parametrize(
     ("line", "status", "message"),
     [

@@ -10,6 +10,7 @@ import pytest
 import torch
 
 import rnnexport
+from rnnexport._tools import run_tool
 
 ROOT = Path(__file__).parents[3]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.M | re.S)
@@ -55,3 +56,11 @@ def test_the_examples_run(page, given, tmp_path, monkeypatch):
     path = tmp_path / f"{page.stem}_page.py"
     path.write_text(script)
     runpy.run_path(str(path), given)
+
+
+def test_the_manual_names_each_pass_and_no_other():
+    name = r"(?:convert-)?rnn(?:export|x|abi|cpu|gpu)?-[a-z-]+"
+    known = set(re.findall(rf"^ +--({name})", run_tool("rnnexport-opt", ["--help"]).decode(), re.M))
+    text = "".join((ROOT / "docs" / page).read_text() for page in ("architecture.md", "passes.md"))
+    named = set(re.findall(rf"`(?:--)?({name})`", text)) - {"rnnexport-opt", "rnnexport-compile"}
+    assert named == known

@@ -68,6 +68,9 @@ void Launcher::hold(Operation *op, Sharing how) {
                  countParameters(sourcesOf(op, set.recomputed).getArrayRef());
   if (how != sharing || parameters + more > kMostParameters)
     flush();
+  if (!held.empty())
+    remarkTaken(Choice::Fuse, op->getLoc(),
+                "the op shares a launch with the one before");
   sharing = how;
   parameters += more;
   held.push_back(op);

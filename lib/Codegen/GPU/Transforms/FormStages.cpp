@@ -120,8 +120,12 @@ static void markTemporaries(StageOp op) {
       loaded.insert(nest->accesses[input].root);
   for (const Cell &cell : stage.cells) {
     auto alloc = cell.access.root.getDefiningOp<memref::AllocOp>();
-    if (alloc && !loaded.contains(alloc) && isOnlyUsedIn(alloc, op))
-      alloc->setAttr(kTemporary, UnitAttr::get(op.getContext()));
+    if (!alloc || loaded.contains(alloc) || isTemporary(alloc) ||
+        !isOnlyUsedIn(alloc, op))
+      continue;
+    alloc->setAttr(kTemporary, UnitAttr::get(op.getContext()));
+    remarkTaken(Choice::KeepOnChip, alloc.getLoc(),
+                "a value never leaves the registers");
   }
 }
 

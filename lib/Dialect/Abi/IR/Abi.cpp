@@ -17,8 +17,6 @@ using namespace mlir::rnnexport::rnnabi;
 #define GET_OP_CLASSES
 #include "Dialect/Abi/IR/AbiOps.cpp.inc"
 
-static constexpr llvm::StringLiteral kFeatures = "rnnabi.features";
-
 void AbiDialect::initialize() {
   addAttributes<
 #define GET_ATTRDEF_LIST

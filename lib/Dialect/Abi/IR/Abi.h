@@ -29,6 +29,9 @@ namespace mlir::rnnexport::rnnabi {
 /// On the module, a `TargetAttr`.
 constexpr llvm::StringLiteral kTarget = "rnnabi.target";
 
+/// On the module, an array of strings; see `useFeature`.
+constexpr llvm::StringLiteral kFeatures = "rnnabi.features";
+
 /// On the function that runs the model, an array of integers: for each result,
 /// the argument that it becomes in the next call, or -1.
 constexpr llvm::StringLiteral kNextArguments = "rnnabi.next_arguments";

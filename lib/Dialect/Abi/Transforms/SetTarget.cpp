@@ -31,6 +31,7 @@ struct SetTarget : rnnexport::impl::SetTargetBase<SetTarget> {
       return signalPassFailure();
     }
     module->setAttr(rnnabi::kTarget, target);
+    module->removeAttr(rnnabi::kFeatures);
   }
 };
 } // namespace

@@ -1,1 +1,1 @@
-"""Calls with tensors that are on a CUDA device."""
+"""Memory and arrays on a CUDA device."""

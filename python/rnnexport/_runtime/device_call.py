@@ -30,7 +30,7 @@ _chosen_stream: ContextVar[int | None] = ContextVar("cuda_stream", default=None)
 
 @contextlib.contextmanager
 def cuda_stream(stream: Any) -> Iterator[None]:
-    """Runs the calls with device tensors in this block on a CUDA stream.
+    """A context manager that runs the calls with device tensors on a CUDA stream.
 
     `stream` is a `CUstream` as an integer, or an object with `__cuda_stream__`. Without it, calls
     use the legacy default stream. Calls with torch tensors always use torch's current stream.
