@@ -1,8 +1,8 @@
 #include "rnnexport/Target/Compile.h"
+
 #include "Dialect/Abi/Transforms/KnownTargets.h"
 #include "Pipelines/Stages.h"
 #include "Target/Backends/Backend.h"
-
 #include "Target/Backends/Descriptor.h"
 #include "Target/Backends/MachineCode.h"
 #include "Target/Backends/Signature.h"

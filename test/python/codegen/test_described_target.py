@@ -1,4 +1,4 @@
-"""A target that no pass has heard of, with 32-bit indices and no threads, needs only a description."""
+"""A target that no pass knows, with 32-bit indices and no threads, needs only a description."""
 
 import os
 import subprocess

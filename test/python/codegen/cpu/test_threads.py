@@ -70,6 +70,18 @@ def test_lengths_and_a_given_state(tmp_path):
     check_on_any_threads(Padded().eval(), make_inputs, tmp_path)
 
 
+@pytest.mark.parametrize("is_given", [False, True])
+def test_a_state_that_comes_out_of_a_branch(is_given, tmp_path):
+    """It may be None, so the loops start from whichever buffer the branch gave."""
+
+    def make_inputs(steps, batch):
+        state = torch.randn(4, batch, 48), torch.randn(4, batch, 48)
+        return torch.randn(steps, batch, 19), state if is_given or steps == 4 else None
+
+    model = nn.LSTM(19, 48, num_layers=2, bidirectional=True).eval()
+    check_on_any_threads(model, make_inputs, tmp_path)
+
+
 class Cell(nn.Module):
     """A loop written by hand, in which `mix` may let the rows see each other."""
 
