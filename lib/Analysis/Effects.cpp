@@ -58,7 +58,7 @@ void Effects::add(const Effects &other) {
 
 bool Effects::mayWrite(Value root) const {
   auto overlaps = [&](Value written) { return mayAlias(written, root); };
-  return !isReadOnly(root) && (isOpaque || llvm::any_of(writes, overlaps));
+  return (isOpaque || llvm::any_of(writes, overlaps)) && !isReadOnly(root);
 }
 
 bool Effects::conflictsWith(const Effects &other) const {

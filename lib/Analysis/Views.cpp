@@ -20,15 +20,26 @@ Value rnnexport::rootOf(Value view) {
 }
 
 bool rnnexport::isReadOnly(Value root) {
-  return isa_and_nonnull<rnnabi::ArgumentOp, memref::GetGlobalOp>(
-      root.getDefiningOp());
+  auto access = root.getDefiningOp<memref::GetGlobalOp>();
+  if (!access)
+    return isa_and_nonnull<rnnabi::ArgumentOp>(root.getDefiningOp());
+  return SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(
+             access, access.getNameAttr())
+      .getConstant();
 }
 
 /// Whether the buffer is memory that no earlier value leads to.
 static bool isOrigin(Value buffer) {
-  return isReadOnly(buffer) ||
-         isa_and_nonnull<memref::AllocOp, memref::AllocaOp,
-                         rnnabi::ResultBufferOp>(buffer.getDefiningOp());
+  return isa_and_nonnull<memref::AllocOp, memref::AllocaOp, memref::GetGlobalOp,
+                         rnnabi::ArgumentOp, rnnabi::ResultBufferOp>(
+      buffer.getDefiningOp());
+}
+
+/// A global is the same memory, whichever op names it.
+static const void *identityOf(Value buffer) {
+  if (auto access = buffer.getDefiningOp<memref::GetGlobalOp>())
+    return access.getNameAttr().getAsOpaquePointer();
+  return buffer.getAsOpaquePointer();
 }
 
 /// The buffers that an op may hand on as `value`. None if that is not known.
@@ -75,10 +86,14 @@ static SetVector<Value> ancestryOf(Value root) {
 
 bool rnnexport::mayAlias(Value root, Value other) {
   if (root == other || (isOrigin(root) && isOrigin(other)))
-    return root == other;
+    return identityOf(root) == identityOf(other);
   SetVector<Value> first = ancestryOf(root), second = ancestryOf(other);
+  DenseSet<const void *> known(llvm::from_range,
+                               llvm::map_range(first, identityOf));
   return first.empty() || second.empty() ||
-         llvm::any_of(second, [&](Value each) { return first.contains(each); });
+         llvm::any_of(second, [&](Value each) {
+           return known.contains(identityOf(each));
+         });
 }
 
 SmallVector<int64_t> rnnexport::keptAxes(memref::SubViewOp slice) {

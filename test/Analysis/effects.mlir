@@ -102,3 +102,31 @@ func.func @unknown_op(%context: !llvm.ptr, %steps: index, %batch: index, %p: i1,
   }
   return
 }
+
+// -----
+
+// A global that is no constant can be written, under any of its names. Threads
+// must neither repeat that, nor run the loops at once.
+// CHECK-LABEL: func @mutable_global
+// CHECK-NOT: call @rnnexport_rt_parallel
+memref.global "private" constant @w : memref<2x17x8xf32> = dense<0.5>
+memref.global "private" @count : memref<index> = dense<0>
+func.func @mutable_global(%context: !llvm.ptr, %steps: index, %batch: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %w = memref.get_global @w : memref<2x17x8xf32>
+  %count = memref.get_global @count : memref<index>
+  %again = memref.get_global @count : memref<index>
+  %h = memref.alloc(%batch) : memref<?x16xf32>
+  %y = memref.alloc(%batch) : memref<?x16xf32>
+  %z = memref.alloc(%batch) : memref<?x16xf32>
+  scf.for %t = %c0 to %steps step %c1 {
+    rnncpu.product float %h, %w into %y : (memref<?x16xf32>, memref<2x17x8xf32>, memref<?x16xf32>) -> ()
+    memref.store %t, %count[] : memref<index>
+  }
+  scf.for %t = %c0 to %steps step %c1 {
+    rnncpu.product float %h, %w into %z : (memref<?x16xf32>, memref<2x17x8xf32>, memref<?x16xf32>) -> ()
+    memref.store %t, %again[] : memref<index>
+  }
+  return
+}

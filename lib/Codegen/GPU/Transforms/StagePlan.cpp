@@ -111,7 +111,7 @@ bool StagePlan::isSafe(const Nest &writer, const Nest &other,
        llvm::seq(writer.inputCount, writer.op->getNumOperands())) {
     Access written = writer.pointAccess(output);
     auto overlaps = [&](Value root) {
-      return root && !isReadOnly(root) && mayAlias(root, written.root);
+      return root && mayAlias(root, written.root) && !isReadOnly(root);
     };
     auto gathers = [&](Operation *op) {
       auto load = dyn_cast<memref::LoadOp>(op);
