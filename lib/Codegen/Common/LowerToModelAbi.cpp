@@ -73,21 +73,26 @@ static LogicalResult callLibm(ModuleOp module) {
   return applyPartialConversion(module, target, std::move(patterns));
 }
 
-static LogicalResult convertToLLVM(ModuleOp module,
-                                   const LLVMTypeConverter &converter,
-                                   ExtendConversion extend) {
-  RewritePatternSet patterns(module.getContext());
-  patterns.add<LowerConstantToBytes>(converter, /*benefit=*/2);
-  populateRuntimeCallPatterns(converter, patterns);
+void rnnexport::populateUpstreamToLLVMPatterns(
+    const LLVMTypeConverter &converter, RewritePatternSet &patterns) {
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);
   cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
   index::populateIndexToLLVMConversionPatterns(converter, patterns);
   ub::populateUBToLLVMConversionPatterns(converter, patterns);
   populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
-  populateFuncToLLVMConversionPatterns(converter, patterns);
   populateMathToLLVMConversionPatterns(converter, patterns);
   populateVectorToLLVMConversionPatterns(converter, patterns);
+}
+
+static LogicalResult convertToLLVM(ModuleOp module,
+                                   const LLVMTypeConverter &converter,
+                                   ExtendConversion extend) {
+  RewritePatternSet patterns(module.getContext());
+  patterns.add<LowerConstantToBytes>(converter, /*benefit=*/2);
+  populateRuntimeCallPatterns(converter, patterns);
+  populateUpstreamToLLVMPatterns(converter, patterns);
+  populateFuncToLLVMConversionPatterns(converter, patterns);
 
   LLVMConversionTarget target(*module.getContext());
   target.addLegalOp<ModuleOp>();

@@ -17,6 +17,10 @@ namespace mlir::rnnexport {
 using ExtendConversion = function_ref<void(
     const LLVMTypeConverter &, RewritePatternSet &, ConversionTarget &)>;
 
+/// The arithmetic, branches and buffers that host code and kernels both have.
+void populateUpstreamToLLVMPatterns(const LLVMTypeConverter &converter,
+                                    RewritePatternSet &patterns);
+
 /// Has converted code load and store each bool as a whole byte, of which any
 /// but zero is true. LLVM's own loads are defined only for 0 and 1.
 void accessBoolsAsBytes(Operation *root);
