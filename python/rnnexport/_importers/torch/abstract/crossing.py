@@ -12,6 +12,7 @@ from rnnexport._builder import sizes, slicing, tensors
 from rnnexport._builder.slots import UNDEFINED
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Tensor
+from rnnexport._errors import UnsupportedError
 from rnnexport._importers.torch.abstract import forms, heap, runs, views
 from rnnexport._importers.torch.abstract.forms import NOTHING, Form
 from rnnexport._importers.torch.abstract.packing import Packing
@@ -42,6 +43,12 @@ class Lessons:
     """Where tensors must keep their identity, as one of them is written later."""
     axes: dict[object, int] = field(default_factory=dict)
     """Along which axis the lists that cross a node are concatenated later."""
+
+    def learn_axis(self, need: runs.NeedsAxis) -> None:
+        if need.site in self.axes:
+            message = "a list of tensors of varying size is concatenated along two axes"
+            raise UnsupportedError(message) from None
+        self.axes[need.site] = need.axis
 
     def packing(self, site: object, items: runs.Kind) -> Packing:
         return Packing(items, site, self.axes.get(site))

@@ -182,10 +182,7 @@ class Importer:
             except _Unsettled:
                 continue
             except runs.NeedsAxis as need:
-                if need.site in self._lessons.axes:
-                    message = "a list of tensors of varying size is concatenated along two axes"
-                    raise UnsupportedError(message) from None
-                self._lessons.axes[need.site] = need.axis
+                self._lessons.learn_axis(need)
             except Restart:
                 pass
             except RecursionError:

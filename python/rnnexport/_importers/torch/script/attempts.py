@@ -55,10 +55,7 @@ class Importer:
             except Restart:
                 continue
             except runs.NeedsAxis as need:
-                if need.site in self._lessons.axes:
-                    message = "a list of tensors of varying size is concatenated along two axes"
-                    raise UnsupportedError(message) from None
-                self._lessons.axes[need.site] = need.axis
+                self._lessons.learn_axis(need)
                 continue
             for obstacle in interpreter.obstacles:
                 findings.refuse(obstacle.location, obstacle.reason, obstacle.source_line)
