@@ -36,6 +36,11 @@ constexpr llvm::StringLiteral kFeatures = "rnnabi.features";
 /// the argument that it becomes in the next call, or -1.
 constexpr llvm::StringLiteral kNextArguments = "rnnabi.next_arguments";
 
+/// On a `memref.alloc` whose first size is at most the stream's thread limit.
+/// If its other sizes are static, the memory that it needs is known when
+/// compiling.
+constexpr llvm::StringLiteral kPerThread = "rnnabi.per_thread";
+
 /// The target of the module that is or holds `op`, or null.
 TargetAttr targetOf(Operation *op);
 
