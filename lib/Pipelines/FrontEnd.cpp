@@ -19,12 +19,16 @@ void rnnexport::addLiftStage(OpPassManager &pm) {
   pm.addPass(createUnlift());
   pm.addPass(createLift({/*onlyMutable=*/true}));
   pm.addPass(createInlineSymbols());
+  // Ahead of the folders, which take a hundred times as long over weights.
+  pm.addPass(createEvaluateConstants());
   addCleanup(pm);
 }
 
 void rnnexport::addLayerStage(OpPassManager &pm) {
   pm.addPass(createDecomposeRNN());
   pm.addPass(createExpandCells());
+  addCleanup(pm);
+  pm.addPass(createEvaluateConstants());
   addCleanup(pm);
 }
 

@@ -37,6 +37,21 @@ def ConvertRNNXToLinalg : Pass<"convert-rnnx-to-linalg"> {
   ];
 }
 
+def EvaluateConstants : Pass<"rnnexport-evaluate-constants"> {
+  let summary = "Compute what depends only on constants";
+  let description = [{
+    Broadcasts and widened weights stay as they are, unless something is
+    computed from them. So does an op that would fail, that would take too long,
+    or whose result is far larger than what it comes from.
+  }];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
+    "::mlir::func::FuncDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect"
+  ];
+}
+
 def LowerQuantization : Pass<"rnnexport-lower-quantization"> {
   let summary = "Lower each quantize and dequantize to one linalg.generic";
   let dependentDialects = [

@@ -1,5 +1,7 @@
 // Lowers quantize and dequantize to elementwise generics.
 
+#include "LowerQuantization.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -108,13 +110,17 @@ static LogicalResult lower(OpTy op, PatternRewriter &rewriter) {
   return success();
 }
 
+void rnnexport::populateQuantizationLowerings(RewritePatternSet &patterns) {
+  patterns.add(lower<QuantizeOp>);
+  patterns.add(lower<DequantizeOp>);
+}
+
 namespace {
 struct LowerQuantizationPass
     : rnnexport::impl::LowerQuantizationBase<LowerQuantizationPass> {
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
-    patterns.add(lower<QuantizeOp>);
-    patterns.add(lower<DequantizeOp>);
+    populateQuantizationLowerings(patterns);
     walkAndApplyPatterns(getOperation(), std::move(patterns));
   }
 };

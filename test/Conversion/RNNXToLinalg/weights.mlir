@@ -23,17 +23,6 @@ func.func @strided_bits() -> tensor<2x3xi1> {
   return %1 : tensor<2x3xi1>
 }
 
-// CHECK-LABEL: @scaled
-// CHECK-NEXT: arith.constant dense<{{\[\[}}2.000000e+00, 4.000000e+00], [9.000000e+00, 1.200000e+01]]>
-// CHECK-NEXT: return
-func.func @scaled() -> tensor<2x2xf32> {
-  %w = arith.constant dense<[[1.0, 2.0], [3.0, 4.0]]> : tensor<2x2xf32>
-  %s = arith.constant dense<[[2.0], [3.0]]> : tensor<2x1xf32>
-  %0 = rnnx.broadcast %s : (tensor<2x1xf32>) -> tensor<2x2xf32>
-  %1 = arith.mulf %w, %0 : tensor<2x2xf32>
-  return %1 : tensor<2x2xf32>
-}
-
 // CHECK-LABEL: @broadcast_stays_small
 // CHECK-NEXT: arith.constant {{.*}} : tensor<2xf32>
 func.func @broadcast_stays_small(%x: tensor<100x2xf32>) -> tensor<100x2xf32> {

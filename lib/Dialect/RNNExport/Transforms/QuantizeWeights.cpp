@@ -169,7 +169,7 @@ namespace {
 struct QuantizeWeightsPass
     : rnnexport::impl::QuantizeWeightsBase<QuantizeWeightsPass> {
   void runOnOperation() override {
-    // Weights that are cut up, joined or normalized become plain constants.
+    // Weights that are cut up or joined become plain constants.
     RewritePatternSet patterns(&getContext());
     rnnx::populateConstantFoldingPatterns(patterns);
     simplifyGreedily(getOperation(), std::move(patterns));

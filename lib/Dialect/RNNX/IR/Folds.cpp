@@ -4,7 +4,6 @@
 #include "rnnexport/Dialect/RNNX/IR/RNNX.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
@@ -172,50 +171,7 @@ static LogicalResult foldConcat(tensor::ConcatOp op,
   return success();
 }
 
-/// Spells out a broadcast constant that meets weights of its full size. The
-/// op then folds into one constant, which is no larger than those weights.
-template <typename OpTy>
-static LogicalResult foldScaledWeights(OpTy op, PatternRewriter &rewriter) {
-  for (OpOperand &operand : op->getOpOperands()) {
-    auto broadcast = operand.get().getDefiningOp<BroadcastOp>();
-    auto weights = constantOf(op->getOperand(1 - operand.getOperandNumber()));
-    if (!broadcast || !weights || weights.isSplat())
-      continue;
-    auto scale = constantOf(broadcast.getInput());
-    if (!scale)
-      continue;
-    RankedTensorType type = broadcast.getType();
-    SmallVector<int64_t> shape(type.getRank() - scale.getType().getRank(), 1);
-    llvm::append_range(shape, scale.getType().getShape());
-    auto view = StridedView::whole(shape);
-    for (auto [size, stride] : llvm::zip(shape, view.strides))
-      stride = size == 1 ? 0 : stride;
-    view.sizes.assign(type.getShape().begin(), type.getShape().end());
-    Value full = arith::ConstantOp::create(rewriter, op.getLoc(),
-                                           copyView(scale, view, type));
-    rewriter.modifyOpInPlace(op, [&] { operand.set(full); });
-    return success();
-  }
-  return failure();
-}
-
-/// Upstream does not fold this, which a batch norm takes of its variance.
-static LogicalResult foldRsqrt(math::RsqrtOp op, PatternRewriter &rewriter) {
-  if (!constantOf(op.getOperand()))
-    return failure();
-  Value one = arith::ConstantOp::create(rewriter, op.getLoc(),
-                                        rewriter.getOneAttr(op.getType()));
-  rewriter.replaceOpWithNewOp<arith::DivFOp>(
-      op, one, math::SqrtOp::create(rewriter, op.getLoc(), op.getOperand()));
-  return success();
-}
-
 void rnnx::populateConstantFoldingPatterns(RewritePatternSet &patterns) {
   patterns.add(foldSlice);
   patterns.add(foldConcat);
-  patterns.add(foldRsqrt);
-  patterns.add(foldScaledWeights<arith::AddFOp>);
-  patterns.add(foldScaledWeights<arith::SubFOp>);
-  patterns.add(foldScaledWeights<arith::MulFOp>);
-  patterns.add(foldScaledWeights<arith::DivFOp>);
 }

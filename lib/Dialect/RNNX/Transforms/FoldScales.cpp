@@ -166,7 +166,6 @@ namespace {
 struct FoldScales : rnnexport::impl::FoldScalesBase<FoldScales> {
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
-    rnnx::populateConstantFoldingPatterns(patterns);
     patterns.add(foldIntoLayer<arith::AddFOp, std::plus<>>);
     patterns.add(foldIntoLayer<arith::SubFOp, std::minus<>>);
     patterns.add(foldIntoLayer<arith::MulFOp, std::multiplies<>>);

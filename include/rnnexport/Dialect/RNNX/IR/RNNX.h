@@ -13,9 +13,8 @@
 
 namespace mlir::rnnx {
 
-/// Adds the patterns that, with the ops' own folders, reduce whatever is
-/// computed from weights alone to one constant: slices, concatenations, and
-/// arithmetic with a broadcast constant.
+/// Adds the patterns that, with the ops' own folders, reduce weights that are
+/// only rearranged to one constant: slices and concatenations.
 void populateConstantFoldingPatterns(RewritePatternSet &patterns);
 
 namespace detail {
