@@ -108,7 +108,7 @@ static bool findWeights(Contraction &contraction) {
   found.multipliesState = narrow->hasAttr(rnnx::kMultipliesState);
   Type stored = getElementTypeOrSelf(narrow.getInput());
   uint64_t columnAxis = contraction.weightAxis(contraction.columnLoop);
-  return element.isF32() && (stored.isF16() || stored.isInteger(8)) &&
+  return element.isF32() && (stored.isFloat() || stored.isInteger(8)) &&
          narrow.getAxis().value_or(columnAxis) == columnAxis &&
          bind(narrow.getInput(), found.values) &&
          bind(narrow.getScale(), found.scales) &&

@@ -25,10 +25,10 @@ void rnnexport::addTargetStage(OpPassManager &pm, StringRef kind,
   pm.addPass(createCheckTypes());
 }
 
-void rnnexport::addWeightStage(OpPassManager &pm, bool quantize) {
+void rnnexport::addWeightStage(OpPassManager &pm, StringRef quantize) {
   pm.addPass(createFoldScales());
-  if (quantize) {
-    pm.addPass(createQuantizeWeights());
+  if (!quantize.empty()) {
+    pm.addPass(createQuantizeWeights({quantize.str()}));
     addCleanup(pm);
   }
 }

@@ -10,7 +10,7 @@
 using namespace mlir;
 using namespace mlir::rnnexport;
 
-void rnnexport::addCpuStages(OpPassManager &pm, bool quantize) {
+void rnnexport::addCpuStages(OpPassManager &pm, StringRef quantize) {
   pm.addPass(createChunkStacks());
   addLayerStage(pm);
   addWeightStage(pm, quantize);

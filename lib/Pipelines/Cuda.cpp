@@ -12,7 +12,7 @@
 using namespace mlir;
 using namespace mlir::rnnexport;
 
-void rnnexport::addCudaKernelStages(OpPassManager &pm, bool quantize) {
+void rnnexport::addCudaKernelStages(OpPassManager &pm, StringRef quantize) {
   addLayerStage(pm);
   addWeightStage(pm, quantize);
   addLinalgStage(pm, /*scansRows=*/false);

@@ -14,22 +14,25 @@ void rnnexport::addCleanup(OpPassManager &pm) {
   pm.addPass(createCSEPass());
 }
 
+/// Ahead of the folders, which widen weights and take far longer over them.
+static void settleWeights(OpPassManager &pm) {
+  pm.addPass(createEvaluateConstants());
+  pm.addPass(createKeepHalfWeights());
+  addCleanup(pm);
+}
+
 void rnnexport::addLiftStage(OpPassManager &pm) {
   pm.addPass(createLoadWeights());
   pm.addPass(createUnlift());
   pm.addPass(createLift({/*onlyMutable=*/true}));
   pm.addPass(createInlineSymbols());
-  // Ahead of the folders, which take a hundred times as long over weights.
-  pm.addPass(createEvaluateConstants());
-  addCleanup(pm);
+  settleWeights(pm);
 }
 
 void rnnexport::addLayerStage(OpPassManager &pm) {
   pm.addPass(createDecomposeRNN());
   pm.addPass(createExpandCells());
-  addCleanup(pm);
-  pm.addPass(createEvaluateConstants());
-  addCleanup(pm);
+  settleWeights(pm);
 }
 
 static void addConversions(OpPassManager &pm, bool keepsAsserts,

@@ -29,14 +29,14 @@ static void registerPipelines() {
       "rnnexport-lower-to-llvm", "Lower to the LLVM dialect, for a CPU",
       [](OpPassManager &pm, const TargetOption &options) {
         addTargetStage(pm, "cpu", options.target);
-        addCpuStages(pm, /*quantize=*/false);
+        addCpuStages(pm, /*quantize=*/"");
       });
   PassPipelineRegistration<>(
       "rnnexport-lower-to-gpu",
       "Lower to kernels in the gpu dialect, and host code that launches them",
       [](OpPassManager &pm) {
         addTargetStage(pm, "cuda");
-        addCudaKernelStages(pm, /*quantize=*/false);
+        addCudaKernelStages(pm, /*quantize=*/"");
       });
   PassPipelineRegistration<>(
       "rnnexport-gpu-to-llvm",

@@ -28,8 +28,9 @@ void addLinalgStage(OpPassManager &pm, bool scansRows);
 /// types are checked. Without a name, a target that it has stays.
 void addTargetStage(OpPassManager &pm, StringRef kind, StringRef name = "");
 
-/// Folds what it can into the weights. `quantize` rounds the large ones.
-void addWeightStage(OpPassManager &pm, bool quantize);
+/// Folds what it can into the weights. `quantize` is the format to round the
+/// large ones to, or empty.
+void addWeightStage(OpPassManager &pm, StringRef quantize);
 
 /// Adopts the runtime's calling convention. Weights are still narrow, so that a
 /// back end can now lay them out.
@@ -46,10 +47,10 @@ void addBranchStage(OpPassManager &pm);
 // Cpu.cpp and Cuda.cpp: the back ends. They take over from `addTargetStage`.
 
 /// Leaves the LLVM dialect, with the entry points of `Runtime/ModelAbi.h`.
-void addCpuStages(OpPassManager &pm, bool quantize);
+void addCpuStages(OpPassManager &pm, StringRef quantize);
 
 /// Leaves one `gpu.module`, and host code that launches its kernels.
-void addCudaKernelStages(OpPassManager &pm, bool quantize);
+void addCudaKernelStages(OpPassManager &pm, StringRef quantize);
 
 /// Takes those kernels to the NVVM dialect, and the host code to the LLVM
 /// dialect, with the calls of `Runtime/GpuAbi.h`.

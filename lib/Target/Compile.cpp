@@ -132,7 +132,9 @@ compileToObject(ModuleOp program, const CompileOptions &options) {
   std::unique_ptr<Backend> backend = Backend::create(target);
   if (failed(runPasses(program, options,
                        [&](OpPassManager &passes) {
-                         backend->buildPipeline(passes, options.quantize);
+                         backend->buildPipeline(
+                             passes,
+                             options.quantize ? options.quantizeFormat : "");
                        })) ||
       failed(backend->takeDeviceCode(program, options.ptxDump)))
     return nullptr;

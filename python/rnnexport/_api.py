@@ -27,6 +27,8 @@ _FRONT_ENDS = {
     "onnx": "rnnexport._importers.onnx",
 }
 
+QUANTIZE_FORMATS = ("int8", "float16", "bfloat16")
+
 
 def compile(
     source: Any,
@@ -56,7 +58,7 @@ def compile(
         target: "cpu" for this machine, "x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64",
             "cuda" for NVIDIA GPUs from sm_80 on, or one such as "cuda:sm_90".
         threads: the most threads that a call may use. None allows every usable core.
-        quantize: "int8" stores large weights as 8-bit integers, with no calibration data.
+        quantize: "int8", "float16" or "bfloat16" stores large weights so, with no calibration data.
         verify: compare the result with a PyTorch source, over several calls and sizes, and raise
             `UnsupportedError` if they differ.
     """
@@ -98,8 +100,9 @@ class Options:
     """Where to put the optimization remarks, if they are wanted."""
 
     def __post_init__(self) -> None:
-        if self.quantize not in (None, "int8"):
-            raise CompileError(f"quantize must be None or 'int8', not {self.quantize!r}")
+        if self.quantize not in (None, *QUANTIZE_FORMATS):
+            formats = ", ".join(map(repr, QUANTIZE_FORMATS))
+            raise CompileError(f"quantize must be None or one of {formats}, not {self.quantize!r}")
 
 
 def make_request(args: Any, kwargs: Any, dynamic_shapes: Any, method: str) -> Request:

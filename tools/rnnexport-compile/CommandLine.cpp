@@ -22,7 +22,7 @@ Compiles a model to a native library, and writes its C header beside it.
                     x86-64-v4, aarch64, cuda (sm_80 and later) or cuda:sm_NN
   --name NAME       the prefix of every symbol (default: from OUTPUT's name)
   --threads N       a new stream's thread limit (default: every usable core)
-  --quantize int8   store large weights as 8-bit integers
+  --quantize TYPE   store large weights as int8, float16 or bfloat16
   --dump-llvm FILE  write the model's optimised LLVM IR (- for standard output)
   --dump-asm FILE   write the model's assembly
   --dump-ptx FILE   write the kernels of a model for cuda
@@ -84,9 +84,9 @@ static llvm::Error checkValues(CommandLine &line, StringRef threads,
       (threads.getAsInteger(10, line.threads) || line.threads < 1))
     return createStringError("--threads is '" + threads +
                              "', expected a positive integer");
-  if (!line.quantize.empty() && line.quantize != "int8")
+  if (!llvm::is_contained({"", "int8", "float16", "bfloat16"}, line.quantize))
     return createStringError("--quantize is '" + line.quantize +
-                             "', expected int8");
+                             "', expected int8, float16 or bfloat16");
   if (!line.ptxDump.empty() && !StringRef(line.target).starts_with("cuda"))
     return createStringError("--dump-ptx needs a target of cuda");
   if (!line.weightsId.empty() && line.weights.empty())

@@ -92,6 +92,7 @@ std::unique_ptr<llvm::MemoryBuffer> Job::compile(ModuleOp program) {
     options.target = line.target;
   options.threads = line.threads;
   options.quantize = !line.quantize.empty();
+  options.quantizeFormat = line.quantize;
   options.weightsFolder = weightsFolder();
   options.llvmDump = llvmFile.get();
   options.assemblyDump = assemblyFile.get();

@@ -21,7 +21,7 @@ struct CompileOptions {
   std::string target = "cpu";
   /// A new stream's thread limit; 0 allows every usable core.
   int64_t threads = 0;
-  /// Whether to round large weights to int8.
+  /// Whether to round large weights to `quantizeFormat`.
   bool quantize = false;
   /// The folder that holds the file named by `rnnexport.weights`.
   std::string weightsFolder = ".";
@@ -32,6 +32,8 @@ struct CompileOptions {
   llvm::raw_ostream *ptxDump = nullptr;
   /// Called on each pass manager before it runs, to add instrumentation.
   std::function<void(PassManager &)> instrument;
+  /// "int8", "float16" or "bfloat16".
+  std::string quantizeFormat = "int8";
 };
 
 /// Explains what is wrong with a value for `CompileOptions::target`.

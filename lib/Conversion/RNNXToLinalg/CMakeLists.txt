@@ -7,4 +7,4 @@ rnnexport_library(RNNXToLinalg
   Reductions.cpp
   Scans.cpp
   Shapes.cpp
-  LINK RNNXDialect)
+  LINK RNNExportDialect RNNXDialect)

@@ -2,6 +2,7 @@
 
 #include "Lowering.h"
 #include "rnnexport/Conversion/Passes.h"
+#include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -23,6 +24,7 @@ void rnnexport::populateRNNXSimplificationPatterns(
   rnnx::ReshapeOp::getCanonicalizationPatterns(patterns, context);
   rnnx::TransposeOp::getCanonicalizationPatterns(patterns, context);
   rnnx::MatmulOp::getCanonicalizationPatterns(patterns, context);
+  DequantizeOp::getCanonicalizationPatterns(patterns, context);
   rnnx::populateConstantFoldingPatterns(patterns);
   rnnx::populateDecompositions(patterns);
 }

@@ -16,10 +16,12 @@ rnnexport_library(RNNExportTransforms
   Transforms/HideFolders.cpp
   Transforms/FilterBanks.cpp
   Transforms/InlineSymbols.cpp
+  Transforms/KeepHalfWeights.cpp
   Transforms/Lift.cpp
   Transforms/LoadWeights.cpp
   Transforms/QuantizeWeights.cpp
   Transforms/RecurrentBuilder.cpp
   Transforms/Symbols.cpp
   Transforms/Unlift.cpp
+  Transforms/WeightOperands.cpp
   LINK RNNExportDialect RNNXDialect)

@@ -9,7 +9,7 @@ using namespace mlir::rnnexport;
 
 namespace {
 class CpuBackend : public Backend {
-  void buildPipeline(OpPassManager &pm, bool quantize) const override {
+  void buildPipeline(OpPassManager &pm, StringRef quantize) const override {
     addCpuStages(pm, quantize);
   }
 };
@@ -19,7 +19,7 @@ public:
   explicit CudaBackend(rnnabi::CudaAttr chip) : chip(chip) {}
 
 private:
-  void buildPipeline(OpPassManager &pm, bool quantize) const override {
+  void buildPipeline(OpPassManager &pm, StringRef quantize) const override {
     addCudaKernelStages(pm, quantize);
     addCudaLLVMStage(pm);
   }

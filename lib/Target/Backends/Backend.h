@@ -19,7 +19,7 @@ public:
   virtual ~Backend() = default;
 
   /// Adds all the passes after `addTargetStage`.
-  virtual void buildPipeline(OpPassManager &pm, bool quantize) const = 0;
+  virtual void buildPipeline(OpPassManager &pm, StringRef quantize) const = 0;
 
   /// Compiles what runs on a device, and leaves only the host's code in
   /// `program`. `dump` may be null.

@@ -9,6 +9,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from rnnexport._api import QUANTIZE_FORMATS
 from rnnexport._cli import commands
 
 _INPUTS = """\
@@ -110,7 +111,7 @@ def _add_options(parser: argparse.ArgumentParser, name: str) -> None:
         )
         add("--target", default="cpu", help=meaning)
         add("--threads", metavar="N", type=_count, help="the most threads (default: every core)")
-        add("--quantize", choices=["int8"], help="store large weights as 8-bit integers")
+        add("--quantize", choices=QUANTIZE_FORMATS, help="store large weights in this type")
         add("--dump-ir", metavar="FOLDER", type=Path, help="keep the IR after each stage")
     if name == "verify":
         parser.set_defaults(verify=False)

@@ -7,7 +7,7 @@
 // RUN: echo | not rnnexport-opt --rnncpu-vectorize 2>&1 | FileCheck %s --check-prefix=NONE
 
 // KEPT: name = "small", {{.*}} index_bits = 32
-// AVX2: vector_bits = 256, {{.*}} has_fma = true, dots = <word_pairs = {{.*}} has_threads = true>
+// AVX2: vector_bits = 256, {{.*}} has_fma = true, widens_float16 = true, dots = <word_pairs = {{.*}} has_threads = true>
 // ARM: triple = "aarch64-{{.*}} bytes_feature = "dotprod", signed_rows = true
 // CUDA: name = "cuda:sm_120", {{.*}} device = <sm = 120, ptx = 87>
 // UNKNOWN: unknown target 'x86-64-v2+dot': expected cpu, x86-64-v2, x86-64-v3, x86-64-v3+dot,

@@ -17,7 +17,7 @@ func.func @quantize_c2_integer(%q: tensor<2xi8>) {
 // -----
 
 func.func @quantize_c2_half(%q: tensor<2xf16>, %s: tensor<f32>) {
-  // expected-error @+1 {{f16 storage takes no scale}}
+  // expected-error @+1 {{'f16' storage takes no scale}}
   %x = rnnexport.dequantize %q scale(%s) : (tensor<2xf16>, tensor<f32>) -> tensor<2xf32>
   return
 }

@@ -3,11 +3,13 @@
 #include "Dialect/Abi/IR/Abi.h"
 #include "Dialect/RNNCpu/IR/RNNCpu.h"
 #include "Support/Builders.h"
+#include "Support/Halves.h"
 #include "Support/Remarks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "llvm/Support/Endian.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
@@ -49,6 +51,8 @@ static Encoding chooseEncoding(Contraction &contraction,
                                rnnabi::DotsAttr dots) {
   const Weights &weights = contraction.constants;
   Type stored = weights.values.getElementType();
+  if (stored.isBF16())
+    return Encoding::BFloat;
   if (stored.isFloat())
     return stored.isF16() ? Encoding::Half : Encoding::Float;
   for (int64_t column : llvm::seq(contraction.columns()))
@@ -85,12 +89,18 @@ struct ColumnWriter {
 void ColumnWriter::writeWeights(int64_t start, ArrayRef<int64_t> offsets) {
   int64_t entryBytes = format.storage().getIntOrFloatBitWidth() / 8;
   int64_t lineBytes = entryBytes * format.width();
-  char *first = panel + format.headerLines() * lineBytes + place * entryBytes;
+  int64_t entry =
+      format.isInterleaved()
+          ? place % format.lanes() * kVectorsPerPanel + place / format.lanes()
+          : place;
+  char *first = panel + format.headerLines() * lineBytes + entry * entryBytes;
   bool isFloat = format.storage().isFloat();
+  const char *source = elementAt(weights.values, start);
+  int64_t sourceBytes = elementAt(weights.values, start + 1) - source;
   for (auto [k, offset] : llvm::enumerate(offsets)) {
     if (isFloat) {
-      std::memcpy(first + k * lineBytes,
-                  elementAt(weights.values, start + offset), entryBytes);
+      std::memcpy(first + k * lineBytes, source + offset * sourceBytes,
+                  entryBytes);
       continue;
     }
     int8_t weight = signedByteAt(weights, weights.values, start + offset);
@@ -152,14 +162,26 @@ static DenseElementsAttr pack(Contraction &contraction,
   return DenseElementsAttr::getFromRawBuffer(type, packed);
 }
 
+static bool areFinite(DenseElementsAttr floats) {
+  Type type = floats.getElementType();
+  if (type.isF32())
+    return llvm::all_of(floats.getValues<float>(),
+                        [](float weight) { return std::isfinite(weight); });
+  auto widen = type.isF16() ? fromFloat16 : fromBFloat16;
+  ArrayRef<char> bytes = floats.getRawData();
+  for (const char *at = bytes.begin(); at != bytes.end(); at += 2)
+    if (!std::isfinite(widen(llvm::support::endian::read16le(at))))
+      return false;
+  return true;
+}
+
 /// Whether the rows are a loop's state, and a state of zeros would give just
 /// the bias. With an infinite weight it gives NaN.
 static bool mayMeetZeroState(Contraction &contraction,
                              const PanelFormat &format) {
-  return format.encoding == Encoding::Float && format.element.isF32() &&
+  return format.storage().isFloat() && format.element.isF32() &&
          isa<BlockArgument>(contraction.data->get()) &&
-         llvm::all_of(contraction.constants.values.getValues<float>(),
-                      [](float weight) { return std::isfinite(weight); });
+         areFinite(contraction.constants.values);
 }
 
 Panels::Panels(OpBuilder &builder, Contraction &contraction,

@@ -8,6 +8,8 @@ Type PanelFormat::storage() const {
     return element;
   if (encoding == Encoding::Half)
     return Float16Type::get(element.getContext());
+  if (encoding == Encoding::BFloat)
+    return BFloat16Type::get(element.getContext());
   return IntegerType::get(element.getContext(), 8 * elementsPerStep());
 }
 

@@ -50,6 +50,9 @@ struct PanelFormat {
   Type storage() const;
   int64_t lanes() const;
   int64_t width() const { return kVectorsPerPanel * lanes(); }
+  /// Whether the two vectors of a line of weights take turns. A shift and a
+  /// mask then widen them from one load.
+  bool isInterleaved() const { return encoding == Encoding::BFloat; }
   int64_t linesPerField() const;
   int64_t headerLines() const;
 

@@ -70,6 +70,15 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
       return loadVector(real, zero + field, vector);
     };
   };
+  auto loadWeights = [&](Index line, int64_t vector) {
+    Value narrow =
+        format.isInterleaved()
+            ? stored.load(VectorType::get(width, stored.element),
+                          panelStarts[vector / kVectorsPerPanel], line * width)
+            : loadVector(stored, line, vector);
+    return arithmetic.widen(narrow, vector % kVectorsPerPanel,
+                            headerOf(vector));
+  };
 
   // Sums are ordered by vector, then by row.
   SmallVector<Value> starts;
@@ -86,9 +95,7 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
       int64_t row = rows < vectors ? turn % rows : turn / vectors;
       int64_t vector = rows < vectors ? turn / rows : turn % vectors;
       if (!weights[vector])
-        weights[vector] = arithmetic.widen(
-            loadVector(stored, k + format.headerLines(), vector),
-            headerOf(vector));
+        weights[vector] = loadWeights(k + format.headerLines(), vector);
       if (!inputs[row])
         inputs[row] =
             arithmetic.spread(input.load(input.element, rowStarts[row], k));
@@ -161,8 +168,9 @@ void rnnexport::buildBiasOnly(ImplicitLocOpBuilder &builder,
   Index zero(builder, 0), lines = product.depth + product.format.headerLines();
   buildLoop(builder, zero, operands.rowCount, 1, [&](Index row) {
     buildLoop(builder, zero, product.panelCount, 1, [&](Index panel) {
-      Value bias = real.load(VectorType::get(width, real.element),
-                             operands.panels, panel * lines * width);
+      Value bias =
+          real.load(VectorType::get(width, real.element), operands.panels,
+                    panel * lines * (width / product.format.linesPerField()));
       real.store(bias, operands.out, row * operands.outStride + panel * width);
     });
   });

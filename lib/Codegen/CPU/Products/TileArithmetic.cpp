@@ -50,13 +50,64 @@ Value TileArithmetic::spread(Value rowUnit) {
                                    lanes);
 }
 
-Value TileArithmetic::widen(Value storedWeights, Header header) {
+Value TileArithmetic::words(uint32_t each) {
+  return arith::ConstantOp::create(
+      builder, DenseElementsAttr::get(splitLanes(32), APInt(32, each)));
+}
+
+/// Without an instruction, LLVM would call a function for each weight.
+Value TileArithmetic::widenFloat16(Value halves) {
+  using namespace arith;
+  VectorType type = vectorOf(format.element);
+  if (format.target.getWidensFloat16())
+    return ExtFOp::create(builder, type, halves);
+  Value bits = ExtSIOp::create(
+      builder, splitLanes(32),
+      BitcastOp::create(builder, vectorOf(builder.getI16Type()), halves));
+  Value magnitude = AndIOp::create(
+      builder, ShLIOp::create(builder, bits, words(13)), words(0x0FFFE000));
+  auto withExponent = [&](uint32_t added) -> Value {
+    return BitcastOp::create(
+        builder, type, AddIOp::create(builder, magnitude, words(added << 23)));
+  };
+  // Read as a subnormal number, a normal one would be larger than it is.
+  Value normal = withExponent(112);
+  Value subnormal =
+      SubFOp::create(builder, withExponent(113),
+                     BitcastOp::create(builder, type, words(113U << 23)));
+  Value finite = SelectOp::create(
+      builder, CmpFOp::create(builder, CmpFPredicate::OLT, subnormal, normal),
+      subnormal, normal);
+  Value isSpecial =
+      CmpIOp::create(builder, CmpIPredicate::sge, magnitude, words(0x0F800000));
+  Value highBits = OrIOp::create(
+      builder, AndIOp::create(builder, bits, words(0x80000000)),
+      SelectOp::create(builder, isSpecial, words(0x7F800000), words(0)));
+  return BitcastOp::create(
+      builder, type,
+      OrIOp::create(builder, BitcastOp::create(builder, splitLanes(32), finite),
+                    highBits));
+}
+
+Value TileArithmetic::widenBFloat16(Value line, int64_t vector) {
+  Value bits = vector::BitCastOp::create(builder, splitLanes(32), line);
+  if (vector == 0)
+    bits = arith::ShLIOp::create(builder, bits, words(16));
+  else
+    bits = arith::AndIOp::create(builder, bits, words(0xFFFF0000));
+  return arith::BitcastOp::create(builder, vectorOf(format.element), bits);
+}
+
+Value TileArithmetic::widen(Value storedWeights, int64_t vector,
+                            Header header) {
   VectorType type = vectorOf(format.element);
   switch (format.encoding) {
   case Encoding::Float:
     return storedWeights;
   case Encoding::Half:
-    return arith::ExtFOp::create(builder, type, storedWeights);
+    return widenFloat16(storedWeights);
+  case Encoding::BFloat:
+    return widenBFloat16(storedWeights, vector);
   case Encoding::Bytes:
     return arith::SIToFPOp::create(builder, type, storedWeights);
   case Encoding::OffsetBytes:

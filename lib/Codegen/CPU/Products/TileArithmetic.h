@@ -22,7 +22,9 @@ public:
 
   Value start(Header header);
   Value spread(Value rowUnit);
-  Value widen(Value storedWeights, Header header);
+  /// `vector` counts within a line. If that is interleaved, `storedWeights` is
+  /// the whole of it.
+  Value widen(Value storedWeights, int64_t vector, Header header);
   Value accumulate(Value sum, Value spreadRow, Value weights);
   /// `rowScale` is a scalar for `Dot`, and otherwise null.
   Value finish(Value sum, Header header, Value rowScale);
@@ -31,6 +33,9 @@ private:
   VectorType vectorOf(Type element) const;
   VectorType splitLanes(unsigned bits) const;
   Value intrinsic(const Twine &name, Type result, ValueRange operands);
+  Value words(uint32_t each);
+  Value widenFloat16(Value halves);
+  Value widenBFloat16(Value line, int64_t vector);
   Value dot(Value sum, Value row, Value weights);
 
   ImplicitLocOpBuilder &builder;

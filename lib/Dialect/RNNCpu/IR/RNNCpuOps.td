@@ -21,7 +21,8 @@ def RNNCpu_Encoding : I32EnumAttr<"Encoding", "how weights are stored", [
     I32EnumAttrCase<"Bytes", 2, "bytes">,
     I32EnumAttrCase<"OffsetBytes", 3, "offset_bytes">,
     I32EnumAttrCase<"Dot", 4, "dot">,
-    I32EnumAttrCase<"CoarseDot", 5, "coarse_dot">]> {
+    I32EnumAttrCase<"CoarseDot", 5, "coarse_dot">,
+    I32EnumAttrCase<"BFloat", 6, "bfloat">]> {
   let cppNamespace = "::mlir::rnnexport::rnncpu";
 }
 
@@ -33,12 +34,12 @@ def RNNCpu_ProductOp : RNNCpu_Op<"product", [DestinationStyleOpInterface,
     `panels` is [P, lines, W]: each panel holds the biases and the weights of W
     columns, in the order that a kernel reads them.
 
-    `half`, `bytes` and `offset_bytes` (with a zero point) are narrow weights,
-    widened in registers. With `dot` the rows are integers too, each with an
+    `half`, `bfloat`, `bytes` and `offset_bytes` (with a zero point) are narrow
+    weights, widened in registers. With `dot` the rows are integers too, each with an
     entry of `row_scales`. `coarse_dot` is the same, with rows of 7 bits.
 
     With `skips_zeros`, rows that are all zero, as an initial state usually is,
-    give the bias and read no weights. It needs finite `float` weights.
+    give the bias and read no weights. It needs weights that are finite floats.
   }];
   let arguments = (ins AnyShaped:$rows, AnyShaped:$panels,
                        Optional<AnyShaped>:$row_scales, AnyShaped:$out,

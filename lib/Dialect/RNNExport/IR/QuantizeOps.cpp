@@ -25,9 +25,10 @@ static LogicalResult verifyQuantization(OpTy op, Type storage) {
     return op.emitOpError("input and result must have one shape");
   if (op.getIsUnsigned() && !storage.isInteger(8))
     return op.emitOpError("only i8 storage may be unsigned");
-  if (storage.isF16()) {
+  if (storage.isFloat()) {
     if (op.getScale() || op.getZeroPoint() || op.getAxis())
-      return op.emitOpError("f16 storage takes no scale, zero point or axis");
+      return op.emitOpError()
+             << storage << " storage takes no scale, zero point or axis";
     return success();
   }
   if (!op.getScale())
@@ -121,7 +122,7 @@ OpFoldResult QuantizeOp::fold(FoldAdaptor adaptor) {
   if (!input)
     return {};
   Type storage = getType().getElementType();
-  if (storage.isF16())
+  if (storage.isFloat())
     return castFloats(input, storage);
 
   std::pair<double, double> range = getStorageRange(storage, getIsUnsigned());

@@ -70,10 +70,13 @@ static void replaceWithDequantize(PatternRewriter &rewriter, Operation *op,
                                      DenseElementsAttr::get(type, entries));
   };
   Value scale = constant(scales);
-  rewriter.replaceOpWithNewOp<DequantizeOp>(
-      op, resultType(op), stored, scale, constant(zeroPoints),
-      axis ? rewriter.getI64IntegerAttr(*axis) : nullptr, model.getIsUnsigned(),
-      model.getIntegerProducts());
+  DictionaryAttr hints = model->getDiscardableAttrDictionary();
+  rewriter
+      .replaceOpWithNewOp<DequantizeOp>(
+          op, resultType(op), stored, scale, constant(zeroPoints),
+          axis ? rewriter.getI64IntegerAttr(*axis) : nullptr,
+          model.getIsUnsigned(), model.getIntegerProducts())
+      ->setDiscardableAttrs(hints);
 }
 
 /// Swaps `op` with the dequantize of its first operand. Position k along `axis`
@@ -253,10 +256,12 @@ static LogicalResult joinStored(tensor::ConcatOp op,
     stored.push_back(piece.getInput());
   }
   if (isUniform) {
-    rewriter.replaceOpWithNewOp<DequantizeOp>(
-        op, op.getType(), applyToStored(rewriter, op, stored), first.getScale(),
-        first.getZeroPoint(), first.getAxisAttr(), first.getIsUnsigned(),
-        first.getIntegerProducts());
+    rewriter
+        .replaceOpWithNewOp<DequantizeOp>(
+            op, op.getType(), applyToStored(rewriter, op, stored),
+            first.getScale(), first.getZeroPoint(), first.getAxisAttr(),
+            first.getIsUnsigned(), first.getIntegerProducts())
+        ->setDiscardableAttrs(first->getDiscardableAttrDictionary());
     return success();
   }
   if (!runsAlong)
@@ -277,6 +282,23 @@ static LogicalResult joinStored(tensor::ConcatOp op,
   return success();
 }
 
+/// A transposed convolution pads its weights with zeros, which any float holds.
+static LogicalResult padStored(tensor::ConcatOp op, PatternRewriter &rewriter) {
+  DequantizeOp weights = matchWeights(op.getInputs().front());
+  if (!weights || weights.getScale() || op.getInputs().size() != 2 ||
+      !matchPattern(op.getInputs().back(), m_PosZeroFloat()))
+    return failure();
+  Type missing = cast<ShapedType>(op.getInputs().back().getType())
+                     .clone(getElementTypeOrSelf(weights.getInput()));
+  Value zeros = arith::ConstantOp::create(rewriter, op.getLoc(),
+                                          rewriter.getZeroAttr(missing));
+  replaceWithDequantize(
+      rewriter, op, weights,
+      applyToStored(rewriter, op, {weights.getInput(), zeros}), std::nullopt,
+      {}, {});
+  return success();
+}
+
 static LogicalResult dropZeroPoint(DequantizeOp op, PatternRewriter &rewriter) {
   if (!op.getZeroPoint() || !matchPattern(op.getZeroPoint(), m_Zero()))
     return failure();
@@ -288,6 +310,7 @@ void DequantizeOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
                                                MLIRContext *) {
   patterns.add(dropZeroPoint);
   patterns.add(joinStored);
+  patterns.add(padStored);
   patterns.add(moveOntoStored<rnnx::GatherOp>);
   patterns.add(moveOntoStored<rnnx::ReshapeOp>);
   patterns.add(moveOntoStored<rnnx::ReverseOp>);

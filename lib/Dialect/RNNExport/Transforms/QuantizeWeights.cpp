@@ -1,17 +1,21 @@
-// Rounds large constant weights to int8, symmetrically and per output channel.
+// Rounds large constant weights to 16-bit floats, or to int8, symmetrically and
+// per output channel.
 
 #include "FilterBanks.h"
+#include "Support/Halves.h"
+#include "Support/Remarks.h"
 #include "Support/Simplify.h"
+#include "WeightOperands.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "mlir/IR/Matchers.h"
-#include "mlir/IR/TypeUtilities.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 #include "rnnexport/Dialect/RNNExport/Transforms/Passes.h"
 #include "rnnexport/Dialect/RNNX/IR/Hints.h"
 #include "rnnexport/Dialect/RNNX/IR/RNNX.h"
+#include "llvm/ADT/StringSwitch.h"
 
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <vector>
 
@@ -24,69 +28,71 @@ using namespace mlir;
 using namespace mlir::rnnexport;
 
 constexpr float kLargestLevel = 127;
-/// Smaller weights would add error and save next to nothing.
-constexpr int64_t kFewestElements = 4096;
+/// With fewer, the scales would take what the levels save.
 constexpr int64_t kFewestPerChannel = 16;
+/// A little below this, float16 is subnormal and has few digits.
+constexpr float kLeastPeakOfFloat16 = 0x1p-12F;
 
-namespace {
-/// A constant operand, and its axis that has a scale per position.
-struct Weights {
-  OpOperand *operand;
-  DenseFPElementsAttr data;
-  int64_t axis;
-};
-} // namespace
-
-static std::optional<Weights> constantAt(OpOperand &operand, int64_t axis) {
-  DenseFPElementsAttr data;
-  if (!matchPattern(operand.get(), m_Constant(&data)))
-    return std::nullopt;
-  return Weights{&operand, data, axis};
-}
-
-static std::optional<Weights> findWeights(Operation *op) {
-  if (auto matmul = dyn_cast<rnnx::MatmulOp>(op)) {
-    if (matmul.getRhs().getType().getRank() != 2)
-      return std::nullopt;
-    auto right =
-        constantAt(matmul.getRhsMutable(), matmul.getTransposeRhs() ? 0 : 1);
-    if (right || matmul.getLhs().getType().getRank() != 2)
-      return right;
-    return constantAt(matmul.getLhsMutable(), 0);
-  }
-  if (auto conv = dyn_cast<rnnx::ConvOp>(op))
-    return constantAt(conv.getWeightsMutable(), 0);
-  auto gather = dyn_cast<rnnx::GatherOp>(op);
-  if (gather && gather.getAxis() == 0 && gather.getIndices().size() == 1 &&
-      gather.getInput().getType().getRank() == 2)
-    return constantAt(gather.getInputMutable(), 0);
-  return std::nullopt;
-}
-
-static bool isWorthRounding(const Weights &weights) {
+static bool isWorthRounding(const WeightOperand &weights, Type storage) {
   ShapedType type = weights.data.getType();
+  Operation *user = weights.operand->getOwner();
   // Over one channel, a convolution is usually a filter bank such as a DFT,
   // whose rounding error would drown the quiet bands.
-  if (auto conv = dyn_cast<rnnx::ConvOp>(weights.operand->getOwner()))
-    if (conv.getGroups() != 1 || type.getDimSize(1) == 1)
-      return false;
-  return !weights.data.isSplat() && type.getNumElements() >= kFewestElements &&
+  if (!weights.isWorthNarrowing() ||
+      (isa<rnnx::ConvOp>(user) && type.getDimSize(1) == 1))
+    return false;
+  if (storage.isFloat())
+    return type.getElementTypeBitWidth() > 16;
+  return !isa<rnnx::ConvTransposeOp>(user) &&
          type.getNumElements() >=
              kFewestPerChannel * type.getDimSize(weights.axis);
 }
 
 static std::vector<float> readFloats(DenseFPElementsAttr data) {
   std::vector<float> values;
-  if (data.getElementType().isF32())
+  Type element = data.getElementType();
+  if (element.isF32()) {
     llvm::append_range(values, data.getValues<float>());
-  else
+  } else if (isa<Float16Type, BFloat16Type>(element) && !data.isSplat()) {
+    std::vector<uint16_t> bits(data.size());
+    std::memcpy(bits.data(), data.getRawData().data(),
+                data.getRawData().size());
+    llvm::transform(bits, std::back_inserter(values),
+                    element.isF16() ? fromFloat16 : fromBFloat16);
+  } else {
     for (const APFloat &value : data)
       values.push_back(static_cast<float>(value.convertToDouble()));
+  }
   return values;
 }
 
-static Value createDequantize(ImplicitLocOpBuilder &b, const Weights &weights,
-                              ArrayRef<float> values) {
+/// Null if the weights do not fit the type.
+static Value roundToHalves(ImplicitLocOpBuilder &b, ShapedType type,
+                           ArrayRef<float> values) {
+  bool isFloat16 = type.getElementType().isF16();
+  auto narrow = isFloat16 ? toFloat16 : toBFloat16;
+  auto widen = isFloat16 ? fromFloat16 : fromBFloat16;
+  float peak = 0;
+  for (float value : values)
+    if (std::isfinite(value))
+      peak = std::max(peak, std::abs(value));
+  if (std::isinf(widen(narrow(peak))) ||
+      (isFloat16 && peak < kLeastPeakOfFloat16)) {
+    remarkDeclined(Choice::Pack, b.getLoc(), "the weights are not rounded",
+                   "they are too large or too small for 16 bits");
+    return nullptr;
+  }
+  std::vector<uint16_t> bits(values.size());
+  llvm::transform(values, bits.begin(), narrow);
+  Value stored = arith::ConstantOp::create(
+      b, DenseElementsAttr::getFromRawBuffer(
+             type, ArrayRef(reinterpret_cast<const char *>(bits.data()),
+                            bits.size() * sizeof(uint16_t))));
+  return DequantizeOp::create(b, type.clone(b.getF32Type()), stored);
+}
+
+static Value roundToBytes(ImplicitLocOpBuilder &b, const WeightOperand &weights,
+                          ArrayRef<float> values) {
   ShapedType type = weights.data.getType();
   int64_t channels = type.getDimSize(weights.axis);
   int64_t run = computeSuffixProduct(type.getShape())[weights.axis];
@@ -118,34 +124,13 @@ static Value createDequantize(ImplicitLocOpBuilder &b, const Weights &weights,
   return widened;
 }
 
-static Value castFloats(ImplicitLocOpBuilder &b, Value tensor, Type element) {
-  auto type = cast<ShapedType>(tensor.getType());
-  if (type.getElementTypeBitWidth() < element.getIntOrFloatBitWidth())
-    return arith::ExtFOp::create(b, type.clone(element), tensor);
-  return arith::TruncFOp::create(b, type.clone(element), tensor);
-}
-
-/// Makes an op on floats of another width fit its dequantized weights.
-static void computeInF32(ImplicitLocOpBuilder &b, Operation *op) {
-  Value result = op->getResult(0);
-  auto type = cast<ShapedType>(result.getType());
-  if (type.getElementType().isF32())
-    return;
-  for (OpOperand &operand : op->getOpOperands())
-    if (getElementTypeOrSelf(operand.get()) == type.getElementType())
-      operand.set(castFloats(b, operand.get(), b.getF32Type()));
-  result.setType(type.clone(b.getF32Type()));
-  b.setInsertionPointAfter(op);
-  Value restored = castFloats(b, result, type.getElementType());
-  result.replaceAllUsesExcept(restored, restored.getDefiningOp());
-}
-
-static WalkResult quantizeWeightsOf(Operation *op) {
-  std::optional<Weights> weights = findWeights(op);
+static WalkResult quantizeWeightsOf(Operation *op, Type storage) {
+  std::optional<WeightOperand> weights = WeightOperand::of(op);
   if (!weights)
     return WalkResult::advance();
   std::vector<float> values = readFloats(weights->data);
-  if (!llvm::all_of(values, [](float value) { return std::isfinite(value); })) {
+  if (storage.isInteger() && !isa<rnnx::ConvTransposeOp>(op) &&
+      !llvm::all_of(values, [](float value) { return std::isfinite(value); })) {
     // A table may be a mask, which holds infinities on purpose.
     if (isa<rnnx::GatherOp>(op))
       return WalkResult::advance();
@@ -156,11 +141,16 @@ static WalkResult quantizeWeightsOf(Operation *op) {
         StringRef("weights-not-finite"));
     return error;
   }
-  if (isWorthRounding(*weights) &&
-      !isFilterBank(values, weights->data.getType().getShape())) {
-    ImplicitLocOpBuilder b(op->getLoc(), op);
-    weights->operand->set(createDequantize(b, *weights, values));
-    computeInF32(b, op);
+  ShapedType type = weights->data.getType();
+  if (!isWorthRounding(*weights, storage) ||
+      isFilterBank(values, type.getShape()))
+    return WalkResult::advance();
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  if (Value rounded = storage.isInteger()
+                          ? roundToBytes(b, *weights, values)
+                          : roundToHalves(b, type.clone(storage), values)) {
+    weights->operand->set(rounded);
+    computeInF32(op);
   }
   return WalkResult::advance();
 }
@@ -168,12 +158,29 @@ static WalkResult quantizeWeightsOf(Operation *op) {
 namespace {
 struct QuantizeWeightsPass
     : rnnexport::impl::QuantizeWeightsBase<QuantizeWeightsPass> {
+  using Base::Base;
+
   void runOnOperation() override {
+    Builder b(&getContext());
+    Type storage = StringSwitch<Type>(format)
+                       .Case("int8", b.getI8Type())
+                       .Case("float16", b.getF16Type())
+                       .Case("bfloat16", b.getBF16Type())
+                       .Default(nullptr);
+    if (!storage) {
+      emitError(getOperation()->getLoc())
+          << "cannot quantize to '" << format
+          << "', expected int8, float16 or bfloat16";
+      return signalPassFailure();
+    }
     // Weights that are cut up or joined become plain constants.
     RewritePatternSet patterns(&getContext());
     rnnx::populateConstantFoldingPatterns(patterns);
     simplifyGreedily(getOperation(), std::move(patterns));
-    if (getOperation()->walk(quantizeWeightsOf).wasInterrupted())
+    auto quantize = [&](Operation *op) {
+      return quantizeWeightsOf(op, storage);
+    };
+    if (getOperation()->walk(quantize).wasInterrupted())
       signalPassFailure();
   }
 };

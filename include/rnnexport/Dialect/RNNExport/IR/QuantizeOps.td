@@ -6,7 +6,7 @@ include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 defvar RealTensor = RankedTensorOf<[F32]>;
-defvar StoredTensor = RankedTensorOf<[I8, I32, F16]>;
+defvar StoredTensor = RankedTensorOf<[I8, I32, F16, BF16]>;
 defvar QuantizationParameters = (ins
     Optional<RealTensor>:$scale, Optional<RankedTensorOf<[I8, I32]>>:$zero_point,
     OptionalAttr<I64Attr>:$axis, UnitAttr:$is_unsigned);
@@ -29,8 +29,8 @@ def RNNExport_QuantizeOp : RNNExport_QuantizationOp<"quantize"> {
     An integer element is `rint(input / scale) + zero_point`, as in ONNX. With
     `by_reciprocal` it is `rint(input * (1 / scale) + zero_point)`, as in
     PyTorch. `rint` rounds ties to even. The result is clamped to the range of
-    the storage type, and NaN gives the lowest value. Storage in f16 is a plain
-    cast.
+    the storage type, and NaN gives the lowest value. Storage in f16 or bf16 is
+    a plain cast.
 
     ```mlir
     %q = rnnexport.quantize %x scale(%s) zero_point(%z) {is_unsigned}
@@ -39,7 +39,7 @@ def RNNExport_QuantizeOp : RNNExport_QuantizationOp<"quantize"> {
 
     Constraints, which `rnnexport.dequantize` shares:
     - (C1) The input and the result have one shape.
-    - (C2) Integer storage needs a `scale`. Storage in f16 takes no `scale`,
+    - (C2) Integer storage needs a `scale`. Float storage takes no `scale`,
       `zero_point` or `axis`.
     - (C3) Only i8 storage may be `is_unsigned`.
     - (C4) `axis` is an axis of the input, and has a static size.
@@ -56,8 +56,8 @@ def RNNExport_QuantizeOp : RNNExport_QuantizationOp<"quantize"> {
 def RNNExport_DequantizeOp : RNNExport_QuantizationOp<"dequantize"> {
   let summary = "The real values that a narrow tensor stands for";
   let description = [{
-    An element is `(input - zero_point) * scale`, or a plain cast from f16. The
-    constraints are those of `rnnexport.quantize`.
+    An element is `(input - zero_point) * scale`, or a plain cast from floats.
+    The constraints are those of `rnnexport.quantize`.
 
     Any op may take the result as its weights. A constant input stays narrow:
     only vectors and i32 storage fold to floats. With `integer_products`, a
@@ -72,6 +72,10 @@ def RNNExport_DequantizeOp : RNNExport_QuantizationOp<"dequantize"> {
   let arguments = !con((ins StoredTensor:$input), QuantizationParameters,
                        (ins UnitAttr:$integer_products));
   let results = (outs RealTensor:$result);
+  let builders = [OpBuilder<(ins "::mlir::Type":$type, "::mlir::Value":$floats), [{
+    build($_builder, $_state, type, floats, ::mlir::Value(), ::mlir::Value(),
+          ::mlir::IntegerAttr());
+  }]>];
   let hasCanonicalizer = 1;
 }
 

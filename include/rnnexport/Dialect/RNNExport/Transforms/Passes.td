@@ -15,12 +15,24 @@ def ExpandCells : Pass<"rnnexport-expand-cells"> {
   ];
 }
 
+def KeepHalfWeights : Pass<"rnnexport-keep-half-weights"> {
+  let summary = "Keep large 16-bit weights from being widened by folders";
+  let description = [{
+    A product with such weights is taken in f32, and their cast becomes a
+    `rnnexport.dequantize`.
+  }];
+  let dependentDialects = ["::mlir::rnnexport::RNNExportDialect"];
+}
+
 def QuantizeWeights : Pass<"rnnexport-quantize-weights"> {
-  let summary = "Store large constant weights as int8, with a scale per channel";
+  let summary = "Round large constant weights to int8, or to 16-bit floats";
   let description = [{
     Applies to matrix products, convolutions and embedding tables, so it runs
-    once symbols are inlined and cells are expanded.
+    once symbols are inlined and cells are expanded. Integers have a scale for
+    each output channel.
   }];
+  let options = [Option<"format", "format", "std::string", [{"int8"}],
+                        "int8, float16 or bfloat16">];
   let dependentDialects = ["::mlir::rnnexport::RNNExportDialect"];
 }
 

@@ -12,6 +12,10 @@ namespace mlir::rnnx {
 /// input does.
 inline constexpr llvm::StringLiteral kMultipliesState = "rnnx.multiplies_state";
 
+/// Marks a `dequantize` of weights that the source holds as ordinary 16-bit
+/// floats. They are not quantized yet, so they may still be rounded.
+inline constexpr llvm::StringLiteral kStandsForCast = "rnnx.stands_for_cast";
+
 } // namespace mlir::rnnx
 
 #endif // RNNEXPORT_DIALECT_RNNX_IR_HINTS_H
