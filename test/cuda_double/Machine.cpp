@@ -130,7 +130,7 @@ void Warp::run() {
   while (!ready.empty()) {
     Path path = ready.back();
     ready.pop_back();
-    if (grid->instructions > grid->instructionLimit)
+    if (grid->cost.instructions > grid->instructionLimit)
       failAt(*this, path, Result::LaunchTimeout,
              join("no end after ", grid->instructionLimit, " instructions"));
     uint32_t first = path.position;
@@ -156,7 +156,7 @@ void Warp::run() {
       runControl(*this, instruction, {path.position++, active});
       break;
     }
-    grid->instructions += path.position - first;
+    grid->cost.instructions += path.position - first;
   }
   if (!atCollective.empty() && spinning.empty())
     failAt(*this, atCollective[0], Result::LaunchFailed,
@@ -329,8 +329,8 @@ struct DefaultArithmetic {
 
 } // namespace
 
-uint64_t execute(const Launch &launch, AddressSpace &memory,
-                 uint64_t instructionLimit) {
+Cost execute(const Launch &launch, AddressSpace &memory,
+             uint64_t instructionLimit) {
   DefaultArithmetic arithmetic;
   Grid grid(launch, memory, instructionLimit);
   // A prime above any count visits each block once. Block 0 comes last.
@@ -345,7 +345,7 @@ uint64_t execute(const Launch &launch, AddressSpace &memory,
     if (!launch.isCooperative || i == count)
       runTogether(grid, started);
   }
-  return grid.instructions;
+  return grid.cost;
 }
 
 } // namespace cuda_double

@@ -28,10 +28,16 @@ struct Launch {
   std::vector<uint8_t> parameters;
 };
 
-/// Runs a launch to its end, or throws a `Fault`. Returns how many instructions
-/// its warps ran.
-uint64_t execute(const Launch &launch, AddressSpace &memory,
-                 uint64_t instructionLimit);
+struct Cost {
+  /// Each counts once for a warp.
+  uint64_t instructions = 0;
+  /// From global memory. Lanes of a warp that read one address count once.
+  uint64_t bytesLoaded = 0;
+};
+
+/// Runs a launch to its end, or throws a `Fault`.
+Cost execute(const Launch &launch, AddressSpace &memory,
+             uint64_t instructionLimit);
 
 struct Grid {
   Grid(const Launch &launch, AddressSpace &memory, uint64_t instructionLimit);
@@ -39,7 +45,8 @@ struct Grid {
 
   const Launch &launch;
   AddressSpace &memory;
-  uint64_t instructionLimit, instructions = 0;
+  uint64_t instructionLimit;
+  Cost cost;
   Stamp start;
   /// Whether memory has changed, or a thread has ended, since this was cleared.
   bool hasProgressed = false;

@@ -57,6 +57,18 @@ static void decodeFence(Decoder &decoder) {
   decoder.emit(isLocal ? +[](Warp &, const Instruction &, Mask) {} : runFence);
 }
 
+static uint64_t countAddresses(const Accessor &accessor, Mask lanes) {
+  uint64_t seen[kLanes], count = 0, highest = 0;
+  forEachLane(lanes, [&](int lane) {
+    uint64_t address = accessor.addressOf(lane);
+    if (address > highest ||
+        std::find(seen, seen + count, address) == seen + count)
+      seen[count++] = address;
+    highest = std::max(highest, address);
+  });
+  return count;
+}
+
 template <typename T, int Count, Accessor::Use How>
 static void runLoad(Warp &warp, const Instruction &instruction, Mask lanes) {
   Accessor accessor(warp, instruction, Count, Count * sizeof(T));
@@ -82,6 +94,10 @@ static void runLoad(Warp &warp, const Instruction &instruction, Mask lanes) {
       results[i][lane] = values[i];
   });
   warp.idlePolls += How == Accessor::AtomicRead;
+  if (How != Accessor::AtomicRead &&
+      instruction.modifiers.space == Space::Global)
+    warp.grid->cost.bytesLoaded +=
+        countAddresses(accessor, lanes) * Count * sizeof(T);
 }
 
 template <typename T, int Count, Accessor::Use How>

@@ -269,8 +269,10 @@ static void queueLaunch(Driver &driver, void *handle, Extent grid, Extent block,
                 parameter.bytes);
   }
   driver.enqueue(stream, {[launch = std::move(launch), &driver] {
-                   driver.counters["instructions"] += execute(
-                       launch, driver.memory, driver.settings.instructionLimit);
+                   Cost cost = execute(launch, driver.memory,
+                                       driver.settings.instructionLimit);
+                   driver.counters["instructions"] += cost.instructions;
+                   driver.counters["bytes_loaded"] += cost.bytesLoaded;
                  }});
   ++driver.counters["launches"];
   driver.counters["cooperative_launches"] += isCooperative;

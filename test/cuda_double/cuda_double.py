@@ -48,7 +48,7 @@ COUNTERS = {
     *("launches", "cooperative_launches", "instructions", "waits", "queued", "faults"),
     *("allocations", "pinned_allocations", "bytes_to_device", "bytes_to_host", "bytes_on_device"),
     *("live_bytes", "live_pinned_bytes", "live_allocations", "live_modules", "live_streams"),
-    *("live_events", "context_references"),
+    *("live_events", "context_references", "bytes_loaded"),
 }
 
 

@@ -39,11 +39,16 @@ class Case:
     blocks: int = 1
     threads: int = 64
     declarations: str = ""
+    weakened: str = ".relaxed"
     options: dict = field(default_factory=lambda: {"shared": 256})
 
     def text(self, repaired):
         text = kernel(self.body, self.declarations)
-        return text if repaired else re.sub(r".*// repair", "", text)
+        return (
+            text
+            if repaired
+            else re.sub(r".*// repair", "", text).replace(self.weakened, ".relaxed")
+        )
 
     def run(self, device, repaired):
         function = device.function(device.load(self.text(repaired)), "k")
@@ -77,6 +82,16 @@ def across_blocks(*repairs):
     expected = np.repeat([1, 2, 3, 4, 2, 3, 4, 1], 32)
     fault = r"global-memory race .* of block \d"
     return Case(body, fault, expected, blocks=4, threads=32, options={"together": True})
+
+
+def release_and_acquire(weakened):
+    """The same barrier without fences. The broken kernel has `.relaxed` for one ordering."""
+    case = across_blocks()
+    first, last = case.body.index("membar.gl;"), case.body.index("PASSED:")
+    barrier = """red.release.gpu.global.add.u32 [%counter], 1;
+        SPIN: ld.acquire.gpu.global.b32 %r2, [%counter]; setp.lt.u32 %p1, %r2, 4; @%p1 bra SPIN;"""
+    case.body, case.weakened = case.body[:first] + barrier + case.body[last:], weakened
+    return case
 
 
 def rounds_across_blocks():
@@ -275,6 +290,8 @@ CASES = {
         [9, 9],
         Result.LAUNCH_TIMEOUT,
     ),
+    "arrival that releases nothing": release_and_acquire(".release"),
+    "wait that acquires nothing": release_and_acquire(".acquire"),
     "trap": Case("exit; // repair\n trap;", "trap", []),
 }
 
@@ -314,6 +331,13 @@ def test_blocks_wait_for_each_other_only_in_a_cooperative_launch(device):
     case.options = {}
     with device.expect_fault("deadlock.*cooperative", Result.LAUNCH_TIMEOUT):
         case.run(device, repaired=True)
+
+
+def test_loads_from_global_memory_are_counted_by_address(device):
+    body = """ld.global.b32 %r0, [%mine]; ld.global.v4.b32 {%r1, %r2, %r3, %r4}, [%out];
+        ld.shared.b32 %r5, [%cell];"""
+    Case(body, "", []).run(device, repaired=True)
+    assert device.bytes_loaded == 64 * 4 + 2 * 16
 
 
 def test_an_endless_loop_ends(device):

@@ -20,7 +20,7 @@ gpu.module @kernels {
   }
 
   // CHECK-LABEL: llvm.func @cooperation
-  gpu.func @cooperation(%data: memref<?xf32>, %counter: memref<?xi32>)
+  gpu.func @cooperation(%data: memref<?xf32>)
       kernel attributes {known_block_size = array<i32: 32, 1, 1>} {
     %start = arith.constant 0 : index
     %one = arith.constant 1 : i32
@@ -40,10 +40,6 @@ gpu.module @kernels {
     // CHECK: nvvm.shfl.sync bfly
     %next, %valid = gpu.shuffle xor %own, %one, %warp : f32
     memref.store %next, %data[%thread] : memref<?xf32>
-    // CHECK: nvvm.memory.barrier <gpu>
-    // CHECK: llvm.atomicrmw add {{.*}} syncscope("device") monotonic
-    nvvm.memory.barrier <gpu>
-    %before = memref.atomic_rmw addi %one, %counter[%start] : (i32, memref<?xi32>) -> i32
     gpu.return
   }
 

@@ -90,6 +90,22 @@ func.func @side_by_side(%steps: index, %rows: index) {
 
 // -----
 
+// Several rows share each load of a weight, and one row keeps its own kernel.
+// CHECK-LABEL: func @few_rows
+// CHECK: arith.cmpi sgt
+// CHECK: gpu.launch_func @kernels::@rows_
+// CHECK: else
+// CHECK: gpu.launch_func @kernels::@reduce_
+func.func @few_rows(%rows: index) {
+  %w = rnnabi.argument 0 : memref<4096x8xf32>
+  %x = rnnabi.result_buffer 0(%rows) : memref<?x4096xf32>
+  %y = rnnabi.result_buffer 1(%rows) : memref<?x8xf32>
+  linalg.matmul ins(%x, %w : memref<?x4096xf32>, memref<4096x8xf32>) outs(%y : memref<?x8xf32>)
+  return
+}
+
+// -----
+
 // Rows that meet cannot each have a block, so the host keeps the loop.
 // CHECK-LABEL: func @rows_meet
 // CHECK: scf.for

@@ -323,8 +323,10 @@ SymbolRefAttr Kernel::symbol() {
 }
 
 Value Kernel::residentBlocks() {
-  return ResidentBlocksOp::create(host, host.getIndexType(), symbol(), kThreads,
-                                  mostSharedBytes);
+  if (!resident)
+    resident = ResidentBlocksOp::create(host, host.getIndexType(), symbol(),
+                                        kThreads, /*sharedBytes=*/0);
+  return resident;
 }
 
 void Kernel::launch(Value blocks, bool together,
@@ -332,6 +334,8 @@ void Kernel::launch(Value blocks, bool together,
   ImplicitLocOpBuilder &at = launcher ? *launcher : host;
   function.setFunctionType(
       builder.getFunctionType(function.front().getArgumentTypes(), {}));
+  if (resident)
+    resident.setSharedBytes(mostSharedBytes);
   Value one = Index(at, 1);
   Value shared = arith::ConstantIntOp::create(at, mostSharedBytes, 32);
   auto launch = gpu::LaunchFuncOp::create(

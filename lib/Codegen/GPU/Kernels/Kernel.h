@@ -74,7 +74,8 @@ public:
   /// builder. With `together`, its blocks can wait for each other.
   void launch(Value blocks, bool together = false,
               ImplicitLocOpBuilder *launcher = nullptr);
-  /// How many blocks can be launched together, as a value of the host.
+  /// How many blocks can be launched together, as a value of the host. It
+  /// allows for all that the kernel holds by the time of its launch.
   Value residentBlocks();
 
   ImplicitLocOpBuilder builder;
@@ -99,6 +100,7 @@ private:
   DenseMap<Value, Value> parameters, copies;
   SmallVector<Value> recomputedNow;
   Value statusArgument;
+  ResidentBlocksOp resident;
   int64_t sharedBytes = 0, mostSharedBytes = 0;
   bool isRecomputing = false, canFail = false;
 };

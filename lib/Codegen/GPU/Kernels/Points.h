@@ -11,9 +11,13 @@ namespace mlir::rnnexport::rnngpu {
 struct Worker {
   Crew crew;
   Value thread;
+  /// The first, if it takes a group.
   Value row;
+  const RowGroup *group = nullptr;
   /// Null outside a loop.
   LoopCache *cache = nullptr;
+  /// If set, `row` is the counter of a loop around the stage instead.
+  bool takesRowsInTurn = false;
 };
 
 void emitPoints(Kernel &kernel, const Stage &stage, const Worker &worker);
@@ -21,6 +25,9 @@ void emitPoints(Kernel &kernel, const Stage &stage, const Worker &worker);
 /// Gives stages that do not depend on each other a grid to share.
 void launchPoints(KernelSet &set, ImplicitLocOpBuilder &host,
                   ArrayRef<Stage> stages);
+
+/// Launches one stage, whose rows go in groups if there turn out to be several.
+void launchRows(KernelSet &set, ImplicitLocOpBuilder &host, const Stage &stage);
 
 } // namespace mlir::rnnexport::rnngpu
 

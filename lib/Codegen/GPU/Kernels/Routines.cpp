@@ -6,6 +6,7 @@
 #include "Nvvm.h"
 #include "Points.h"
 #include "SharedState.h"
+#include "Support/Builders.h"
 #include "Support/Index.h"
 #include "Support/Walks.h"
 
@@ -25,9 +26,10 @@ static bool runsWithoutRows(const Routine &routine) {
 namespace {
 class RoutineEmitter {
 public:
-  /// `block` counts from the routine's first.
+  /// `block` counts from the routine's first. `rowsPerTeam` is a value of the
+  /// host, or null for one.
   RoutineEmitter(KernelSet &set, Kernel &kernel, const Routine &routine,
-                 Index block);
+                 Index block, Value rowsPerTeam);
   void emit();
 
 private:
@@ -44,17 +46,21 @@ private:
   Kernel &kernel;
   ImplicitLocOpBuilder &builder;
   const Routine &routine;
+  /// Its row is the number of the team.
   Worker worker;
-  Value threadInBlock, isFirstThread;
+  Value rowsPerTeam, threadInBlock, isFirstThread;
+  /// A variable: the count at which the team's last meeting was over.
+  Value arrivals;
   /// Of the whole routine, and of the ops since the last barrier.
   Effects all, pending;
 };
 } // namespace
 
 RoutineEmitter::RoutineEmitter(KernelSet &set, Kernel &kernel,
-                               const Routine &routine, Index block)
-    : set(set), kernel(kernel), builder(kernel.builder), routine(routine) {
-
+                               const Routine &routine, Index block,
+                               Value rowsPerTeam)
+    : set(set), kernel(kernel), builder(kernel.builder), routine(routine),
+      rowsPerTeam(rowsPerTeam) {
   Index row = block / routine.team;
   worker.row = row;
   Index member =
@@ -65,6 +71,11 @@ RoutineEmitter::RoutineEmitter(KernelSet &set, Kernel &kernel,
   isFirstThread = kernel.isZero(routine.rows ? threadInBlock : worker.thread);
   for (Operation *op : routine.ops)
     all.add(effectsOnMemory(op));
+  if (routine.team > 1) {
+    arrivals = kernel.allocatePrivate(builder.getI32Type());
+    memref::StoreOp::create(
+        builder, arith::ConstantIntOp::create(builder, 0, 32), arrivals);
+  }
 }
 
 /// Includes the slots behind the values that the op computes again.
@@ -80,30 +91,29 @@ void RoutineEmitter::waitForTeam() {
   pending = {};
   if (routine.team == 1)
     return;
-  // The counter only grows: a meeting is over once it reaches a full multiple.
+  // Each block counts for itself when a meeting is over, so it need not wait
+  // for an answer to its own arrival.
+  Value goal = arith::AddIOp::create(
+      builder, memref::LoadOp::create(builder, arrivals),
+      arith::ConstantIntOp::create(builder, routine.team, 32));
+  memref::StoreOp::create(builder, goal, arrivals);
   kernel.when(kernel.isZero(kernel.thread()), [&] {
-    auto wide = [&](int64_t value) -> Value {
-      return arith::ConstantIntOp::create(builder, value, 64);
-    };
+    Value counters = kernel.buffer(routine.counters);
     Value at = Index(builder, worker.row) * kCounterSpacing;
-    auto add = [&](int64_t amount) -> Value {
-      return memref::AtomicRMWOp::create(builder, arith::AtomicRMWKind::addi,
-                                         wide(amount),
-                                         kernel.buffer(routine.counters), at);
-    };
-    buildFence(builder);
-    Value team = wide(routine.team);
-    Value meetings = arith::DivUIOp::create(builder, add(1), team);
-    Value goal = arith::MulIOp::create(
-        builder, arith::AddIOp::create(builder, meetings, wide(1)), team);
+    buildReleasingIncrement(builder, counters, at);
     auto spin =
         scf::WhileOp::create(builder, TypeRange(), ValueRange(), nullptr,
                              [](OpBuilder &nested, Location loc, ValueRange) {
                                scf::YieldOp::create(nested, loc);
                              });
-    buildFence(builder);
     builder.setInsertionPointToStart(spin.getBeforeBody());
-    scf::ConditionOp::create(builder, kernel.less(add(0), goal), ValueRange());
+    // The difference stays right when the counter wraps around.
+    Value ahead = arith::SubIOp::create(
+        builder, buildAcquiringLoad(builder, counters, at), goal);
+    scf::ConditionOp::create(
+        builder,
+        kernel.less(ahead, arith::ConstantIntOp::create(builder, 0, 32)),
+        ValueRange());
   });
   kernel.barrier();
 }
@@ -124,13 +134,25 @@ void RoutineEmitter::emitStage(StageOp op) {
   await(effectsOnMemory(op));
   Worker placed = worker;
   placed.crew = routine.crewOf(op);
-  Value hasRow;
-  if (routine.rows && !placed.crew.rowAxis)
+  auto emit = [&] { emitPoints(kernel, Stage(op, kernel.layouts), placed); };
+  if (!routine.rows)
+    return emit();
+  if (placed.crew.rowAxes.empty()) {
     placed.thread = threadInBlock;
-  else if (routine.rows && runsWithoutRows(routine))
-    hasRow = kernel.less(worker.row, kernel.number(routine.rows->count()));
-  kernel.when(hasRow,
-              [&] { emitPoints(kernel, Stage(op, kernel.layouts), placed); });
+    return emit();
+  }
+  auto count = [&] { return kernel.number(routine.rows->count()); };
+  if (!rowsPerTeam)
+    return kernel.when(
+        runsWithoutRows(routine) ? kernel.less(worker.row, count()) : nullptr,
+        emit);
+  Index each(builder, kernel.scalar(rowsPerTeam));
+  Index first = each * worker.row;
+  buildLoop(builder, first, (first + each).min(count()), 1, [&](Index row) {
+    placed.row = row;
+    placed.takesRowsInTurn = true;
+    emit();
+  });
 }
 
 void RoutineEmitter::emitOp(Operation &op) {
@@ -171,7 +193,7 @@ void RoutineEmitter::emitOutermost(Operation *op) {
     std::optional<LoopCache> cache;
     if (isa<LoopLikeOpInterface>(op) && hasStages(op))
       worker.cache = &cache.emplace(kernel, op, routine.registerWords,
-                                    !runsWithoutRows(routine) &&
+                                    !rowsPerTeam && !runsWithoutRows(routine) &&
                                         !containsOp(op, isAssert));
     emitOp(*op);
     worker.cache = nullptr;
@@ -185,7 +207,6 @@ void RoutineEmitter::emitOutermost(Operation *op) {
 }
 
 void RoutineEmitter::emit() {
-
   SharedState state(kernel, routine, worker.row);
   if (!state.empty())
     waitForTeam();
@@ -196,27 +217,87 @@ void RoutineEmitter::emit() {
   state.copyOut();
 }
 
-void rnngpu::launchRoutines(KernelSet &set, ImplicitLocOpBuilder &host,
-                            ArrayRef<Routine> routines, scf::IfOp fits) {
+/// At least one, if the routine must run even so.
+static Index rowsOf(ImplicitLocOpBuilder &host, const Routine &routine) {
+  Index rows(host, (routine.rows ? routine.rows->count() : 1).build(host));
+  return runsWithoutRows(routine) ? rows.max(rows.constant(1)) : rows;
+}
+
+/// Returns how many blocks they take. `rowsPerTeam` may be null, for one.
+static Index emitRoutines(KernelSet &set, Kernel &kernel,
+                          ImplicitLocOpBuilder &host,
+                          ArrayRef<Routine> routines, Value rowsPerTeam) {
   SmallVector<Value> blocks;
   Index total(host, 0);
   for (const Routine &routine : routines) {
-    Index rows(host, (routine.rows ? routine.rows->count() : 1).build(host));
-    if (runsWithoutRows(routine))
-      rows = rows.max(rows.constant(1));
-    total = total + blocks.emplace_back(rows * routine.team);
+    Index teams = rowsOf(host, routine);
+    if (rowsPerTeam)
+      teams = teams.ceilDiv(rowsPerTeam);
+    total = total + blocks.emplace_back(teams * routine.team);
   }
+  kernel.sideBySide(blocks, [&](size_t part, Index block) {
+    RoutineEmitter(set, kernel, routines[part], block, rowsPerTeam).emit();
+  });
+  return total;
+}
+
+/// The fewest rows that each team must take for all to fit in `room` blocks.
+static Index rowsToFit(ImplicitLocOpBuilder &host, ArrayRef<Routine> routines,
+                       Index room) {
+  Index one(host, 1), mostRows = one;
+  int64_t blocksPerRow = 0;
+  for (const Routine &routine : routines) {
+    mostRows = mostRows.max(rowsOf(host, routine));
+    blocksPerRow += routine.team;
+  }
+  return mostRows.ceilDiv((room / blocksPerRow).max(one));
+}
+
+/// Where the device lacks room for a team for each row, a second kernel has the
+/// teams take several rows in turn, with the same weights and one barrier.
+static void launchTeams(KernelSet &set, ImplicitLocOpBuilder &host,
+                        ArrayRef<Routine> routines, scf::IfOp fits) {
+  // Beyond this, tiles take less time than a team's rows one after another.
+  constexpr int64_t kMostRowsPerTeam = 8;
+  auto atMost = [&](Value count, Value limit) -> Value {
+    return arith::CmpIOp::create(host, arith::CmpIPredicate::sle, count, limit);
+  };
+  ImplicitLocOpBuilder launcher(host.getLoc(), fits.thenYield());
+  Kernel single(set, host, "persistent");
+  Index blocks = emitRoutines(set, single, host, routines, nullptr);
+  Index room(host, single.residentBlocks());
+  Value singleFits = atMost(blocks, room);
+  auto launchSingle = [&] {
+    single.launch(blocks, /*together=*/true, &launcher);
+  };
+  if (llvm::none_of(routines, [](const Routine &routine) {
+        return routine.rows.has_value();
+      })) {
+    fits.getConditionMutable().assign(singleFits);
+    return launchSingle();
+  }
+
+  Kernel several(set, host, "persistent_rows");
+  // A launch that the driver has refused lowers only its own kernel's figure.
+  room = room.min(several.residentBlocks());
+  Index rowsPerTeam = rowsToFit(host, routines, room);
+  Index fewer = emitRoutines(set, several, host, routines, rowsPerTeam);
+  Value severalFit = arith::AndIOp::create(
+      host, atMost(fewer, room),
+      atMost(rowsPerTeam, room.constant(kMostRowsPerTeam)));
+  fits.getConditionMutable().assign(
+      arith::OrIOp::create(host, singleFits, severalFit));
+  buildIf(launcher, singleFits, launchSingle,
+          [&] { several.launch(fewer, /*together=*/true, &launcher); });
+}
+
+void rnngpu::launchRoutines(KernelSet &set, ImplicitLocOpBuilder &host,
+                            ArrayRef<Routine> routines, scf::IfOp fits) {
+  if (fits)
+    return launchTeams(set, host, routines, fits);
   bool loops = llvm::any_of(routines.front().ops, [](Operation *op) {
     return isa<LoopLikeOpInterface>(op) && hasStages(op);
   });
   Kernel kernel(set, host, loops ? "persistent" : "sequence");
-  kernel.sideBySide(blocks, [&](size_t part, Index block) {
-    RoutineEmitter(set, kernel, routines[part], block).emit();
-  });
-  if (!fits)
-    return kernel.launch(total);
-  fits.getConditionMutable().assign(arith::CmpIOp::create(
-      host, arith::CmpIPredicate::sle, total, kernel.residentBlocks()));
-  ImplicitLocOpBuilder launcher(host.getLoc(), fits.thenYield());
-  kernel.launch(total, /*together=*/true, &launcher);
+  kernel.launch(emitRoutines(set, kernel, host, routines, nullptr));
 }

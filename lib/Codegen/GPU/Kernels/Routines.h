@@ -10,7 +10,8 @@ namespace mlir::rnnexport::rnngpu {
 
 /// Runs routines that do not depend on each other side by side, in one launch.
 /// Teams need `fits`, a branch that holds the routines: its condition becomes
-/// whether the device has room for all their blocks at once.
+/// whether the device has room for all their blocks at once, if need be with
+/// several rows to a team.
 void launchRoutines(KernelSet &set, ImplicitLocOpBuilder &host,
                     ArrayRef<Routine> routines, scf::IfOp fits = nullptr);
 

@@ -263,7 +263,7 @@ void rnngpu::launchStage(KernelSet &set, ImplicitLocOpBuilder &host,
         pays, host.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sge, count,
                                                count.constant(least)));
   if (matchPattern(pays, m_Zero()))
-    return launchPoints(set, host, stage);
+    return launchRows(set, host, stage);
   auto launchTiles = [&] {
     Kernel kernel(set, host, "tiles");
     TileEmitter(kernel, tiling).emit();
@@ -271,5 +271,5 @@ void rnngpu::launchStage(KernelSet &set, ImplicitLocOpBuilder &host,
   };
   if (matchPattern(pays, m_One()))
     return launchTiles();
-  buildIf(host, pays, launchTiles, [&] { launchPoints(set, host, stage); });
+  buildIf(host, pays, launchTiles, [&] { launchRows(set, host, stage); });
 }

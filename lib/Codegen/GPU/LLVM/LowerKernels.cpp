@@ -123,11 +123,6 @@ static void tuneKernel(LLVM::LLVMFuncOp kernel) {
   if (kernel->hasAttr(NVVM::NVVMDialect::getMaxntidAttrName()))
     kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
                     b.getI32IntegerAttr(1));
-  // Kernels order their accesses by fences, and share nothing with the host.
-  kernel.walk([](LLVM::AtomicRMWOp atomic) {
-    atomic.setOrdering(LLVM::AtomicOrdering::monotonic);
-    atomic.setSyncscope("device");
-  });
 }
 
 /// Upstream defines the dynamic shared memory as an empty array, for which PTX

@@ -48,8 +48,8 @@ static Value buildCounters(ImplicitLocOpBuilder &builder,
   Polynomial teams = (routine.rows ? routine.rows->count() : 0) + 1;
   Value count = (teams * kCounterSpacing).build(builder);
   Value counters = memref::AllocOp::create(builder, OpFoldResult(count),
-                                           builder.getI64Type());
-  Value zero = arith::ConstantIntOp::create(builder, 0, 64);
+                                           builder.getI32Type());
+  Value zero = arith::ConstantIntOp::create(builder, 0, 32);
   auto stage = StageOp::create(builder, /*gates=*/1);
   OpBuilder::InsertionGuard guard(builder);
   builder.createBlock(&stage.getRegion());

@@ -92,10 +92,10 @@ static SmallVector<Stage, 1> stagesIn(Operation *op) {
 
 Crew Routine::crewOf(StageOp stage) const {
   if (!rows)
-    return {team * kThreads, std::nullopt};
+    return {team * kThreads, {}};
   if (!rows->stageAxes.contains(stage))
-    return {kThreads, std::nullopt};
-  return {team * kThreads, rows->stageAxes.lookup(stage)};
+    return {kThreads, {}};
+  return {team * kThreads, {rows->stageAxes.lookup(stage)}};
 }
 
 Value Routine::buildBoundTest(ImplicitLocOpBuilder &builder) const {
@@ -110,7 +110,7 @@ Value Routine::buildBoundTest(ImplicitLocOpBuilder &builder) const {
 
 /// Finds the fewest blocks that hold the weights and keep a trip short.
 static bool findTeam(Routine &routine, ArrayRef<Stage> stages) {
-  constexpr int64_t kLargestTeam = 32;
+  constexpr int64_t kLargestTeam = 64;
   Operation *loop = routine.ops.front();
   Effects effects = effectsOnMemory(loop);
   // The host's way, which a team needs beside it, has no results.
@@ -126,7 +126,7 @@ static bool findTeam(Routine &routine, ArrayRef<Stage> stages) {
     for (const Stage &stage : stages) {
       Crew crew = routine.crewOf(stage.op);
       words += residentWords(stage, crew, effects);
-      work += estimate(stage.work(crew.rowAxis));
+      work += estimate(stage.work(crew.rowAxes));
     }
     // One block is so much faster than a team that it goes to the limit.
     routine.registerWords =

@@ -26,7 +26,7 @@ struct Routine {
   Value buildBoundTest(ImplicitLocOpBuilder &builder) const;
 
   SmallVector<Operation *> ops;
-  /// Set if each row has a team of its own.
+  /// Set if the rows are independent, so that each can have a team of its own.
   std::optional<Rows> rows;
   /// Set if one block runs sizes that are not yet known.
   bool isBounded = false;
@@ -42,7 +42,7 @@ struct Routine {
 };
 
 /// How far apart the teams' counters are, so that each has a cache line.
-constexpr int64_t kCounterSpacing = 16;
+constexpr int64_t kCounterSpacing = 32;
 
 /// Says nothing of the ops inside `op`.
 bool canRunInKernel(Operation *op);

@@ -11,7 +11,7 @@ using namespace mlir::rnnexport::rnngpu;
 int64_t rnngpu::chooseLanes(const Stage &stage, const Crew &crew) {
   // With fewer terms each, the lanes would spend their time on shuffles.
   constexpr int64_t kLeastTerms = 16, kThreadsInFlight = 32768;
-  int64_t points = estimate(stage.points(crew.rowAxis));
+  int64_t points = estimate(stage.points(crew.rowAxes));
   int64_t lanes = 1;
   bool gainsFromLanes = false;
   for (const Nest *nest : stage.reductions()) {
@@ -28,6 +28,42 @@ int64_t rnngpu::chooseLanes(const Stage &stage, const Crew &crew) {
   while (lanes > 1 && points * lanes > crew.threads.value_or(kThreadsInFlight))
     lanes /= 2;
   return lanes;
+}
+
+std::optional<RowGroup> RowGroup::choose(const Stage &stage) {
+  // Fewer stay in the first-level cache, and cost less than the launch.
+  constexpr int64_t kLeastWeights = 16384;
+  SmallVector<const Nest *> reductions = stage.reductions();
+  std::optional<Product> product;
+  if (!reductions.empty())
+    product = Product::match(*reductions.front());
+  if (!product || (stage.gates > 1 && product->roles.back() != Role::Column))
+    return std::nullopt;
+
+  RowGroup group;
+  for (auto [axis, role] : llvm::enumerate(product->roles))
+    if (role == Role::Row)
+      group.axes.push_back(axis);
+  // Each row's own values are loaded too, and serve only the point's gates.
+  group.size = stage.gates > 1 ? 8 : 4;
+  Polynomial depth;
+  int64_t words = 1;
+  for (const Nest *nest : reductions) {
+    depth = depth + nest->depth();
+    words = std::max(
+        words, llvm::divideCeilSigned(elementBytes(nest->term().getType()), 4));
+  }
+  // A long sum takes three times its own registers.
+  constexpr int64_t kMostSumWords = 32;
+  int64_t rows = stage.rows(group.axes).constant().value_or(INT64_MAX);
+  while (group.size > 1 && (group.size / 2 >= rows ||
+                            group.size * stage.gates * words > kMostSumWords))
+    group.size /= 2;
+  if (group.size == 1 ||
+      estimate(stage.points(group.axes) * depth * stage.gates) < kLeastWeights)
+    return std::nullopt;
+  group.lanes = std::max(chooseLanes(stage, {}), group.size);
+  return group;
 }
 
 int64_t rnngpu::runLength(const Nest &nest) {
@@ -59,12 +95,14 @@ std::optional<unsigned> rnngpu::residentFactor(const Stage &stage,
                                                const Nest &nest,
                                                const Crew &crew,
                                                const Effects &loop) {
-  if (!nest.depth().constant() || !stage.points(crew.rowAxis).constant())
+  if (!nest.depth().constant() || !stage.points(crew.rowAxes).constant())
     return std::nullopt;
   SmallVector<Slice, 2> factors = nest.factors();
   for (unsigned side : llvm::reverse(llvm::seq<unsigned>(factors.size())))
     if (isInvariant(nest, factors[side], loop) &&
-        !(crew.rowAxis && factors[side].loops[nest.parallel[*crew.rowAxis]]))
+        llvm::none_of(crew.rowAxes, [&](unsigned axis) {
+          return factors[side].loops.test(nest.parallel[axis]);
+        }))
       return side;
   return std::nullopt;
 }
@@ -73,7 +111,7 @@ int64_t rnngpu::residentWords(const Stage &stage, const Crew &crew,
                               const Effects &loop) {
   int64_t lanes = chooseLanes(stage, crew);
   int64_t rounds =
-      llvm::divideCeil(estimate(stage.points(crew.rowAxis)) * lanes,
+      llvm::divideCeil(estimate(stage.points(crew.rowAxes)) * lanes,
                        crew.threads.value_or(kThreads));
   int64_t words = 0;
   for (const Nest *nest : stage.reductions()) {

@@ -14,16 +14,28 @@ constexpr int64_t kSharedWords = 96;
 /// The most that every device from sm_80 on gives one block.
 constexpr int64_t kMostSharedBytes = int64_t(99) * 1024;
 
-/// The threads that run a stage, beside those of other rows.
+/// The threads that run a stage for one row, or one group of rows.
 struct Crew {
   /// Null for a grid with as many threads as the stage can use.
   std::optional<int64_t> threads;
-  /// The axis of the stage's points of which they take only one position.
-  std::optional<unsigned> rowAxis;
+  /// The axes of the stage's points along which the rows lie, in order.
+  SmallVector<unsigned> rowAxes;
 };
 
 /// How many neighbouring threads share the reductions of one point.
 int64_t chooseLanes(const Stage &stage, const Crew &crew);
+
+/// Rows of a product that the same threads take together, so that they load
+/// each weight once for all of them.
+struct RowGroup {
+  /// Declines a stage that has too few weights for it to matter, or one row.
+  static std::optional<RowGroup> choose(const Stage &stage);
+
+  /// The axes of the stage's points along which the weights stay the same.
+  SmallVector<unsigned> axes;
+  /// Powers of two. Each row is finished by a lane of its own.
+  int64_t size = 1, lanes = 1;
+};
 
 /// How many successive terms a thread takes at a time.
 int64_t runLength(const Nest &nest);

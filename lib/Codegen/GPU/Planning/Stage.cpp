@@ -64,21 +64,29 @@ SmallVector<const Nest *> Stage::reductions() const {
   return found;
 }
 
-SmallVector<Polynomial>
-Stage::domainWithout(std::optional<unsigned> axis) const {
-  SmallVector<Polynomial> sizes = domain;
-  if (axis)
-    sizes.erase(sizes.begin() + *axis);
+SmallVector<Polynomial> Stage::domainAlong(ArrayRef<unsigned> axes) const {
+  return llvm::map_to_vector(axes, [&](unsigned axis) { return domain[axis]; });
+}
+
+SmallVector<Polynomial> Stage::domainWithout(ArrayRef<unsigned> axes) const {
+  SmallVector<Polynomial> sizes;
+  for (auto [axis, size] : llvm::enumerate(domain))
+    if (!llvm::is_contained(axes, axis))
+      sizes.push_back(size);
   return sizes;
 }
 
-Polynomial Stage::points(std::optional<unsigned> rowAxis) const {
-  return Polynomial::product(domainWithout(rowAxis));
+Polynomial Stage::points(ArrayRef<unsigned> rowAxes) const {
+  return Polynomial::product(domainWithout(rowAxes));
 }
 
-Polynomial Stage::work(std::optional<unsigned> rowAxis) const {
+Polynomial Stage::rows(ArrayRef<unsigned> rowAxes) const {
+  return Polynomial::product(domainAlong(rowAxes));
+}
+
+Polynomial Stage::work(ArrayRef<unsigned> rowAxes) const {
   Polynomial perPoint;
   for (const Nest &nest : nests)
     perPoint = perPoint + nest.depth() * gatesOf(nest);
-  return points(rowAxis) * perPoint;
+  return points(rowAxes) * perPoint;
 }

@@ -33,11 +33,14 @@ struct Stage {
   size_t cellOf(const Nest &nest, unsigned operand, int64_t gate) const;
   SmallVector<const Nest *> reductions() const;
 
-  SmallVector<Polynomial> domainWithout(std::optional<unsigned> axis) const;
-  /// The points, or those at one position of `rowAxis`.
-  Polynomial points(std::optional<unsigned> rowAxis = std::nullopt) const;
+  SmallVector<Polynomial> domainAlong(ArrayRef<unsigned> axes) const;
+  SmallVector<Polynomial> domainWithout(ArrayRef<unsigned> axes) const;
+  /// The points, or those at one position of `rowAxes`.
+  Polynomial points(ArrayRef<unsigned> rowAxes = {}) const;
+  /// How many such positions there are.
+  Polynomial rows(ArrayRef<unsigned> rowAxes) const;
   /// The terms that those points take in, where any other op counts as one.
-  Polynomial work(std::optional<unsigned> rowAxis = std::nullopt) const;
+  Polynomial work(ArrayRef<unsigned> rowAxes = {}) const;
 
   StageOp op;
   SmallVector<Nest, 4> nests;

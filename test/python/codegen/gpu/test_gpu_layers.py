@@ -90,7 +90,8 @@ def test_launches_do_not_grow_with_an_initial_state_either(cuda):
 )
 def test_teams_of_blocks_give_way_to_steps_when_they_do_not_fit(cuda, layer):
     layer = layer()
-    compiled = compile_and_compare(layer, *sequences(5, (5, 2)))
+    cuda.configure(multiprocessors=4)
+    compiled = compile_and_compare(layer, *sequences(5, (5, 1)))
     assert cuda.cooperative_launches == 1
     assert len({count(cuda, "launches", compiled, torch.randn(t, 1, 5)) for t in (1, 6)}) == 1
 
@@ -105,13 +106,19 @@ def test_a_device_with_no_cooperative_launch_takes_steps(cuda):
     compile_and_compare(nn.LSTM(5, 200), *sequences(5, (4, 1)))
 
 
-def test_a_refused_cooperative_launch_gives_way_to_steps(cuda):
+def test_a_refused_cooperative_launch_gives_way_to_a_smaller_one(cuda):
     layer = nn.LSTM(5, 200)
     compiled = compile_and_compare(layer, *sequences(5, (2, 2)))
     cuda.fail("cuLaunchCooperativeKernel", result=Result.COOPERATIVE_LAUNCH_TOO_LARGE)
-    # The refusal is remembered, and a smaller batch still fits.
-    for batch, tries in [(2, 1), (2, 0), (1, 1)]:
+    # The refusal is remembered: two rows now share a team.
+    for batch, tries in [(2, 2), (2, 1), (1, 1)]:
         x, before = torch.randn(3, batch, 5), cuda.calls("cuLaunchCooperativeKernel")
+        assert_same(compiled(x), layer(x))
+        assert cuda.calls("cuLaunchCooperativeKernel") - before == tries
+
+    cuda.fail("cuLaunchCooperativeKernel", result=Result.COOPERATIVE_LAUNCH_TOO_LARGE)
+    for tries in (1, 0):
+        before = cuda.calls("cuLaunchCooperativeKernel")
         assert_same(compiled(x), layer(x))
         assert cuda.calls("cuLaunchCooperativeKernel") - before == tries
 
@@ -144,7 +151,9 @@ class Ragged(nn.Module):
 
 @pytest.mark.parametrize("is_sorted", [False, True])
 @pytest.mark.parametrize("hidden", [20, 160])
-def test_a_ragged_batch_ignores_its_padding(hidden, is_sorted):
+def test_a_ragged_batch_ignores_its_padding(cuda, hidden, is_sorted):
+    # Too few for a team for each row of the larger batches.
+    cuda.configure(multiprocessors=8)
     calls = []
     for lengths in ([3, 6, 1], [1], [2, 2, 4, 3]):
         lengths = torch.tensor(sorted(lengths, reverse=True) if is_sorted else lengths)

@@ -70,6 +70,7 @@ MODELS = {
     "widest_lstm": (lambda: nn.LSTM(16, 1024), STEPS),
     "rnn": (lambda: nn.RNN(16, 256), STEPS),
     "gru": (lambda: nn.GRU(16, 128), STEPS),
+    "wide_gru": (lambda: nn.GRU(16, 672), STEPS),
     "gru_f64": (lambda: nn.GRU(16, 64).double(), STEPS.double()),
     "lstm_bf16": (lambda: nn.LSTM(16, 64).bfloat16(), STEPS.bfloat16()),
     "cell": (NormalizedCell, STEPS),
@@ -102,6 +103,11 @@ def test_kernels_need_no_library_and_no_stack(name):
     assert not re.findall(r"\.func\b|\.local\b", ptx)
     # An access that names no state space is slower.
     assert not re.findall(r"\b(?:ld|st|atom)\.(?![\w.]*(?:global|shared|param|const))\S+", ptx)
+
+
+def test_a_team_meets_by_release_and_acquire_alone():
+    found = re.findall(r"\b(?:atom|red|membar|fence|ld\.acquire)\.[\w.]+", ptx_of("wide_lstm"))
+    assert set(found) == {"red.release.gpu.global.add.u32", "ld.acquire.gpu.global.b32"}
 
 
 def assemble(ptx, chip, folder):
