@@ -19,7 +19,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 import rnnexport
 
 Inputs = tuple[Tensor, ...]
-SCRIPTS = ("check.py", "layers.py", "library.py")
+SCRIPTS = ("check.py", "layers.py", "library.py", "package.py")
 MOST_BYTES = 50_000_000
 
 
@@ -103,8 +103,10 @@ class Streaming(nn.Module):
 
 def layer(kind: str, hidden: int, **options: Any) -> Case:
     description = {"kind": kind, "input_size": hidden, "hidden_size": hidden, **options}
-    sizes = [(6, 2), (20, 1), (1, 1), *((3, batch) for batch in (3, 4, 5, 6, 7, 8)), (3, 64)]
-    calls: list[Inputs] = [(torch.randn(steps, batch, hidden),) for steps, batch in sizes]
+    small = ((3, batch) for batch in (3, 4, 5, 6, 7, 8))
+    sizes = [(6, 2), (20, 1), (1, 1), *small, (2, 16), (2, 31), (2, 64)]
+    width = description["input_size"]
+    calls: list[Inputs] = [(torch.randn(steps, batch, width),) for steps, batch in sizes]
     return Case(make_layer(description), calls, description)
 
 
@@ -136,6 +138,8 @@ CASES: dict[str, Callable[[], Case]] = {
         for kind in ("LSTM", "GRU")
         for hidden in (32, 64, 128, 256, 512)
     },
+    # Its input is narrow, to keep the folder small.
+    "lstm_1024": partial(layer, "LSTM", 1024, input_size=64),
     "bidirectional_128": partial(layer, "LSTM", 128, num_layers=2, bidirectional=True),
     "hand_written_128": partial(hand_written, 128),
     "ragged": ragged,
