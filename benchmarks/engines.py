@@ -1,4 +1,4 @@
-"""Each engine at its best settings, as a function that runs a model on its inputs."""
+"""Each engine at its best settings, as a function that prepares a model for any thread count."""
 
 import subprocess
 import sys
@@ -11,11 +11,13 @@ from typing import Any
 import onnx
 import onnxruntime
 import torch
-from workloads import Model
+from workloads import Model, quantize_onnx
 
 import rnnexport
 
 Call = Callable[[], Any]
+# Takes the number of threads.
+Starter = Callable[[int], Call]
 
 IREE_COMPILE_SECONDS = 60
 
@@ -25,94 +27,109 @@ class UnavailableError(Exception):
 
 
 def _onnx_of(model: Model) -> bytes:
-    if model.onnx is None or model.int8:
+    """For a model with 16-bit weights, the peers run the float32 one."""
+    if model.onnx is None or model.quantize == "int8":
         raise UnavailableError
     return model.onnx
 
 
-def _compiled(source: Any, model: Model, threads: int) -> Call:
+def _compiled(source: Any, model: Model) -> Starter:
     arrays = tuple(model.inputs.values())
     examples = arrays if model.from_onnx else tuple(map(torch.from_numpy, arrays))
-    quantize = "int8" if model.int8 else None
+    # The benchmark makes its own comparison.
     compiled = rnnexport.compile(
-        source, examples, dynamic_shapes=model.axes, threads=threads, quantize=quantize
+        source, examples, dynamic_shapes=model.axes, quantize=model.quantize, verify=False
     )
-    return lambda: compiled(*arrays)
+
+    def start(threads: int) -> Call:
+        with tempfile.TemporaryDirectory() as folder:
+            compiled.save(Path(folder, "model.so"))
+            loaded = rnnexport.load(Path(folder, "model.so"), threads)
+        return lambda: loaded(*arrays)
+
+    return start
 
 
-def ours(model: Model, threads: int) -> Call:
+def ours(model: Model) -> Starter:
     source = onnx.load_from_string(_onnx_of(model)) if model.from_onnx else model.module
-    return _compiled(source, model, threads)
+    return _compiled(source, model)
 
 
-def our_builtin(model: Model, threads: int) -> Call:
+def our_builtin(model: Model) -> Starter:
     if model.builtin is None:
         raise UnavailableError
-    return _compiled(model.builtin, model, threads)
+    return _compiled(model.builtin, model)
 
 
-def our_float32(model: Model, threads: int) -> Call:
-    if not model.int8:
+def our_float32(model: Model) -> Starter:
+    if model.quantize is None:
         raise UnavailableError
-    return ours(replace(model, int8=False), threads)
+    return ours(replace(model, quantize=None))
 
 
-def pytorch(model: Model, threads: int) -> Call:
-    module = model.builtin or model.module
+def pytorch(model: Model) -> Starter:
+    module = model.module if model.builtin is None else model.builtin
     if module is None:
         raise UnavailableError
-    if model.int8:
+    if model.quantize == "int8":
         module = torch.ao.quantization.quantize_dynamic(torch.nn.Sequential(module), {type(module)})
-    torch.set_num_threads(threads)
     tensors = tuple(map(torch.from_numpy, model.inputs.values()))
-    return lambda: module(*tensors)
+
+    def start(threads: int) -> Call:
+        torch.set_num_threads(threads)
+        return lambda: module(*tensors)
+
+    return start
 
 
-def _quantized_onnx_of(model: Model) -> bytes:
-    """With 7-bit weights, which are as fast as 8-bit ones and cannot saturate on AVX2."""
-    from onnxruntime.quantization import quantize_dynamic
+def onnx_runtime(model: Model) -> Starter:
+    file = _onnx_of(replace(model, quantize=None))
+    if model.quantize == "int8":
+        file = quantize_onnx(file)
 
-    source = onnx.load_from_string(_onnx_of(replace(model, int8=False)))
-    with tempfile.TemporaryDirectory() as folder:
-        quantize_dynamic(source, Path(folder, "int8.onnx"), reduce_range=True)
-        return Path(folder, "int8.onnx").read_bytes()
+    def start(threads: int) -> Call:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3
+        session = onnxruntime.InferenceSession(file, options)
+        return lambda: session.run(None, model.inputs)
 
-
-def onnx_runtime(model: Model, threads: int) -> Call:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 3
-    file = _quantized_onnx_of(model) if model.int8 else _onnx_of(model)
-    session = onnxruntime.InferenceSession(file, options)
-    return lambda: session.run(None, model.inputs)
+    return start
 
 
-def openvino(model: Model, threads: int) -> Call:
+def openvino(model: Model) -> Starter:
     # With this module unimportable, OpenVINO uses a stand-in that sends nothing.
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
     import openvino
 
     core = openvino.Core()
-    settings = {
-        "PERFORMANCE_HINT": "LATENCY",
-        "INFERENCE_PRECISION_HINT": "f32",
-        "INFERENCE_NUM_THREADS": threads,
-        # Pinning would stay in force for the engines that take the next turn.
-        "ENABLE_CPU_PINNING": False,
-    }
     try:
         network = core.read_model(_onnx_of(model))
         network.reshape({name: list(array.shape) for name, array in model.inputs.items()})
-        request = core.compile_model(network, "CPU", settings).create_infer_request()
-        for name, array in model.inputs.items():
-            request.set_tensor(name, openvino.Tensor(array))
-        request.infer()
     except RuntimeError as error:
         raise UnavailableError from error
-    return lambda: request.infer(share_outputs=True).to_tuple()
+
+    def start(threads: int) -> Call:
+        settings = {
+            "PERFORMANCE_HINT": "LATENCY",
+            "INFERENCE_PRECISION_HINT": "f32",
+            "INFERENCE_NUM_THREADS": threads,
+            # Pinning would stay in force for the engines that take the next turn.
+            "ENABLE_CPU_PINNING": False,
+        }
+        try:
+            request = core.compile_model(network, "CPU", settings).create_infer_request()
+            for name, array in model.inputs.items():
+                request.set_tensor(name, openvino.Tensor(array))
+            request.infer()
+        except RuntimeError as error:
+            raise UnavailableError from error
+        return lambda: request.infer(share_outputs=True).to_tuple()
+
+    return start
 
 
-def iree(model: Model, threads: int) -> Call:
+def iree(model: Model) -> Starter:
     import iree.runtime
 
     tools = Path(sys.executable).parent
@@ -143,20 +160,23 @@ def iree(model: Model, threads: int) -> Call:
             raise UnavailableError from error
         program = Path(folder, "model.vmfb").read_bytes()
 
-    iree.runtime.flags.parse_flags(f"--task_topology_group_count={threads}")
-    config = iree.runtime.Config("local-sync" if threads == 1 else "local-task")
-    module = iree.runtime.VmModule.copy_buffer(config.vm_instance, program)
-    entry = next(n for n in module.function_names if "$" not in n and not n.startswith("__"))
-    function = iree.runtime.load_vm_module(module, config)[entry]
-    arguments = [iree.runtime.asdevicearray(config.device, a) for a in model.inputs.values()]
-    return lambda: function(*arguments)
+    def start(threads: int) -> Call:
+        iree.runtime.flags.parse_flags(f"--task_topology_group_count={threads}")
+        config = iree.runtime.Config("local-sync" if threads == 1 else "local-task")
+        module = iree.runtime.VmModule.copy_buffer(config.vm_instance, program)
+        entry = next(n for n in module.function_names if "$" not in n and not n.startswith("__"))
+        function = iree.runtime.load_vm_module(module, config)[entry]
+        arguments = [iree.runtime.asdevicearray(config.device, a) for a in model.inputs.values()]
+        return lambda: function(*arguments)
+
+    return start
 
 
 OURS = "rnnexport"
 # Of a hand-written cell, we ask how it compares with our own built-in layer.
 BUILTIN = "rnnexport nn.LSTM"
 FLOAT32 = "rnnexport float32"
-ENGINES: dict[str, Callable[[Model, int], Call]] = {
+ENGINES: dict[str, Callable[[Model], Starter]] = {
     OURS: ours,
     BUILTIN: our_builtin,
     FLOAT32: our_float32,

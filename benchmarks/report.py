@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 class Row:
     name: str
     seconds: Mapping[str, float]
-    share_of_peak: float | None
+    flops: int | None
 
     @property
     def rival(self) -> str:
@@ -23,9 +23,12 @@ class Row:
     def speedup(self) -> float:
         return self.seconds[self.rival] / self.seconds[OURS]
 
-    @property
-    def share(self) -> str:
-        return "" if self.share_of_peak is None else f"{self.share_of_peak:.0%}"
+    def share_of(self, peak: float) -> float | None:
+        return None if self.flops is None else self.flops / self.seconds[OURS] / peak
+
+
+def _share(row: Row, peak: float) -> str:
+    return "" if (share := row.share_of(peak)) is None else f"{share:.0%}"
 
 
 def _microseconds(seconds: float | None) -> str:
@@ -34,7 +37,7 @@ def _microseconds(seconds: float | None) -> str:
     return f"{seconds * 1e6:,.{1 if seconds < 1e-4 else 0}f}"
 
 
-def table(rows: Sequence[Row]) -> str:
+def table(rows: Sequence[Row], peak: float) -> str:
     engines = [name for name in ENGINES if any(name in row.seconds for row in rows)]
     lines = [
         ["Workload", *(f"{name}, µs" for name in engines), "Speed-up", "Share of peak"],
@@ -42,20 +45,21 @@ def table(rows: Sequence[Row]) -> str:
     ]
     for row in rows:
         times = [_microseconds(row.seconds.get(name)) for name in engines]
-        lines.append([row.name, *times, f"{row.speedup:.2f}", row.share])
+        lines.append([row.name, *times, f"{row.speedup:.2f}", _share(row, peak)])
     mean = statistics.geometric_mean(row.speedup for row in rows)
     lines.append(["Geometric mean", *[""] * len(engines), f"**{mean:.2f}**", ""])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def plot(rows: Sequence[Row], title: str, path: Path) -> None:
+def plot(rows: Sequence[Row], peak: float, title: str, path: Path) -> None:
     rows = [row for row in rows if BUILTIN not in row.seconds]
     figure = Figure(figsize=(9, 1.2 + 0.27 * len(rows)), layout="constrained")
     axes = figure.subplots()
     colours = ["#2b6cb0" if row.speedup >= 1 else "#c05621" for row in rows]
     bars = axes.barh([row.name for row in rows], [row.speedup for row in rows], color=colours)
     labels = [
-        f"{row.speedup:.2f} vs {row.rival}" + (f", {row.share} of peak" if row.share else "")
+        f"{row.speedup:.2f} vs {row.rival}"
+        + (f", {_share(row, peak)} of peak" if row.flops else "")
         for row in rows
     ]
     axes.bar_label(bars, labels, padding=4, fontsize=8)
@@ -66,3 +70,38 @@ def plot(rows: Sequence[Row], title: str, path: Path) -> None:
     axes.tick_params(labelsize=8)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=100)
+
+
+class Results:
+    """The rows for one number of threads. Each `peak` is that of one core."""
+
+    def __init__(self, threads: int, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.threads, self._stem = threads, folder / f"threads-{threads}"
+        self._suites: dict[str, list[Row]] = {}
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for rows in self._suites.values() for row in rows]
+
+    def add(self, suite: str, row: Row, peak: float) -> None:
+        """Writes the tables each time, so that a run that is cut short leaves them."""
+        self._suites.setdefault(suite, []).append(row)
+        self._write_tables(peak)
+
+    def finish(self, peak: float) -> str:
+        plot(self.rows, self.threads * peak, self._title(peak), self._stem.with_suffix(".png"))
+        return self._write_tables(peak)
+
+    def _title(self, peak: float) -> str:
+        total = self.threads * peak / 1e9
+        return f"threads = {self.threads}, float32 FMA peak = {total:.0f} GFLOP/s"
+
+    def _write_tables(self, peak: float) -> str:
+        tables = (
+            f"### {suite}\n{table(rows, self.threads * peak)}"
+            for suite, rows in self._suites.items()
+        )
+        text = "\n\n".join([self._title(peak), *tables]) + "\n"
+        self._stem.with_suffix(".md").write_text(text, encoding="utf-8")
+        return text

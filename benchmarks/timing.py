@@ -4,36 +4,48 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import rnnexport
 
-SECONDS_PER_ROUND = 0.03
+SECONDS_PER_ROUND = 0.02
 # Long enough for the previous engine's workers to stop spinning.
 PAUSE_SECONDS = 0.05
 
 
-def race(calls: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
+def _times(call: Callable[[], object], seconds: float) -> list[float]:
+    times: list[float] = []
+    stop = time.perf_counter() + seconds
+    while (start := time.perf_counter()) < stop or not times:
+        call()
+        times.append(time.perf_counter() - start)
+    return times
+
+
+def race(
+    calls: Mapping[str, Callable[[], object]],
+    rounds: int,
+    threads: int,
+    after_round: Callable[[], object],
+) -> dict[str, float]:
     """The median seconds per call in each one's best round."""
     best = dict.fromkeys(calls, float("inf"))
     for _ in range(rounds):
         for name, call in calls.items():
-            time.sleep(PAUSE_SECONDS)
+            if threads > 1:
+                time.sleep(PAUSE_SECONDS)
             call()
-            times: list[float] = []
-            while len(times) < 3 or sum(times) < SECONDS_PER_ROUND:
-                start = time.perf_counter()
-                call()
-                times.append(time.perf_counter() - start)
-            best[name] = min(best[name], statistics.median(times))
+            best[name] = min(best[name], statistics.median(_times(call, SECONDS_PER_ROUND)))
+        after_round()
     return best
 
 
-_TRIPS = 2_000_000
-# Enough independent sums to hide the latency of a multiply-add.
+_TRIPS = 500_000
+# Enough independent sums for two units with a latency of six cycles. A processor with more units
+# has more registers too, and gets more sums from vectors that are wider than its own.
 _SUMS = 12
 
 
@@ -63,19 +75,23 @@ def _multiply_add_loop(lanes: int) -> str:
     }}"""
 
 
-def _multiply_add_rate(lanes: int, threads: int) -> float:
+def _multiply_adds(lanes: int) -> Callable[[], object]:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "peak.mlir").write_text(_multiply_add_loop(lanes))
-        model = rnnexport.compile(Path(folder, "peak.mlir"))
-    streams = [model.clone() for _ in range(threads)]
-    with ThreadPoolExecutor(threads) as pool:
-
-        def run_all() -> object:
-            return list(pool.map(lambda stream: stream(np.array(0.5, np.float32)), streams))
-
-        return 2 * lanes * _SUMS * _TRIPS * threads / race({"": run_all}, 10)[""]
+        return partial(rnnexport.compile(Path(folder, "peak.mlir")), np.array(0.5, np.float32))
 
 
-def peak_flops(threads: int) -> float:
-    """The best rate over the vector widths that processors have."""
-    return max(_multiply_add_rate(lanes, threads) for lanes in (4, 8, 16))
+class Peak:
+    """The best rate of one core so far, over the vector widths that processors have.
+
+    The clock and the load of a shared machine vary, so it is measured between the engines' rounds.
+    """
+
+    def __init__(self) -> None:
+        self._loops = {lanes: _multiply_adds(lanes) for lanes in (4, 8, 16)}
+        self.flops = 0.0
+
+    def measure(self) -> None:
+        for lanes, loop in self._loops.items():
+            seconds = min(_times(loop, 0.002))
+            self.flops = max(self.flops, 2 * lanes * _SUMS * _TRIPS / seconds)

@@ -2,14 +2,19 @@
 
 import importlib.util
 import io
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+import offline
+import onnx
 import torch
+from counting import product_flops
 from torch import Tensor, nn
 
 Arrays = dict[str, np.ndarray]
@@ -29,8 +34,10 @@ class Model:
     # The same computation as a built-in layer, compiled by us, to compare with.
     builtin: nn.Module | None = None
     flops: int | None = None
-    # Whether each engine quantizes the model in its own way.
-    int8: bool = False
+    # Our option. Under "int8", each peer quantizes the model in its own way too.
+    quantize: str | None = None
+    # Whether the ONNX file is quantized already, so that every engine runs the same integers.
+    is_int8_file: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,8 +57,29 @@ def to_onnx(module: nn.Module, inputs: Arrays) -> bytes:
     return bytes(file.getvalue())
 
 
-def matrix_flops(module: nn.Module, rows: int) -> int:
-    return 2 * rows * sum(p.numel() for p in module.parameters() if p.dim() == 2)
+def quantize_onnx(file: bytes, calibration: Arrays | None = None) -> bytes:
+    """With 7-bit weights, which are as fast as 8-bit ones and cannot saturate on AVX2.
+
+    The activations get fixed scales if there are inputs to calibrate them on.
+    """
+    from onnxruntime import quantization
+
+    source = onnx.load_from_string(file)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "int8.onnx")
+        if calibration is None:
+            quantization.quantize_dynamic(source, path, reduce_range=True)
+        else:
+            reader = SimpleNamespace(get_next=partial(next, iter([calibration]), None))
+            unsigned = quantization.QuantType.QUInt8
+            quantization.quantize_static(
+                source, path, reader, activation_type=unsigned, per_channel=True, reduce_range=True
+            )
+        return path.read_bytes()
+
+
+def flops_of(module: nn.Module, inputs: Arrays) -> int:
+    return product_flops(module, [torch.from_numpy(array) for array in inputs.values()])
 
 
 def layer(
@@ -66,8 +94,7 @@ def layer(
     def build() -> Model:
         module = getattr(nn, kind)(width, hidden, layers, bidirectional=bidirectional).eval()
         inputs = {"x": torch.randn(steps, batch, width).numpy()}
-        # One step from a zero state needs only half the products, so it has no fair count.
-        flops = matrix_flops(module, steps * batch) if steps > 1 else None
+        flops = flops_of(module, inputs)
         return Model(inputs, (TIME_AND_BATCH,), module, to_onnx(module, inputs), flops=flops)
 
     stack = f"{layers}x" * (layers > 1) + "Bi" * bidirectional
@@ -78,7 +105,7 @@ def step_with_state(hidden: int, batch: int) -> Workload:
     def build() -> Model:
         module = nn.GRU(hidden, hidden).eval()
         inputs = {name: torch.randn(1, batch, hidden).numpy() for name in ("x", "h")}
-        flops = matrix_flops(module, batch)
+        flops = flops_of(module, inputs)
         return Model(
             inputs, (TIME_AND_BATCH, {1: "B"}), module, to_onnx(module, inputs), flops=flops
         )
@@ -86,10 +113,34 @@ def step_with_state(hidden: int, batch: int) -> Workload:
     return Workload(f"GRU {hidden}→{hidden} T=1 B={batch}, given state", build)
 
 
-def in_int8(workload: Workload) -> Workload:
-    return Workload(
-        f"{workload.name}, int8", lambda: replace(workload.build(), int8=True, flops=None)
-    )
+def quantized(workload: Workload, quantize: str) -> Workload:
+    def build() -> Model:
+        model = workload.build()
+        # Integer products have another peak.
+        return replace(model, quantize=quantize, flops=None if quantize == "int8" else model.flops)
+
+    return Workload(f"{workload.name}, {quantize}", build)
+
+
+def whole(name: str, make: Callable[[], nn.Module], shape: tuple[int, ...], axis: int) -> Workload:
+    """We compile the module, for any length along `axis`."""
+
+    def build() -> Model:
+        module, inputs = make().eval(), {"x": torch.randn(shape).numpy()}
+        flops = flops_of(module, inputs)
+        return Model(inputs, ({axis: "T"},), module, to_onnx(module, inputs), flops=flops)
+
+    return Workload(name, build)
+
+
+def int8_file(workload: Workload, is_calibrated: bool = False) -> Workload:
+    def build() -> Model:
+        model = workload.build()
+        assert model.onnx
+        file = quantize_onnx(model.onnx, model.inputs if is_calibrated else None)
+        return Model(model.inputs, (None,), onnx=file, from_onnx=True, is_int8_file=True)
+
+    return Workload(f"{workload.name}, {'QDQ' if is_calibrated else 'dynamic'} int8 file", build)
 
 
 def silero_vad() -> Model:
@@ -193,11 +244,15 @@ def hand_written(kind: type[LoopLstm], width: int, hidden: int, batch: int) -> W
     def build() -> Model:
         builtin = nn.LSTM(width, hidden).eval()
         inputs = {"x": torch.randn(100, batch, width).numpy()}
-        flops = matrix_flops(builtin, 100 * batch)
+        flops = flops_of(builtin, inputs)
         return Model(inputs, (TIME_AND_BATCH,), kind(builtin).eval(), builtin=builtin, flops=flops)
 
     return Workload(f"{kind.__name__} {width}→{hidden} T=100 B={batch}", build)
 
+
+TEXT_READER = whole("Text reader", offline.TextReader, (1, 1, 32, 256), 3)
+SOUND_TAGGER = whole("Sound tagger", offline.SoundTagger, (1, 1, 500, 64), 2)
+TRANSCRIBER = whole("Transcriber", offline.Transcriber, (100, 1, 80), 0)
 
 SUITES = {
     "latency": [
@@ -234,14 +289,35 @@ SUITES = {
         Workload("Denoiser", partial(streaming, Denoiser, (1, 3, 129), (1, 33, 16))),
         Workload("Keyword spotter", partial(streaming, KeywordSpotter, (1, 40, 4), (2, 1, 64))),
     ],
+    "offline": [
+        TEXT_READER,
+        SOUND_TAGGER,
+        whole("Codec encoder", offline.codec_encoder, (1, 1, 8000), 2),
+        whole("Codec decoder", offline.codec_decoder, (1, 128, 25), 2),
+        whole("Separable enhancer", offline.Enhancer, (1, 2, 125, 129), 2),
+        whole("Learned filters", offline.LearnedFilters, (1, 1, 32000), 2),
+        whole("Dilated stack", offline.dilated_stack, (1, 8, 2000), 2),
+        int8_file(TRANSCRIBER),
+        int8_file(TEXT_READER),
+        int8_file(SOUND_TAGGER, is_calibrated=True),
+    ],
     "cells": [
         hand_written(kind, *sizes)
         for kind in (LoopLstm, ScanLstm)
         for sizes in ((8, 32, 1), (128, 128, 1), (256, 256, 8))
     ],
     "int8": [
-        in_int8(layer(kind, hidden, hidden, steps, batch))
+        quantized(layer(kind, hidden, hidden, steps, batch), "int8")
         for batch in (1, 16)
         for kind, hidden, steps in (("LSTM", 256, 100), ("GRU", 512, 50), ("LSTM", 1024, 25))
+    ],
+    "float16": [
+        quantized(workload, "float16")
+        for workload in (
+            layer("LSTM", 256, 256, 100),
+            layer("LSTM", 1024, 1024, 25),
+            step_with_state(512, 1),
+            layer("GRU", 512, 512, 50, batch=16),
+        )
     ],
 }
