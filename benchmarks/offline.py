@@ -54,7 +54,7 @@ class SoundTagger(nn.Module):
 
 class _Residual(nn.Sequential):
     def forward(self, x: Tensor) -> Any:
-        return x + super().forward(x)
+        return x + super().forward(x)  # type: ignore[no-untyped-call]
 
 
 class _AlongTime(nn.Module):

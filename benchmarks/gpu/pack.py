@@ -102,10 +102,10 @@ class Streaming(nn.Module):
 
 
 def layer(kind: str, hidden: int, **options: Any) -> Case:
-    description = {"kind": kind, "input_size": hidden, "hidden_size": hidden, **options}
-    small = ((3, batch) for batch in (3, 4, 5, 6, 7, 8))
-    sizes = [(6, 2), (20, 1), (1, 1), *small, (2, 16), (2, 31), (2, 64)]
-    width = description["input_size"]
+    # The widest layers get narrower inputs, to keep the folder small.
+    width = hidden if hidden <= 256 else 128
+    description = {"kind": kind, "input_size": width, "hidden_size": hidden, **options}
+    sizes = [(6, 2), (20, 1), (1, 1), *((2, batch) for batch in (3, 4, 5, 6, 7, 8, 16, 31, 35))]
     calls: list[Inputs] = [(torch.randn(steps, batch, width),) for steps, batch in sizes]
     return Case(make_layer(description), calls, description)
 
@@ -138,8 +138,7 @@ CASES: dict[str, Callable[[], Case]] = {
         for kind in ("LSTM", "GRU")
         for hidden in (32, 64, 128, 256, 512)
     },
-    # Its input is narrow, to keep the folder small.
-    "lstm_1024": partial(layer, "LSTM", 1024, input_size=64),
+    "lstm_1024": partial(layer, "LSTM", 1024),
     "bidirectional_128": partial(layer, "LSTM", 128, num_layers=2, bidirectional=True),
     "hand_written_128": partial(hand_written, 128),
     "ragged": ragged,

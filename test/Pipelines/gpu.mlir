@@ -32,15 +32,23 @@ func.func @small(%x: tensor<?x?x5xf32>, %h: tensor<?x32xf32>, %c: tensor<?x32xf3
 // -----
 
 // Several blocks hold the weights between them, if the device has room for all.
+// With less room, each team loops over several rows between its barriers.
 // CHECK-LABEL: func @rnnexport_model_run
 // CHECK: rnngpu.resident_blocks @kernels::@[[TEAMS:persistent_[0-9]+]]
 // CHECK: scf.if
 // CHECK: gpu.launch_func @kernels::@[[TEAMS]] {{.*}}rnngpu.together
+// CHECK: gpu.launch_func @kernels::@persistent_rows_{{.*}}rnngpu.together
 // CHECK: } else {
 // CHECK: scf.for
 // CHECK: gpu.launch_func
 // CHECK: gpu.func @[[TEAMS]]
-// CHECK: memref.atomic_rmw
+// CHECK: red.release.gpu
+// CHECK: llvm.load {{.*}} acquire
+// CHECK: gpu.func @persistent_rows_
+// CHECK-COUNT-2: scf.for
+// CHECK-NOT: gpu.barrier
+// CHECK: math.tanh
+// CHECK: gpu.barrier
 func.func @medium(%x: tensor<?x?x5xf32>, %h: tensor<?x256xf32>, %c: tensor<?x256xf32>,
                  %w: tensor<1024x5xf32>, %u: tensor<1024x256xf32>) -> tensor<?x?x256xf32> {
   %y, %h1, %c1 = rnnexport.lstm %x state(%h, %c) weights(%w, %u)
@@ -58,14 +66,16 @@ func.func @medium(%x: tensor<?x?x5xf32>, %h: tensor<?x256xf32>, %c: tensor<?x256
 // CHECK: scf.if
 // CHECK: gpu.launch_func @kernels::@tiles_
 // CHECK-NEXT: } else {
+// CHECK: gpu.launch_func @kernels::@rows_
+// CHECK-NEXT: } else {
 // CHECK: gpu.launch_func @kernels::@reduce_
 // CHECK-NOT: gpu.launch_func
 // CHECK: gpu.module
 // CHECK-NOT: persistent
-func.func @large(%x: tensor<?x?x5xf32>, %h: tensor<?x1024xf32>, %c: tensor<?x1024xf32>,
-                 %w: tensor<4096x5xf32>, %u: tensor<4096x1024xf32>) -> tensor<?x?x1024xf32> {
+func.func @large(%x: tensor<?x?x5xf32>, %h: tensor<?x2048xf32>, %c: tensor<?x2048xf32>,
+                 %w: tensor<8192x5xf32>, %u: tensor<8192x2048xf32>) -> tensor<?x?x2048xf32> {
   %y, %h1, %c1 = rnnexport.lstm %x state(%h, %c) weights(%w, %u)
-      : (tensor<?x?x5xf32>, tensor<?x1024xf32>, tensor<?x1024xf32>, tensor<4096x5xf32>, tensor<4096x1024xf32>)
-      -> (tensor<?x?x1024xf32>, tensor<?x1024xf32>, tensor<?x1024xf32>)
-  return %y : tensor<?x?x1024xf32>
+      : (tensor<?x?x5xf32>, tensor<?x2048xf32>, tensor<?x2048xf32>, tensor<8192x5xf32>, tensor<8192x2048xf32>)
+      -> (tensor<?x?x2048xf32>, tensor<?x2048xf32>, tensor<?x2048xf32>)
+  return %y : tensor<?x?x2048xf32>
 }
