@@ -1,5 +1,7 @@
 #include "Contraction.h"
 
+#include "LoopNest.h"
+#include "Support/Sorting.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 #include "rnnexport/Dialect/RNNX/IR/Hints.h"
 
@@ -64,7 +66,7 @@ static bool classifyLoops(Contraction &contraction) {
   linalg::LinalgOp op = contraction.op;
   AffineMap dataMap = op.getMatchingIndexingMap(contraction.data);
   AffineMap weightMap = op.getMatchingIndexingMap(contraction.weights);
-  if (!weightMap.isProjectedPermutation() ||
+  if (!hasFixedStrides(op) || !weightMap.isProjectedPermutation() ||
       !resultMap(op).isProjectedPermutation() ||
       resultMap(op).getNumResults() != op.getNumParallelLoops())
     return false;
@@ -80,13 +82,9 @@ static bool classifyLoops(Contraction &contraction) {
     return false;
   contraction.columnLoop = columnLoops.front();
 
-  // Windows get gathered, which goes fastest with the longest run innermost.
-  if (!contraction.hasPlainRows()) {
-    SmallVector<int64_t> sizes = op.getStaticLoopRanges();
-    llvm::sort(contraction.depthLoops, [&](unsigned a, unsigned b) {
-      return std::pair(sizes[a], a) < std::pair(sizes[b], b);
-    });
-  }
+  // The depth runs as the data lies, so that neighbours in it are neighbours.
+  sortByKey(contraction.depthLoops,
+            [&](unsigned loop) { return axisAlong(dataMap, loop); });
   return true;
 }
 

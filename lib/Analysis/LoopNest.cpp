@@ -36,6 +36,38 @@ std::optional<SmallVector<int64_t>> rnnexport::linearTerms(AffineExpr expr,
   return terms;
 }
 
+int64_t rnnexport::axisAlong(AffineMap map, unsigned loop) {
+  int64_t axis = static_cast<int64_t>(map.getNumResults()) - 1;
+  while (axis >= 0 && !map.getResult(axis).isFunctionOfDim(loop))
+    --axis;
+  return axis;
+}
+
+bool rnnexport::readsOnce(linalg::LinalgOp op, AffineMap map) {
+  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
+  auto isApart = [&](unsigned loop, AffineExpr expr) {
+    auto terms = linearTerms(expr, map.getNumDims());
+    if (!terms || (*terms)[loop] <= 0)
+      return false;
+    // One step must outrun all the loops with shorter steps together.
+    int64_t reach = 0;
+    for (auto [other, size] : llvm::enumerate(sizes)) {
+      int64_t step = std::abs((*terms)[other]);
+      if (other == loop || step == 0 || step > (*terms)[loop])
+        continue;
+      if (ShapedType::isDynamic(size))
+        return false;
+      reach += step * (size - 1);
+    }
+    return reach < (*terms)[loop];
+  };
+  return llvm::all_of(llvm::seq(map.getNumDims()), [&](unsigned loop) {
+    return sizes[loop] == 1 ||
+           llvm::any_of(map.getResults(),
+                        [&](AffineExpr expr) { return isApart(loop, expr); });
+  });
+}
+
 bool rnnexport::hasFixedStrides(linalg::LinalgOp op) {
   for (AffineMap map : op.getIndexingMapsArray())
     for (AffineExpr expr : map.getResults())

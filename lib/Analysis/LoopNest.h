@@ -11,6 +11,12 @@ namespace mlir::rnnexport {
 std::optional<SmallVector<int64_t>> linearTerms(AffineExpr expr,
                                                 unsigned loopCount);
 
+/// The last axis of an operand that moves with `loop`, or -1.
+int64_t axisAlong(AffineMap map, unsigned loop);
+
+/// Whether no two positions of the op's loops read one element through `map`.
+bool readsOnce(linalg::LinalgOp op, AffineMap map);
+
 /// Whether every operand moves by a fixed stride along each loop.
 bool hasFixedStrides(linalg::LinalgOp op);
 

@@ -43,6 +43,7 @@ void rnnexport::addBufferStage(OpPassManager &pm, bool useStack) {
   pm.addPass(createLowerQuantization());
   pm.addPass(createFuseElementwise());
   pm.addPass(createPlaceLoopState());
+  pm.addPass(createPlacePieces());
   pm.addPass(createSinkInitializers());
   bufferization::OneShotBufferizePassOptions options;
   options.allowReturnAllocsFromLoops = true;

@@ -16,6 +16,7 @@ void rnnexport::addCpuStages(OpPassManager &pm, StringRef quantize) {
   addWeightStage(pm, quantize);
   addLinalgStage(pm, /*scansRows=*/true);
   addEntryStage(pm);
+  pm.addPass(createChooseLayouts());
   pm.addPass(createPackWeights());
   addBufferStage(pm, /*useStack=*/true);
 
@@ -26,6 +27,7 @@ void rnnexport::addCpuStages(OpPassManager &pm, StringRef quantize) {
   pm.addPass(createParallelizeLoops());
   pm.addPass(createKeepSubnormals());
   pm.addPass(createMarkStepLoops());
+  pm.addPass(createFuseBands());
   pm.addPass(createLowerProducts());
   pm.addPass(createVectorize());
   pm.addPass(createApproximateMath());

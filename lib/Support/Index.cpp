@@ -34,6 +34,10 @@ Index Index::operator*(Value other) const {
 Index Index::operator/(Value other) const {
   return apply<arith::DivUIOp>(other);
 }
+Index Index::operator%(Value other) const {
+  return apply<arith::RemUIOp>(other);
+}
+
 Index Index::ceilDiv(Value other) const { return (*this + other - 1) / other; }
 Index Index::min(Value other) const { return apply<arith::MinSIOp>(other); }
 Index Index::max(Value other) const { return apply<arith::MaxSIOp>(other); }

@@ -21,6 +21,7 @@ public:
   Index operator*(Value other) const;
   /// Division, of values that are not negative.
   Index operator/(Value other) const;
+  Index operator%(Value other) const;
   Index ceilDiv(Value other) const;
   Index min(Value other) const;
   Index max(Value other) const;

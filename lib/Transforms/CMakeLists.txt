@@ -4,6 +4,7 @@ rnnexport_library(RNNExportSharedTransforms
   Buffers/ExpandReshapes.cpp
   Buffers/HoistAllocations.cpp
   Buffers/PlaceLoopState.cpp
+  Buffers/PlacePieces.cpp
   Buffers/SinkInitializers.cpp
   Tensors/CheckTypes.cpp
   Tensors/ChunkStacks.cpp

@@ -31,6 +31,11 @@ def PlaceLoopState : SharedPass<"place-loop-state"> {
   let dependentDialects = ["::mlir::linalg::LinalgDialect"];
 }
 
+def PlacePieces : SharedPass<"place-pieces"> {
+  let summary = "Compute the pieces of a padded or joined tensor in their place";
+  let dependentDialects = ["::mlir::affine::AffineDialect"];
+}
+
 def SinkInitializers : SharedPass<"sink-initializers"> {
   let summary = "Give each op that writes its own empty or filled tensor";
 }

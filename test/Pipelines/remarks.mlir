@@ -10,7 +10,7 @@
 // PACK: model.py:4:0: remark: [Missed] pack {{.*}}Reason="neither factor is a constant"
 // MISSED: model.py:3:0: remark: [Missed] threads {{.*}}Reason="it is too little work
 // JSON: "code":"pack"{{.*}}"file":"model.py","line":4,{{.*}}"severity":"remark","taken":false
-// PLAIN: model.py:4:0: remark: the product is not packed, and uses no threads, since neither
+// PLAIN: model.py:4:0: remark: the product is not packed, since neither
 !t = tensor<4x4xf32>
 func.func @main(%x: !t) -> !t {
   %w = arith.constant dense<0.5> : !t

@@ -1,6 +1,11 @@
 rnnexport_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Cpu)
 
 rnnexport_library(RNNExportCpuCodegen
+  Bands/FuseBands.cpp
+  Bands/Group.cpp
+  Layouts/ChooseLayouts.cpp
+  Layouts/Reordering.cpp
+  Packing/Choice.cpp
   Packing/Matrices.cpp
   Packing/PackWeights.cpp
   Packing/Panels.cpp
@@ -10,6 +15,7 @@ rnnexport_library(RNNExportCpuCodegen
   Products/ProductKernels.cpp
   Products/RegisterTile.cpp
   Products/TileArithmetic.cpp
+  Products/Windows.cpp
   Subnormals/Flow.cpp
   Subnormals/KeepSubnormals.cpp
   Subnormals/MarkSubnormals.cpp
@@ -17,8 +23,11 @@ rnnexport_library(RNNExportCpuCodegen
   Threads/LoopCost.cpp
   Threads/ParallelizeLoops.cpp
   Threads/RowSplit.cpp
+  Threads/Task.cpp
   Vectors/ApproximateMath.cpp
   Vectors/BodyVectorizer.cpp
   Vectors/FlatNest.cpp
+  Vectors/TransposedTiles.cpp
   Vectors/Vectorize.cpp
+  Vectors/VectorPlan.cpp
   LINK RNNExportCommonCodegen RNNExportCpuDialect)

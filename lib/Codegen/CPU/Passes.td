@@ -5,6 +5,15 @@ include "mlir/Pass/PassBase.td"
 
 class CpuPass<string name> : Pass<"rnncpu-" # name, "::mlir::ModuleOp">;
 
+def ChooseLayouts : CpuPass<"choose-layouts"> {
+  let summary = "Put the channels of convolutions last, and cancel transposes";
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect",
+    "::mlir::rnnx::RNNXDialect",
+    "::mlir::tensor::TensorDialect"
+  ];
+}
+
 def PackWeights : CpuPass<"pack-weights"> {
   let summary = "Turn contractions with constant weights into packed products";
   let description = [{
@@ -46,6 +55,22 @@ def KeepSubnormals : CpuPass<"keep-subnormals"> {
   ];
 }
 
+def FuseBands : CpuPass<"fuse-bands"> {
+  let summary = "Run large ops and their neighbours on bands of rows, in threads";
+  let description = [{
+    A buffer that only passes from one op to the next shrinks to one band for
+    each thread. An op with no such neighbour is just shared out.
+  }];
+  let dependentDialects = [
+    "::mlir::rnnexport::rnnabi::AbiDialect",
+    "::mlir::affine::AffineDialect",
+    "::mlir::arith::ArithDialect",
+    "::mlir::linalg::LinalgDialect",
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::scf::SCFDialect"
+  ];
+}
+
 def LowerProducts : CpuPass<"lower-products"> {
   let summary = "Generate register-tiled kernels for packed products";
   let dependentDialects = [
@@ -70,9 +95,10 @@ def Vectorize : CpuPass<"vectorize"> {
 }
 
 def ApproximateMath : CpuPass<"approximate-math"> {
-  let summary = "Expand float32 exp, tanh, log, erf and erfc into arithmetic";
+  let summary = "Expand the float32 functions of activations into arithmetic";
   let dependentDialects = [
     "::mlir::arith::ArithDialect",
+    "::mlir::scf::SCFDialect",
     "::mlir::vector::VectorDialect"
   ];
 }

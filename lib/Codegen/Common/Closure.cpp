@@ -25,8 +25,7 @@ static Value viewAs(ImplicitLocOpBuilder &builder, Type type, Value value) {
   return UnrealizedConversionCastOp::create(builder, type, value).getResult(0);
 }
 
-/// In the entry block, so that a loop does not grow the stack.
-static Value reserveOnStack(ImplicitLocOpBuilder &builder, Type type) {
+Value rnnexport::reserveOnStack(ImplicitLocOpBuilder &builder, Type type) {
   OpBuilder::InsertionGuard guard(builder);
   Region *region = builder.getInsertionBlock()->getParent();
   builder.setInsertionPointToStart(

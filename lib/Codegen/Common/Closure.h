@@ -7,6 +7,9 @@
 
 namespace mlir::rnnexport {
 
+/// Room for one value, from the entry block so that no loop grows the stack.
+Value reserveOnStack(ImplicitLocOpBuilder &builder, Type type);
+
 /// Stores the values on the current function's stack, and returns the address.
 Value packClosure(ImplicitLocOpBuilder &builder, ValueRange values);
 

@@ -79,7 +79,7 @@ SmallVector<Value> rnnexport::buildSumLoop(ImplicitLocOpBuilder &builder,
 
 SmallVector<Value> rnnexport::buildSumLoopOfAnyLength(
     ImplicitLocOpBuilder &builder, Index begin, Index end, int64_t step,
-    int64_t tripsPerBlock, ValueRange inits, LoopBody body) {
+    int64_t tripsPerBlock, ValueRange inits, bool isTile, LoopBody body) {
   Value isShort = arith::CmpIOp::create(builder, arith::CmpIPredicate::sle, end,
                                         begin + (2 * tripsPerBlock * step));
   auto choice = scf::IfOp::create(builder, inits.getTypes(), isShort,
@@ -88,7 +88,6 @@ SmallVector<Value> rnnexport::buildSumLoopOfAnyLength(
   builder.setInsertionPointToStart(choice.thenBlock());
   // A tile that ran on from `inits` would be spilled with the other arm's
   // totals.
-  bool isTile = inits.size() > 1;
   SmallVector<Value> sums =
       isTile ? zerosLike(builder, inits) : SmallVector<Value>(inits);
   sums = buildLoop(builder, begin, end, step, sums, body);

@@ -32,11 +32,14 @@ SmallVector<Value> buildSumLoop(ImplicitLocOpBuilder &builder, Value begin,
                                 LoopBody body);
 
 /// The same with sums only, but one that turns out to be short takes a second,
-/// plain copy of the loop, and so pays nothing for joining blocks.
+/// plain copy of the loop, and so pays nothing for joining blocks. `isTile` is
+/// for all sums of an op of which some share registers, so that they round
+/// alike.
 SmallVector<Value> buildSumLoopOfAnyLength(ImplicitLocOpBuilder &builder,
                                            Index begin, Index end, int64_t step,
                                            int64_t tripsPerBlock,
-                                           ValueRange inits, LoopBody body);
+                                           ValueRange inits, bool isTile,
+                                           LoopBody body);
 
 } // namespace mlir::rnnexport
 

@@ -7,4 +7,5 @@ rnnexport_library(RNNXToLinalg
   Reductions.cpp
   Scans.cpp
   Shapes.cpp
+  TransposedConvolutions.cpp
   LINK RNNExportDialect RNNXDialect)

@@ -2,6 +2,7 @@
 
 #include "Lowering.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -174,6 +175,26 @@ static Value foldIntoAxis(Emitter &b, PadMode mode, Value position,
   return b.emit<arith::MinSIOp>(rest, b.emit<arith::SubIOp>(period, rest));
 }
 
+/// One box of the result of padding that is not constant.
+static Value gatherBorder(PadOp op, Emitter &b, ArrayRef<OpFoldResult> offsets,
+                          ArrayRef<OpFoldResult> sizes) {
+  SmallVector<Value> lengths = b.sizes(op.getInput());
+  SmallVector<Value> corner =
+      getValueOrCreateConstantIndexOp(b, b.getLoc(), offsets);
+  return b.map(
+      {}, b.empty(sizes, op.getType().getElementType()), [&](ValueRange) {
+        SmallVector<Value> position = b.iteration(lengths.size());
+        for (auto [at, first, length, low, high] :
+             llvm::zip(position, corner, lengths, op.getLow(), op.getHigh()))
+          if (!isZeroInteger(low) || !isZeroInteger(high))
+            at = foldIntoAxis(
+                b, op.getMode(),
+                b.emit<arith::SubIOp>(b.emit<arith::AddIOp>(at, first), low),
+                length);
+        return b.emit<tensor::ExtractOp>(op.getInput(), position);
+      });
+}
+
 static Value lowerPad(PadOp op, Emitter &b) {
   Value input = op.getInput();
   if (op.getMode() == PadMode::Constant) {
@@ -182,16 +203,33 @@ static Value lowerPad(PadOp op, Emitter &b) {
       return filled;
     return b.insertSlice(input, filled, getAsOpFoldResult(op.getLow()));
   }
-  SmallVector<Value> sizes = b.sizes(input);
-  return b.map({}, b.emptyResult(), [&](ValueRange) {
-    SmallVector<Value> position = b.iteration(sizes.size());
-    for (auto [at, size, low, high] :
-         llvm::zip(position, sizes, op.getLow(), op.getHigh()))
-      if (!isZeroInteger(low) || !isZeroInteger(high))
-        at =
-            foldIntoAxis(b, op.getMode(), b.emit<arith::SubIOp>(at, low), size);
-    return b.emit<tensor::ExtractOp>(input, position);
-  });
+  if (llvm::is_contained(typeOf(input).getShape(), 0))
+    return b.emptyResult();
+
+  // Only the border is gathered. It is all read before any of it is written, so
+  // that the input can lie in its place in the result.
+  SmallVector<OpFoldResult> sizes = b.resultSizes();
+  SmallVector<OpFoldResult> offsets(sizes.size(), b.getIndexAttr(0));
+  Value result =
+      b.insertSlice(input, b.emptyResult(), getAsOpFoldResult(op.getLow()));
+  SmallVector<std::pair<Value, SmallVector<OpFoldResult>>> slabs;
+  for (auto [axis, low, high] : llvm::enumerate(op.getLow(), op.getHigh())) {
+    OpFoldResult inside = b.mixedSizes(input)[axis];
+    Value end =
+        b.emit<arith::AddIOp>(low, b.size(input, static_cast<int64_t>(axis)));
+    for (auto [offset, size] :
+         {std::pair(b.index(0), low), std::pair(end, high)}) {
+      offsets[axis] = getAsOpFoldResult(offset);
+      sizes[axis] = getAsOpFoldResult(size);
+      if (!isZeroInteger(size))
+        slabs.emplace_back(gatherBorder(op, b, offsets, sizes), offsets);
+    }
+    offsets[axis] = getAsOpFoldResult(low);
+    sizes[axis] = inside;
+  }
+  for (const auto &[slab, corner] : slabs)
+    result = b.insertSlice(slab, result, corner);
+  return result;
 }
 
 static Value lowerIota(IotaOp op, Emitter &b) {

@@ -1,6 +1,8 @@
 // Upstream fusion recomputes a producer that has several users. The gates of a
 // cell are such a graph, so here the fused op also yields the producer's value.
 
+#include "Analysis/Contraction.h"
+#include "Analysis/LoopNest.h"
 #include "Support/Remarks.h"
 #include "Support/ShapeCleanup.h"
 #include "Support/Simplify.h"
@@ -67,7 +69,10 @@ static StringRef whyNoTakeOver(GenericOp consumer, OpOperand &operand,
   AffineMap map = consumer.getMatchingIndexingMap(&operand);
   if (producer->getBlock() != consumer->getBlock())
     return "a loop or a branch lies between them";
-  if (!map.isPermutation())
+  // A pool may skip elements, which the producer's other users would miss.
+  if (!map.isPermutation() &&
+      !(producer->hasOneUse() && consumer.getNumReductionLoops() != 0 &&
+        !isProduct(consumer) && readsOnce(consumer, map)))
     return "each element is read more than once";
   llvm::SmallDenseSet<Value> inputs(llvm::from_range, producer.getInputs());
   inputs.insert_range(consumer.getInputs());
@@ -145,6 +150,43 @@ static GenericOp fuseOneProducer(RewriterBase &rewriter, GenericOp consumer) {
   return nullptr;
 }
 
+/// A copy that only moves axes of size 1 leaves every element where it is.
+static void viewInsteadOfCopy(RewriterBase &rewriter, GenericOp op) {
+  if (!op.hasPureTensorSemantics() || !op.isSingleInputOutput() ||
+      op.getBody()->getTerminator()->getOperand(0) !=
+          op.getBody()->getArgument(0))
+    return;
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  SmallVector<int64_t> sizes = op.getStaticLoopRanges();
+  if (!maps[0].isPermutation() || !maps[1].isPermutation())
+    return;
+  // Each long axis takes the unit axes after it, and the first one the rest.
+  auto groupsOf = [&](AffineMap map, SmallVector<unsigned> &loops) {
+    SmallVector<ReassociationIndices> groups(1);
+    for (unsigned axis : llvm::seq(map.getNumResults())) {
+      if (sizes[map.getDimPosition(axis)] != 1) {
+        groups.resize(loops.size() + 1);
+        loops.push_back(map.getDimPosition(axis));
+      }
+      groups.back().push_back(axis);
+    }
+    return groups;
+  };
+  SmallVector<unsigned> read, written;
+  auto joined = groupsOf(maps[0], read), split = groupsOf(maps[1], written);
+  if (read != written || read.empty() || read.size() == sizes.size())
+    return;
+  rewriter.setInsertionPoint(op);
+  auto type = cast<RankedTensorType>(op.getResult(0).getType());
+  Value flat = rewriter.createOrFold<tensor::CastOp>(
+      op.getLoc(), tensor::CollapseShapeOp::inferCollapsedType(type, split),
+      tensor::CollapseShapeOp::create(rewriter, op.getLoc(), op.getInputs()[0],
+                                      joined));
+  rewriter.replaceOpWithNewOp<tensor::ExpandShapeOp>(
+      op, type, flat, split,
+      tensor::getMixedSizes(rewriter, op.getLoc(), op.getOutputs()[0]));
+}
+
 namespace {
 /// Upstream drops an initial value that the body does not read, as once
 /// `min(total, false)` has folded. But it is the result if an axis is empty.
@@ -208,6 +250,8 @@ struct FuseElementwise : rnnexport::impl::FuseElementwiseBase<FuseElementwise> {
     for (GenericOp op : collectOps<GenericOp>(getOperation()))
       while (op && op.hasPureTensorSemantics())
         op = fuseOneProducer(rewriter, simplify(rewriter, op));
+    for (GenericOp op : collectOps<GenericOp>(getOperation()))
+      viewInsteadOfCopy(rewriter, op);
     simplifyGreedily(getOperation(), cleanup);
     if (getContext().getRemarkEngine())
       getOperation().walk(remarkUnfused);

@@ -37,7 +37,8 @@ func.func @run_time_weights_stay(%x: tensor<?x4xf32>, %w: tensor<4x8xf32>) -> te
 // -----
 
 // CHECK-LABEL: func @convolution_multiplies_its_windows
-// CHECK: rnncpu.product {{.*}} (tensor<?x12xf32>, tensor<1x13x8xf32>,
+// CHECK-NOT: linalg.
+// CHECK: rnncpu.product float %arg0, {{.*}}depth = array<i64: 4, 3>, windows = {{.*}} tensor<1x13x8xf32>,
 // CHECK-NOT: arith.mulf
 func.func @convolution_multiplies_its_windows(%x: tensor<?x4x?xf32>) -> tensor<?x8x?xf32> {
   %w = arith.constant dense<0.5> : tensor<8x4x3xf32>

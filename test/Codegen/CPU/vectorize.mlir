@@ -55,11 +55,37 @@ func.func @booleans_take_a_byte_each(%x: memref<64xi1>, %y: memref<64xi1>) {
   return
 }
 
-// Four rows share each vector of the right side. The rows left over go singly.
+// Six rows share each vector of the right side. The rows left over go singly.
 // CHECK-LABEL: func @product_takes_a_tile_of_rows
-// CHECK: scf.for {{.*}} -> (vector<16xf32>, vector<16xf32>, vector<16xf32>, vector<16xf32>)
+// CHECK: :6 = scf.for {{.*}} -> (vector<16xf32>,
 // CHECK: scf.for {{.*}} -> (vector<16xf32>) {
 func.func @product_takes_a_tile_of_rows(%a: memref<?x64xf32>, %b: memref<64x64xf32>, %c: memref<?x64xf32>) {
   linalg.matmul ins(%a, %b : memref<?x64xf32>, memref<64x64xf32>) outs(%c : memref<?x64xf32>)
+  return
+}
+
+// CHECK-LABEL: func @transposition_turns_tiles_in_registers
+// CHECK: vector.shuffle
+// CHECK-COUNT-4: vector.store {{.*}} vector<8xf32>
+// CHECK-NOT: memref.load
+// CHECK: return
+func.func @transposition_turns_tiles_in_registers(%x: memref<32x128xf32>, %y: memref<128x32xf32>) {
+  linalg.transpose ins(%x : memref<32x128xf32>) outs(%y : memref<128x32xf32>) permutation = [1, 0]
+  return
+}
+
+// The second load ends at the last element that is wanted.
+// CHECK-LABEL: func @every_other_element_is_picked_from_vectors
+// CHECK-NOT: memref.load
+// CHECK: vector.shuffle {{.*}}, 9, 11, 13, 15]
+func.func @every_other_element_is_picked_from_vectors(%x: memref<64xf32, strided<[2]>>, %y: memref<64xf32>) {
+  memref.copy %x, %y : memref<64xf32, strided<[2]>> to memref<64xf32>
+  return
+}
+
+// CHECK-LABEL: func @few_filters_share_each_vector_of_positions
+// CHECK: :3 = scf.for {{.*}} -> (vector<32xf32>,
+func.func @few_filters_share_each_vector_of_positions(%x: memref<1x2x?xf32>, %w: memref<3x2x9xf32>, %y: memref<1x3x?xf32>) {
+  linalg.conv_1d_ncw_fcw ins(%x, %w : memref<1x2x?xf32>, memref<3x2x9xf32>) outs(%y : memref<1x3x?xf32>)
   return
 }

@@ -46,11 +46,13 @@ func.func @depthwise(%x: tensor<1x4x9xf32>, %w: tensor<4x1x3xf32>) -> tensor<1x4
   return %0 : tensor<1x4x7xf32>
 }
 
-// Each phase of the stride is a filter, with its taps reversed.
+// Each phase of the stride is a filter, with its taps reversed. One with fewer
+// taps is not filled up with zeros.
 // CHECK-LABEL: @conv_transpose
-// CHECK-DAG: %[[W:.*]] = arith.constant dense<{{\[\[\[}}3, 1]], {{\[\[}}0, 2]]]>
-// CHECK-DAG: arith.constant dense<7> : tensor<2xi32>
-// CHECK: linalg.generic {{.*}} ins(%{{.*}}, %[[W]] :
+// CHECK-DAG: %[[EVEN:.*]] = arith.constant dense<{{\[\[\[}}3, 1]]]>
+// CHECK-DAG: %[[ODD:.*]] = arith.constant dense<2> : tensor<1x1x1xi32>
+// CHECK: linalg.generic {{.*}} ins(%{{.*}}, %[[EVEN]] :
+// CHECK: linalg.generic {{.*}} ins(%{{.*}}, %[[ODD]] :
 func.func @conv_transpose(%x: tensor<1x1x?xi32>) -> tensor<1x1x?xi32> {
   %w = arith.constant dense<[[[1, 2, 3]]]> : tensor<1x1x3xi32>
   %b = arith.constant dense<7> : tensor<1xi32>

@@ -1,3 +1,4 @@
+#include "Choice.h"
 #include "Codegen/CPU/Passes.h"
 #include "Dialect/Abi/IR/Abi.h"
 #include "Matrices.h"
@@ -19,13 +20,6 @@ namespace mlir::rnnexport {
 
 using namespace mlir;
 using namespace mlir::rnnexport;
-
-/// A few long columns are better served by dot products along them, since they
-/// would leave most of a panel empty.
-static bool isWorthPacking(Contraction &contraction) {
-  return contraction.columns() > 2 || contraction.depth() < 16 ||
-         !contraction.hasPlainRows();
-}
 
 /// The elementwise sum of the inputs, each read through its map.
 static Value sumInto(ImplicitLocOpBuilder &builder, ValueRange inputs,
@@ -49,23 +43,33 @@ static AffineMap selectLoops(Contraction &contraction,
       contraction.op.getNumLoops(), loops, contraction.op->getContext());
 }
 
-/// The data as [rowLoops..., depthLoops...]. For a convolution, its windows.
+/// From [rowLoops..., depthLoops...] to an element of the data.
+static AffineMap windowsOf(Contraction &contraction) {
+  return contraction.op.getMatchingIndexingMap(contraction.data)
+      .compose(inverseAndBroadcastProjectedPermutation(
+          selectLoops(contraction, contraction.depthLoops)));
+}
+
+static SmallVector<int64_t> depthSizesOf(Contraction &contraction) {
+  SmallVector<int64_t> sizes = contraction.op.getStaticLoopRanges();
+  return llvm::map_to_vector(contraction.depthLoops,
+                             [&](unsigned loop) { return sizes[loop]; });
+}
+
+/// The data as [rowLoops..., depthLoops...].
 static Value gatherRows(ImplicitLocOpBuilder &builder, Contraction &contraction,
                         SmallVector<OpFoldResult> sizes) {
   if (contraction.hasPlainRows())
     return contraction.data->get();
-  SmallVector<int64_t> loopSizes = contraction.op.getStaticLoopRanges();
-  for (unsigned loop : contraction.depthLoops)
-    sizes.push_back(builder.getIndexAttr(loopSizes[loop]));
-  AffineMap map = contraction.op.getMatchingIndexingMap(contraction.data)
-                      .compose(inverseAndBroadcastProjectedPermutation(
-                          selectLoops(contraction, contraction.depthLoops)));
-  return sumInto(builder, contraction.data->get(), {map}, sizes);
+  for (int64_t size : depthSizesOf(contraction))
+    sizes.push_back(builder.getIndexAttr(size));
+  return sumInto(builder, contraction.data->get(), {windowsOf(contraction)},
+                 sizes);
 }
 
-/// The product, as [rowLoops..., columnLoop].
-static Value multiply(ImplicitLocOpBuilder &builder, Contraction &contraction,
-                      const Panels &panels, SmallVector<OpFoldResult> sizes) {
+static Value multiplyMatrix(ImplicitLocOpBuilder &builder,
+                            Contraction &contraction, const Panels &panels,
+                            const SmallVector<OpFoldResult> &sizes) {
   Value rows =
       flattenToMatrix(builder, gatherRows(builder, contraction, sizes),
                       static_cast<int64_t>(contraction.rowLoops.size()));
@@ -74,7 +78,28 @@ static Value multiply(ImplicitLocOpBuilder &builder, Contraction &contraction,
     rowCount = rowCount * Index(builder, size);
   Value product = panels.multiply(
       builder, rows, panels.createOutput(builder, rowCount.folded()));
-  Value padded = unflattenRows(builder, product, sizes);
+  return unflattenRows(builder, product, sizes);
+}
+
+static Value multiplyInPlace(ImplicitLocOpBuilder &builder,
+                             Contraction &contraction, const Panels &panels,
+                             ArrayRef<OpFoldResult> sizes) {
+  auto product = panels
+                     .multiply(builder, contraction.data->get(),
+                               panels.createOutput(builder, sizes))
+                     .getDefiningOp<rnncpu::ProductOp>();
+  product.setWindows(windowsOf(contraction));
+  product.setDepth(depthSizesOf(contraction));
+  product.setSkipsZeros(false);
+  return product.getResult();
+}
+
+/// The product, as [rowLoops..., columnLoop].
+static Value multiply(ImplicitLocOpBuilder &builder, Contraction &contraction,
+                      const Panels &panels, SmallVector<OpFoldResult> sizes) {
+  Value padded = contraction.hasPlainRows() || panels.roundsRows()
+                     ? multiplyMatrix(builder, contraction, panels, sizes)
+                     : multiplyInPlace(builder, contraction, panels, sizes);
   sizes.push_back(builder.getIndexAttr(contraction.columns()));
   SmallVector<OpFoldResult> zeros(sizes.size(), builder.getIndexAttr(0));
   SmallVector<OpFoldResult> ones(sizes.size(), builder.getIndexAttr(1));
@@ -154,12 +179,9 @@ struct PackWeights : rnnexport::impl::PackWeightsBase<PackWeights> {
     for (linalg::LinalgOp op : collectOps<linalg::LinalgOp>(getOperation())) {
       if (!isProduct(op))
         continue;
-      OrDeclined<Contraction> contraction = Contraction::match(op);
-      if (contraction && !isWorthPacking(*contraction))
-        contraction = Declined{"one or two columns would not fill a panel"};
+      OrDeclined<Contraction> contraction = matchPackedProduct(op, target);
       if (!contraction) {
-        remarkDeclined(Choice::Pack, op.getLoc(),
-                       "the product is not packed, and uses no threads",
+        remarkDeclined(Choice::Pack, op.getLoc(), "the product is not packed",
                        contraction.reason);
         continue;
       }

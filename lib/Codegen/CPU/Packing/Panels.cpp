@@ -201,11 +201,11 @@ Panels::Panels(OpBuilder &builder, Contraction &contraction,
 }
 
 Value Panels::createOutput(ImplicitLocOpBuilder &builder,
-                           OpFoldResult rows) const {
+                           ArrayRef<OpFoldResult> rows) const {
   int64_t columns = constant.getType().getDimSize(0) * format.width();
-  return tensor::EmptyOp::create(
-      builder, ArrayRef<OpFoldResult>{rows, builder.getIndexAttr(columns)},
-      format.element);
+  auto sizes = llvm::to_vector(rows);
+  sizes.push_back(builder.getIndexAttr(columns));
+  return tensor::EmptyOp::create(builder, sizes, format.element);
 }
 
 int64_t Panels::vectorsOfWeights() const {

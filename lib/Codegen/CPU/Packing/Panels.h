@@ -15,9 +15,13 @@ public:
   Panels(OpBuilder &builder, Contraction &contraction,
          rnnabi::TargetAttr target);
 
-  /// Uninitialized room for the product with `rows` rows, padded to whole
+  /// Uninitialized room for the product with axes of `rows`, padded to whole
   /// panels.
-  Value createOutput(ImplicitLocOpBuilder &builder, OpFoldResult rows) const;
+  Value createOutput(ImplicitLocOpBuilder &builder,
+                     ArrayRef<OpFoldResult> rows) const;
+
+  /// Whether each row gets a scale of its own, and so cannot be read in place.
+  bool roundsRows() const { return format.isDot(); }
 
   /// How many vector multiply-adds a row takes.
   int64_t vectorsOfWeights() const;

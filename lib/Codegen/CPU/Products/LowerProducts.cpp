@@ -7,14 +7,17 @@
 #include "Support/Bytes.h"
 #include "Support/Remarks.h"
 #include "Support/Walks.h"
+#include "Windows.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 
 namespace mlir::rnnexport {
 #define GEN_PASS_DEF_LOWERPRODUCTS
@@ -32,8 +35,8 @@ static constexpr int64_t kFewestRowsPerCall = 192;
 /// With less work for each row, memory runs out before a product takes long.
 static constexpr int64_t kLeastWorkToDivide = 4096;
 
-static Value addressOfRow(ImplicitLocOpBuilder &builder, Value buffer,
-                          Index row) {
+static Value addressOf(ImplicitLocOpBuilder &builder, Value buffer,
+                       Index element) {
   int64_t pointerBits =
       rnnabi::targetOf(buffer.getParentBlock()->getParentOp()).getPointerBits();
   auto layout = memref::ExtractStridedMetadataOp::create(builder, buffer);
@@ -41,9 +44,9 @@ static Value addressOfRow(ImplicitLocOpBuilder &builder, Value buffer,
              memref::ExtractAlignedPointerAsIndexOp::create(builder, buffer)
                  .getResult());
   int64_t bytes = elementBytes(getElementTypeOrSelf(buffer));
-  Value address = arith::IndexCastOp::create(
-      builder, builder.getIntegerType(pointerBits),
-      base + (row * layout.getStrides()[0] + layout.getOffset()) * bytes);
+  Value address =
+      arith::IndexCastOp::create(builder, builder.getIntegerType(pointerBits),
+                                 base + (element + layout.getOffset()) * bytes);
   return LLVM::IntToPtrOp::create(
       builder, LLVM::LLVMPointerType::get(builder.getContext()), address);
 }
@@ -66,11 +69,11 @@ static void remarkThreads(rnncpu::ProductOp op, rnnabi::TargetAttr target,
                           int64_t work) {
   constexpr StringRef kAlone = "the product stays on one thread";
   int64_t fewest = fewestRowsForThreads(work);
-  int64_t rows = op.getRows().getType().getDimSize(0);
+  ArrayRef<int64_t> shape = op.getOut().getType().getShape().drop_back();
   if (!target.getHasThreads())
     remarkDeclined(Choice::UseThreads, op.getLoc(), kAlone,
                    "the target has no threads");
-  else if (ShapedType::isStatic(rows) && rows < fewest)
+  else if (ShapedType::isStaticShape(shape) && computeProduct(shape) < fewest)
     remarkDeclined(Choice::UseThreads, op.getLoc(), kAlone,
                    "it is too little work to hand over");
   else if (fewest == 1)
@@ -88,45 +91,74 @@ static void lowerProduct(ModuleOp module, rnnabi::TargetAttr target,
   PanelFormat format{target, op.getEncoding(),
                      getElementTypeOrSelf(op.getOut())};
   auto panels = cast<ShapedType>(op.getPanels().getType());
-  func::FuncOp kernel =
-      getProductKernel(module, format, panels, op.getSkipsZeros());
   int64_t work = panels.getDimSize(0) * panels.getDimSize(1) * kVectorsPerPanel;
   remarkThreads(op, target, work);
   if (StringRef feature = target.getDots().getBytesFeature();
       format.isDot() && !feature.empty())
     rnnabi::useFeature(module, feature);
   Value scales = op.getRowScales(), backward = isOddTrip(builder, op);
-  Index zero(builder, 0);
-  auto buildCall = [&](Index first, Index count) {
-    ProductOperands operands{
-        addressOfRow(builder, op.getRows(), first),
-        rowStrideOf(builder, op.getRows()) / format.elementsPerStep(),
-        count,
-        addressOfRow(builder, op.getPanels(), zero),
-        addressOfRow(builder, op.getOut(), first),
-        rowStrideOf(builder, op.getOut()),
-        backward,
-        scales ? addressOfRow(builder, scales, first)
-               : LLVM::ZeroOp::create(
-                     builder, LLVM::LLVMPointerType::get(op.getContext())),
-        scales ? rowStrideOf(builder, scales) : zero};
-    SmallVector<Value> arguments = operands.list();
-    arguments.insert(arguments.begin(),
-                     rnnabi::getEntryParameter(op, rnnabi::kContext));
-    rnnabi::WorkOp::create(builder, count * work);
-    func::CallOp::create(builder, kernel, arguments);
-  };
+  Value null = LLVM::ZeroOp::create(
+      builder, LLVM::LLVMPointerType::get(op.getContext()));
+  std::optional<Windows> windows;
+  if (op.getWindows())
+    windows.emplace(builder, op);
+  Index zero(builder, 0), start = windows ? windows->firstElement() : zero;
+  Index rows =
+      windows ? windows->rowCount()
+              : Index(builder,
+                      builder.createOrFold<memref::DimOp>(op.getRows(), 0));
+  Index outStride = windows ? zero + op.getOut().getType().getShape().back()
+                            : rowStrideOf(builder, op.getOut());
+  Index scaleStride = scales ? rowStrideOf(builder, scales) : zero;
 
-  Index rows(builder, builder.createOrFold<memref::DimOp>(op.getRows(), 0));
-  int64_t most = std::max(kMostWorkPerCall / std::max<int64_t>(work, 1),
-                          kFewestRowsPerCall);
-  if (work < kLeastWorkToDivide ||
-      getConstantIntValue(rows.folded()).value_or(most + 1) <= most)
-    buildCall(zero, rows);
-  else
+  auto buildCalls = [&](func::FuncOp kernel, Index rowStride, Value table) {
+    auto buildCall = [&](Index first, Index count) {
+      if (table)
+        WindowTable(builder, table).setFirstRow(first);
+      ProductOperands operands{
+          addressOf(builder, op.getRows(), start + first * rowStride),
+          rowStride / format.elementsPerStep(),
+          count,
+          addressOf(builder, op.getPanels(), zero),
+          addressOf(builder, op.getOut(), first * outStride),
+          outStride,
+          backward,
+          scales ? addressOf(builder, scales, first * scaleStride) : null,
+          scaleStride,
+          table ? table : null};
+      SmallVector<Value> arguments = operands.list();
+      arguments.insert(arguments.begin(),
+                       rnnabi::getEntryParameter(op, rnnabi::kContext));
+      rnnabi::WorkOp::create(builder, count * work);
+      func::CallOp::create(builder, kernel, arguments);
+    };
+    int64_t most = std::max(kMostWorkPerCall / std::max<int64_t>(work, 1),
+                            kFewestRowsPerCall);
+    if (work < kLeastWorkToDivide ||
+        getConstantIntValue(rows.folded()).value_or(most + 1) <= most)
+      return buildCall(zero, rows);
     buildLoop(builder, zero, rows, most, [&](Index first) {
       buildCall(first, (rows - first).min(zero + most));
     });
+  };
+
+  std::pair<Value, Index> matrix =
+      windows ? windows->asMatrix()
+              : std::pair(Value(), rowStrideOf(builder, op.getRows()));
+  auto multiplyMatrix = [&] {
+    buildCalls(getProductKernel(module, format, panels, op.getSkipsZeros()),
+               matrix.second, nullptr);
+  };
+  auto multiplyWindows = [&] {
+    buildCalls(getWindowKernel(module, format, panels, windows->runsPerBlock()),
+               zero, windows->buildTable());
+  };
+  if (!windows || matchPattern(matrix.first, m_One()))
+    multiplyMatrix();
+  else if (matchPattern(matrix.first, m_Zero()))
+    multiplyWindows();
+  else
+    buildIf(builder, matrix.first, multiplyMatrix, multiplyWindows);
   op.erase();
 }
 

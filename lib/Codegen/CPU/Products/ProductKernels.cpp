@@ -2,7 +2,7 @@
 // pay, and `task` computes one thread's share. Several rows go to `tiles`,
 // which all shapes share. A single row has code made for the shape: in `task`
 // if it can use threads, and otherwise in `product`, which saves a short step a
-// call.
+// call. Windows always go to `tiles`.
 
 #include "ProductKernels.h"
 
@@ -11,6 +11,7 @@
 #include "Codegen/Common/RuntimeCalls.h"
 #include "RegisterTile.h"
 #include "Support/Builders.h"
+#include "Windows.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -24,6 +25,9 @@ using arith::CmpIPredicate;
 /// Up to this many vector multiply-adds, dividing rows into tiles costs more
 /// than the loads that it saves.
 static constexpr int64_t kMostWorkRowByRow = 256;
+
+/// A block lists where its windows start, on the stack.
+static constexpr int64_t kMostTilesOfWindows = 64;
 
 /// One row waits for its weights as long as two rows take to compute.
 static constexpr int64_t kFewestRowsPaid = 2;
@@ -49,7 +53,8 @@ SmallVector<Type> ProductOperands::types(MLIRContext *context) {
           index,
           IntegerType::get(context, 1),
           pointer,
-          index};
+          index,
+          pointer};
 }
 
 namespace {
@@ -64,10 +69,12 @@ struct Span {
 
 class KernelBuilder {
 public:
-  KernelBuilder(ModuleOp module, const PanelFormat &format, ShapedType panels)
+  KernelBuilder(ModuleOp module, const PanelFormat &format, ShapedType panels,
+                std::optional<int64_t> runsPerBlock = std::nullopt)
       : builder(UnknownLoc::get(module.getContext()), module.getContext()),
         module(module), format(format), panelCount(panels.getDimSize(0)),
-        depth(panels.getDimSize(1) - format.headerLines()) {}
+        depth(panels.getDimSize(1) - format.headerLines()),
+        runsPerBlock(runsPerBlock) {}
 
   func::FuncOp getProduct();
   func::FuncOp getProductSkippingZeros();
@@ -85,7 +92,9 @@ private:
     return format.target.getHasThreads() && fewestRowsForThreads(work()) == 1;
   }
   int64_t stepsPerBlock() const {
-    return format.isDot() ? 0 : kProductBlocks.tripsPerBlock(depth);
+    return format.isDot()
+               ? 0
+               : runsPerBlock.value_or(kProductBlocks.tripsPerBlock(depth));
   }
   Product productOf(ValueRange operands) {
     return {format, ProductOperands::from(operands), Index(builder, depth),
@@ -100,13 +109,15 @@ private:
   void buildManyRows(const Product &product, Index part, Index parts);
   void buildTileRow(const Product &product, Index firstRow, int64_t rows,
                     Span panels, const Prefetch &prefetch);
-  void buildTiles(const Product &product, Span rows, Span panels);
+  void buildTiles(Product product, Span rows, Span panels);
   void buildTaskCall(Value context, const Product &product);
 
   ImplicitLocOpBuilder builder;
   ModuleOp module;
   const PanelFormat &format;
   int64_t panelCount, depth;
+  /// Set if the rows are windows.
+  std::optional<int64_t> runsPerBlock;
 };
 } // namespace
 
@@ -126,8 +137,10 @@ func::FuncOp KernelBuilder::getFunction(StringRef name, TypeRange parameters,
 }
 
 std::string KernelBuilder::nameForFormat(StringRef role) {
-  return llvm::formatv("{0}_{1}_{2}", role, stringifyEncoding(format.encoding),
-                       format.element);
+  std::string rows =
+      runsPerBlock ? "_windows" + std::to_string(*runsPerBlock) : "";
+  return llvm::formatv("{0}{1}_{2}_{3}", role, rows,
+                       stringifyEncoding(format.encoding), format.element);
 }
 
 std::string KernelBuilder::nameForShape(StringRef role) {
@@ -206,12 +219,16 @@ void KernelBuilder::buildTileRow(const Product &product, Index firstRow,
 
 /// A block of rows stays in the second-level cache while the weights stream
 /// past it, a few panels at a time.
-void KernelBuilder::buildTiles(const Product &product, Span rows, Span panels) {
-
+void KernelBuilder::buildTiles(Product product, Span rows, Span panels) {
   int64_t tileBytes = kTallestTile * format.element.getIntOrFloatBitWidth() / 8;
   Index tilesPerBlock =
       Index(builder, format.target.getCacheBytes() / 2 / tileBytes)
           .ceilDiv(product.depth);
+  if (runsPerBlock) {
+    tilesPerBlock = Index(builder, kMostTilesOfWindows).min(tilesPerBlock * 2);
+    product.rowOffsets =
+        reserveIndices(builder, kMostTilesOfWindows * kTallestTile);
+  }
   Index tiles = (rows.end - rows.begin).ceilDiv(Index(builder, kTallestTile));
   Index blocks = tiles.ceilDiv(tilesPerBlock);
   // Heights differ by one at most, since a short tile wastes the most.
@@ -257,6 +274,12 @@ void KernelBuilder::buildTiles(const Product &product, Span rows, Span panels) {
   buildLoop(builder, zero, blocks, 1, [&](Index number) {
     Span block = Span{zero, tiles}.share(number, blocks);
     Index fetchStride = width.ceilDiv(block.end - block.begin);
+    if (runsPerBlock) {
+      Index first = firstRowOf(block.begin);
+      WindowTable(builder, product.operands.windows)
+          .listRows(first, firstRowOf(block.end), product.rowOffsets);
+      product.firstListedRow = first;
+    }
     forEachGroup(panels, groupSize, product.operands.backward,
                  [&](Span group) { buildColumn(block, fetchStride, group); });
   });
@@ -309,7 +332,7 @@ func::FuncOp KernelBuilder::getTask() {
             unpackClosure(builder, arguments[0],
                           ProductOperands::types(builder.getContext())));
         Index part(builder, arguments[1]), parts(builder, arguments[2]);
-        if (!oneRowUsesThreads())
+        if (runsPerBlock || !oneRowUsesThreads())
           return buildManyRows(product, part, parts);
         buildIf(
             builder,
@@ -348,7 +371,7 @@ func::FuncOp KernelBuilder::getProduct() {
   return getFunction(
       nameForShape("product"), parameters, [&](ValueRange arguments) {
         Product product = productOf(arguments.drop_front());
-        if (oneRowUsesThreads())
+        if (runsPerBlock || oneRowUsesThreads())
           return buildTaskCall(arguments[0], product);
         Index zero(builder, 0), rows(builder, product.operands.rowCount);
         Index few(builder, std::max<int64_t>(kMostWorkRowByRow / work(), 1));
@@ -380,4 +403,11 @@ func::FuncOp rnnexport::getProductKernel(ModuleOp module,
                                          ShapedType panels, bool skipsZeros) {
   KernelBuilder builder(module, format, panels);
   return skipsZeros ? builder.getProductSkippingZeros() : builder.getProduct();
+}
+
+func::FuncOp rnnexport::getWindowKernel(ModuleOp module,
+                                        const PanelFormat &format,
+                                        ShapedType panels,
+                                        int64_t runsPerBlock) {
+  return KernelBuilder(module, format, panels, runsPerBlock).getProduct();
 }

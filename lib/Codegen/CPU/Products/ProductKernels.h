@@ -32,14 +32,16 @@ struct ProductOperands {
   Value backward;
   /// For `Dot`, a pointer to one scale per row, and the distance between them.
   Value rowScales, scaleStride;
+  /// For windows, a pointer to their table. It stands for `rowStride`.
+  Value windows;
 
   SmallVector<Value> list() const {
-    return {rows,      rowStride, rowCount,  panels,     out,
-            outStride, backward,  rowScales, scaleStride};
+    return {rows,      rowStride, rowCount,  panels,      out,
+            outStride, backward,  rowScales, scaleStride, windows};
   }
   static ProductOperands from(ValueRange values) {
     return {values[0], values[1], values[2], values[3], values[4],
-            values[5], values[6], values[7], values[8]};
+            values[5], values[6], values[7], values[8], values[9]};
   }
   static SmallVector<Type> types(MLIRContext *context);
 };
@@ -49,6 +51,10 @@ struct ProductOperands {
 /// context it uses no threads.
 func::FuncOp getProductKernel(ModuleOp module, const PanelFormat &format,
                               ShapedType panels, bool skipsZeros);
+
+/// The same for rows that are windows, with `Windows::runsPerBlock`.
+func::FuncOp getWindowKernel(ModuleOp module, const PanelFormat &format,
+                             ShapedType panels, int64_t runsPerBlock);
 
 } // namespace mlir::rnnexport
 

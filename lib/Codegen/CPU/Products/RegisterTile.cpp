@@ -3,6 +3,7 @@
 #include "Codegen/Common/LongSums.h"
 #include "Support/Builders.h"
 #include "TileArithmetic.h"
+#include "Windows.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -54,8 +55,11 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
 
   SmallVector<Value> rowStarts, panelStarts;
   for (int64_t row : llvm::seq(rows))
-    rowStarts.push_back(
-        input.advance(operands.rows, (firstRow + row) * operands.rowStride));
+    rowStarts.push_back(input.advance(
+        operands.rows, product.rowOffsets
+                           ? loadIndex(builder, product.rowOffsets,
+                                       firstRow - product.firstListedRow + row)
+                           : (firstRow + row) * operands.rowStride));
   for (int64_t panel : llvm::seq(panels))
     panelStarts.push_back(stored.advance(
         operands.panels,
@@ -84,7 +88,7 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
   SmallVector<Value> starts;
   for (int64_t vector : llvm::seq(vectors))
     starts.append(rows, arithmetic.start(headerOf(vector)));
-  auto accumulate = [&](Index k, ValueRange sums) {
+  auto accumulate = [&](Index k, Index element, ValueRange sums) {
     // A short tile is bound by its loads, and has none to spare.
     if (prefetch && rows > kTallestTile / 2)
       for (Value start : panelStarts)
@@ -97,16 +101,26 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
       if (!weights[vector])
         weights[vector] = loadWeights(k + format.headerLines(), vector);
       if (!inputs[row])
-        inputs[row] =
-            arithmetic.spread(input.load(input.element, rowStarts[row], k));
+        inputs[row] = arithmetic.spread(
+            input.load(input.element, rowStarts[row], element));
       Value &sum = next[vector * rows + row];
       sum = arithmetic.accumulate(sum, inputs[row], weights[vector]);
     }
     return next;
   };
-  SmallVector<Value> sums =
-      buildSumLoop(builder, zero, product.depth, 1, product.stepsPerBlock,
-                   starts, starts.size(), accumulate);
+  WindowTable table(builder, operands.windows);
+  auto addTerm = [&](Index turn, ValueRange sums) {
+    if (!product.rowOffsets)
+      return accumulate(turn, turn, sums);
+    Index shift = table.shift(turn);
+    return buildLoop(builder, table.firstStep(turn), table.firstStep(turn + 1),
+                     1, sums, [&](Index k, ValueRange inner) {
+                       return accumulate(k, k + shift, inner);
+                     });
+  };
+  SmallVector<Value> sums = buildSumLoop(
+      builder, zero, product.rowOffsets ? table.runCount() : product.depth, 1,
+      product.stepsPerBlock, starts, starts.size(), addTerm);
 
   for (int64_t row : llvm::seq(rows)) {
     Value start =

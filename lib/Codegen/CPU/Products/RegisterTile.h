@@ -14,8 +14,11 @@ struct Product {
   ProductOperands operands;
   /// The number of steps along a row, and the number of panels.
   Index depth, panelCount;
-  /// How many of those steps make a block of a long sum, or zero.
+  /// How many of those steps make a block of a long sum, or zero. Windows count
+  /// runs instead.
   int64_t stepsPerBlock;
+  /// For windows, a list of where some rows start, and the first of those.
+  Value rowOffsets = nullptr, firstListedRow = nullptr;
 };
 
 /// Weights for a tile to fetch into the cache while it computes: `stride`

@@ -4,6 +4,7 @@
 #include "Codegen/CPU/Vectors/FlatNest.h"
 #include "Dialect/RNNCpu/IR/RNNCpu.h"
 #include "Support/Walks.h"
+#include "Task.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -11,8 +12,6 @@ using namespace mlir;
 using namespace mlir::rnnexport;
 using arith::CmpIPredicate;
 
-/// Whole loops hand more data from core to core than one product does.
-static constexpr int64_t kLeastWorkPerTask = 4 * kLeastWorkPerThread;
 /// The waits when cores hand each other work, and a cache line.
 static constexpr int64_t kHandOver = kLeastWorkPerThread / 2;
 static constexpr int64_t kCollision = kHandOver / 2;

@@ -3,7 +3,6 @@
 
 #include "Analysis/Effects.h"
 #include "Codegen/CPU/Passes.h"
-#include "Codegen/Common/Closure.h"
 #include "Codegen/Common/RuntimeCalls.h"
 #include "Dialect/Abi/IR/Abi.h"
 #include "Dialect/RNNCpu/IR/RNNCpu.h"
@@ -12,12 +11,12 @@
 #include "Support/Builders.h"
 #include "Support/Remarks.h"
 #include "Support/Walks.h"
+#include "Task.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::rnnexport {
 #define GEN_PASS_DEF_PARALLELIZELOOPS
@@ -106,11 +105,6 @@ public:
 
 private:
   void buildPart(Index part, Index parts, Index mostShares);
-  func::FuncOp createFunction(SymbolTable &symbols, StringRef name,
-                              TypeRange parameters);
-  func::FuncOp outline(SymbolTable &symbols, Index mostShares,
-                       SmallVector<Value> &captures);
-  func::FuncOp createTask(SymbolTable &symbols, func::FuncOp body);
 
   ArrayRef<scf::ForOp> loops;
   rnnabi::TargetAttr target;
@@ -171,75 +165,6 @@ void LoopGroup::buildPart(Index part, Index parts, Index mostShares) {
             buildItem);
 }
 
-func::FuncOp LoopGroup::createFunction(SymbolTable &symbols, StringRef name,
-                                       TypeRange parameters) {
-  auto function = func::FuncOp::create(builder.getLoc(), name,
-                                       builder.getFunctionType(parameters, {}));
-  function.setPrivate();
-  symbols.insert(function);
-  return function;
-}
-
-/// Moves the loops to a function of a part, the number of parts, and the
-/// `captures`. It takes the context for its products first, and captures the
-/// one for its stop checks.
-func::FuncOp LoopGroup::outline(SymbolTable &symbols, Index mostShares,
-                                SmallVector<Value> &captures) {
-  Value context = rnnabi::getEntryParameter(loops.front(), rnnabi::kContext);
-  auto holder = scf::ExecuteRegionOp::create(builder, TypeRange());
-  Region &region = holder.getRegion();
-  SmallVector<Type> parameters = {
-      LLVM::LLVMPointerType::get(builder.getContext()), builder.getIndexType(),
-      builder.getIndexType()};
-  Block *entry = builder.createBlock(
-      &region, {}, parameters, SmallVector<Location>(3, builder.getLoc()));
-  buildPart({builder, entry->getArgument(1)}, {builder, entry->getArgument(2)},
-            mostShares);
-  func::ReturnOp::create(builder);
-
-  SetVector<Value> outside;
-  getUsedValuesDefinedAbove(region, outside);
-  builder.setInsertionPointToStart(entry);
-  for (Value value : outside) {
-    Operation *source = value.getDefiningOp();
-    Value inside;
-    if (isa_and_nonnull<arith::ConstantOp, memref::GetGlobalOp>(source)) {
-      inside = builder.clone(*source)->getResult(0);
-    } else {
-      inside = entry->addArgument(value.getType(), value.getLoc());
-      captures.push_back(value);
-    }
-    replaceAllUsesInRegionWith(value, inside, region);
-  }
-  captures.push_back(context);
-  BlockArgument stopContext =
-      entry->addArgument(context.getType(), context.getLoc());
-  func::FuncOp body =
-      createFunction(symbols, "loops", region.getArgumentTypes());
-  body->setAttr(kStopContext, builder.getIndexAttr(stopContext.getArgNumber()));
-  body.getBody().takeBody(region);
-  builder.setInsertionPointAfter(holder);
-  holder.erase();
-  return body;
-}
-
-/// The closure holds the context, then the captures.
-func::FuncOp LoopGroup::createTask(SymbolTable &symbols, func::FuncOp body) {
-  auto fields = llvm::to_vector(body.getArgumentTypes());
-  func::FuncOp task =
-      createFunction(symbols, "loops_task", ArrayRef(fields).take_front(3));
-  fields.erase(fields.begin() + 1, fields.begin() + 3);
-  OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPointToStart(task.addEntryBlock());
-  SmallVector<Value> arguments =
-      unpackClosure(builder, task.getArgument(0), fields);
-  arguments.insert(arguments.begin() + 1,
-                   {task.getArgument(1), task.getArgument(2)});
-  func::CallOp::create(builder, body, arguments);
-  func::ReturnOp::create(builder);
-  return task;
-}
-
 void LoopGroup::parallelize(SymbolTable &symbols) {
   for (scf::ForOp loop : loops)
     remarkTaken(Choice::UseThreads, loop.getLoc(),
@@ -258,20 +183,9 @@ void LoopGroup::parallelize(SymbolTable &symbols) {
       builder, costs, Index(builder, buildThreadLimit(builder, context)),
       mostShares, target);
 
-  SmallVector<Value> fields;
-  func::FuncOp task = createTask(symbols, outline(symbols, mostShares, fields));
-  // Without a context, the products in a task stay on its thread.
-  Value isAlone =
-      arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, parts, one);
-  fields.insert(
-      fields.begin(),
-      LLVM::SelectOp::create(builder, isAlone, context,
-                             LLVM::ZeroOp::create(builder, context.getType())));
-  rnnabi::StopIfOp::create(
-      builder, buildParallelCall(builder, context, task,
-                                 packClosure(builder, fields), parts));
-  // A task counts its own work, but may have ended just short of a check.
-  rnnabi::WorkOp::create(builder, Index(builder, kWorkPerStopCheck / 16));
+  Task(builder, symbols, "loops", [&](Index part, Index count) {
+    buildPart(part, count, mostShares);
+  }).runInParts(parts);
 }
 
 namespace {

@@ -53,8 +53,21 @@ static std::optional<RowOp> alongLoop(Operation *op, ArrayRef<AffineMap> maps,
   return found;
 }
 
+static std::optional<RowOp> describeWindows(rnncpu::ProductOp product,
+                                            AffineMap windows) {
+  AffineMap rows = AffineMap::getMultiDimIdentityMap(windows.getNumDims(),
+                                                     product.getContext());
+  SmallVector<AffineMap> maps(product->getNumOperands(),
+                              rows.getSliceMap(0, 0));
+  maps.front() = windows;
+  maps.back() = rows.getMajorSubMap(1);
+  return alongLoop(product, maps, 0);
+}
+
 std::optional<RowOp> RowSplit::describe(Operation *op) const {
   if (auto product = dyn_cast<rnncpu::ProductOp>(op)) {
+    if (AffineMapAttr windows = product.getWindowsAttr())
+      return describeWindows(product, windows.getValue());
     RowOp found{op, statedSize(product.getOut(), 0), {}};
     found.axes.assign(op->getNumOperands(), 0);
     found.axes[product.getPanelsMutable().getOperandNumber()].reset();

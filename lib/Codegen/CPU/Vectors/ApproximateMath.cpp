@@ -12,6 +12,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -23,11 +24,20 @@ namespace mlir::rnnexport {
 using namespace mlir;
 using namespace mlir::rnnexport;
 
+/// Adding 1.5 * 2^23 rounds to an integer, left in the lowest bits.
+static constexpr float kRounder = 0x1.8p23F;
+/// 126 more makes that integer n the exponent field of 2^(n - 1).
+static constexpr float kShifter = kRounder + 126;
+
 namespace {
 /// Builds arithmetic on float32 scalars or vectors of one type.
 struct Arithmetic {
   Value tanh(Value x);
   Value exp(Value x);
+  Value expm1(Value x);
+  Value sin(Value x) { return wave(x, /*isCosine=*/false); }
+  Value cos(Value x) { return wave(x, /*isCosine=*/true); }
+  Value wave(Value x, bool isCosine);
   Value erfc(Value x);
   Value logOfSubnormal(Value x);
 
@@ -49,6 +59,8 @@ struct Arithmetic {
   Value select(Value condition, Value a, Value b) {
     return arith::SelectOp::create(builder, condition, a, b);
   }
+  Value reduceByLn2(Value x, Value n);
+  Value powerOfTwo(Value exponentField);
   Value clamp(Value x, float lowest, float highest);
   Value polynomial(Value x, ArrayRef<float> highestFirst);
 
@@ -98,14 +110,88 @@ Value Arithmetic::tanh(Value x) {
                                even);
 }
 
+/// x - n ln 2.
+Value Arithmetic::reduceByLn2(Value x, Value n) {
+  if (target.getHasFma())
+    return multiplyAdd(n, constant(-llvm::numbers::ln2f), x);
+  // The first factor is short enough that its product with n is exact.
+  return multiplyAdd(n, constant(2.12194440e-4F),
+                     multiplyAdd(n, constant(-0.693359375F), x));
+}
+
+Value Arithmetic::powerOfTwo(Value exponentField) {
+  return arith::BitcastOp::create(
+      builder, type,
+      arith::ShLIOp::create(builder, bitsOf(exponentField), integer(23)));
+}
+
+/// 2 (h expm1(r) + h - 1/2), where x = n ln 2 + r and h = 2^(n - 1), within
+/// 4e-7 relative. Near zero n is 0, so nothing cancels.
+Value Arithmetic::expm1(Value x) {
+  // Past the upper bound h would be infinite, and times a zero give NaN.
+  Value bounded = clamp(x, -20, 89), shifter = constant(kShifter);
+  Value shifted =
+      multiplyAdd(bounded, constant(llvm::numbers::log2ef), shifter);
+  Value r =
+      reduceByLn2(bounded, arith::SubFOp::create(builder, shifted, shifter));
+  Value small =
+      arith::MulFOp::create(builder, r,
+                            polynomial(r, {1.0F / 5040, 1.0F / 720, 1.0F / 120,
+                                           1.0F / 24, 1.0F / 6, 0.5F, 1}));
+  Value half = powerOfTwo(shifted);
+  Value result = multiplyAdd(
+      half, small, arith::SubFOp::create(builder, half, constant(0.5F)));
+  return select(isBelow(math::AbsFOp::create(builder, x), 0x1p-25F), x,
+                arith::AddFOp::create(builder, result, result));
+}
+
+/// ±sin(r), where r is how far x lies from the nearest zero, within 3e-7
+/// relative. Three floats hold enough of pi up to the limit, past which the C
+/// library takes over. It needs fused multiply-adds.
+Value Arithmetic::wave(Value x, bool isCosine) {
+  constexpr float kLimit = 0x1p16F;
+  Value rounder = constant(kRounder), shift = constant(isCosine ? 0.5F : 0);
+  Value shifted = arith::AddFOp::create(
+      builder, multiplyAdd(x, constant(llvm::numbers::inv_pif), shift),
+      rounder);
+  Value n = arith::SubFOp::create(builder, shifted, rounder), r = x;
+  if (isCosine)
+    n = arith::SubFOp::create(builder, n, shift);
+  for (float part : {0x1.921fb6p1F, -0x1.777a5cp-24F, -0x1.ee59dap-49F})
+    r = multiplyAdd(n, constant(-part), r);
+  Value size = arith::MulFOp::create(
+      builder, r,
+      polynomial(arith::MulFOp::create(builder, r, r),
+                 {1.0F / 6227020800.0F, -1.0F / 39916800, 1.0F / 362880,
+                  -1.0F / 5040, 1.0F / 120, -1.0F / 6, 1}));
+  Value sign = arith::ShLIOp::create(builder, bitsOf(shifted), integer(31));
+  Value near = arith::BitcastOp::create(
+      builder, type,
+      arith::XOrIOp::create(builder, bitsOf(clamp(size, -1, 1)), sign));
+  Value magnitude = math::AbsFOp::create(builder, x);
+  if (!isCosine)
+    near = select(isBelow(magnitude, 0x1p-13F), x, near);
+
+  Value isNear = isBelow(magnitude, kLimit), allAreNear = isNear;
+  if (isa<VectorType>(type))
+    allAreNear = vector::ReductionOp::create(
+        builder, vector::CombiningKind::AND, isNear);
+  auto choice = scf::IfOp::create(builder, type, allAreNear, true);
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToStart(choice.thenBlock());
+  scf::YieldOp::create(builder, near);
+  builder.setInsertionPointToStart(choice.elseBlock());
+  Value far = isCosine ? Value(math::CosOp::create(builder, x))
+                       : math::SinOp::create(builder, x);
+  scf::YieldOp::create(builder, select(isNear, near, far));
+  return choice.getResult(0);
+}
+
 /// 2 exp(r) * 2^(n - 1), where x = n ln 2 + r, within 4e-7 relative. The bounds
 /// are where that power's exponent field runs into zero and into infinity.
 Value Arithmetic::exp(Value x) {
   constexpr float kLeast = -87.3F, kRoundsToZero = -104;
   constexpr int kHeadroom = 32;
-  // Adding 1.5 * 2^23 rounds to an integer, left in the lowest bits. 126 more
-  // makes that integer the exponent field.
-  constexpr float kShifter = 0x1.8p23F + 126;
   Value shifter = constant(kShifter), correction;
   if (keepsSubnormals) {
     // A small result is made too large, and shrunk at the end. Far below, the
@@ -119,20 +205,11 @@ Value Arithmetic::exp(Value x) {
   x = clamp(x, keepsSubnormals ? kRoundsToZero : kLeast, 89.3F);
   Value shifted = multiplyAdd(x, constant(llvm::numbers::log2ef), shifter);
   Value n = arith::SubFOp::create(builder, shifted, shifter);
-  Value r;
-  if (target.getHasFma()) {
-    r = multiplyAdd(n, constant(-llvm::numbers::ln2f), x);
-  } else {
-    // The first factor is short enough that its product with n is exact.
-    r = multiplyAdd(n, constant(-0.693359375F), x);
-    r = multiplyAdd(n, constant(2.12194440e-4F), r);
-  }
+  Value r = reduceByLn2(x, n);
   Value doubled =
       polynomial(r, {2 * 0.00829028357F, 2 * 0.0418980983F, 2 * 0.166676376F,
                      2 * 0.499991483F, 2 * 0.999999707F, 2});
-  Value power = arith::BitcastOp::create(
-      builder, type,
-      arith::ShLIOp::create(builder, bitsOf(shifted), integer(23)));
+  Value power = powerOfTwo(shifted);
   if (correction)
     return arith::MulFOp::create(
         builder, arith::MulFOp::create(builder, doubled, power), correction);
@@ -216,13 +293,15 @@ struct ApproximateMath : rnnexport::impl::ApproximateMathBase<ApproximateMath> {
     if (!target)
       return signalPassFailure();
 
-    // Upstream's sine and cosine lose accuracy on large arguments.
     RewritePatternSet patterns(&getContext());
     if (target.getHasFma()) {
       expandAll<math::LogOp>(getOperation(), target,
                              &Arithmetic::logOfSubnormal,
                              /*onlyMarked=*/true);
       expandAll<math::ErfcOp>(getOperation(), target, &Arithmetic::erfc);
+      // Upstream's sine and cosine lose accuracy on large arguments.
+      expandAll<math::SinOp>(getOperation(), target, &Arithmetic::sin);
+      expandAll<math::CosOp>(getOperation(), target, &Arithmetic::cos);
       populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
         return name == math::LogOp::getOperationName() ||
                name == math::Log1pOp::getOperationName() ||
@@ -232,6 +311,7 @@ struct ApproximateMath : rnnexport::impl::ApproximateMathBase<ApproximateMath> {
     simplifyGreedily(getOperation(), std::move(patterns));
 
     expandAll<math::ExpOp>(getOperation(), target, &Arithmetic::exp);
+    expandAll<math::ExpM1Op>(getOperation(), target, &Arithmetic::expm1);
     expandAll<math::TanhOp>(getOperation(), target, &Arithmetic::tanh);
     getOperation().walk(allowContraction);
   }

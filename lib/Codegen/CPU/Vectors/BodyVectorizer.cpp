@@ -48,6 +48,24 @@ Value BodyVectorizer::assemble(Type element,
       llvm::map_to_vector(llvm::seq(width), lane));
 }
 
+Value BodyVectorizer::loadSpaced(Value elements, Index offset, int64_t stride) {
+  auto type = VectorType::get(width, getElementTypeOrSelf(elements));
+  Value picked;
+  for (int64_t part : llvm::seq(stride)) {
+    // The last load ends at the last element that is wanted.
+    int64_t first = std::min(part * width, (width - 1) * stride + 1 - width);
+    Value loaded =
+        vector::LoadOp::create(builder, type, elements, Value(offset + first));
+    auto mask = llvm::map_to_vector(llvm::seq(width), [&](int64_t lane) {
+      int64_t place = lane * stride - first;
+      return place >= 0 && place < width ? width + place : lane;
+    });
+    picked = vector::ShuffleOp::create(builder, picked ? picked : loaded,
+                                       loaded, mask);
+  }
+  return picked;
+}
+
 Lanes BodyVectorizer::load(Value elements, Index offset, Index stride) {
   auto loadLane = [&](int64_t lane) -> Value {
     return memref::LoadOp::create(builder, elements,
@@ -56,6 +74,9 @@ Lanes BodyVectorizer::load(Value elements, Index offset, Index stride) {
   if (width == 1 || isZeroInteger(stride.folded()))
     return {loadLane(0), Kind::Uniform};
   Type element = getElementTypeOrSelf(elements);
+  if (int64_t step = getConstantIntValue(stride.folded()).value_or(0);
+      isShuffledStride(step) && width >= 4 && !element.isInteger(1))
+    return {loadSpaced(elements, offset, step), Kind::Varying};
   if (!isContiguous(elements, stride))
     return {assemble(element, loadLane), Kind::Varying};
   return {vector::LoadOp::create(builder, VectorType::get(width, element),

@@ -33,6 +33,11 @@ struct Lanes {
   Kind kind = Kind::Uniform;
 };
 
+/// Whether elements this far apart are read as whole vectors, and then picked.
+inline bool isShuffledStride(int64_t stride) {
+  return stride >= 2 && stride <= 4;
+}
+
 class BodyVectorizer {
 public:
   BodyVectorizer(ImplicitLocOpBuilder &builder, int64_t width)
@@ -53,6 +58,7 @@ public:
 
 private:
   Lanes lookup(Value value) const;
+  Value loadSpaced(Value elements, Index offset, int64_t stride);
   Lanes gather(Operation *load);
   Lanes widen(Operation *op);
   Value assemble(Type element, function_ref<Value(int64_t)> lane);

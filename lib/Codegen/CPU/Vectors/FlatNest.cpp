@@ -58,6 +58,31 @@ static void mergeLoops(FlatNest &nest) {
     access.strides = {access.strides.back()};
 }
 
+/// Joins each loop with the one inside it where every operand runs on. The
+/// outer one stays, with a single trip.
+static void joinRuns(FlatNest &nest, ArrayRef<unsigned> loops,
+                     int64_t wholeRegisters) {
+  std::optional<unsigned> inner;
+  for (unsigned outer : llvm::reverse(loops)) {
+    if (nest.staticSize(outer) == 1)
+      continue;
+    std::optional<int64_t> size =
+        inner ? nest.staticSize(*inner) : std::nullopt;
+    auto runsOn = [&](const FlatAccess &access) {
+      auto step = getConstantIntValue(access.strides[*inner].folded());
+      return step &&
+             isConstantIntValue(access.strides[outer].folded(), *step * *size);
+    };
+    if (!size || *size % wholeRegisters == 0 ||
+        !llvm::all_of(nest.accesses, runsOn)) {
+      inner = outer;
+      continue;
+    }
+    nest.sizes[*inner] = nest.sizes[outer] * *size;
+    nest.sizes[outer] = nest.sizes[outer].constant(1);
+  }
+}
+
 /// Keeps the outer loops from counting through the rows of an empty tensor.
 static void skipIfEmpty(FlatNest &nest) {
   SmallVector<Index *> dynamic;
@@ -100,13 +125,19 @@ FlatNest FlatNest::describe(ImplicitLocOpBuilder &builder,
               kWidestRegister !=
           0)
     mergeLoops(nest);
+  if (!op.hasIndexSemantics()) {
+    joinRuns(nest, nest.parallelLoops, kWidestRegister);
+    joinRuns(nest, nest.reductionLoops, INT64_MAX);
+  }
+  nest.starts.assign(nest.sizes.size(), Index(builder, 0));
   skipIfEmpty(nest);
   return nest;
 }
 
-static bool isTranscendental(Operation &op) {
-  return isa<math::ExpOp, math::TanhOp, math::LogOp, math::Log1pOp,
-             math::ErfOp>(op);
+bool rnnexport::isTranscendental(Operation &op) {
+  return isa<math::CosOp, math::ErfOp, math::ErfcOp, math::ExpOp, math::ExpM1Op,
+             math::LogOp, math::Log1pOp, math::PowFOp, math::SinOp,
+             math::TanhOp>(op);
 }
 
 int64_t rnnexport::bodyCost(Block &body) {
@@ -116,108 +147,34 @@ int64_t rnnexport::bodyCost(Block &body) {
   return cost;
 }
 
-/// The cost per element of running `loop` in `lanes` lanes.
-static double vectorCost(const FlatNest &nest, unsigned loop, int64_t lanes) {
-  // An unknown size may be a short batch, and its tail is scalar.
-  std::optional<int64_t> size = getConstantIntValue(nest.sizes[loop].folded());
-  double used = size ? static_cast<double>(*size) /
-                           static_cast<double>(llvm::divideCeil(*size, lanes))
-                     : 0.7 * static_cast<double>(lanes);
-  auto cost = static_cast<double>(bodyCost(*nest.body));
-  bool anyContiguous = false;
-  for (const FlatAccess &access : nest.accesses) {
-    OpFoldResult stride = access.strides[loop].folded();
-    anyContiguous |= isOneInteger(stride);
-    cost += isZeroInteger(stride) || isOneInteger(stride) ? 1 : 1.5 * used;
-  }
-  if (llvm::is_contained(nest.reductionLoops, loop))
-    cost += size && *size < 4 * lanes ? used : 1;
-  return anyContiguous ? cost / used : std::numeric_limits<double>::infinity();
+bool FlatAccess::isDenseAlong(unsigned loop) const {
+  OpFoldResult stride = strides[loop].folded();
+  return isZeroInteger(stride) || isOneInteger(stride);
 }
 
-/// The width in bits of the numbers that the op computes with.
-static int64_t arithmeticBits(const FlatNest &nest) {
-  int64_t bits = 32;
-  for (Type type : nest.body->getArgumentTypes())
-    if (type.isF64() || type.isInteger(64))
-      bits = 64;
-  return bits;
+Index FlatAccess::offsetAt(ArrayRef<Index> positions) const {
+  Index sum = offset;
+  for (auto [stride, position] : llvm::zip(strides, positions))
+    sum = sum + stride * position;
+  return sum;
 }
 
-/// The innermost parallel loop along which only `moving` moves.
-static std::optional<unsigned> loopThatMovesOnly(const FlatNest &nest,
-                                                 const FlatAccess &moving,
-                                                 const FlatAccess &still) {
-  for (unsigned loop : llvm::reverse(nest.parallelLoops))
-    if (!isOneInteger(nest.sizes[loop].folded()) &&
-        !isZeroInteger(moving.strides[loop].folded()) &&
-        isZeroInteger(still.strides[loop].folded()))
-      return loop;
-  return std::nullopt;
+FlatNest FlatNest::slice(unsigned loop, Index begin, Index end) const {
+  FlatNest part = *this;
+  part.sizes[loop] = end - begin;
+  part.starts[loop] = starts[loop] + begin;
+  for (FlatAccess &access : part.accesses)
+    access.offset = access.offset + access.strides[loop] * begin;
+  return part;
 }
 
-/// A product of two matrices that could not be packed would load two vectors
-/// for each multiply-add. A tile of sums uses each load several times.
-static LogicalResult planProductTile(const FlatNest &nest,
-                                     rnnabi::TargetAttr target,
-                                     VectorPlan &plan) {
-  constexpr int64_t kShortestSum = 8, kTileWidth = 4;
-  if (nest.reductionLoops.size() != 1 || nest.inputs().size() != 2 ||
-      !nest.combiner ||
-      getConstantIntValue(nest.sizes[nest.reductionLoops.front()].folded())
-              .value_or(kShortestSum) < kShortestSum)
-    return failure();
-  const FlatAccess &left = nest.inputs()[0], &right = nest.inputs()[1];
-  std::optional<unsigned> row = loopThatMovesOnly(nest, left, right);
-  std::optional<unsigned> column = loopThatMovesOnly(nest, right, left);
-  if (!row || !column)
-    return failure();
-
-  // The sums take half of the registers.
-  int64_t across =
-      target.getVectorRegisters() > 16 ? kTileWidth : kTileWidth / 2;
-  if (plan.loop == *row || plan.loop == *column) {
-    plan.width = plan.lanes * across;
-    plan.unrolled[plan.loop == *row ? *column : *row] = kTileWidth;
-  } else {
-    plan.unrolled[*row] = kTileWidth;
-    plan.unrolled[*column] = across;
-  }
-  return success();
+std::optional<int64_t> FlatNest::staticSize(unsigned loop) const {
+  return getConstantIntValue(sizes[loop].folded());
 }
 
-VectorPlan rnnexport::planVectors(const FlatNest &nest,
-                                  rnnabi::TargetAttr target) {
-  int64_t lanes = target.getVectorBits() / arithmeticBits(nest);
-  auto candidates = llvm::to_vector(llvm::reverse(nest.parallelLoops));
-  if (nest.combiner)
-    llvm::append_range(candidates, nest.reductionLoops);
-
-  VectorPlan plan;
-  double best =
-      static_cast<double>(bodyCost(*nest.body) + nest.accesses.size());
-  for (unsigned loop : candidates) {
-    if (getConstantIntValue(nest.sizes[loop].folded()).value_or(2) < 2)
-      continue;
-    if (double cost = vectorCost(nest, loop, lanes); cost < best) {
-      best = cost;
-      plan.loop = loop;
-      plan.lanes = plan.width = lanes;
-    }
-  }
-
-  // Lane-by-lane accesses leave nothing to overlap, and multiply the code.
-  bool isDense = llvm::all_of(nest.accesses, [&](const FlatAccess &access) {
-    if (plan.lanes == 1)
-      return false;
-    OpFoldResult stride = access.strides[plan.loop].folded();
-    return isZeroInteger(stride) || isOneInteger(stride);
+int64_t FlatNest::lanes(rnnabi::TargetAttr target) const {
+  bool isWide = llvm::any_of(body->getArgumentTypes(), [](Type type) {
+    return type.isF64() || type.isInteger(64);
   });
-  if (!isDense || succeeded(planProductTile(nest, target, plan)))
-    return plan;
-  // Sums and chains of activations wait on earlier results the longest.
-  bool isChain = llvm::count_if(*nest.body, isTranscendental) > 1 &&
-                 getConstantIntValue(nest.sizes[plan.loop].folded());
-  plan.width *= isChain || !nest.reductionLoops.empty() ? 4 : 2;
-  return plan;
+  return target.getVectorBits() / (isWide ? 64 : 32);
 }

@@ -1,4 +1,4 @@
-// A loop nest with its sizes and strides as values, and its plan for vectors.
+// A loop nest with its sizes and strides as values.
 
 #ifndef RNNEXPORT_LIB_CODEGEN_CPU_VECTORS_FLATNEST_H
 #define RNNEXPORT_LIB_CODEGEN_CPU_VECTORS_FLATNEST_H
@@ -20,6 +20,9 @@ struct FlatAccess {
   bool isRead;
 
   bool isScalar() const { return !isa<MemRefType>(elements.getType()); }
+  /// Whether vectors along that loop take one load or store.
+  bool isDenseAlong(unsigned loop) const;
+  Index offsetAt(ArrayRef<Index> positions) const;
 };
 
 struct FlatNest {
@@ -27,6 +30,13 @@ struct FlatNest {
   /// output element belongs to one position of the parallel loops.
   static bool canDescribe(linalg::LinalgOp op);
   static FlatNest describe(ImplicitLocOpBuilder &builder, linalg::LinalgOp op);
+
+  /// The part of the nest from `begin` to `end` along a parallel loop.
+  FlatNest slice(unsigned loop, Index begin, Index end) const;
+
+  std::optional<int64_t> staticSize(unsigned loop) const;
+  /// The lanes of a register, for the numbers that the body computes with.
+  int64_t lanes(rnnabi::TargetAttr target) const;
 
   ArrayRef<FlatAccess> inputs() const {
     return ArrayRef(accesses).drop_back(outputCount);
@@ -39,28 +49,19 @@ struct FlatNest {
   /// As `findCombiner` gives it.
   Operation *combiner = nullptr;
   SmallVector<Index> sizes;
+  /// What `linalg.index` gives at the first position of each loop.
+  SmallVector<Index> starts;
   SmallVector<unsigned> parallelLoops;
   SmallVector<unsigned> reductionLoops;
   SmallVector<FlatAccess> accesses;
   size_t outputCount = 0;
 };
 
-/// Which loop runs in vector lanes, and how many positions at a time.
-struct VectorPlan {
-  unsigned loop = 0;
-  /// The lanes of one register, or 1 to stay scalar.
-  int64_t lanes = 1;
-  /// A multiple of `lanes`. Independent registers hide each other's latency.
-  int64_t width = 1;
-  /// Parallel loops that also take several positions at a time, and how many.
-  /// The sums at those positions share their loads.
-  llvm::SmallDenseMap<unsigned, int64_t, 2> unrolled;
-};
-
 /// Roughly, the instructions that the body takes, scalar or vector alike.
 int64_t bodyCost(Block &body);
 
-VectorPlan planVectors(const FlatNest &nest, rnnabi::TargetAttr target);
+/// Whether the op takes a dozen instructions or more.
+bool isTranscendental(Operation &op);
 
 } // namespace mlir::rnnexport
 

@@ -5,6 +5,8 @@
 #include "FlatNest.h"
 #include "Support/Index.h"
 #include "Support/Walks.h"
+#include "TransposedTiles.h"
+#include "VectorPlan.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -53,7 +55,6 @@ private:
   Values buildBody(int64_t width, ValueRange accumulators);
   Values buildTile(int64_t width, ValueRange accumulators);
 
-  Index offsetOf(const FlatAccess &access) const;
   Index laneStride(const FlatAccess &access, int64_t width) const;
 
   ImplicitLocOpBuilder &builder;
@@ -106,13 +107,6 @@ void NestBuilder::planBlocks() {
   }
 }
 
-Index NestBuilder::offsetOf(const FlatAccess &access) const {
-  Index offset = access.offset;
-  for (auto [stride, position] : llvm::zip(access.strides, positions))
-    offset = offset + stride * position;
-  return offset;
-}
-
 Index NestBuilder::laneStride(const FlatAccess &access, int64_t width) const {
   return width == 1 ? Index(builder, 0) : access.strides[plan.loop];
 }
@@ -127,14 +121,20 @@ NestBuilder::Values NestBuilder::sweep(unsigned loop, Index begin, Index end,
     positions[loop] = position;
     return inner(values);
   };
+  if (isConstantIntValue((end - begin).folded(), step)) {
+    Values results = trip(begin, carried);
+    positions[loop] = outside;
+    return results;
+  }
   // The narrower strips of the vector loop make few trips.
   bool isRest = isVectorLoop(loop) && step < plan.width;
   int64_t perBlock = isRest ? 0 : tripsPerBlock.lookup(loop);
   bool mayBeShort = perBlock != 0 && loop == nest.reductionLoops.back() &&
                     !getConstantIntValue(end.folded());
   Values results = mayBeShort
-                       ? buildSumLoopOfAnyLength(builder, begin, end, step,
-                                                 perBlock, carried, trip)
+                       ? buildSumLoopOfAnyLength(
+                             builder, begin, end, step, perBlock, carried,
+                             /*isTile=*/!plan.unrolled.empty(), trip)
                        : buildSumLoop(builder, begin, end, step, perBlock,
                                       carried, carried.size(), trip);
   positions[loop] = outside;
@@ -214,9 +214,12 @@ NestBuilder::Values NestBuilder::buildLoops(ArrayRef<unsigned> loops,
                  });
   };
   // Only parallel loops are unrolled, and those carry nothing.
-  if (int64_t count = plan.unrolled.lookup(loop))
+  int64_t count = plan.unrolled.lookup(loop), rest = 1;
+  if (count > 1) {
     sweepTo(size / count * count, count);
-  return sweepTo(size, 1);
+    rest = std::max<int64_t>(nest.staticSize(loop).value_or(1) % count, 1);
+  }
+  return sweepTo(size, rest);
 }
 
 /// Calls `body` with `positions` at each point of the tile.
@@ -239,13 +242,14 @@ NestBuilder::Values NestBuilder::buildBody(int64_t width,
   for (const FlatAccess &input : nest.inputs())
     arguments.push_back(input.isScalar() || !input.isRead
                             ? Lanes{input.elements}
-                            : vectorizer.load(input.elements, offsetOf(input),
+                            : vectorizer.load(input.elements,
+                                              input.offsetAt(positions),
                                               laneStride(input, width)));
   for (Value accumulator : accumulators)
     arguments.push_back({accumulator, width == 1 ? Lanes::Kind::Uniform
                                                  : Lanes::Kind::Varying});
-  for (Index position : positions)
-    indices.push_back({position});
+  for (auto [start, position] : llvm::zip(nest.starts, positions))
+    indices.push_back({start + position});
   if (width > 1)
     indices[plan.loop].kind = Lanes::Kind::Counting;
   return vectorizer.run(*nest.body, arguments, indices);
@@ -268,8 +272,9 @@ void NestBuilder::buildOutputs(int64_t width) {
   Values values;
   forEachInTile([&] {
     for (const FlatAccess &output : nest.outputs())
-      values.push_back(memory.expand(memory.load(
-          output.elements, offsetOf(output), laneStride(output, width))));
+      values.push_back(
+          memory.expand(memory.load(output.elements, output.offsetAt(positions),
+                                    laneStride(output, width))));
   });
   values = buildLoops(nest.reductionLoops, width, values,
                       [&](int64_t strip, ValueRange accumulators) {
@@ -278,7 +283,7 @@ void NestBuilder::buildOutputs(int64_t width) {
   const Value *value = values.begin();
   forEachInTile([&] {
     for (const FlatAccess &output : nest.outputs())
-      memory.store(*value++, output.elements, offsetOf(output),
+      memory.store(*value++, output.elements, output.offsetAt(positions),
                    laneStride(output, width));
   });
 }
@@ -295,9 +300,9 @@ static LogicalResult lowerToLoops(RewriterBase &rewriter, linalg::LinalgOp op,
   rewriter.setInsertionPoint(op);
   if (FlatNest::canDescribe(op)) {
     ImplicitLocOpBuilder builder(op.getLoc(), op);
-    FlatNest nest = FlatNest::describe(builder, op);
-    VectorPlan plan = planVectors(nest, target);
-    NestBuilder(builder, std::move(nest), plan).build();
+    for (const FlatNest &nest :
+         buildTransposedTiles(builder, FlatNest::describe(builder, op), target))
+      NestBuilder(builder, nest, planVectors(nest, target)).build();
   } else if (failed(linalg::linalgOpToLoops(rewriter, op))) {
     return op.emitOpError("cannot be turned into loops");
   }

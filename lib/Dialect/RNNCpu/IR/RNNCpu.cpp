@@ -24,11 +24,16 @@ LogicalResult ProductOp::verify() {
   auto rows = cast<ShapedType>(getRows().getType());
   auto panels = cast<ShapedType>(getPanels().getType());
   auto out = cast<ShapedType>(getOut().getType());
-  if (panels.getRank() != 3 || !panels.hasStaticShape() ||
-      rows.getRank() != 2 || out.getRank() != 2 ||
-
+  AffineMapAttr windows = getWindowsAttr();
+  if (panels.getRank() != 3 || !panels.hasStaticShape() || out.getRank() < 2 ||
+      (!windows && (rows.getRank() != 2 || out.getRank() != 2)) ||
       out.getShape().back() != panels.getDimSize(0) * panels.getDimSize(2))
     return emitOpError("expects [M, K], [P, lines, W] and [M, P * W]");
+  if (windows && (!getDepthAttr() ||
+                  windows.getValue().getNumResults() != rows.getRank() ||
+                  windows.getValue().getNumDims() !=
+                      out.getRank() - 1 + getDepthAttr().size()))
+    return emitOpError("expects windows that map rows and depth to elements");
   if (llvm::is_contained({Encoding::Dot, Encoding::CoarseDot}, getEncoding()) !=
       static_cast<bool>(getRowScales()))
     return emitOpError("takes row scales exactly when its encoding is dot");

@@ -40,15 +40,27 @@ def RNNCpu_ProductOp : RNNCpu_Op<"product", [DestinationStyleOpInterface,
 
     With `skips_zeros`, rows that are all zero, as an initial state usually is,
     give the bias and read no weights. It needs weights that are finite floats.
+
+    With `windows`, the rows are read in place from an operand of any rank, and
+    `out` is dense, with several axes of rows. The map takes a position on each
+    of those, then on each axis of `depth`, to an element of the operand.
   }];
   let arguments = (ins AnyShaped:$rows, AnyShaped:$panels,
                        Optional<AnyShaped>:$row_scales, AnyShaped:$out,
-                       RNNCpu_Encoding:$encoding, UnitAttr:$skips_zeros);
+                       RNNCpu_Encoding:$encoding, UnitAttr:$skips_zeros,
+                       OptionalAttr<AffineMapAttr>:$windows,
+                       OptionalAttr<DenseI64ArrayAttr>:$depth);
   let results = (outs Optional<AnyRankedTensor>:$result);
   let assemblyFormat = [{
     $encoding $rows `,` $panels (`,` $row_scales^)? `into` $out attr-dict `:`
     functional-type(operands, results)
   }];
+  let builders = [OpBuilder<(ins "::mlir::Type":$result, "::mlir::Value":$rows,
+      "::mlir::Value":$panels, "::mlir::Value":$rowScales, "::mlir::Value":$out,
+      "Encoding":$encoding, "bool":$skipsZeros), [{
+    build($_builder, $_state, result, rows, panels, rowScales, out, encoding,
+          skipsZeros, /*windows=*/nullptr, /*depth=*/nullptr);
+  }]>];
   let extraClassDeclaration = [{
     ::mlir::MutableOperandRange getDpsInitsMutable() { return getOutMutable(); }
   }];

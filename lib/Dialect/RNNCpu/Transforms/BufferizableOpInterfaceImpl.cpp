@@ -11,9 +11,18 @@ namespace rnncpu = rnnexport::rnncpu;
 using rnncpu::ProductOp;
 
 /// Kernels take any distance between rows, but none within a row.
-static Value withDenseRows(OpBuilder &builder, Location loc, Value rows) {
+static bool hasDenseRows(MemRefType type, bool areWindows) {
+  int64_t axis = type.getRank() - 1;
+  while (areWindows && axis > 0 && type.getDimSize(axis) == 1)
+    --axis;
+  return type.getDimSize(axis) == 1 ||
+         type.getStridesAndOffset().first[axis] == 1;
+}
+
+static Value withDenseRows(OpBuilder &builder, ProductOp op, Value rows) {
+  Location loc = op.getLoc();
   auto type = cast<MemRefType>(rows.getType());
-  if (type.isLastDimUnitStride() || type.getDimSize(1) == 1)
+  if (hasDenseRows(type, op.getWindows().has_value()))
     return rows;
   Value dense = memref::AllocOp::create(
       builder, loc, memref::getMixedSizes(builder, loc, rows),
@@ -41,7 +50,8 @@ struct ProductModel
         return failure();
       buffers.push_back(buffer);
     }
-    buffers.front() = withDenseRows(rewriter, op->getLoc(), buffers.front());
+    buffers.front() =
+        withDenseRows(rewriter, cast<ProductOp>(op), buffers.front());
     ProductOp::create(rewriter, op->getLoc(), TypeRange(), buffers,
                       cast<ProductOp>(op).getProperties());
     replaceOpWithBufferizedValues(rewriter, op, buffers.back());

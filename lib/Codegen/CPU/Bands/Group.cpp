@@ -1,0 +1,325 @@
+#include "Group.h"
+
+#include "Analysis/Effects.h"
+#include "Analysis/Layout.h"
+#include "Analysis/LoopNest.h"
+#include "Codegen/CPU/Vectors/FlatNest.h"
+#include "Dialect/RNNCpu/IR/RNNCpu.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+
+/// Past these, one row alone would fill the cache.
+static constexpr int64_t kMostElements = 8192, kMostPositions = 64;
+/// How many ops a member may move past, which keeps the search linear.
+static constexpr int64_t kFarthestMove = 512;
+
+static bool stepsForward(AffineMap map) {
+  return llvm::all_of(map.getResults(), [&](AffineExpr expr) {
+    auto terms = linearTerms(expr, map.getNumDims());
+    return terms && *llvm::min_element(*terms) >= 0;
+  });
+}
+
+std::optional<Member> Member::describe(Operation *op) {
+  Member member;
+  member.op = op;
+  auto product = dyn_cast<rnncpu::ProductOp>(op);
+  if (product && product.getWindowsAttr()) {
+    AffineMap windows = product.getWindowsAttr().getValue();
+    llvm::append_range(member.sizes,
+                       product.getOut().getType().getShape().drop_back());
+    member.isParallel.assign(member.sizes.size(), true);
+    AffineMap loops = AffineMap::getMultiDimIdentityMap(windows.getNumDims(),
+                                                        op->getContext());
+    member.maps.assign(op->getNumOperands(), loops.getSliceMap(0, 0));
+    member.maps.front() = windows;
+    member.maps.back() = loops.getSliceMap(0, member.sizes.size());
+    llvm::append_range(member.sizes, product.getDepthAttr().asArrayRef());
+    member.isParallel.resize(member.sizes.size(), false);
+  } else if (auto nest = dyn_cast<linalg::LinalgOp>(op);
+             nest && FlatNest::canDescribe(nest)) {
+    member.maps = nest.getIndexingMapsArray();
+    member.sizes = nest.getStaticLoopRanges();
+    for (utils::IteratorType kind : nest.getIteratorTypesArray())
+      member.isParallel.push_back(kind == utils::IteratorType::parallel);
+  } else {
+    return std::nullopt;
+  }
+  if (llvm::is_contained(member.sizes, 0) ||
+      !llvm::all_of(member.maps, stepsForward))
+    return std::nullopt;
+  return member;
+}
+
+int64_t Member::positionsPerRow() const {
+  int64_t positions = 1;
+  for (const Reach &reach : reaches)
+    positions *= std::max(reach.scale, reach.extent);
+  return positions;
+}
+
+/// Whether a band of each member writes only what no other band touches.
+static bool areBandsApart(const Member &member, const Effects &written) {
+  for (OpOperand &operand : member.op->getOpOperands()) {
+    if (!isa<MemRefType>(operand.get().getType()) ||
+        !written.mayWrite(rootOf(operand.get())))
+      continue;
+    auto update = cast<DestinationStyleOpInterface>(member.op);
+    AffineMap map = member.maps[operand.getOperandNumber()];
+    for (OpOperand &output : update.getDpsInitsMutable())
+      if (mayAlias(rootOf(output.get()), rootOf(operand.get())) &&
+          (output.get() != operand.get() ||
+           member.maps[output.getOperandNumber()] != map))
+        return false;
+  }
+  return !member.op
+              ->walk([&](memref::LoadOp load) {
+                return WalkResult(
+                    failure(written.mayWrite(rootOf(load.getMemRef()))));
+              })
+              .wasInterrupted();
+}
+
+/// The outputs' axes but the last, which is better left whole for vectors.
+static SmallVector<Reach> ownRows(const Member &member) {
+  SmallVector<Reach> reaches;
+  for (AffineExpr expr : member.maps.back().getResults())
+    if (auto loop = dyn_cast<AffineDimExpr>(expr);
+        loop && member.sizes[loop.getPosition()] != 1)
+      reaches.push_back({loop.getPosition()});
+  if (reaches.size() > 1 &&
+      ShapedType::isStatic(member.sizes[reaches.back().loop]))
+    reaches.pop_back();
+  return reaches;
+}
+
+/// The loops along which `reader` takes the first `count` axes of an operand.
+static SmallVector<Reach> rowsAlong(const Member &reader, AffineMap map,
+                                    size_t count) {
+  SmallVector<Reach> reaches;
+  for (AffineExpr expr : map.getResults().take_front(count))
+    for (unsigned loop : llvm::seq(map.getNumDims()))
+      if (reader.isParallel[loop] && expr.isFunctionOfDim(loop) &&
+          llvm::none_of(reaches, [&](Reach each) { return each.loop == loop; }))
+        reaches.push_back({loop});
+  return reaches.size() == count ? reaches : SmallVector<Reach>();
+}
+
+/// What `reader` needs along each axis of rows of an operand. Empty if two
+/// bands would need the same elements, which would then be computed twice.
+static SmallVector<Reach> reachesInto(const Member &reader, AffineMap map) {
+  SmallVector<Reach> reaches;
+  if (map.getNumResults() < reader.reaches.size())
+    return {};
+  for (auto [axis, own] : llvm::enumerate(reader.reaches)) {
+    SmallVector<int64_t> terms =
+        linearTerms(map.getResult(axis), map.getNumDims())
+            .value_or(SmallVector<int64_t>(map.getNumDims() + 1));
+    int64_t step = std::exchange(terms[own.loop], 0);
+    Reach reach{static_cast<unsigned>(axis), step * own.scale,
+                step * (own.extent - 1) + 1};
+    for (auto [loop, size] : llvm::enumerate(reader.sizes)) {
+      if (terms[loop] != 0 &&
+          (reader.isParallel[loop] || ShapedType::isDynamic(size)))
+        return {};
+      reach.extent += terms[loop] == 0 ? 0 : terms[loop] * (size - 1);
+    }
+    if (step == 0 || terms.back() != 0 || reach.extent > reach.scale ||
+        axisAlong(map, own.loop) != static_cast<int64_t>(axis))
+      return {};
+    reaches.push_back(reach);
+  }
+  return reaches;
+}
+
+static std::optional<RowView> asRowView(Value view, size_t rowAxes,
+                                        int64_t elements) {
+  Layout layout = Layouts().of(view), whole = Layouts().of(layout.root);
+  std::optional<int64_t> offset = layout.offset.constant();
+  if (!offset || layout.sizes.size() < rowAxes)
+    return std::nullopt;
+  for (size_t axis : llvm::seq(rowAxes))
+    if (layout.sizes[axis] != 1 && layout.strides[axis] != whole.strides[axis])
+      return std::nullopt;
+  RowView found{*offset, {}, {}};
+  int64_t last = *offset;
+  for (size_t axis : llvm::seq(rowAxes, layout.sizes.size())) {
+    std::optional<int64_t> size = layout.sizes[axis].constant();
+    std::optional<int64_t> stride = layout.strides[axis].constant();
+    if (!size || !stride || *stride < 0)
+      return std::nullopt;
+    found.sizes.push_back(*size);
+    found.strides.push_back(*stride);
+    last += (*size - 1) * *stride;
+  }
+  return last < elements ? std::optional(found) : std::nullopt;
+}
+
+static void collectUses(Value buffer, SmallVectorImpl<OpOperand *> &uses) {
+  for (OpOperand &use : buffer.getUses()) {
+    if (isView(use.getOwner()))
+      collectUses(use.getOwner()->getResult(0), uses);
+    else if (!isa<memref::DeallocOp>(use.getOwner()))
+      uses.push_back(&use);
+  }
+}
+
+/// The op that fills all of `use`, with `axes` as its reaches into that.
+static std::optional<Member> writerThrough(OpOperand &use,
+                                           ArrayRef<Reach> axes) {
+  std::optional<Member> writer = Member::describe(use.getOwner());
+  if (!writer)
+    return std::nullopt;
+  auto update = cast<DestinationStyleOpInterface>(writer->op);
+  if (update.getNumDpsInits() != 1 || !update.isDpsInit(&use))
+    return std::nullopt;
+  AffineMap map = writer->maps.back();
+  for (Reach reach : axes) {
+    auto loop = reach.loop < map.getNumResults()
+                    ? dyn_cast<AffineDimExpr>(map.getResult(reach.loop))
+                    : nullptr;
+    if (!loop)
+      return std::nullopt;
+    writer->reaches.push_back({loop.getPosition(), reach.scale, reach.extent});
+  }
+  return writer;
+}
+
+bool BandGroup::holds(Operation *op) const {
+  return llvm::any_of(members,
+                      [&](const Member &member) { return member.op == op; });
+}
+
+/// Whether the op can wait for the last one, and reads nothing that it writes.
+bool BandGroup::canJoin(Operation *op) const {
+  Operation *end = last().op;
+  Effects effects = Effects::of(op), ofLast = Effects::of(end);
+  if (op->getBlock() != end->getBlock() ||
+      llvm::any_of(effects.reads, [&](Value root) {
+        return !effects.writes.contains(root) && ofLast.mayWrite(root);
+      }))
+    return false;
+  Operation *next = op->getNextNode();
+  for (int64_t left = kFarthestMove; next && next != end && left > 0;
+       next = next->getNextNode(), --left)
+    if (!holds(next) && !isa<memref::DeallocOp>(next) &&
+        Effects::of(next).conflictsWith(effects))
+      return false;
+  return next == end;
+}
+
+bool BandGroup::addProducer(const Member &reader, OpOperand &operand) {
+  auto buffer = rootOf(operand.get()).getDefiningOp<memref::AllocOp>();
+  SmallVector<Reach> axes =
+      reachesInto(reader, reader.maps[operand.getOperandNumber()]);
+  if (!buffer || axes.empty() || buffer->getBlock() != reader.op->getBlock() ||
+      buffer.getType().getShape().size() < axes.size())
+    return false;
+  ArrayRef<int64_t> rest = buffer.getType().getShape().drop_front(axes.size());
+  if (ShapedType::isDynamicShape(rest) || computeProduct(rest) > kMostElements)
+    return false;
+
+  Passage passage{buffer, rest.empty() ? 1 : computeProduct(rest), 1, {}};
+  SmallVector<OpOperand *> uses;
+  collectUses(buffer, uses);
+  SmallVector<Member, 2> writers;
+  for (OpOperand *use : uses) {
+    std::optional<RowView> view =
+        asRowView(use->get(), axes.size(), passage.elements);
+    if (!view)
+      return false;
+    passage.uses.emplace_back(use, *view);
+    if (use == &operand)
+      continue;
+    std::optional<Member> writer = writerThrough(*use, axes);
+    if (!writer || use->get() != buffer.getResult() ||
+        writer->op->getBlock() != reader.op->getBlock() ||
+        !writer->op->isBeforeInBlock(reader.op) ||
+        writer->positionsPerRow() > kMostPositions)
+      return false;
+    passage.positions = writer->positionsPerRow();
+    writers.push_back(std::move(*writer));
+  }
+  members.insert(members.begin(), writers.begin(), writers.end());
+  if (writers.empty() || !llvm::all_of(writers, [&](const Member &writer) {
+        return canJoin(writer.op);
+      })) {
+    members.erase(members.begin(), members.begin() + writers.size());
+    return false;
+  }
+  passages.push_back(std::move(passage));
+  for (const Member &writer : writers)
+    for (OpOperand *input :
+         cast<DestinationStyleOpInterface>(writer.op).getDpsInputOperands())
+      addProducer(writer, *input);
+  return true;
+}
+
+/// Takes in the op that gives the last one's sums their first values.
+void BandGroup::addInitializer() {
+  auto nest = cast<linalg::LinalgOp>(last().op);
+  if (nest.getNumReductionLoops() == 0 || nest.getNumDpsInits() != 1)
+    return;
+  SmallVector<Reach> axes;
+  for (const Reach &reach : last().reaches)
+    axes.push_back(
+        {static_cast<unsigned>(axisAlong(last().maps.back(), reach.loop))});
+  for (OpOperand &use : nest.getDpsInits()[0].getUses())
+    if (std::optional<Member> writer = writerThrough(use, axes);
+        writer && !holds(writer->op) &&
+        !llvm::is_contained(writer->isParallel, false) && canJoin(writer->op) &&
+        areBandsApart(*writer, Effects::of(nest))) {
+      members.insert(members.begin(), std::move(*writer));
+      return;
+    }
+}
+
+std::optional<BandGroup> BandGroup::endingIn(linalg::LinalgOp last) {
+  std::optional<Member> member = Member::describe(last);
+  if (!member || !areBandsApart(*member, Effects::of(last)))
+    return std::nullopt;
+  BandGroup group;
+  group.members.push_back(*member);
+  for (OpOperand *input : last.getDpsInputOperands()) {
+    if (!group.passages.empty()) {
+      group.addProducer(*member, *input);
+      continue;
+    }
+    // The first producer decides which loops count as rows.
+    auto type = dyn_cast<MemRefType>(input->get().getType());
+    size_t count = type ? type.getRank() : 0;
+    if (count > 1 && ShapedType::isStatic(type.getShape().back()))
+      --count;
+    for (; count > 0 && group.passages.empty(); --count) {
+      member->reaches =
+          rowsAlong(*member, member->maps[input->getOperandNumber()], count);
+      group.addProducer(*member, *input);
+    }
+  }
+  group.members.back().reaches =
+      group.passages.empty() ? ownRows(*member) : member->reaches;
+  if (group.last().reaches.empty())
+    return std::nullopt;
+  group.addInitializer();
+  llvm::sort(group.members, [](const Member &a, const Member &b) {
+    return a.op->isBeforeInBlock(b.op);
+  });
+  return group;
+}
+
+SmallVector<Operation *> BandGroup::earlyFrees() const {
+  Effects needed;
+  SmallVector<Operation *> frees;
+  for (Operation *op = members.front().op; op != last().op;
+       op = op->getNextNode()) {
+    if (holds(op))
+      needed.add(Effects::of(op));
+    else if (isa<memref::DeallocOp>(op) &&
+             Effects::of(op).conflictsWith(needed))
+      frees.push_back(op);
+  }
+  return frees;
+}

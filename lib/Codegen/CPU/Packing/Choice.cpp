@@ -1,0 +1,45 @@
+#include "Choice.h"
+
+#include "Analysis/LoopNest.h"
+
+using namespace mlir;
+using namespace mlir::rnnexport;
+
+/// The runs of a window are listed on the stack.
+static constexpr int64_t kMostRuns = 512;
+
+/// Into how many runs a window falls at most, with its channels last.
+static int64_t countRuns(Contraction &contraction) {
+  SmallVector<int64_t> sizes = contraction.op.getStaticLoopRanges();
+  AffineMap map = contraction.op.getMatchingIndexingMap(contraction.data);
+  int64_t longest = 1;
+  for (unsigned loop : contraction.depthLoops) {
+    int64_t axis = axisAlong(map, loop);
+    if (axis < 0)
+      continue;
+    if (auto terms = linearTerms(map.getResult(axis), map.getNumDims());
+        terms && (*terms)[loop] == 1)
+      longest = std::max(longest, sizes[loop]);
+  }
+  return contraction.depth() / longest;
+}
+
+OrDeclined<Contraction>
+rnnexport::matchPackedProduct(linalg::LinalgOp op, rnnabi::TargetAttr target) {
+  OrDeclined<Contraction> contraction = Contraction::match(op);
+  if (!contraction)
+    return contraction;
+  // A few long columns are better served by dot products along them.
+  if (contraction->hasPlainRows())
+    return contraction->columns() > 2 || contraction->depth() < 16
+               ? contraction
+               : Declined{"one or two columns would not fill a panel"};
+  int64_t lanes =
+      target.getVectorBits() /
+      getElementTypeOrSelf(contraction->weights->get()).getIntOrFloatBitWidth();
+  if (contraction->columns() <= lanes)
+    return Declined{"its few filters would leave half of a panel empty"};
+  if (countRuns(*contraction) > kMostRuns)
+    return Declined{"its window falls into too many pieces"};
+  return contraction;
+}
