@@ -43,8 +43,8 @@ void rnnexport::addBufferStage(OpPassManager &pm, bool useStack) {
   pm.addPass(createLowerQuantization());
   pm.addPass(createFuseElementwise());
   pm.addPass(createPlaceLoopState());
-  pm.addPass(createPlacePieces());
   pm.addPass(createSinkInitializers());
+  pm.addPass(createPlacePieces());
   bufferization::OneShotBufferizePassOptions options;
   options.allowReturnAllocsFromLoops = true;
   pm.addPass(bufferization::createOneShotBufferizePass(options));

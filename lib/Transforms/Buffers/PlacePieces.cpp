@@ -64,6 +64,8 @@ static void fillOnlyBorder(InsertSliceOp op) {
     sizes[axis] = length;
   }
   op.getDestMutable().set(whole);
+  if (fill->use_empty())
+    fill.erase();
 }
 
 /// Whether the producer can wait for `op`, and its piece is read by no op after
@@ -131,16 +133,9 @@ struct PlacePieces : rnnexport::impl::PlacePiecesBase<PlacePieces> {
           !assembling.contains(whole))
         continue;
       assembling.insert(op);
-      // An empty tensor is often shared, but each whole needs memory of its
-      // own.
-      if (!assembling.contains(whole))
-        op.getDestMutable().set(OpBuilder(op).clone(*whole)->getResult(0));
       fillOnlyBorder(op);
       writeInPlace(op);
     }
-    for (auto fill : collectOps<linalg::FillOp>(getOperation()))
-      if (isOpTriviallyDead(fill))
-        fill.erase();
   }
 };
 } // namespace

@@ -1,8 +1,8 @@
 // RUN: rnnexport-opt %s --convert-rnnx-to-linalg --rnn-fuse-elementwise --rnn-place-pieces | FileCheck %s
 
 // CHECK-LABEL: func @padding_fills_only_its_border
-// CHECK-NOT: linalg.fill {{.*}} tensor<?x64xf32>
-// CHECK-COUNT-2: linalg.fill {{.*}} -> tensor<1x64xf32>
+// CHECK-NOT: linalg.fill {{.*}} outs(%{{[0-9]}}
+// CHECK-COUNT-2: linalg.fill {{.*}} outs(%extracted_slice
 // CHECK: %[[INSIDE:.*]] = tensor.extract_slice %{{.*}}[1, 0]
 // CHECK-NEXT: linalg.generic {{.*}} outs(%[[INSIDE]] :
 func.func @padding_fills_only_its_border(%x: tensor<?x64xf32>) -> tensor<?x64xf32> {

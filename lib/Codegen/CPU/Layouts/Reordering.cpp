@@ -155,6 +155,12 @@ Value Reordering::rebuild(Value value, const AxisOrder &order,
         .getResult(0);
   if (auto insert = dyn_cast<tensor::InsertSliceOp>(op))
     return rebuild(insert, order);
+  // Other windows most likely read the rest of a padded tensor.
+  if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
+      slice && slice.getDroppedDims().none() &&
+      slice.getSource().getDefiningOp<tensor::InsertSliceOp>())
+    return rebuild(slice, {convert(slice.getSource(), order, op), order})
+        .tensor;
   if (auto generic = dyn_cast<GenericOp>(op); generic && hasNoOrder(generic))
     return rebuild(generic, order, {}, /*convertsGathered=*/true)[0].tensor;
   return copy(value, order, loc);
@@ -277,17 +283,19 @@ Placed Reordering::rebuild(tensor::ExpandShapeOp op, const Placed &source) {
           order};
 }
 
-/// A group goes where its innermost long axis lies. If its axes lie apart, they
+/// A group goes where its longest axis lies. If its axes lie apart, they
 /// are copied together.
 Placed Reordering::rebuild(tensor::CollapseShapeOp op, const Placed &source) {
   SmallVector<ReassociationIndices> groups = op.getReassociationIndices();
   AxisOrder places = invertPermutationVector(source.order);
   auto placeOf = [&](int64_t group) {
-    int64_t place = -1;
-    for (int64_t axis : groups[group])
-      if (op.getSrcType().getDimSize(axis) != 1)
-        place = std::max(place, places[axis]);
-    return place < 0 ? places[groups[group].front()] : place;
+    // As unsigned, a dynamic size is the longest.
+    auto sizeOf = [&](int64_t axis) {
+      return static_cast<uint64_t>(op.getSrcType().getDimSize(axis));
+    };
+    return places[*llvm::max_element(groups[group], [&](int64_t a, int64_t b) {
+      return sizeOf(a) < sizeOf(b);
+    })];
   };
   AxisOrder order = plainOrder(op.getResultType().getRank());
   sortByKey(order, placeOf);

@@ -91,6 +91,12 @@ private:
   bool oneRowUsesThreads() const {
     return format.target.getHasThreads() && fewestRowsForThreads(work()) == 1;
   }
+  /// Weights that stay in the second-level cache need no help to get there.
+  bool prefetches() const {
+    return panelCount * depth * format.width() *
+               format.storage().getIntOrFloatBitWidth() / 8 >
+           format.target.getCacheBytes() / 4;
+  }
   int64_t stepsPerBlock() const {
     return format.isDot()
                ? 0
@@ -290,7 +296,8 @@ func::FuncOp KernelBuilder::getTiles() {
   size_t firstSize = parameters.size();
   parameters.append(6, builder.getIndexType());
   func::FuncOp tiles =
-      getFunction(nameForFormat(stepsPerBlock() ? "deep_tiles" : "tiles"),
+      getFunction(nameForFormat(std::string(prefetches() ? "" : "cached_") +
+                                (stepsPerBlock() ? "deep_tiles" : "tiles")),
                   parameters, [&](ValueRange arguments) {
                     auto size = [&](size_t position) {
                       return Index(builder, arguments[firstSize + position]);

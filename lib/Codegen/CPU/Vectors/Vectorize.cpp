@@ -44,6 +44,7 @@ private:
   Values buildLoops(ArrayRef<unsigned> loops, int64_t width, ValueRange carried,
                     Strip inner);
   void planBlocks();
+  int64_t mostTripsInLine(unsigned loop) const;
   Values sweep(unsigned loop, Index begin, Index end, int64_t step,
                ValueRange carried, function_ref<Values(ValueRange)> inner);
   SmallVector<int64_t> stripWidths() const;
@@ -80,6 +81,10 @@ NestBuilder::NestBuilder(ImplicitLocOpBuilder &builder, FlatNest nest,
     }
   if (isa_and_nonnull<arith::AddFOp>(this->nest.combiner))
     planBlocks();
+  // Which of two zeros wins would double the instructions on x86, and no source
+  // promises it for a reduction.
+  if (auto largest = dyn_cast_or_null<arith::MaximumFOp>(this->nest.combiner))
+    largest.setFastmath(arith::FastMathFlags::nsz);
 }
 
 /// Counts, from the innermost loop out, the terms that a register takes in a
@@ -107,6 +112,19 @@ void NestBuilder::planBlocks() {
   }
 }
 
+/// The few taps of a window would spend more time on their loop than in it.
+int64_t NestBuilder::mostTripsInLine(unsigned loop) const {
+  constexpr int64_t kFewTaps = 5, kCheapBody = 6;
+  bool isInnermostSum = llvm::is_contained(nest.reductionLoops, loop) &&
+                        llvm::all_of(nest.reductionLoops, [&](unsigned other) {
+                          return other <= loop || nest.staticSize(other) == 1;
+                        });
+  return isInnermostSum && plan.unrolled.empty() && !isVectorLoop(loop) &&
+                 bodyCost(*nest.body) <= kCheapBody
+             ? kFewTaps
+             : 1;
+}
+
 Index NestBuilder::laneStride(const FlatAccess &access, int64_t width) const {
   return width == 1 ? Index(builder, 0) : access.strides[plan.loop];
 }
@@ -121,8 +139,11 @@ NestBuilder::Values NestBuilder::sweep(unsigned loop, Index begin, Index end,
     positions[loop] = position;
     return inner(values);
   };
-  if (isConstantIntValue((end - begin).folded(), step)) {
-    Values results = trip(begin, carried);
+  if (int64_t span = getConstantIntValue((end - begin).folded()).value_or(0);
+      span > 0 && span <= step * mostTripsInLine(loop)) {
+    Values results = carried;
+    for (int64_t done = 0; done < span; done += step)
+      results = trip(begin + done, results);
     positions[loop] = outside;
     return results;
   }
