@@ -309,11 +309,12 @@ Value BandBuilder::scratchView(OpOperand &operand, ArrayRef<Stretch> own,
         continue;
       auto sizes = getAsIndexOpFoldResult(builder.getContext(), view.sizes);
       auto strides = getAsIndexOpFoldResult(builder.getContext(), view.strides);
-      Index stride(builder, passage.elements);
-      for (const Stretch &stretch : llvm::reverse(own)) {
-        sizes.insert(sizes.begin(), stretch.length.folded());
-        strides.insert(strides.begin(), stride.folded());
-        stride = stride * stretch.length;
+      for (auto [position, axis] : llvm::enumerate(view.rowAxes)) {
+        Index stride(builder, passage.elements);
+        for (const Stretch &inner : own.drop_front(position + 1))
+          stride = stride * inner.length;
+        sizes.insert(sizes.begin() + axis, own[position].length.folded());
+        strides.insert(strides.begin() + axis, stride.folded());
       }
       return memref::ReinterpretCastOp::create(
           builder, memory, (part * capacityOf(passage) + view.offset).folded(),

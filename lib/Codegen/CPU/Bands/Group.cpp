@@ -6,13 +6,14 @@
 #include "Codegen/CPU/Vectors/FlatNest.h"
 #include "Dialect/RNNCpu/IR/RNNCpu.h"
 
-#include "mlir/Dialect/Utils/IndexingUtils.h"
-
 using namespace mlir;
 using namespace mlir::rnnexport;
 
 /// Past these, one row alone would fill the cache.
 static constexpr int64_t kMostElements = 8192, kMostPositions = 64;
+/// Several products in one group take turns, so their weights have to be few.
+static constexpr int64_t kMostSharedWeights = 1 << 16;
+static constexpr size_t kMostMembers = 12;
 /// How many ops a member may move past, which keeps the search linear.
 static constexpr int64_t kFarthestMove = 512;
 
@@ -96,31 +97,39 @@ static SmallVector<Reach> ownRows(const Member &member) {
   return reaches;
 }
 
-/// The loops along which `reader` takes the first `count` axes of an operand.
+static SmallVector<unsigned> longAxesOf(Value buffer) {
+  SmallVector<unsigned> axes;
+  if (auto type = dyn_cast<MemRefType>(buffer.getType()))
+    for (auto [axis, size] : llvm::enumerate(type.getShape()))
+      if (size != 1)
+        axes.push_back(axis);
+  return axes;
+}
+
+/// The loops along which `reader` takes some axes of an operand.
 static SmallVector<Reach> rowsAlong(const Member &reader, AffineMap map,
-                                    size_t count) {
+                                    ArrayRef<unsigned> axes) {
   SmallVector<Reach> reaches;
-  for (AffineExpr expr : map.getResults().take_front(count))
+  for (unsigned axis : axes)
     for (unsigned loop : llvm::seq(map.getNumDims()))
-      if (reader.isParallel[loop] && expr.isFunctionOfDim(loop) &&
+      if (reader.isParallel[loop] &&
+          map.getResult(axis).isFunctionOfDim(loop) &&
           llvm::none_of(reaches, [&](Reach each) { return each.loop == loop; }))
         reaches.push_back({loop});
-  return reaches.size() == count ? reaches : SmallVector<Reach>();
+  return reaches.size() == axes.size() ? reaches : SmallVector<Reach>();
 }
 
 /// What `reader` needs along each axis of rows of an operand. Empty if two
 /// bands would need the same elements, which would then be computed twice.
-static SmallVector<Reach> reachesInto(const Member &reader, AffineMap map) {
+static SmallVector<Reach> reachesInto(const Member &reader, AffineMap map,
+                                      ArrayRef<unsigned> axes) {
   SmallVector<Reach> reaches;
-  if (map.getNumResults() < reader.reaches.size())
-    return {};
-  for (auto [axis, own] : llvm::enumerate(reader.reaches)) {
+  for (auto [axis, own] : llvm::zip_equal(axes, reader.reaches)) {
     SmallVector<int64_t> terms =
         linearTerms(map.getResult(axis), map.getNumDims())
             .value_or(SmallVector<int64_t>(map.getNumDims() + 1));
     int64_t step = std::exchange(terms[own.loop], 0);
-    Reach reach{static_cast<unsigned>(axis), step * own.scale,
-                step * (own.extent - 1) + 1};
+    Reach reach{axis, step * own.scale, step * (own.extent - 1) + 1};
     for (auto [loop, size] : llvm::enumerate(reader.sizes)) {
       if (terms[loop] != 0 &&
           (reader.isParallel[loop] || ShapedType::isDynamic(size)))
@@ -128,27 +137,51 @@ static SmallVector<Reach> reachesInto(const Member &reader, AffineMap map) {
       reach.extent += terms[loop] == 0 ? 0 : terms[loop] * (size - 1);
     }
     if (step == 0 || terms.back() != 0 || reach.extent > reach.scale ||
-        axisAlong(map, own.loop) != static_cast<int64_t>(axis))
+        map.dropResult(axis).isFunctionOfDim(own.loop))
       return {};
     reaches.push_back(reach);
   }
   return reaches;
 }
 
-static std::optional<RowView> asRowView(Value view, size_t rowAxes,
+/// The elements of a buffer at one position of its first `count` long axes, if
+/// that is a small constant.
+static std::optional<int64_t> elementsPerPosition(memref::AllocOp buffer,
+                                                  size_t count) {
+  SmallVector<unsigned> axes = longAxesOf(buffer);
+  if (axes.size() < count)
+    return std::nullopt;
+  int64_t elements = 1;
+  for (unsigned axis : llvm::drop_begin(axes, count)) {
+    int64_t size = buffer.getType().getDimSize(axis);
+    if (size <= 0 || size > kMostElements / elements)
+      return std::nullopt;
+    elements *= size;
+  }
+  return elements;
+}
+
+static std::optional<RowView> asRowView(Value view, size_t count,
                                         int64_t elements) {
   Layout layout = Layouts().of(view), whole = Layouts().of(layout.root);
   std::optional<int64_t> offset = layout.offset.constant();
-  if (!offset || layout.sizes.size() < rowAxes)
+  RowView found;
+  found.rowAxes = longAxesOf(view);
+  if (!offset || found.rowAxes.size() < count)
     return std::nullopt;
-  for (size_t axis : llvm::seq(rowAxes))
-    if (layout.sizes[axis] != 1 && layout.strides[axis] != whole.strides[axis])
+  found.rowAxes.truncate(count);
+  for (auto [own, axis] : llvm::zip(found.rowAxes, longAxesOf(layout.root))) {
+    if (layout.strides[own] != whole.strides[axis])
       return std::nullopt;
-  RowView found{*offset, {}, {}};
-  int64_t last = *offset;
-  for (size_t axis : llvm::seq(rowAxes, layout.sizes.size())) {
+    found.isWhole &= layout.sizes[own] == whole.sizes[axis];
+  }
+  int64_t last = found.offset = *offset;
+  for (unsigned axis : llvm::seq<unsigned>(layout.sizes.size())) {
+    if (llvm::is_contained(found.rowAxes, axis))
+      continue;
     std::optional<int64_t> size = layout.sizes[axis].constant();
-    std::optional<int64_t> stride = layout.strides[axis].constant();
+    std::optional<int64_t> stride =
+        size == 1 ? 1 : layout.strides[axis].constant();
     if (!size || !stride || *stride < 0)
       return std::nullopt;
     found.sizes.push_back(*size);
@@ -213,16 +246,20 @@ bool BandGroup::canJoin(Operation *op) const {
 
 bool BandGroup::addProducer(const Member &reader, OpOperand &operand) {
   auto buffer = rootOf(operand.get()).getDefiningOp<memref::AllocOp>();
-  SmallVector<Reach> axes =
-      reachesInto(reader, reader.maps[operand.getOperandNumber()]);
-  if (!buffer || axes.empty() || buffer->getBlock() != reader.op->getBlock() ||
-      buffer.getType().getShape().size() < axes.size())
+  size_t count = reader.reaches.size();
+  if (!buffer || count == 0 || buffer->getBlock() != reader.op->getBlock())
     return false;
-  ArrayRef<int64_t> rest = buffer.getType().getShape().drop_front(axes.size());
-  if (ShapedType::isDynamicShape(rest) || computeProduct(rest) > kMostElements)
+  std::optional<int64_t> elements = elementsPerPosition(buffer, count);
+  std::optional<RowView> read =
+      elements ? asRowView(operand.get(), count, *elements) : std::nullopt;
+  if (!elements || !read)
+    return false;
+  SmallVector<Reach> axes = reachesInto(
+      reader, reader.maps[operand.getOperandNumber()], read->rowAxes);
+  if (axes.empty())
     return false;
 
-  Passage passage{buffer, rest.empty() ? 1 : computeProduct(rest), 1, {}};
+  Passage passage{buffer, *elements, 1, {}};
   SmallVector<OpOperand *> uses;
   collectUses(buffer, uses);
   SmallVector<Member, 2> writers;
@@ -234,8 +271,10 @@ bool BandGroup::addProducer(const Member &reader, OpOperand &operand) {
     passage.uses.emplace_back(use, *view);
     if (use == &operand)
       continue;
+    for (auto [reach, axis] : llvm::zip(axes, view->rowAxes))
+      reach.loop = axis;
     std::optional<Member> writer = writerThrough(*use, axes);
-    if (!writer || use->get() != buffer.getResult() ||
+    if (!writer || !view->isWhole ||
         writer->op->getBlock() != reader.op->getBlock() ||
         !writer->op->isBeforeInBlock(reader.op) ||
         writer->positionsPerRow() > kMostPositions)
@@ -244,9 +283,16 @@ bool BandGroup::addProducer(const Member &reader, OpOperand &operand) {
     writers.push_back(std::move(*writer));
   }
   members.insert(members.begin(), writers.begin(), writers.end());
-  if (writers.empty() || !llvm::all_of(writers, [&](const Member &writer) {
-        return canJoin(writer.op);
-      })) {
+  int64_t weights = 0, products = 0;
+  for (const Member &member : members)
+    if (auto product = dyn_cast<rnncpu::ProductOp>(member.op)) {
+      weights += product.getPanels().getType().getNumElements();
+      ++products;
+    }
+  if (writers.empty() || members.size() > kMostMembers ||
+      (products > 1 && weights > kMostSharedWeights) ||
+      !llvm::all_of(writers,
+                    [&](const Member &writer) { return canJoin(writer.op); })) {
     members.erase(members.begin(), members.begin() + writers.size());
     return false;
   }
@@ -281,26 +327,31 @@ std::optional<BandGroup> BandGroup::endingIn(linalg::LinalgOp last) {
   std::optional<Member> member = Member::describe(last);
   if (!member || !areBandsApart(*member, Effects::of(last)))
     return std::nullopt;
+  member->reaches = ownRows(*member);
   BandGroup group;
   group.members.push_back(*member);
+  // Of the ways to count some loops as rows, the one that takes in most wins.
   for (OpOperand *input : last.getDpsInputOperands()) {
-    if (!group.passages.empty()) {
-      group.addProducer(*member, *input);
-      continue;
-    }
-    // The first producer decides which loops count as rows.
-    auto type = dyn_cast<MemRefType>(input->get().getType());
-    size_t count = type ? type.getRank() : 0;
-    if (count > 1 && ShapedType::isStatic(type.getShape().back()))
-      --count;
-    for (; count > 0 && group.passages.empty(); --count) {
+    SmallVector<unsigned> axes = longAxesOf(input->get());
+    if (axes.size() > 1 &&
+        !cast<MemRefType>(input->get().getType()).isDynamicDim(axes.back()))
+      axes.pop_back();
+    for (; !axes.empty(); axes.pop_back()) {
       member->reaches =
-          rowsAlong(*member, member->maps[input->getOperandNumber()], count);
-      group.addProducer(*member, *input);
+          rowsAlong(*member, member->maps[input->getOperandNumber()], axes);
+      BandGroup other;
+      other.members.push_back(*member);
+      if (!other.addProducer(*member, *input))
+        continue;
+      for (OpOperand *each : last.getDpsInputOperands())
+        if (each != input)
+          other.addProducer(*member, *each);
+      if (other.passages.size() > group.passages.size())
+        group = std::move(other);
     }
+    if (!group.passages.empty())
+      break;
   }
-  group.members.back().reaches =
-      group.passages.empty() ? ownRows(*member) : member->reaches;
   if (group.last().reaches.empty())
     return std::nullopt;
   group.addInitializer();

@@ -32,8 +32,14 @@ struct Member {
   SmallVector<Reach> reaches;
 };
 
-/// A view of a buffer that keeps its axes of rows, by its other axes.
+/// A view of a buffer that keeps its axes of rows, which are the first axes
+/// whose size is not 1.
 struct RowView {
+  /// Where they are in the view.
+  SmallVector<unsigned> rowAxes;
+  /// Whether it has all of each.
+  bool isWhole = true;
+  /// For the other axes.
   int64_t offset = 0;
   SmallVector<int64_t> sizes, strides;
 };

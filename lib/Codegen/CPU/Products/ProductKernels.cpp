@@ -213,7 +213,7 @@ void KernelBuilder::buildTileRow(const Product &product, Index firstRow,
   auto sweep = [&](Index begin, Index end, int64_t size) {
     buildLoop(builder, begin, end, size, [&](Index first) {
       buildRegisterTile(builder, product, firstRow, rows, first, size,
-                        &prefetch);
+                        prefetches() ? &prefetch : nullptr);
     });
   };
   int64_t size = format.panelsPerTile(std::max<int64_t>(rows, 2));

@@ -79,8 +79,13 @@ NestBuilder::NestBuilder(ImplicitLocOpBuilder &builder, FlatNest nest,
       llvm::erase(*loops, plan.loop);
       loops->push_back(plan.loop);
     }
-  if (isa_and_nonnull<arith::AddFOp>(this->nest.combiner))
+  if (auto sum = dyn_cast_or_null<arith::AddFOp>(this->nest.combiner)) {
     planBlocks();
+    for (Value term : sum->getOperands())
+      if (auto product = term.getDefiningOp<arith::MulFOp>();
+          product && product->getBlock() == sum->getBlock())
+        product.setFastmath(arith::FastMathFlags::contract);
+  }
   // Which of two zeros wins would double the instructions on x86, and no source
   // promises it for a reduction.
   if (auto largest = dyn_cast_or_null<arith::MaximumFOp>(this->nest.combiner))
