@@ -39,7 +39,7 @@
 // LLVM: llvm.icmp "ule"
 // LLVM: llvm.intr.fma{{.*}} -> vector<[[LANES]]xf32>
 // LLVM: llvm.func @task_float_f32_32x128
-// LLVM: llvm.call @tiles_float_f32
+// LLVM: llvm.call @cached_tiles_float_f32
 
 // UNKNOWN: error: unknown target 'z80'
 

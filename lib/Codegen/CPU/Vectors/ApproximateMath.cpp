@@ -270,19 +270,36 @@ static void expandAll(ModuleOp module, rnnabi::TargetAttr target,
   }
 }
 
-/// Lets a product and the sum that it feeds become one multiply-add, in a
-/// reduction or after an approximation. Elsewhere each op rounds as written.
-static void allowContraction(arith::AddFOp sum) {
+/// Makes one multiply-add of a sum and its product, in a reduction or after an
+/// approximation. Elsewhere each op rounds as written. LLVM is not left to
+/// choose, since a number must not depend on whether a vector or a rest takes
+/// it.
+static void contract(arith::AddFOp sum) {
   bool accumulates = llvm::any_of(sum->getOperands(), [](Value operand) {
-    return isa<BlockArgument>(operand);
+    auto carried = dyn_cast<BlockArgument>(operand);
+    return carried &&
+           isa<LoopLikeOpInterface>(carried.getOwner()->getParentOp());
   });
-  for (Value operand : sum->getOperands()) {
-    auto product = operand.getDefiningOp<arith::MulFOp>();
-    if (product && (accumulates ||
-                    product.getFastmath() == arith::FastMathFlags::contract)) {
-      product.setFastmath(arith::FastMathFlags::contract);
-      sum.setFastmath(arith::FastMathFlags::contract);
-    }
+  for (unsigned side : {0, 1}) {
+    Value term = sum->getOperand(side);
+    if (auto spread = term.getDefiningOp<vector::BroadcastOp>())
+      term = spread.getSource();
+    auto product = term.getDefiningOp<arith::MulFOp>();
+    if (!product || product->getBlock() != sum->getBlock() ||
+        !(accumulates ||
+          product.getFastmath() == arith::FastMathFlags::contract))
+      continue;
+    ImplicitLocOpBuilder builder(sum.getLoc(), sum);
+    auto factor = [&](Value value) -> Value {
+      return value.getType() == sum.getType()
+                 ? value
+                 : vector::BroadcastOp::create(builder, sum.getType(), value);
+    };
+    sum.replaceAllUsesWith(
+        math::FmaOp::create(builder, factor(product.getLhs()),
+                            factor(product.getRhs()), sum->getOperand(1 - side))
+            .getResult());
+    return sum.erase();
   }
 }
 
@@ -313,7 +330,10 @@ struct ApproximateMath : rnnexport::impl::ApproximateMathBase<ApproximateMath> {
     expandAll<math::ExpOp>(getOperation(), target, &Arithmetic::exp);
     expandAll<math::ExpM1Op>(getOperation(), target, &Arithmetic::expm1);
     expandAll<math::TanhOp>(getOperation(), target, &Arithmetic::tanh);
-    getOperation().walk(allowContraction);
+    for (auto sum : collectOps<arith::AddFOp>(getOperation()))
+      if (target.getHasFma() &&
+          getElementTypeOrSelf(sum.getType()).getIntOrFloatBitWidth() >= 32)
+        contract(sum);
   }
 };
 } // namespace
