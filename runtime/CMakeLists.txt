@@ -11,9 +11,10 @@ if(RNNEXPORT_SANITIZE)
 endif()
 
 set(core_sources core/Binding.cpp core/Builtins.cpp core/Checks.cpp
-  core/${exact}Memory.cpp core/Message.cpp core/State.cpp core/Stream.cpp)
-set(cpu_sources cpu/${exact}Arena.cpp cpu/CpuStream.cpp cpu/EntryPoints.cpp
-  cpu/ThreadPool.cpp)
+  core/Marks.cpp core/${exact}Memory.cpp core/Message.cpp core/Refusals.cpp
+  core/State.cpp core/Stream.cpp)
+set(cpu_sources cpu/CpuStream.cpp cpu/EntryPoints.cpp cpu/${exact}Heap.cpp
+  cpu/Patches.cpp cpu/ThreadPool.cpp)
 set(cuda_sources cuda/CudaStream.cpp cuda/Device.cpp cuda/DeviceMemory.cpp
   cuda/DeviceState.cpp cuda/Driver.cpp cuda/DriverApi.cpp cuda/EntryPoints.cpp
   cuda/Queue.cpp)

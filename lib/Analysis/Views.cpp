@@ -19,6 +19,25 @@ Value rnnexport::rootOf(Value view) {
   return view;
 }
 
+Value rnnexport::wholeBuffer(Value view) {
+  while (isView(view.getDefiningOp()) &&
+         !view.getDefiningOp<memref::SubViewOp>())
+    view = view.getDefiningOp()->getOperand(0);
+  return view;
+}
+
+SmallVector<OpOperand *> rnnexport::usesThroughViews(Value buffer) {
+  SmallVector<OpOperand *> uses;
+  for (SmallVector<Value> pending = {buffer}; !pending.empty();)
+    for (OpOperand &use : pending.pop_back_val().getUses()) {
+      if (isView(use.getOwner()))
+        pending.push_back(use.getOwner()->getResult(0));
+      else
+        uses.push_back(&use);
+    }
+  return uses;
+}
+
 bool rnnexport::isReadOnly(Value root) {
   auto access = root.getDefiningOp<memref::GetGlobalOp>();
   if (!access)
@@ -42,8 +61,7 @@ static const void *identityOf(Value buffer) {
   return buffer.getAsOpaquePointer();
 }
 
-/// The buffers that an op may hand on as `value`. None if that is not known.
-static SmallVector<Value> sourcesOf(Value value) {
+SmallVector<Value> rnnexport::sourcesOf(Value value) {
   auto argument = dyn_cast<BlockArgument>(value);
   unsigned position = argument ? argument.getArgNumber()
                                : cast<OpResult>(value).getResultNumber();

@@ -13,8 +13,17 @@ bool isView(Operation *op);
 /// The buffer at the start of a chain of such views.
 Value rootOf(Value view);
 
+/// The same, but only through views that keep every element where it is.
+Value wholeBuffer(Value view);
+
+/// The uses of a buffer and of its views, but for those that make views.
+SmallVector<OpOperand *> usesThroughViews(Value buffer);
+
 /// Whether the root is an argument or a constant.
 bool isReadOnly(Value root);
+
+/// The buffers that an op may hand on as `value`. None if that is not known.
+SmallVector<Value> sourcesOf(Value value);
 
 /// Follows both roots back through control flow. One that leads to an op of
 /// unknown meaning may share memory with any other.

@@ -45,6 +45,7 @@ void rnnexport::addBufferStage(OpPassManager &pm, bool useStack) {
   pm.addPass(createPlaceLoopState());
   pm.addPass(createSinkInitializers());
   pm.addPass(createPlacePieces());
+  pm.addPass(createPlaceUpdates());
   bufferization::OneShotBufferizePassOptions options;
   options.allowReturnAllocsFromLoops = true;
   pm.addPass(bufferization::createOneShotBufferizePass(options));
@@ -71,5 +72,6 @@ void rnnexport::addBranchStage(OpPassManager &pm) {
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
   addCleanup(pm);
+  pm.addPass(createPlanMemory());
   pm.addPass(createSCFToControlFlowPass());
 }

@@ -24,8 +24,10 @@ void rnnexport::addCpuStages(OpPassManager &pm, StringRef quantize) {
   pm.addPass(createHoistAllocations(
       {/*beside=*/rnncpu::ProductOp::getOperationName().str()}));
   pm.addPass(createMarkSubnormals());
+  pm.addPass(createPatchResults());
   pm.addPass(createParallelizeLoops());
   pm.addPass(createKeepSubnormals());
+  pm.addPass(createNarrowLifetimes());
   pm.addPass(createMarkStepLoops());
   pm.addPass(createFuseBands());
   pm.addPass(createLowerProducts());

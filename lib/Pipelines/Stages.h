@@ -40,8 +40,8 @@ void addEntryStage(OpPassManager &pm);
 /// there.
 void addBufferStage(OpPassManager &pm, bool useStack);
 
-/// Adds the checks by which a call can be stopped, and takes views to offsets
-/// and strides, and loops to branches.
+/// Adds the checks by which a call can be stopped, places buffers in the arena,
+/// and takes views to offsets and strides, and loops to branches.
 void addBranchStage(OpPassManager &pm);
 
 // Cpu.cpp and Cuda.cpp: the back ends. They take over from `addTargetStage`.

@@ -7,6 +7,7 @@ rnnexport_library(RNNExportTarget COMPILER
   Backends/MachineCode.cpp
   Backends/Ptx.cpp
   Backends/Signature.cpp
+  Backends/Specialize.cpp
   Compile.cpp
   Header.cpp
   Linkers/ElfLinker.cpp

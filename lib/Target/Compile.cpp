@@ -1,11 +1,13 @@
 #include "rnnexport/Target/Compile.h"
 
+#include "Dialect/Abi/IR/MemoryPlan.h"
 #include "Dialect/Abi/Transforms/KnownTargets.h"
 #include "Pipelines/Stages.h"
 #include "Target/Backends/Backend.h"
 #include "Target/Backends/Descriptor.h"
 #include "Target/Backends/MachineCode.h"
 #include "Target/Backends/Signature.h"
+#include "Target/Objects/Sanitizers.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -101,7 +103,8 @@ generateObject(ModuleOp program, rnnabi::TargetAttr target,
   addDescriptor(*model, signature, target, features, options.threads);
   backend.describeDeviceCode(*model);
   // The runtime is already optimised, and none of it may inline generated code.
-  if (llvm::Error error = host->linkRuntime(*model))
+  if (llvm::Error error = host->linkRuntime(
+          *model, signature.arguments.size() + signature.results.size()))
     return error;
   return host->emit(*model, llvm::CodeGenFileType::ObjectFile);
 }
@@ -119,6 +122,9 @@ compileToObject(ModuleOp program, const CompileOptions &options) {
               .moveInto(target))
     return report(std::move(error));
   program->setAttr(rnnabi::kTarget, target);
+  if (kSanitizeModels)
+    program->setAttr(rnnabi::kSeparateBuffers,
+                     UnitAttr::get(program.getContext()));
 
   if (failed(runPasses(program, options, [&](OpPassManager &passes) {
         passes.addPass(createLoadWeights({options.weightsFolder}));
@@ -138,6 +144,7 @@ compileToObject(ModuleOp program, const CompileOptions &options) {
                        })) ||
       failed(backend->takeDeviceCode(program, options.ptxDump)))
     return nullptr;
+  signature->planStream(program, /*isOnDevice=*/bool(target.getDevice()));
   auto object = generateObject(program, target, *backend, *signature, options);
   return object ? std::move(*object) : report(object.takeError());
 }

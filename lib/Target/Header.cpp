@@ -80,6 +80,14 @@ llvm::Expected<std::string> renderHeader(StringRef name, StringRef signature) {
       << name << "_output_count = " << whole->getArray("outputs")->size()
       << ",\n  " << name
       << "_state_count = " << whole->getArray("state")->size() << "\n};";
+  if (const json::Object *memory = whole->getObject("memory"))
+    out << "\n\n/* All the memory that a stream takes, which it does when it "
+           "is "
+           "made: this\n * many bytes, and this many more for each thread of "
+           "its limit. */\n#define "
+        << name << "_memory_bytes " << memory->getInteger("bytes").value_or(0)
+        << "\n#define " << name << "_memory_bytes_per_thread "
+        << memory->getInteger("bytes_per_thread").value_or(0);
   std::string interface = interfaceFor(whole->getString("target").value_or(""));
   return replaceAll(replaceAll(interface, kNamePlaceholder, name),
                     "/* MODELTENSORS */", tensors);

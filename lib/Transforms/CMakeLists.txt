@@ -3,8 +3,12 @@ rnnexport_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Shared)
 rnnexport_library(RNNExportSharedTransforms
   Buffers/ExpandReshapes.cpp
   Buffers/HoistAllocations.cpp
+  Buffers/NarrowLifetimes.cpp
+  Buffers/PatchResults.cpp
   Buffers/PlaceLoopState.cpp
   Buffers/PlacePieces.cpp
+  Buffers/PlaceUpdates.cpp
+  Buffers/PlanMemory.cpp
   Buffers/SinkInitializers.cpp
   Tensors/CheckTypes.cpp
   Tensors/ChunkStacks.cpp

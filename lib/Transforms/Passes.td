@@ -33,7 +33,18 @@ def PlaceLoopState : SharedPass<"place-loop-state"> {
 
 def PlacePieces : SharedPass<"place-pieces"> {
   let summary = "Compute the pieces of a padded or joined tensor in their place";
-  let dependentDialects = ["::mlir::affine::AffineDialect"];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect",
+    "::mlir::linalg::LinalgDialect"
+  ];
+}
+
+def PlaceUpdates : SharedPass<"place-updates"> {
+  let summary = "Copy a cache once, before any branch or loop that writes it";
+  let description = [{
+    That copy is then the buffer of the result that updates the cache.
+  }];
+  let dependentDialects = ["::mlir::bufferization::BufferizationDialect"];
 }
 
 def SinkInitializers : SharedPass<"sink-initializers"> {
@@ -54,6 +65,34 @@ def HoistAllocations : SharedPass<"hoist-allocations"> {
   let options = [Option<"beside", "beside", "std::string", "",
                         "The name of an op that the branch must hold">];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def PatchResults : SharedPass<"patch-results"> {
+  let summary = "Update a large state or input at the cost of what changes";
+  let description = [{
+    Where a result is a copy of the argument that it updates, with some parts
+    then overwritten, the copy goes. The code announces each write instead, and
+    the runtime provides the old contents and can return to them.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def NarrowLifetimes : SharedPass<"narrow-lifetimes"> {
+  let summary = "Keep each buffer of fixed size only from first use to last";
+  let description = [{
+    Buffers leave their loops so that those can become tasks. Once that is
+    decided, one that each trip fills anew goes back in, where it can share
+    memory with the others. A place in the arena costs nothing to take.
+  }];
+}
+
+def PlanMemory : SharedPass<"plan-memory"> {
+  let summary = "Give each buffer of fixed size an offset in one arena";
+  let description = [{
+    Buffers that are never alive together share memory. The others stay on the
+    heap, and the module says whether there are any, and how large the arena
+    is. Results of fixed size get their memory before the model runs.
+  }];
 }
 
 def ExpandReshapes : SharedPass<"expand-reshapes"> {

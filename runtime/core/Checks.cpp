@@ -8,7 +8,9 @@ namespace model_runtime {
 using abi::kElementTypes;
 using abi::Port;
 
-int64_t byteSize(const Port &port, const int64_t *shape) {
+[[gnu::hot]] int64_t byteSize(const Port &port, const int64_t *shape) {
+  if (port.bytes != abi::kDynamic)
+    return port.bytes;
   // Sizes of 0 are left out, since strides must not overflow either.
   int64_t count = 1;
   bool isEmpty = false;
@@ -24,91 +26,92 @@ int64_t byteSize(const Port &port, const int64_t *shape) {
   return isEmpty ? 0 : count * kElementTypes[port.dtype].bytes;
 }
 
-void describe(rnnexport_tensor &tensor, const Port &port,
-              const int64_t *shape) {
+[[gnu::hot]] void copyDynamicSizes(const Port &port, int64_t *to,
+                                   const int64_t *from) {
+  for (int64_t axis = 0; axis < port.rank; ++axis)
+    if (port.shape[axis] == abi::kDynamic)
+      to[axis] = from[axis];
+}
+
+[[gnu::hot]] void describe(rnnexport_tensor &tensor, const Port &port,
+                           const int64_t *shape) {
   tensor.dtype = int32_t(port.dtype);
   tensor.rank = int32_t(port.rank);
-  for (int64_t axis = 0; axis < abi::kMaxRank; ++axis)
-    tensor.shape[axis] = axis < port.rank ? shape[axis] : 0;
+  __builtin_memcpy(tensor.shape, port.shape, sizeof(tensor.shape));
+  copyDynamicSizes(port, tensor.shape, shape);
 }
 
-Message &Stream::refuse(const char *kind, const Port &port) {
-  return fail(RNNEXPORT_INVALID_ARGUMENT) << kind << " '" << port.name << "' ";
-}
-
-bool Stream::checkArray(const rnnexport_tensor *array, int64_t count,
-                        const char *what) {
+[[gnu::hot]] bool Stream::checkArray(const rnnexport_tensor *array,
+                                     int64_t count, const char *what) {
   if (array || count == 0)
     return true;
-  fail(RNNEXPORT_INVALID_ARGUMENT) << "the array of " << what << " is null";
+  refuseArray(what);
   return false;
 }
 
-bool Stream::checkShape(const char *kind, const Port &port,
-                        const rnnexport_tensor &tensor) {
-  if (tensor.dtype != port.dtype) {
-    bool isKnown = tensor.dtype >= 0 && tensor.dtype <= RNNEXPORT_FLOAT64;
-    refuse(kind, port) << "has dtype "
-                       << (isKnown ? kElementTypes[tensor.dtype].name
-                                   : "unknown")
-                       << ", expected " << kElementTypes[port.dtype].name;
-    return false;
-  }
-  if (tensor.rank != port.rank) {
-    refuse(kind, port) << "has rank " << tensor.rank << ", expected rank "
-                       << port.rank << " with shape ";
-    message.shape(port.shape, port.rank, /*hasDynamic=*/true);
+[[gnu::hot]] bool Stream::checkShape(const char *kind, const Port &port,
+                                     const rnnexport_tensor &tensor) {
+  if (tensor.dtype != port.dtype || tensor.rank != int32_t(port.rank)) {
+    refuseType(kind, port, tensor);
     return false;
   }
   for (int64_t axis = 0; axis < port.rank; ++axis) {
     if (port.shape[axis] == abi::kDynamic ||
         port.shape[axis] == tensor.shape[axis])
       continue;
-    refuse(kind, port) << "has size " << tensor.shape[axis] << " on axis "
-                       << axis << ", expected " << port.shape[axis]
-                       << " (its shape is ";
-    message.shape(tensor.shape, port.rank) << ", expected ";
-    message.shape(port.shape, port.rank, /*hasDynamic=*/true) << ")";
+    refuseSize(kind, port, tensor, axis);
     return false;
   }
-  if (byteSize(port, tensor.shape) < 0) {
-    refuse(kind, port) << "has shape ";
-    message.shape(tensor.shape, port.rank)
-        << ", which is negative or overflows the limit on sizes";
-    return false;
-  }
-  return true;
-}
-
-bool Stream::checkMemory(const char *kind, const Port &port,
-                         const rnnexport_tensor &tensor, int64_t bytes) {
-  int64_t alignment = kElementTypes[port.dtype].bytes;
-  if (bytes == 0)
+  if (byteSize(port, tensor.shape) >= 0)
     return true;
-  if (!tensor.data)
-    refuse(kind, port) << "has null data";
-  else if (tensor.capacity < uint64_t(bytes))
-    refuse(kind, port) << "has a capacity of " << int64_t(tensor.capacity)
-                       << " bytes, expected at least " << bytes;
-  else if (uintptr_t(tensor.data) & (alignment - 1))
-    refuse(kind, port) << "is not aligned to " << alignment << " bytes";
-  else
-    return true;
+  refuseShape(kind, port, tensor);
   return false;
 }
 
-bool Stream::checkApart(const char *kind, const Port &port, const Slot &slot) {
-  for (int64_t i = 0; i < model.argumentCount + model.resultCount; ++i) {
-    if (&slots[i] == &slot || !slots[i].span.overlaps(slot.span))
-      continue;
-    refuse(kind, port) << "overlaps ";
-    if (i < model.argumentCount)
-      message << (i < model.stateCount ? "state '" : "input '")
-              << model.arguments[i].name << "'";
-    else
-      message << "output '" << model.results[i - model.argumentCount].name
-              << "'";
-    return false;
+[[gnu::hot]] bool Stream::checkMemory(const char *kind, const Port &port,
+                                      const rnnexport_tensor &tensor,
+                                      int64_t bytes) {
+  int64_t alignment = kElementTypes[port.dtype].bytes;
+  if (bytes == 0 || (tensor.data && tensor.capacity >= uint64_t(bytes) &&
+                     !(uintptr_t(tensor.data) & (alignment - 1))))
+    return true;
+  refuseMemory(kind, port, tensor, bytes);
+  return false;
+}
+
+[[gnu::hot]] bool Stream::checkApart(const char *kind, const Port &port,
+                                     int64_t slot) {
+  Span span = slots()[slot].span;
+  auto isApartFrom = [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i)
+      if (slots()[i].span.overlaps(span) && i != slot) {
+        refuseOverlap(kind, port, i);
+        return false;
+      }
+    return true;
+  };
+  // The updates, which lie between, are in the stream's own memory.
+  return isApartFrom(0, model.argumentCount) &&
+         isApartFrom(model.argumentCount + model.updateCount, portCount());
+}
+
+/// An update takes the place of its argument, so it has to fit there.
+[[gnu::hot]] bool Stream::checkUpdates() {
+  for (int64_t i = 0; i < model.updateCount; ++i) {
+    const Port &update = model.results[i];
+    const Port &port = model.arguments[update.partner];
+    const int64_t *expected = update.partner < model.stateCount
+                                  ? port.shape
+                                  : arguments()[update.partner].shape;
+    for (int64_t axis = 0; axis < port.rank; ++axis) {
+      bool isCertain = port.shape[axis] != abi::kDynamic &&
+                       port.shape[axis] == update.shape[axis];
+      if (isCertain || expected[axis] == abi::kDynamic ||
+          expected[axis] == results()[i].shape[axis])
+        continue;
+      refuseUpdate(i, expected);
+      return false;
+    }
   }
   return true;
 }

@@ -25,10 +25,8 @@ namespace {
 class Changing {
 public:
   explicit Changing(TargetStream *stream) : stream(stream) {
-    if (stream->isInUse) {
-      stream->completeState();
-      stream->forgetMemory();
-    }
+    if (stream->isInUse)
+      recover(stream);
     setInOrder(stream->isInUse, true);
   }
   ~Changing() { setInOrder(stream->isInUse, false); }
@@ -36,6 +34,11 @@ public:
   TargetStream *operator->() const { return stream; }
 
 private:
+  [[gnu::cold, gnu::noinline]] static void recover(TargetStream *stream) {
+    stream->completeState();
+    stream->forgetMemory();
+  }
+
   TargetStream *stream;
 };
 } // namespace
@@ -58,6 +61,16 @@ static int64_t threadsWithin(int64_t limit) {
                     : min(limit, platform::usableCores());
 }
 
+/// Null if there is no memory.
+static MODELNAME_stream *createStream(int64_t threads) {
+  TargetStream *stream = TargetStream::create();
+  if (stream && !stream->setThreads(threads)) {
+    stream->destroy();
+    return nullptr;
+  }
+  return static_cast<MODELNAME_stream *>(stream);
+}
+
 uint32_t MODELNAME_abi_version() { return RNNEXPORT_ABI_VERSION; }
 
 const char *MODELNAME_signature() { return model.signature; }
@@ -68,11 +81,8 @@ rnnexport_status MODELNAME_create(MODELNAME_stream **stream) {
   *stream = nullptr;
   if (platform::missingInstructions(model.instructionLevel, model.needsDot))
     return RNNEXPORT_UNSUPPORTED_CPU;
-  *stream = static_cast<MODELNAME_stream *>(TargetStream::create());
-  if (!*stream)
-    return RNNEXPORT_OUT_OF_MEMORY;
-  (*stream)->threads = threadsWithin(model.threads);
-  return RNNEXPORT_OK;
+  *stream = createStream(threadsWithin(model.threads));
+  return *stream ? RNNEXPORT_OK : RNNEXPORT_OUT_OF_MEMORY;
 }
 
 rnnexport_status MODELNAME_clone(MODELNAME_stream *stream,
@@ -85,15 +95,14 @@ rnnexport_status MODELNAME_clone(MODELNAME_stream *stream,
     stream->fail(RNNEXPORT_INVALID_ARGUMENT) << "the place for a copy is null";
     return stream->lastFailure();
   }
-  TargetStream *fresh = TargetStream::create();
+  MODELNAME_stream *fresh = createStream(stream->threads);
   if (!fresh) {
     stream->fail(RNNEXPORT_OUT_OF_MEMORY) << "cannot allocate a stream";
     return stream->lastFailure();
   }
-  fresh->threads = stream->threads;
   rnnexport_status status = reading(stream)->copyStateTo(*fresh);
   if (status == RNNEXPORT_OK)
-    *copy = static_cast<MODELNAME_stream *>(fresh);
+    *copy = fresh;
   else
     fresh->destroy();
   return status;
@@ -124,8 +133,9 @@ rnnexport_status MODELNAME_set_threads(MODELNAME_stream *stream,
         << "the thread limit is " << threads << ", expected 0 or more";
     return stream->lastFailure();
   }
-  stream->threads = threadsWithin(threads);
-  return RNNEXPORT_OK;
+  return Changing(stream)->setThreads(threadsWithin(threads))
+             ? RNNEXPORT_OK
+             : stream->lastFailure();
 }
 
 rnnexport_status MODELNAME_set_stop_check(MODELNAME_stream *stream,

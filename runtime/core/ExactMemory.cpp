@@ -26,6 +26,8 @@ void *Buffer::ensure(int64_t bytes, int64_t keep) {
   return memory = fresh;
 }
 
+void Buffer::borrow(void *, int64_t) {}
+
 void Buffer::touch() {}
 
 void Buffer::release() {

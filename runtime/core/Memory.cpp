@@ -10,25 +10,34 @@ void *allocateFromSystem(int64_t bytes) {
                            : nullptr;
 }
 
-void *Buffer::ensure(int64_t bytes, int64_t keep) {
+[[gnu::hot]] void *Buffer::ensure(int64_t bytes, int64_t keep) {
   if (!isPossible(bytes))
     return nullptr;
-  if (holds(bytes))
-    return memory;
+  return holds(bytes) ? memory : grow(bytes, keep);
+}
+
+void *Buffer::grow(int64_t bytes, int64_t keep) {
   int64_t larger = roundUp(max(bytes, capacity + capacity / 2));
   void *fresh = allocateFromSystem(larger);
   if (!fresh)
     return nullptr;
   copyBytes(fresh, memory, keep);
-  platform::deallocate(memory);
+  release();
   capacity = larger;
   return memory = fresh;
+}
+
+void Buffer::borrow(void *room, int64_t bytes) {
+  memory = room;
+  capacity = bytes;
+  isBorrowed = true;
 }
 
 void Buffer::touch() { touchPages(memory, capacity); }
 
 void Buffer::release() {
-  platform::deallocate(memory);
+  if (!isBorrowed)
+    platform::deallocate(memory);
   *this = {};
 }
 

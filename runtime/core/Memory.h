@@ -38,6 +38,8 @@ class Buffer {
 public:
   /// Returns room for `bytes`, or null. Growing keeps the first `keep` bytes.
   void *ensure(int64_t bytes, int64_t keep = 0);
+  /// Has an empty buffer start out in memory that it does not own.
+  void borrow(void *room, int64_t bytes);
   void touch();
   void release();
 
@@ -45,8 +47,11 @@ public:
   bool holds(int64_t bytes) const { return memory && bytes <= capacity; }
 
 private:
+  [[gnu::noinline]] void *grow(int64_t bytes, int64_t keep);
+
   void *memory;
   int64_t capacity;
+  bool isBorrowed;
 };
 
 } // namespace model_runtime

@@ -60,34 +60,38 @@ void Stream::reset() {
   // Generated code never writes to an argument, so the constant itself serves.
   for (int64_t i = 0; i < model.stateCount; ++i) {
     const Port &port = model.arguments[i];
-    abi::Tensor &next = slots[i].next;
+    abi::Tensor &next = slots()[i].next;
     next.data = const_cast<void *>(port.initial);
     copyBytes(next.shape, port.initialShape, sizeof(next.shape));
+    slots()[i].isTwinAlike = false;
   }
   publishState();
 }
 
 bool Stream::stageState(int64_t index, const void *data, const int64_t *shape) {
   int64_t bytes = byteSize(model.arguments[index], shape);
-  void *memory = slots[index].storage.pending.ensure(bytes);
+  slots()[index].isTwinAlike = false;
+  void *memory = slots()[index].storage.pending.ensure(bytes);
   if (!memory)
     return outOfMemory(bytes);
   copyBytes(memory, data, bytes);
   return true;
 }
 
-void Stream::commitState(int64_t index, const int64_t *shape) {
-  Slot &slot = slots[index];
+[[gnu::hot]] void Stream::commitState(int64_t index, const int64_t *shape) {
+  Slot &slot = slots()[index];
   slot.storage.commit();
   slot.next.data = slot.storage.current.data();
-  copyBytes(slot.next.shape, shape, sizeof(slot.next.shape));
+  copyDynamicSizes(model.arguments[index], slot.next.shape, shape);
 }
 
-void Stream::publishState() {
+[[gnu::hot]] void Stream::publishState() {
   setInOrder(isPublishing, true);
   for (int64_t i = 0; i < model.stateCount; ++i) {
-    const abi::Tensor &next = arguments[i] = slots[i].next;
-    slots[i].span = {next.data, byteSize(model.arguments[i], next.shape)};
+    const abi::Tensor &next = slots()[i].next;
+    arguments()[i].data = next.data;
+    copyDynamicSizes(model.arguments[i], arguments()[i].shape, next.shape);
+    slots()[i].span = {next.data, byteSize(model.arguments[i], next.shape)};
   }
   setInOrder(isPublishing, false);
 }
@@ -96,9 +100,9 @@ rnnexport_status Stream::getState(rnnexport_tensor *state) {
   if (!checkArray(state, model.stateCount, "state tensors"))
     return failure;
   for (int64_t i = 0; i < model.stateCount; ++i) {
-    describe(state[i], model.arguments[i], arguments[i].shape);
-    state[i].data = arguments[i].data;
-    state[i].capacity = slots[i].span.bytes;
+    describe(state[i], model.arguments[i], arguments()[i].shape);
+    state[i].data = arguments()[i].data;
+    state[i].capacity = slots()[i].span.bytes;
   }
   return RNNEXPORT_OK;
 }
@@ -120,8 +124,8 @@ rnnexport_status Stream::setState(const rnnexport_tensor *state) {
 }
 
 rnnexport_status Stream::copyStateTo(Stream &other) {
-  getState(stateViews);
-  if (other.setState(stateViews) == RNNEXPORT_OK)
+  getState(stateViews());
+  if (other.setState(stateViews()) == RNNEXPORT_OK)
     return RNNEXPORT_OK;
   fail(other.failure) << other.error();
   return failure;
@@ -130,7 +134,7 @@ rnnexport_status Stream::copyStateTo(Stream &other) {
 int64_t Stream::savedStateSize() const {
   int64_t bytes = sizeof(SavedHeader);
   for (int64_t i = 0; i < model.stateCount; ++i)
-    bytes += shapeBytes(model.arguments[i]) + slots[i].span.bytes;
+    bytes += shapeBytes(model.arguments[i]) + slots()[i].span.bytes;
   return bytes;
 }
 
@@ -145,10 +149,10 @@ rnnexport_status Stream::saveState(void *buffer, size_t capacity) {
   char *payload = static_cast<char *>(buffer) + sizeof(SavedHeader);
   char *cursor = payload;
   for (int64_t i = 0; i < model.stateCount; ++i) {
-    copyBytes(cursor, arguments[i].shape, shapeBytes(model.arguments[i]));
+    copyBytes(cursor, arguments()[i].shape, shapeBytes(model.arguments[i]));
     cursor += shapeBytes(model.arguments[i]);
-    copyBytes(cursor, arguments[i].data, slots[i].span.bytes);
-    cursor += slots[i].span.bytes;
+    copyBytes(cursor, arguments()[i].data, slots()[i].span.bytes);
+    cursor += slots()[i].span.bytes;
   }
   auto payloadBytes = uint64_t(cursor - payload);
   SavedHeader header = {kMagic, kVersion, hashLayout(), payloadBytes,
@@ -184,12 +188,12 @@ rnnexport_status Stream::restoreState(const void *buffer, size_t size) {
   }
   const char *end = cursor + size;
   cursor += sizeof(SavedHeader);
-  getState(stateViews);
+  getState(stateViews());
   for (int64_t i = 0; i < model.stateCount; ++i) {
     const Port &port = model.arguments[i];
-    int64_t *shape = stateViews[i].shape;
+    int64_t *shape = stateViews()[i].shape;
     copyBytes(shape, cursor, min<int64_t>(shapeBytes(port), end - cursor));
-    if (!checkShape("saved state", port, stateViews[i]))
+    if (!checkShape("saved state", port, stateViews()[i]))
       return failure = RNNEXPORT_INVALID_STATE;
     if (byteSize(port, shape) > end - cursor - shapeBytes(port)) {
       refuse("saved state", port) << "is cut short";
@@ -201,7 +205,7 @@ rnnexport_status Stream::restoreState(const void *buffer, size_t size) {
     cursor += byteSize(port, shape);
   }
   for (int64_t i = 0; i < model.stateCount; ++i)
-    commitState(i, stateViews[i].shape);
+    commitState(i, stateViews()[i].shape);
   publishState();
   return RNNEXPORT_OK;
 }

@@ -6,38 +6,64 @@
 
 namespace model_runtime {
 
-Stream *Stream::create(size_t ownBytes) {
-  int64_t ports = model.argumentCount + model.resultCount;
-  size_t bytes = ownBytes + ports * (sizeof(abi::Tensor) + sizeof(Slot)) +
-                 model.stateCount * sizeof(rnnexport_tensor);
-  void *memory = allocateFromSystem(int64_t(bytes));
+static_assert(sizeof(abi::Tensor) + sizeof(Slot) + sizeof(rnnexport_tensor) <=
+              abi::kBytesPerPort);
+static_assert(abi::kBytesPerPort % abi::kAlignment == 0);
+
+static const abi::Port &portOf(int64_t slot) {
+  return slot < model.argumentCount ? model.arguments[slot]
+                                    : model.results[slot - model.argumentCount];
+}
+
+Stream *Stream::create(size_t ownBytes, int64_t arenaBytes) {
+  int64_t roomsAt = tableBytes() + roundUp(int64_t(ownBytes)) + arenaBytes;
+  int64_t bytes = roomsAt;
+  for (int64_t i = 0; i < portCount(); ++i)
+    bytes +=
+        portOf(i).currentRoom + portOf(i).pendingRoom + portOf(i).marksRoom;
+  auto *memory = static_cast<char *>(allocateFromSystem(bytes));
   if (!memory)
     return nullptr;
-  auto *stream = static_cast<Stream *>(__builtin_memset(memory, 0, bytes));
-  stream->arguments =
-      reinterpret_cast<abi::Tensor *>(static_cast<char *>(memory) + ownBytes);
-  stream->results = stream->arguments + model.argumentCount;
-  stream->slots = reinterpret_cast<Slot *>(stream->arguments + ports);
-  stream->resultSlots = stream->slots + model.argumentCount;
-  stream->stateViews =
-      reinterpret_cast<rnnexport_tensor *>(stream->slots + ports);
+  __builtin_memset(memory, 0, tableBytes() + ownBytes);
+  auto *stream = reinterpret_cast<Stream *>(memory + tableBytes());
+  stream->blockBytes = bytes;
+
+  char *room = memory + roomsAt;
+  auto lend = [&](Buffer &buffer, int64_t size) {
+    if (size != 0)
+      buffer.borrow(room, size);
+    room += size;
+  };
+  for (int64_t i = 0; i < portCount(); ++i) {
+    const abi::Port &port = portOf(i);
+    Slot &slot = stream->slots()[i];
+    lend(slot.storage.current, port.currentRoom);
+    lend(slot.storage.pending, port.pendingRoom);
+    lend(slot.marks.storage, port.marksRoom);
+    // From here on, only the sizes that can change are written.
+    copyBytes(stream->arguments()[i].shape, port.shape, sizeof(port.shape));
+  }
   stream->reset();
   return stream;
 }
 
 void Stream::destroy() {
   for (int64_t i = 0; i < model.argumentCount + model.resultCount; ++i) {
-    slots[i].storage.current.release();
-    slots[i].storage.pending.release();
+    slots()[i].storage.current.release();
+    slots()[i].storage.pending.release();
+    slots()[i].marks.storage.release();
   }
-  platform::deallocate(this);
+  platform::deallocate(block());
 }
 
 void Stream::forgetMemory() {
-  for (int64_t i = 0; i < model.argumentCount + model.resultCount; ++i)
-    slots[i].storage = {};
+  for (int64_t i = 0; i < model.argumentCount + model.resultCount; ++i) {
+    slots()[i].storage = {};
+    slots()[i].marks = {};
+    slots()[i].isTwinAlike = false;
+  }
   for (int64_t i = 0; i < model.stateCount; ++i)
-    slots[i].next = arguments[i];
+    slots()[i].next = arguments()[i];
   mode = nullptr;
 }
 

@@ -1,9 +1,13 @@
 // What a stream is on every target: the model's state, and the checks of a
 // call.
+//
+// The compiler inlines the `hot` functions into a model's `run`, where the
+// descriptor's constants fold. What they seldom need is kept out of line.
 
 #ifndef RNNEXPORT_RUNTIME_CORE_STREAM_H
 #define RNNEXPORT_RUNTIME_CORE_STREAM_H
 
+#include "core/Marks.h"
 #include "core/Memory.h"
 #include "core/Message.h"
 #include "platform/Processor.h"
@@ -14,6 +18,7 @@ namespace model_runtime {
 inline constexpr const abi::Descriptor &model = rnnexport_model_descriptor;
 
 inline int64_t inputCount() { return model.argumentCount - model.stateCount; }
+inline int64_t portCount() { return model.argumentCount + model.resultCount; }
 inline int64_t outputCount() { return model.resultCount - model.updateCount; }
 
 /// The size of a tensor of the port's type and rank, or -1 if it has none.
@@ -22,6 +27,9 @@ int64_t byteSize(const abi::Port &port, const int64_t *shape);
 /// Fills in `tensor` but for its data and capacity.
 void describe(rnnexport_tensor &tensor, const abi::Port &port,
               const int64_t *shape);
+
+/// Copies the sizes that the port leaves open.
+void copyDynamicSizes(const abi::Port &port, int64_t *to, const int64_t *from);
 
 /// A value that is replaced all at once. The new one is written to `pending`,
 /// and the two change places when the call can no longer fail.
@@ -52,9 +60,11 @@ struct Span {
   int64_t bytes;
 
   bool overlaps(const Span &other) const {
-    auto start = uintptr_t(data), otherStart = uintptr_t(other.data);
-    return bytes > 0 && other.bytes > 0 && start < otherStart + other.bytes &&
-           otherStart < start + bytes;
+    // One comparison, which is seldom true, tests both ends.
+    uintptr_t reach = uintptr_t(data) + bytes - 1 - uintptr_t(other.data);
+    if (__builtin_expect(reach >= uintptr_t(bytes + other.bytes - 1), true))
+      return false;
+    return bytes > 0 && other.bytes > 0;
   }
 };
 
@@ -67,6 +77,10 @@ struct Slot {
   DoubleBuffer<Buffer> storage;
   /// For a state tensor, its value from the next `publishState` on.
   abi::Tensor next;
+  /// For an argument that is patched, the lines that a call has written.
+  Marks marks;
+  /// Whether the pending buffer equals the state outside those lines.
+  bool isTwinAlike;
 };
 
 using StopCheck = int32_t (*)(void *data, int32_t isLast);
@@ -74,6 +88,11 @@ using StopCheck = int32_t (*)(void *data, int32_t isLast);
 /// Zeroed storage is a valid empty object of each class derived from this one.
 class Stream {
 public:
+  /// False if there is no memory for that many.
+  bool setThreads(int64_t limit) {
+    threads = limit;
+    return true;
+  }
   void reset();
   rnnexport_status getState(rnnexport_tensor *state);
   rnnexport_status setState(const rnnexport_tensor *state);
@@ -107,13 +126,14 @@ public:
   bool isInUse;
 
 protected:
-  /// Makes an object of `ownBytes`, or returns null if there is no memory.
-  static Stream *create(size_t ownBytes);
+  /// Makes one block of the tables, an object of `ownBytes`, an arena and the
+  /// ports' rooms. Null if there is no memory.
+  static Stream *create(size_t ownBytes, int64_t arenaBytes = 0);
   void destroy();
 
   abi::Context *context() { return reinterpret_cast<abi::Context *>(this); }
   Message &refuse(const char *kind, const abi::Port &port);
-  void *outOfMemory(int64_t bytes);
+  [[gnu::cold, gnu::noinline]] void *outOfMemory(int64_t bytes);
 
   bool checkArray(const rnnexport_tensor *array, int64_t count,
                   const char *what);
@@ -121,7 +141,7 @@ protected:
                   const rnnexport_tensor &tensor);
   bool checkMemory(const char *kind, const abi::Port &port,
                    const rnnexport_tensor &tensor, int64_t bytes);
-  bool checkApart(const char *kind, const abi::Port &port, const Slot &slot);
+  bool checkApart(const char *kind, const abi::Port &port, int64_t slot);
   bool checkUpdates();
 
   bool bindShapes(const rnnexport_tensor *inputs);
@@ -145,14 +165,29 @@ protected:
   /// Asks the stop check, and records a failure if it says so.
   bool wantsToStop(bool isLast);
 
+  // The tables lie just before the object, and so at constant offsets from it.
+  static int64_t tableBytes() { return portCount() * abi::kBytesPerPort; }
+  char *block() const {
+    return reinterpret_cast<char *>(const_cast<Stream *>(this)) - tableBytes();
+  }
   /// The first `stateCount` arguments are the state, also between calls.
-  abi::Tensor *arguments;
-  abi::Tensor *results;
+  abi::Tensor *arguments() const {
+    return reinterpret_cast<abi::Tensor *>(block());
+  }
+  abi::Tensor *results() const { return arguments() + model.argumentCount; }
   /// The arguments' slots, followed by `resultSlots`.
-  Slot *slots;
-  Slot *resultSlots;
+  Slot *slots() const {
+    return reinterpret_cast<Slot *>(arguments() + portCount());
+  }
+  Slot *resultSlots() const { return slots() + model.argumentCount; }
   /// Room to describe a whole state.
-  rnnexport_tensor *stateViews;
+  rnnexport_tensor *stateViews() const {
+    return reinterpret_cast<rnnexport_tensor *>(slots() + portCount());
+  }
+
+  /// The size of the block that `create` made.
+  int64_t blockBytes;
+
   /// The current call's outputs; null while reserving.
   rnnexport_tensor *callerOutputs;
   /// Null unless generated code is running.
@@ -161,6 +196,28 @@ protected:
 
   rnnexport_status failure;
   Message message;
+
+private:
+  // Each records why a check has failed.
+  [[gnu::cold, gnu::noinline]] void refuseArray(const char *what);
+  [[gnu::cold, gnu::noinline]] void refuseType(const char *kind,
+                                               const abi::Port &port,
+                                               const rnnexport_tensor &tensor);
+  [[gnu::cold, gnu::noinline]] void refuseSize(const char *kind,
+                                               const abi::Port &port,
+                                               const rnnexport_tensor &tensor,
+                                               int64_t axis);
+  [[gnu::cold, gnu::noinline]] void refuseShape(const char *kind,
+                                                const abi::Port &port,
+                                                const rnnexport_tensor &tensor);
+  [[gnu::cold, gnu::noinline]] void refuseMemory(const char *kind,
+                                                 const abi::Port &port,
+                                                 const rnnexport_tensor &tensor,
+                                                 int64_t bytes);
+  [[gnu::cold, gnu::noinline]] void
+  refuseOverlap(const char *kind, const abi::Port &port, int64_t other);
+  [[gnu::cold, gnu::noinline]] void refuseUpdate(int64_t index,
+                                                 const int64_t *expected);
 };
 
 } // namespace model_runtime

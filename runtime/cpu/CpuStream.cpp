@@ -9,33 +9,68 @@
 
 namespace model_runtime {
 
+static_assert(sizeof(CpuStream) <= abi::kContextBytes &&
+              abi::kContextBytes % abi::kAlignment == 0);
+
+/// Putting back this many lines of an input takes a small part of the time
+/// between two stop checks.
+constexpr int64_t kLinesPerStopCheck = 4096;
+
 CpuStream *CpuStream::create() {
-  return static_cast<CpuStream *>(Stream::create(sizeof(CpuStream)));
+  return static_cast<CpuStream *>(
+      Stream::create(abi::kContextBytes, model.arenaBytes));
 }
 
 void CpuStream::destroy() {
-  arena.release();
+  heap.release();
+  threadArena.release();
   Stream::destroy();
 }
 
 void CpuStream::forgetMemory() {
   Stream::forgetMemory();
-  arena = {};
+  heap = {};
+  threadArena = {};
   poolUse = PoolUse::Untried;
+  isSharing = false;
+  hasLostMemory = true;
+}
+
+[[gnu::hot]] bool CpuStream::setThreads(int64_t limit) {
+  int64_t bytes = limit * model.threadBytes;
+  if (bytes != 0 && !threadArena.ensure(bytes))
+    return outOfMemory(bytes);
+  threads = limit;
+  return true;
 }
 
 void *CpuStream::allocate(int64_t bytes) {
-  void *block = arena.allocate(bytes);
+  void *block = heap.allocate(bytes);
   return block ? block : outOfMemory(bytes);
 }
 
-void *CpuStream::resultMemory(int64_t index, int64_t bytes) {
+void CpuStream::deallocate(void *memory) {
+  if (uintptr_t(memory) - uintptr_t(block()) >= uintptr_t(blockBytes))
+    heap.deallocate(memory);
+}
+
+[[gnu::hot]] void *CpuStream::resultMemory(int64_t index, int64_t bytes) {
   if (bytes < 0)
     return outOfMemory(bytes);
+  if (model.results[index].isPatched)
+    return beginPatch(index);
   if (const rnnexport_tensor *output = callerBuffer(index, bytes))
     return bindOutput(index, *output, bytes) ? output->data : nullptr;
-  void *memory = slots[storageFor(index)].storage.pending.ensure(bytes);
+  void *memory = slots()[storageFor(index)].storage.pending.ensure(bytes);
   return memory ? memory : outOfMemory(bytes);
+}
+
+[[gnu::hot]] bool CpuStream::bindFixedResults() {
+  for (int64_t i = 0; i < model.resultCount; ++i)
+    if (int64_t bytes = model.results[i].bytes;
+        bytes != abi::kDynamic && !(results()[i].data = resultMemory(i, bytes)))
+      return false;
+  return true;
 }
 
 void CpuStream::takePool() {
@@ -53,11 +88,29 @@ bool CpuStream::parallel(abi::Task task, void *closure, int64_t maxParts) {
   int64_t parts = min(maxParts, threads);
   if (parts > 1 && poolUse == PoolUse::Untried)
     takePool();
-  if (parts > 1 && poolUse == PoolUse::Held)
+  if (parts > 1 && poolUse == PoolUse::Held) {
+    isSharing = true;
     pool::run(task, closure, parts, keepWaiting, context());
-  else
+    isSharing = false;
+  } else {
     task(closure, 0, 1);
+  }
   return isStopped;
+}
+
+/// The check sees the inputs as they were, since it may use them in a call of
+/// its own. They cannot change back while workers use them.
+bool CpuStream::askToStop(bool isLast) {
+  int64_t lines = patchedInputLines();
+  if (lines == 0)
+    return wantsToStop(isLast);
+  if (!isLast && (isSharing || ++skippedChecks <= lines / kLinesPerStopCheck))
+    return false;
+  skippedChecks = 0;
+  exchangeInputs();
+  bool stops = wantsToStop(isLast);
+  exchangeInputs();
+  return stops;
 }
 
 bool CpuStream::mustStop() {
@@ -66,7 +119,7 @@ bool CpuStream::mustStop() {
   if (stops || !stopCheck ||
       (hasWorkers && platform::currentThread() != callerThread))
     return stops;
-  stops = wantsToStop(/*isLast=*/false);
+  stops = askToStop(/*isLast=*/false);
   if (hasWorkers && platform::processId() != callerProcess) {
     fail(RNNEXPORT_STOPPED) << "the stop check forked, and the call's workers "
                                "stayed in the parent";
@@ -80,24 +133,27 @@ bool CpuStream::mustStop() {
 
 bool CpuStream::zeroNullInputs() {
   for (int64_t i = model.stateCount; i < model.argumentCount; ++i) {
-    if (arguments[i].data)
+    if (arguments()[i].data)
       continue;
-    int64_t bytes = byteSize(model.arguments[i], arguments[i].shape);
-    if (!(arguments[i].data = allocate(bytes)))
+    int64_t bytes = byteSize(model.arguments[i], arguments()[i].shape);
+    if (!(arguments()[i].data = allocate(bytes)))
       return false;
-    __builtin_memset(arguments[i].data, 0, bytes);
+    __builtin_memset(arguments()[i].data, 0, bytes);
   }
   return true;
 }
 
-bool CpuStream::execute(rnnexport_tensor *outputs) {
+[[gnu::hot]] bool CpuStream::execute(rnnexport_tensor *outputs) {
   callerOutputs = outputs;
+  // A fork may have cost the stream its threads' memory.
+  if ((model.threadBytes != 0 && !setThreads(threads)) || !bindFixedResults())
+    return false;
   isStopped = false;
   bool succeeded;
   {
     platform::FloatingPointMode modelMode(/*flushes=*/true);
     mode = &modelMode;
-    succeeded = rnnexport_model_run(context(), arguments, results) == 0;
+    succeeded = rnnexport_model_run(context(), arguments(), results()) == 0;
     mode = nullptr;
   }
   if (poolUse == PoolUse::Held)
@@ -108,45 +164,60 @@ bool CpuStream::execute(rnnexport_tensor *outputs) {
   return succeeded && !isStopped && checkUpdates();
 }
 
-void CpuStream::commit(rnnexport_tensor *outputs) {
+[[gnu::hot]] void CpuStream::commit(rnnexport_tensor *outputs) {
   for (int64_t i = 0; i < model.updateCount; ++i) {
     int64_t target = model.results[i].partner;
-    if (target < model.stateCount)
-      commitState(target, results[i].shape);
-    else
-      copyBytes(arguments[target].data, slots[target].storage.pending.data(),
-                slots[target].span.bytes);
+    Slot &slot = slots()[target];
+    if (patchesInput(i)) {
+      slot.marks.clear();
+    } else if (target >= model.stateCount) {
+      copyBytes(arguments()[target].data, slot.storage.pending.data(),
+                slot.span.bytes);
+    } else {
+      // The initial state is in neither buffer, so it leaves no twin behind.
+      if (model.results[i].isPatched)
+        slot.isTwinAlike =
+            arguments()[target].data == slot.storage.current.data();
+      commitState(target, results()[i].shape);
+    }
   }
   publishState();
   for (int64_t i = model.updateCount; i < model.resultCount; ++i, ++outputs) {
-    describe(*outputs, model.results[i], results[i].shape);
+    describe(*outputs, model.results[i], results()[i].shape);
     if (outputs->capacity != 0)
       continue;
-    resultSlots[i].storage.commit();
-    outputs->data = resultSlots[i].storage.current.data();
+    resultSlots()[i].storage.commit();
+    outputs->data = resultSlots()[i].storage.current.data();
   }
 }
 
-rnnexport_status CpuStream::outputShapes(const rnnexport_tensor *inputs,
-                                         rnnexport_tensor *outputs) {
+[[gnu::hot]] rnnexport_status
+CpuStream::outputShapes(const rnnexport_tensor *inputs,
+                        rnnexport_tensor *outputs) {
   if (!bindShapes(inputs) || !checkArray(outputs, outputCount(), "outputs"))
     return failure;
-  bool succeeded = rnnexport_model_shapes(context(), arguments, results) == 0;
-  arena.clear();
+  bool succeeded =
+      rnnexport_model_shapes(context(), arguments(), results()) == 0;
+  if (!model.isBounded)
+    heap.clear();
   if (!succeeded)
     return failure;
   describeOutputs(outputs);
   return RNNEXPORT_OK;
 }
 
-rnnexport_status CpuStream::run(const rnnexport_tensor *inputs,
-                                rnnexport_tensor *outputs) {
+[[gnu::hot]] rnnexport_status CpuStream::run(const rnnexport_tensor *inputs,
+                                             rnnexport_tensor *outputs) {
+  isTrial = false;
   bool succeeded = bindShapes(inputs) &&
                    checkArray(outputs, outputCount(), "outputs") &&
                    bindData(inputs, /*allowNull=*/false) && execute(outputs);
-  arena.clear();
-  if (!succeeded || wantsToStop(/*isLast=*/true))
+  if (!model.isBounded)
+    heap.clear();
+  if (!succeeded || (stopCheck && askToStop(/*isLast=*/true))) {
+    restoreInputs();
     return failure;
+  }
   commit(outputs);
   return RNNEXPORT_OK;
 }
@@ -155,15 +226,15 @@ rnnexport_status CpuStream::run(const rnnexport_tensor *inputs,
 bool CpuStream::reserveResults() {
   for (int64_t i = 0; i < model.resultCount; ++i) {
     int64_t target = model.results[i].partner;
-    Slot &slot = slots[storageFor(i)];
+    Slot &slot = slots()[storageFor(i)];
     Buffer &current = slot.storage.current;
     bool holdsState = i < model.updateCount && target < model.stateCount &&
-                      arguments[target].data == current.data();
-    int64_t bytes = byteSize(model.results[i], results[i].shape);
+                      arguments()[target].data == current.data();
+    int64_t bytes = byteSize(model.results[i], results()[i].shape);
     Buffer *twin = &current;
     if (holdsState && !current.holds(bytes)) {
       // The state moves out first, so that it is never in freed memory.
-      const abi::Tensor &state = arguments[target];
+      const abi::Tensor &state = arguments()[target];
       if (!stageState(target, state.data, state.shape))
         return false;
       commitState(target, state.shape);
@@ -174,17 +245,25 @@ bool CpuStream::reserveResults() {
       return outOfMemory(bytes);
     current.touch();
     slot.storage.pending.touch();
+    slot.marks.storage.touch();
   }
   return true;
 }
 
 rnnexport_status CpuStream::reserve(const rnnexport_tensor *inputs) {
-  bool succeeded = bindShapes(inputs) && bindData(inputs, /*allowNull=*/true) &&
-                   zeroNullInputs() && execute(nullptr) && reserveResults();
-  arena.clear();
+  if (!bindShapes(inputs) || !bindData(inputs, /*allowNull=*/true))
+    return failure;
+  touchPages(block(), blockBytes);
+  threadArena.touch();
+  // After a fork, the ports may have lost their rooms.
+  if (model.isBounded && !hasLostMemory)
+    return RNNEXPORT_OK;
+  isTrial = true;
+  bool succeeded = zeroNullInputs() && execute(nullptr) && reserveResults();
+  heap.clear();
   if (!succeeded)
     return failure;
-  if (arena.reserve())
+  if (heap.reserve())
     return RNNEXPORT_OK;
   fail(RNNEXPORT_OUT_OF_MEMORY) << "cannot reserve the working memory";
   return failure;
@@ -198,6 +277,10 @@ int32_t rnnexport_rt_parallel(abi::Context *context, abi::Task task,
                               void *closure, int64_t maxParts) {
   return reinterpret_cast<CpuStream *>(context)->parallel(task, closure,
                                                           maxParts);
+}
+
+void *rnnexport_rt_thread_arena(abi::Context *context) {
+  return reinterpret_cast<CpuStream *>(context)->threadMemory();
 }
 
 void rnnexport_rt_flush_subnormals(int32_t flushes) {

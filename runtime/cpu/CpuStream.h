@@ -4,7 +4,7 @@
 #define RNNEXPORT_RUNTIME_CPU_CPUSTREAM_H
 
 #include "core/Stream.h"
-#include "cpu/Arena.h"
+#include "cpu/Heap.h"
 #include "platform/System.h"
 
 namespace model_runtime {
@@ -15,6 +15,7 @@ public:
   static CpuStream *create();
   void destroy();
   void forgetMemory();
+  bool setThreads(int64_t limit);
 
   rnnexport_status outputShapes(const rnnexport_tensor *inputs,
                                 rnnexport_tensor *outputs);
@@ -24,8 +25,10 @@ public:
 
   // What generated code calls.
   void *allocate(int64_t bytes);
-  void deallocate(void *block) { arena.deallocate(block); }
+  void deallocate(void *memory);
+  void *threadMemory() const { return threadArena.data(); }
   void *resultMemory(int64_t index, int64_t bytes);
+  void willWrite(int64_t index, void *first, int64_t rank, const int64_t *axes);
   /// These tell whether the call must stop.
   bool parallel(abi::Task task, void *closure, int64_t maxParts);
   bool mustStop();
@@ -33,9 +36,23 @@ public:
 private:
   void takePool();
   bool zeroNullInputs();
+  bool bindFixedResults();
   bool execute(rnnexport_tensor *outputs);
+  [[gnu::noinline]] bool askToStop(bool isLast);
   bool reserveResults();
   void commit(rnnexport_tensor *outputs);
+
+  // Patches.cpp
+  void *beginPatch(int64_t index);
+  /// Whether result `index` is written straight into the caller's input.
+  bool patchesInput(int64_t index) const {
+    return model.results[index].isPatched &&
+           model.results[index].partner >= model.stateCount;
+  }
+  int64_t patchedInputLines() const;
+  /// Gives the patched inputs their old contents, or again their new ones.
+  void exchangeInputs();
+  [[gnu::cold]] void restoreInputs();
 
   enum class PoolUse { Untried, Held, Busy } poolUse;
   /// Who took the pool, if it is held.
@@ -43,7 +60,15 @@ private:
   int callerProcess;
   /// Only the calling thread writes it.
   bool isStopped;
-  Arena arena;
+  /// Whether workers may be at work. Only the calling thread uses it.
+  bool isSharing;
+  /// Whether the model runs only to show how much memory it needs.
+  bool isTrial;
+  bool hasLostMemory;
+  /// The stop checks that have been left out since the last one.
+  int64_t skippedChecks;
+  Heap heap;
+  Buffer threadArena;
 };
 
 } // namespace model_runtime

@@ -27,7 +27,17 @@ bool CudaStream::clearStatus() {
 }
 
 void *CudaStream::allocate(int64_t bytes) {
-  return isReady() ? arena.allocate(queue, bytes) : nullptr;
+  return isReady() ? heap.allocate(queue, bytes) : nullptr;
+}
+
+void *CudaStream::allocateAt(int64_t offset, int64_t bytes) {
+  if (!isReady())
+    return nullptr;
+  // A memory checker has to see where each buffer ends.
+  if (queue.isExact)
+    return allocate(bytes);
+  void *memory = arena.ensure(queue, model.arenaBytes);
+  return memory ? static_cast<char *>(memory) + offset : nullptr;
 }
 
 bool CudaStream::launch(const cuda::Launch &launch) {
@@ -114,6 +124,14 @@ void *CudaStream::resultMemory(int64_t index, int64_t bytes) {
   return slot.storage.pending.ensure(queue, bytes);
 }
 
+bool CudaStream::bindFixedResults() {
+  for (int64_t i = 0; i < model.resultCount; ++i)
+    if (int64_t bytes = model.results[i].bytes;
+        bytes != abi::kDynamic && !(results()[i].data = resultMemory(i, bytes)))
+      return false;
+  return true;
+}
+
 bool CudaStream::bind(const rnnexport_tensor *inputs,
                       rnnexport_tensor *outputs) {
   callerOutputs = outputs;
@@ -123,7 +141,7 @@ bool CudaStream::bind(const rnnexport_tensor *inputs,
 
 bool CudaStream::sendInputs() {
   for (int64_t i = model.stateCount; i < model.argumentCount; ++i) {
-    const abi::Tensor &given = arguments[i];
+    const abi::Tensor &given = arguments()[i];
     abi::Tensor &sent = deviceArguments[i] = given;
     int64_t bytes = byteSize(model.arguments[i], given.shape);
     deviceSlots[i].isOnDevice = false;
@@ -132,7 +150,7 @@ bool CudaStream::sendInputs() {
       return false;
     if (deviceSlots[i].isOnDevice)
       continue;
-    if (!(sent.data = arena.allocate(queue, bytes)) ||
+    if (!(sent.data = heap.allocate(queue, bytes)) ||
         !(given.data ? queue.upload(sent.data, given.data, bytes)
                      : queue.zero(sent.data, bytes)))
       return false;
@@ -151,12 +169,12 @@ bool CudaStream::pauseForCheck(bool isLast) {
 
 bool CudaStream::attempt() {
   wasRefused = false;
-  if (!clearStatus() || !sendInputs())
+  if (!clearStatus() || !sendInputs() || !bindFixedResults())
     return false;
   platform::FloatingPointMode modelMode(/*flushes=*/false);
   mode = &modelMode;
   bool succeeded =
-      rnnexport_model_run(context(), deviceArguments, results) == 0;
+      rnnexport_model_run(context(), deviceArguments, results()) == 0;
   mode = nullptr;
   return succeeded;
 }
@@ -168,7 +186,7 @@ bool CudaStream::execute() {
   // The device now admits fewer blocks, so the model takes its other form.
   while (!(succeeded = attempt()) && wasRefused) {
     queue.abandon();
-    arena.clear(queue);
+    heap.clear(queue);
   }
   // A check that failed on the device came first, and may be the cause.
   if (!succeeded && failure == RNNEXPORT_CHECK_FAILED)
@@ -181,14 +199,14 @@ bool CudaStream::execute() {
 bool CudaStream::fetchResults() {
   for (int64_t i = 0; i < model.resultCount; ++i) {
     int64_t place = storageFor(i);
-    int64_t bytes = byteSize(model.results[i], results[i].shape);
+    int64_t bytes = byteSize(model.results[i], results()[i].shape);
     const rnnexport_tensor *output = callerBuffer(i, bytes);
     bool isGiven = output || i < model.updateCount;
     if (place < model.stateCount ||
         (isGiven ? deviceSlots[place].isOnDevice : isAsync))
       continue;
     void *to =
-        output ? output->data : slots[place].storage.pending.ensure(bytes);
+        output ? output->data : slots()[place].storage.pending.ensure(bytes);
     if (!to)
       return outOfMemory(bytes);
     if (!queue.download(to, deviceSlots[place].storage.pending.data(), bytes))
@@ -202,8 +220,8 @@ bool CudaStream::updateDeviceInputs() {
     int64_t target = storageFor(i);
     const DeviceSlot &slot = deviceSlots[target];
     if (slot.isOnDevice &&
-        !queue.copy(arguments[target].data, slot.storage.pending.data(),
-                    slots[target].span.bytes))
+        !queue.copy(arguments()[target].data, slot.storage.pending.data(),
+                    slots()[target].span.bytes))
       return false;
   }
   return true;
@@ -216,7 +234,7 @@ bool CudaStream::finish(bool succeeded) {
   succeeded = succeeded && queue.settle();
   if (!succeeded)
     queue.abandon();
-  arena.clear(queue);
+  heap.clear(queue);
   queue.end();
   return succeeded;
 }
@@ -225,10 +243,11 @@ void CudaStream::commit() {
   for (int64_t i = 0; i < model.updateCount; ++i) {
     int64_t target = storageFor(i);
     if (target < model.stateCount)
-      commitStateOnDevice(target, results[i].shape);
+      commitStateOnDevice(target, results()[i].shape);
     else if (!deviceSlots[target].isOnDevice)
-      copyBytes(arguments[target].data, slots[target].storage.pending.data(),
-                slots[target].span.bytes);
+      copyBytes(arguments()[target].data,
+                slots()[target].storage.pending.data(),
+                slots()[target].span.bytes);
   }
   describeOutputs(callerOutputs);
   auto hold = [](auto &storage) {
@@ -239,7 +258,7 @@ void CudaStream::commit() {
     int64_t place = storageFor(model.updateCount + i);
     if (callerOutputs[i].capacity == 0)
       callerOutputs[i].data = isAsync ? hold(deviceSlots[place].storage)
-                                      : hold(slots[place].storage);
+                                      : hold(slots()[place].storage);
   }
 }
 
@@ -272,8 +291,9 @@ rnnexport_status CudaStream::outputShapes(const rnnexport_tensor *inputs,
                                           rnnexport_tensor *outputs) {
   if (!bindShapes(inputs) || !checkArray(outputs, outputCount(), "outputs"))
     return failure;
-  bool succeeded = rnnexport_model_shapes(context(), arguments, results) == 0 &&
-                   !cannotBegin;
+  bool succeeded =
+      rnnexport_model_shapes(context(), arguments(), results()) == 0 &&
+      !cannotBegin;
   cannotBegin = false;
   if (queue.hasBegun())
     succeeded = finish(succeeded && waitForChecks());
@@ -288,7 +308,7 @@ bool CudaStream::reserveResults() {
   stateHome = StateHome::Host;
   for (int64_t i = 0; i < model.resultCount; ++i) {
     int64_t place = storageFor(i);
-    int64_t bytes = byteSize(model.results[i], results[i].shape);
+    int64_t bytes = byteSize(model.results[i], results()[i].shape);
     if (!deviceSlots[place].storage.current.ensure(queue, bytes))
       return false;
   }
@@ -305,8 +325,8 @@ rnnexport_status CudaStream::reserve(const rnnexport_tensor *inputs) {
   bool succeeded =
       execute() && waitForChecks() && queue.wait() && reserveResults();
   if (succeeded) {
-    arena.clear(queue);
-    succeeded = arena.reserve(queue);
+    heap.clear(queue);
+    succeeded = heap.reserve(queue);
   }
   return finish(succeeded) ? RNNEXPORT_OK : failure;
 }

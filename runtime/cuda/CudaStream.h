@@ -42,7 +42,8 @@ public:
 
   // What generated code calls.
   void *allocate(int64_t bytes);
-  void deallocate(void *block) { arena.deallocate(queue, block); }
+  void *allocateAt(int64_t offset, int64_t bytes);
+  void deallocate(void *block) { heap.deallocate(queue, block); }
   void *resultMemory(int64_t index, int64_t bytes);
   void *weights() { return isReady() ? queue.device->weights : nullptr; }
   void *status() { return isReady() ? deviceStatus.data() : nullptr; }
@@ -70,6 +71,7 @@ private:
   bool locate(const char *kind, const abi::Port &port, const void *data,
               DeviceSlot &slot);
   bool sendInputs();
+  bool bindFixedResults();
   bool pauseForCheck(bool isLast);
   bool attempt();
   bool execute();
@@ -82,7 +84,9 @@ private:
   bool reserveResults();
 
   cuda::Queue queue;
-  cuda::DeviceArena arena;
+  cuda::DeviceHeap heap;
+  /// Holds the buffers that the compiler has given offsets.
+  cuda::DeviceBuffer arena;
   /// In the order of `slots`.
   DeviceSlot *deviceSlots;
   /// What generated code gets in place of `arguments`.

@@ -34,7 +34,7 @@ void DeviceBuffer::release(Queue &queue) {
 }
 
 /// An allocation adds at most a chunk, and the rest of it.
-bool DeviceArena::makeRoomForRecords(Queue &queue) {
+bool DeviceHeap::makeRoomForRecords(Queue &queue) {
   constexpr auto kSize = int64_t(sizeof(Block));
   if (records.ensure((count + 2) * kSize, /*keep=*/count * kSize))
     return true;
@@ -42,18 +42,18 @@ bool DeviceArena::makeRoomForRecords(Queue &queue) {
   return false;
 }
 
-void DeviceArena::insert(int64_t index, const Block &block) {
+void DeviceHeap::insert(int64_t index, const Block &block) {
   for (int64_t i = count++; i > index; --i)
     blocks()[i] = blocks()[i - 1];
   blocks()[index] = block;
 }
 
-void DeviceArena::erase(int64_t index) {
+void DeviceHeap::erase(int64_t index) {
   for (--count; index < count; ++index)
     blocks()[index] = blocks()[index + 1];
 }
 
-void DeviceArena::mergeWithNext(int64_t index) {
+void DeviceHeap::mergeWithNext(int64_t index) {
   Block *block = blocks() + index;
   if (index + 1 == count || !block->isFree || !block[1].isFree ||
       block[1].startsChunk)
@@ -62,7 +62,7 @@ void DeviceArena::mergeWithNext(int64_t index) {
   erase(index + 1);
 }
 
-bool DeviceArena::addChunk(void *memory, int64_t bytes) {
+bool DeviceHeap::addChunk(void *memory, int64_t bytes) {
   if (!memory)
     return false;
   insert(count, {static_cast<char *>(memory), bytes, true, true});
@@ -71,7 +71,7 @@ bool DeviceArena::addChunk(void *memory, int64_t bytes) {
   return true;
 }
 
-void DeviceArena::releaseFreeChunks(Queue &queue) {
+void DeviceHeap::releaseFreeChunks(Queue &queue) {
   for (int64_t i = count - 1; i >= 0; --i) {
     Block &block = blocks()[i];
     if (!block.isFree || !block.startsChunk ||
@@ -84,7 +84,7 @@ void DeviceArena::releaseFreeChunks(Queue &queue) {
   }
 }
 
-bool DeviceArena::grow(Queue &queue, int64_t bytes) {
+bool DeviceHeap::grow(Queue &queue, int64_t bytes) {
   int64_t larger = max(bytes, max(alignedSize(capacity / 2), kSmallestChunk));
   if (!queue.isExact && addChunk(tryToAllocate(larger), larger))
     return true;
@@ -92,7 +92,7 @@ bool DeviceArena::grow(Queue &queue, int64_t bytes) {
   return addChunk(queue.allocate(bytes), bytes);
 }
 
-void *DeviceArena::allocate(Queue &queue, int64_t bytes) {
+void *DeviceHeap::allocate(Queue &queue, int64_t bytes) {
   if (!isPossible(bytes))
     return queue.allocate(bytes);
   if (!makeRoomForRecords(queue))
@@ -117,7 +117,7 @@ void *DeviceArena::allocate(Queue &queue, int64_t bytes) {
   return block.memory;
 }
 
-void DeviceArena::deallocate(Queue &queue, void *memory) {
+void DeviceHeap::deallocate(Queue &queue, void *memory) {
   int64_t index = count - 1;
   while (index >= 0 && blocks()[index].memory != memory)
     --index;
@@ -132,7 +132,7 @@ void DeviceArena::deallocate(Queue &queue, void *memory) {
     releaseFreeChunks(queue);
 }
 
-void DeviceArena::clear(Queue &queue) {
+void DeviceHeap::clear(Queue &queue) {
   used = 0;
   if (chunkCount == 1 && !queue.isExact) {
     count = 1;
@@ -146,7 +146,7 @@ void DeviceArena::clear(Queue &queue) {
     addChunk(tryToAllocate(total), total);
 }
 
-bool DeviceArena::reserve(Queue &queue) {
+bool DeviceHeap::reserve(Queue &queue) {
   // Smaller inputs can leave other gaps, or take a path with other needs.
   int64_t wanted = 2 * peak + kSmallestChunk;
   if (capacity >= wanted || queue.isExact)
@@ -155,7 +155,7 @@ bool DeviceArena::reserve(Queue &queue) {
   return makeRoomForRecords(queue) && addChunk(queue.allocate(wanted), wanted);
 }
 
-void DeviceArena::release(Queue &queue) {
+void DeviceHeap::release(Queue &queue) {
   for (int64_t i = 0; i < count; ++i)
     if (blocks()[i].startsChunk)
       queue.deallocate(blocks()[i].memory);

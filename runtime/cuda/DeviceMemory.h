@@ -22,9 +22,9 @@ private:
   int64_t capacity;
 };
 
-/// The working memory of a call: a best-fit heap that merges free neighbours,
-/// with its records on the host.
-class DeviceArena {
+/// Holds the buffers whose sizes can change: a best-fit heap that merges free
+/// neighbours, with its records on the host.
+class DeviceHeap {
 public:
   void *allocate(Queue &queue, int64_t bytes);
   void deallocate(Queue &queue, void *memory);

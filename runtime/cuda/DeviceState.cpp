@@ -5,8 +5,6 @@
 
 namespace model_runtime {
 
-static int64_t portCount() { return model.argumentCount + model.resultCount; }
-
 CudaStream *CudaStream::create() {
   auto *stream = static_cast<CudaStream *>(
       Stream::create(sizeof(CudaStream) + portCount() * sizeof(DeviceSlot) +
@@ -30,6 +28,7 @@ void CudaStream::closeDevice() {
     }
     deviceStatus.release(queue);
     arena.release(queue);
+    heap.release(queue);
     queue.end();
   }
   queue.close();
@@ -38,19 +37,20 @@ void CudaStream::closeDevice() {
   for (int64_t i = 0; i < portCount(); ++i)
     deviceSlots[i] = {};
   deviceStatus = {};
-  arena.destroy();
   arena = {};
+  heap.destroy();
+  heap = {};
 }
 
 void CudaStream::destroy() {
   closeDevice();
-  arena.destroy();
+  heap.destroy();
   Stream::destroy();
 }
 
 void CudaStream::forgetMemory() {
   Stream::forgetMemory();
-  arena = {};
+  heap = {};
   queue.forgetBeginning();
   cannotBegin = false;
 }
@@ -80,8 +80,8 @@ bool CudaStream::fetchState() {
   bool wasInUse = isInUse, succeeded = true;
   setInOrder(isInUse, true);
   for (int64_t i = 0; succeeded && i < model.stateCount; ++i) {
-    int64_t bytes = slots[i].span.bytes;
-    void *memory = slots[i].storage.pending.ensure(bytes);
+    int64_t bytes = slots()[i].span.bytes;
+    void *memory = slots()[i].storage.pending.ensure(bytes);
     succeeded = memory ? queue.fetch(memory, deviceArguments[i].data, bytes)
                        : outOfMemory(bytes) != nullptr;
   }
@@ -100,14 +100,14 @@ bool CudaStream::sendState() {
     return true;
   bool hasCopied = false;
   for (int64_t i = 0; i < model.stateCount; ++i) {
-    abi::Tensor &tensor = deviceArguments[i] = arguments[i];
+    abi::Tensor &tensor = deviceArguments[i] = arguments()[i];
     if (tensor.data == model.arguments[i].initial) {
       tensor.data = queue.device->initialState(i);
       continue;
     }
-    int64_t bytes = slots[i].span.bytes;
+    int64_t bytes = slots()[i].span.bytes;
     tensor.data = deviceSlots[i].storage.current.ensure(queue, bytes);
-    if (!tensor.data || !queue.upload(tensor.data, arguments[i].data, bytes))
+    if (!tensor.data || !queue.upload(tensor.data, arguments()[i].data, bytes))
       return false;
     hasCopied = true;
   }
@@ -123,8 +123,8 @@ void CudaStream::commitStateOnDevice(int64_t index, const int64_t *shape) {
   abi::Tensor &tensor = deviceArguments[index];
   tensor.data = deviceSlots[index].storage.current.data();
   copyBytes(tensor.shape, shape, sizeof(tensor.shape));
-  copyBytes(arguments[index].shape, shape, sizeof(tensor.shape));
-  slots[index].span = {tensor.data, byteSize(model.arguments[index], shape)};
+  copyBytes(arguments()[index].shape, shape, sizeof(tensor.shape));
+  slots()[index].span = {tensor.data, byteSize(model.arguments[index], shape)};
 }
 
 void CudaStream::reset() {

@@ -26,6 +26,11 @@ void *rnnexport_rt_weights(abi::Context *context) {
   return streamOf(context)->weights();
 }
 
+void *rnnexport_rt_alloc_at(abi::Context *context, int64_t offset,
+                            int64_t bytes) {
+  return streamOf(context)->allocateAt(offset, bytes);
+}
+
 void *rnnexport_rt_status(abi::Context *context) {
   return streamOf(context)->status();
 }

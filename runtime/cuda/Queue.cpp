@@ -51,7 +51,7 @@ void Queue::close() {
   *this = {};
 }
 
-/// A replay of a graph would go behind the back of the state and the arena.
+/// A replay of a graph would go behind the back of the state and the heap.
 static bool checkNotCapturing(Stream &stream, StreamHandle cudaStream) {
   int capture = kNotCapturing;
   if (!check(stream, driver.cuStreamIsCapturing(cudaStream, &capture),

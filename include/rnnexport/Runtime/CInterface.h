@@ -87,7 +87,7 @@ void MODELNAME_destroy(MODELNAME_stream *stream);
 const char *MODELNAME_error(const MODELNAME_stream *stream);
 
 /* Limits the threads that a call uses. 0 allows every usable core, and 1
- * starts none. */
+ * starts none. It may allocate their working memory. */
 rnnexport_status MODELNAME_set_threads(MODELNAME_stream *stream,
                                        int32_t threads);
 
@@ -120,7 +120,9 @@ rnnexport_status MODELNAME_run(MODELNAME_stream *stream,
 
 /* Sets memory aside for inputs up to these sizes, so that a run on one thread
  * makes no allocation, lock or system call. It tries the model on the inputs,
- * taking null data as zeros, and changes neither them nor the state. */
+ * taking null data as zeros, and changes neither them nor the state. If this
+ * header states a stream's memory, it only checks them and touches each page.
+ */
 rnnexport_status MODELNAME_reserve(MODELNAME_stream *stream,
                                    const rnnexport_tensor *inputs);
 

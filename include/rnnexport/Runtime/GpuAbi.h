@@ -33,6 +33,10 @@ extern "C" {
 /// The device's copy of `rnnexport_model_weights`, aligned as a block is.
 void *rnnexport_rt_weights(model_runtime::abi::Context *context);
 
+/// As `rnnexport_rt_alloc`, for a buffer that has an offset in the arena.
+void *rnnexport_rt_alloc_at(model_runtime::abi::Context *context,
+                            int64_t offset, int64_t bytes);
+
 /// The stream's `DeviceStatus`, on the device. Only a model that has messages
 /// asks for it.
 void *rnnexport_rt_status(model_runtime::abi::Context *context);

@@ -19,8 +19,10 @@ struct Tensor {
   int64_t shape[kMaxRank];
 };
 
-/// One stream's memory, threads and error message.
+/// One stream's memory, threads and error message. On a CPU, the arena in which
+/// the compiler has placed the buffers of fixed size follows it.
 struct Context;
+constexpr int64_t kContextBytes = 1280;
 
 /// One of `parts` shares of some work.
 using Task = void (*)(void *closure, int64_t part, int64_t parts);
@@ -34,8 +36,8 @@ extern "C" {
 // or 1 after a call to `rnnexport_rt_fail`, a null block or an order to stop.
 // Blocks that are still allocated on return are the runtime's to reclaim.
 
-/// Computes the results, and never writes to an argument. Each result is
-/// written to the memory that `rnnexport_rt_result` gives for it.
+/// Computes the results, and never writes to an argument. A result of fixed
+/// size goes to its `data`, and any other where `rnnexport_rt_result` says.
 int32_t rnnexport_model_run(model_runtime::abi::Context *context,
                             const model_runtime::abi::Tensor *arguments,
                             model_runtime::abi::Tensor *results);
@@ -50,12 +52,23 @@ int32_t rnnexport_model_shapes(model_runtime::abi::Context *context,
 // Null means failure, so a block of no bytes is not null.
 
 void *rnnexport_rt_alloc(model_runtime::abi::Context *context, int64_t bytes);
+/// Also takes a buffer in the arena, and does nothing with it.
 void rnnexport_rt_free(model_runtime::abi::Context *context, void *block);
+
+/// A second arena, with `threadBytes` for each thread up to the stream's limit.
+void *rnnexport_rt_thread_arena(model_runtime::abi::Context *context);
 
 /// The memory for result `index`, asked for exactly once in a run that
 /// succeeds. Its shape is filled in by the time that the run returns.
 void *rnnexport_rt_result(model_runtime::abi::Context *context, int64_t index,
                           int64_t bytes);
+
+/// Comes before each write to a result that `isPatched`, whose memory starts
+/// out with its argument's contents. `axes` holds a size and a stride, in
+/// elements, for each axis of the part that starts at `first`.
+void rnnexport_rt_will_write(model_runtime::abi::Context *context,
+                             int64_t index, void *first, int64_t rank,
+                             const int64_t *axes);
 
 /// Records a failed `rnnexport.assert`, with one value for each `{}`.
 void rnnexport_rt_fail(model_runtime::abi::Context *context,

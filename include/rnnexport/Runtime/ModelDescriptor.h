@@ -27,6 +27,17 @@ constexpr int64_t kDynamic = -1;
 /// The `partner` of a port that has none.
 constexpr int64_t kNoPartner = -1;
 
+/// What a stream needs to keep track of one argument or result.
+constexpr int64_t kBytesPerPort = 384;
+
+/// A stream notes which lines of a patched tensor have changed.
+constexpr int64_t kLineBytes = 64;
+/// The size of those notes: a bit for each line, and one for each word of them.
+constexpr int64_t marksBytes(int64_t tensorBytes) {
+  int64_t words = tensorBytes / (64 * kLineBytes) + 1;
+  return (words + words / 64 + 1) * 8;
+}
+
 // The compiler lays these out as pointers followed by 64-bit integers.
 
 /// An argument or result of the lifted entry function.
@@ -38,6 +49,13 @@ struct Port {
   int64_t rank;
   /// The result that updates this argument, or the argument that this updates.
   int64_t partner;
+  /// Its size, if that is fixed, or `kDynamic`.
+  int64_t bytes;
+  /// Whether the result is its partner with some parts overwritten.
+  int64_t isPatched;
+  /// The bytes that come with a stream for this port's value, its next value,
+  /// and its marks. They are multiples of the alignment.
+  int64_t currentRoom, pendingRoom, marksRoom;
   int64_t shape[kMaxRank];
   int64_t initialShape[kMaxRank];
 };
@@ -58,6 +76,10 @@ struct Descriptor {
   int64_t needsDot;
   /// A new stream's thread limit.
   int64_t threads;
+  /// The size of the arena, and each thread's share of the second one.
+  int64_t arenaBytes, threadBytes;
+  /// Whether the arenas and the ports' rooms are all that a call needs.
+  int64_t isBounded;
 };
 
 /// What a model for a GPU has as well.

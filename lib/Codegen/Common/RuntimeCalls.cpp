@@ -1,6 +1,7 @@
 #include "RuntimeCalls.h"
 
 #include "Dialect/Abi/IR/Abi.h"
+#include "Dialect/Abi/IR/MemoryPlan.h"
 #include "Support/Bytes.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 #include "rnnexport/Runtime/Limits.h"
@@ -148,6 +149,48 @@ static Value byteSize(OpBuilder &builder, Location loc, MemRefType type,
   return select(fits, select(isEmpty, number(0), bytes), number(-1));
 }
 
+static Value addressInArena(OpBuilder &builder, memref::AllocOp op,
+                            int64_t offset) {
+  Location loc = op.getLoc();
+  Value context = getEntryParameter(op, rnnabi::kContext);
+  auto advance = [&](Value base, Value bytes) {
+    return LLVM::GEPOp::create(builder, loc, base.getType(),
+                               builder.getI8Type(), base, bytes);
+  };
+  if (!op->hasAttr(rnnabi::kPerThread))
+    return advance(
+        context,
+        constant(builder, loc, model_runtime::abi::kContextBytes + offset));
+  Value arena =
+      callRuntime(builder, loc, "thread_arena", context, context.getType());
+  Value threads =
+      callRuntime(builder, loc, "threads", context, builder.getI64Type());
+  return advance(arena, LLVM::MulOp::create(builder, loc, threads,
+                                            constant(builder, loc, offset)));
+}
+
+/// Stores the numbers in an array on the stack, and gives its address.
+static Value buildNumberArray(OpBuilder &builder, Operation *op,
+                              ValueRange numbers) {
+  Location loc = op->getLoc();
+  Value array;
+  {
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointToStart(
+        getEntryParameter(op, rnnabi::kContext).getParentBlock());
+    array = LLVM::AllocaOp::create(
+        builder, loc, pointerType(builder), builder.getI64Type(),
+        constant(builder, loc, static_cast<int64_t>(numbers.size())));
+  }
+  for (auto [position, number] : llvm::enumerate(numbers))
+    LLVM::StoreOp::create(
+        builder, loc, widen(builder, loc, number),
+        LLVM::GEPOp::create(builder, loc, array.getType(), builder.getI64Type(),
+                            array,
+                            LLVM::GEPArg(static_cast<int32_t>(position))));
+  return array;
+}
+
 namespace {
 /// For ops that yield a dense buffer. They outrank upstream's `malloc` calls.
 template <typename OpT>
@@ -196,7 +239,15 @@ struct LowerAlloc : BufferPattern<memref::AllocOp> {
   LogicalResult
   matchAndRewrite(memref::AllocOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
-    return allocate(op, "alloc", {}, adaptor.getDynamicSizes(), rewriter);
+    auto offset = op->getAttrOfType<IntegerAttr>(rnnabi::kOffset);
+    if (!offset)
+      return allocate(op, "alloc", {}, adaptor.getDynamicSizes(), rewriter);
+    if (rnnabi::targetOf(op).getDevice())
+      return allocate(op, "alloc_at",
+                      {constant(rewriter, op.getLoc(), offset.getInt())},
+                      adaptor.getDynamicSizes(), rewriter);
+    return replaceByBuffer(op, addressInArena(rewriter, op, offset.getInt()),
+                           adaptor.getDynamicSizes(), rewriter);
   }
 };
 
@@ -206,6 +257,12 @@ struct LowerResultBuffer : BufferPattern<rnnabi::ResultBufferOp> {
   LogicalResult
   matchAndRewrite(rnnabi::ResultBufferOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
+    if (op->hasAttr(rnnabi::kFixed)) {
+      Value data = LLVM::LoadOp::create(
+          rewriter, op.getLoc(), pointerType(rewriter),
+          tensorField(rewriter, op, rnnabi::kResults, op.getPosition()));
+      return replaceByBuffer(op, data, {}, rewriter);
+    }
     Value position =
         constant(rewriter, op.getLoc(), op.getPositionAttr().getInt());
     return allocate(op, "result", {position}, adaptor.getDynamicSizes(),
@@ -250,6 +307,30 @@ struct LowerDealloc : BufferPattern<memref::DeallocOp> {
   }
 };
 
+struct LowerWillWrite : ConvertOpToLLVMPattern<rnnabi::WillWriteOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(rnnabi::WillWriteOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Location loc = op.getLoc();
+    MemRefType type = op.getPart().getType();
+    MemRefDescriptor part(adaptor.getPart());
+    SmallVector<Value> axes;
+    for (int64_t axis : llvm::seq(type.getRank()))
+      axes.append(
+          {part.size(rewriter, loc, axis), part.stride(rewriter, loc, axis)});
+    callRuntime(rewriter, loc, "will_write",
+                {getEntryParameter(op, rnnabi::kContext),
+                 constant(rewriter, loc, op.getPositionAttr().getInt()),
+                 part.bufferPtr(rewriter, loc, *getTypeConverter(), type),
+                 constant(rewriter, loc, type.getRank()),
+                 buildNumberArray(rewriter, op, axes)});
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+
 struct LowerResultShape : ConvertOpToLLVMPattern<rnnabi::ResultShapeOp> {
   using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
 
@@ -289,20 +370,7 @@ static void replaceByCheck(RewriterBase &rewriter, Operation *op, Value holds,
   Location loc = op->getLoc();
   Value context = getEntryParameter(op, rnnabi::kContext);
   failUnless(rewriter, loc, holds, [&] {
-    Value array;
-    {
-      OpBuilder::InsertionGuard guard(rewriter);
-      rewriter.setInsertionPointToStart(context.getParentBlock());
-      array = LLVM::AllocaOp::create(
-          rewriter, loc, pointerType(rewriter), rewriter.getI64Type(),
-          constant(rewriter, loc, static_cast<int64_t>(values.size())));
-    }
-    for (auto [position, value] : llvm::enumerate(values))
-      LLVM::StoreOp::create(
-          rewriter, loc, widen(rewriter, loc, value),
-          LLVM::GEPOp::create(rewriter, loc, array.getType(),
-                              rewriter.getI64Type(), array,
-                              LLVM::GEPArg(static_cast<int32_t>(position))));
+    Value array = buildNumberArray(rewriter, op, values);
     callRuntime(rewriter, loc, "fail",
                 {context, internString(rewriter, loc, message), array});
   });
@@ -356,8 +424,7 @@ struct LowerPlainAssert : ConvertOpToLLVMPattern<cf::AssertOp> {
 
 void rnnexport::populateRuntimeCallPatterns(const LLVMTypeConverter &converter,
                                             RewritePatternSet &patterns) {
-  patterns
-      .add<LowerAlloc, LowerArgument, LowerAssert, LowerDealloc,
-           LowerPlainAssert, LowerResultBuffer, LowerResultShape, LowerStopIf>(
-          converter);
+  patterns.add<LowerAlloc, LowerArgument, LowerAssert, LowerDealloc,
+               LowerPlainAssert, LowerResultBuffer, LowerResultShape,
+               LowerStopIf, LowerWillWrite>(converter);
 }

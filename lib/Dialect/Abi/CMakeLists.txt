@@ -2,7 +2,8 @@ rnnexport_dialect(Abi rnnabi ATTRIBUTES)
 rnnexport_tablegen(Transforms/Passes.td Transforms/Passes.h.inc -gen-pass-decls -name Abi)
 
 rnnexport_library(RNNExportAbiDialect
-  IR/Abi.cpp)
+  IR/Abi.cpp
+  IR/MemoryPlan.cpp)
 
 rnnexport_library(RNNExportAbiTransforms
   Transforms/KnownTargets.cpp

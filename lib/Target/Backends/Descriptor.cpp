@@ -67,8 +67,11 @@ private:
       initial = data;
       initialShape = port.initial.getType().getShape();
     }
-    SmallVector<int64_t> integers = {port.dtype, int64_t(port.shape.size()),
-                                     port.partner};
+    SmallVector<int64_t> integers = {
+        port.dtype,       int64_t(port.shape.size()),
+        port.partner,     port.bytes,
+        port.isPatched,   port.currentRoom,
+        port.pendingRoom, port.marksRoom};
     for (ArrayRef<int64_t> shape : {ArrayRef(port.shape), initialShape}) {
       llvm::append_range(integers, shape);
       integers.append(abi::kMaxRank - shape.size(), 0);
@@ -98,7 +101,9 @@ void addDescriptor(llvm::Module &module, const Signature &signature,
                       builder.table(signature.results), json},
                      {signature.stateCount, int64_t(signature.arguments.size()),
                       signature.updateCount, int64_t(signature.results.size()),
-                      target.getLevel(), needsDot, threads}));
+                      target.getLevel(), needsDot, threads,
+                      signature.arenaBytes, signature.threadBytes,
+                      signature.streamBytes.has_value()}));
 }
 
 void addDeviceDescriptor(llvm::Module &module, const DeviceCode &code,

@@ -1,6 +1,7 @@
 #include "MachineCode.h"
 
 #include "LLVMTools.h"
+#include "Specialize.h"
 #include "Target/Objects/ObjectLayout.h"
 #include "Target/Objects/Sanitizers.h"
 #include "rnnexport/Runtime/Embedded.h"
@@ -84,7 +85,7 @@ static llvm::Error sanitizeAddresses(llvm::Module &module) {
   return runLLVMPasses(module, "asan", /*machine=*/nullptr);
 }
 
-llvm::Error HostMachine::linkRuntime(llvm::Module &model) const {
+llvm::Error HostMachine::linkRuntime(llvm::Module &model, size_t ports) const {
   StringRef bitcode = embedded::runtime(target.getTriple(), target.getKind());
   if (bitcode.empty())
     return createStringError("there is no runtime for " + target.getName());
@@ -100,6 +101,8 @@ llvm::Error HostMachine::linkRuntime(llvm::Module &model) const {
         !global.hasLocalLinkage() &&
         !global.getName().starts_with(kNamePlaceholder))
       makeInternal(global);
+  if (llvm::Error error = specializeRuntime(model, *machine, ports))
+    return error;
   return kSanitizeModels ? sanitizeAddresses(model) : llvm::Error::success();
 }
 

@@ -22,7 +22,7 @@ public:
   llvm::Error optimize(llvm::Module &model, ArrayRef<StringRef> features) const;
 
   /// Adds the runtime, and hides all but the C interface.
-  llvm::Error linkRuntime(llvm::Module &model) const;
+  llvm::Error linkRuntime(llvm::Module &model, size_t ports) const;
 
   llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
   emit(llvm::Module &module, llvm::CodeGenFileType type) const;

@@ -1,5 +1,6 @@
 #include "Signature.h"
 
+#include "Dialect/Abi/IR/MemoryPlan.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "rnnexport/Dialect/RNNExport/IR/EntryAttributes.h"
@@ -158,6 +159,52 @@ FailureOr<Signature> Signature::read(ModuleOp program) {
   return signature;
 }
 
+static int64_t roomFor(int64_t bytes) {
+  return bytes == abi::kDynamic
+             ? 0
+             : int64_t(
+                   llvm::alignTo(std::max<int64_t>(bytes, 1), abi::kAlignment));
+}
+
+void Signature::planStream(ModuleOp program, bool isOnDevice) {
+  auto plan = rnnabi::MemoryPlan::of(program);
+  arenaBytes = plan.arenaBytes;
+  threadBytes = plan.threadBytes;
+  for (Port &port : arguments)
+    port.bytes =
+        rnnabi::fixedBytes(port.shape, abi::kElementTypes[port.dtype].bytes)
+            .value_or(abi::kDynamic);
+  for (auto [port, bytes] : llvm::zip(results, plan.resultBytes))
+    port.bytes = bytes;
+  for (int64_t position : plan.patched)
+    results[position].isPatched = true;
+  if (isOnDevice)
+    return;
+
+  bool isBounded = !plan.needsHeap;
+  for (Port &state : MutableArrayRef(arguments).take_front(stateCount)) {
+    state.currentRoom = state.pendingRoom = roomFor(state.bytes);
+    isBounded &= state.bytes != abi::kDynamic;
+  }
+  for (Port &result : results) {
+    bool isUpdate = result.partner != abi::kNoPartner;
+    Port &holder = isUpdate ? arguments[result.partner] : result;
+    holder.pendingRoom = std::max(holder.pendingRoom, roomFor(result.bytes));
+    // The caller holds an input's current value.
+    if (!isUpdate || holder.initial)
+      holder.currentRoom = holder.pendingRoom;
+    if (result.isPatched && result.bytes != abi::kDynamic)
+      holder.marksRoom = roomFor(abi::marksBytes(result.bytes));
+    isBounded &= result.bytes != abi::kDynamic;
+  }
+  if (!isBounded)
+    return;
+  streamBytes = abi::kContextBytes + arenaBytes;
+  for (const Port &port : llvm::concat<Port>(arguments, results))
+    *streamBytes += abi::kBytesPerPort + port.currentRoom + port.pendingRoom +
+                    port.marksRoom;
+}
+
 static json::Value toJsonString(StringRef text) {
   return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
 }
@@ -191,6 +238,9 @@ std::string Signature::toJson(StringRef target) const {
       {"state", portsToJson(ArrayRef(arguments).take_front(stateCount))}};
   if (structure)
     whole["structure"] = toJsonString(*structure);
+  if (streamBytes)
+    whole["memory"] = json::Object{{"bytes", *streamBytes},
+                                   {"bytes_per_thread", threadBytes}};
   std::string text;
   llvm::raw_string_ostream(text) << json::Value(std::move(whole));
   return text;

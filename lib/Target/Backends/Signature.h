@@ -26,11 +26,19 @@ struct Port {
   int64_t partner = abi::kNoPartner;
   /// Set for state.
   DenseElementsAttr initial;
+
+  // As in `abi::Port`. `Signature::planStream` sets them.
+  int64_t bytes = abi::kDynamic;
+  bool isPatched = false;
+  int64_t currentRoom = 0, pendingRoom = 0, marksRoom = 0;
 };
 
 struct Signature {
   /// Reads the entry function of a lifted program.
   static FailureOr<Signature> read(ModuleOp program);
+
+  /// Settles what memory comes with a stream, once `program` has been lowered.
+  void planStream(ModuleOp program, bool isOnDevice);
 
   /// What a library reports as its signature.
   std::string toJson(StringRef target) const;
@@ -42,6 +50,11 @@ struct Signature {
   int64_t stateCount = 0;
   int64_t updateCount = 0;
   std::optional<std::string> structure;
+
+  int64_t arenaBytes = 0;
+  int64_t threadBytes = 0;
+  /// A stream's size but for its threads' share, if it never needs more.
+  std::optional<int64_t> streamBytes;
 };
 
 } // namespace mlir::rnnexport

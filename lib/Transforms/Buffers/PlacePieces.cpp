@@ -123,6 +123,25 @@ static void writeInPlace(InsertSliceOp op) {
               "the op writes straight into the tensor that it is a piece of");
 }
 
+/// Merging the axes of a slice would take a copy of its own. The place is split
+/// instead.
+static void copySliceStraight(InsertSliceOp op) {
+  auto merge = op.getSource().getDefiningOp<tensor::CollapseShapeOp>();
+  if (!merge || !merge->hasOneUse() || !op.hasUnitStride() ||
+      !merge.getSrc().getDefiningOp<tensor::ExtractSliceOp>() ||
+      !merge.getSrcType().hasStaticShape() || !op.getType().hasStaticShape())
+    return;
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  Value place = tensor::ExtractSliceOp::create(
+      builder, op.getSourceType(), op.getDest(), op.getMixedOffsets(),
+      op.getMixedSizes(), op.getMixedStrides());
+  place = tensor::ExpandShapeOp::create(builder, merge.getSrcType(), place,
+                                        merge.getReassociationIndices());
+  merge.getSrcMutable().set(
+      linalg::CopyOp::create(builder, merge.getSrc(), place).getResult(0));
+  merge->moveBefore(op);
+}
+
 namespace {
 struct PlacePieces : rnnexport::impl::PlacePiecesBase<PlacePieces> {
   void runOnOperation() override {
@@ -135,6 +154,7 @@ struct PlacePieces : rnnexport::impl::PlacePiecesBase<PlacePieces> {
       assembling.insert(op);
       fillOnlyBorder(op);
       writeInPlace(op);
+      copySliceStraight(op);
     }
   }
 };

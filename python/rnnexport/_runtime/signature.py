@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,8 @@ class Signature:
     outputs: tuple[TensorSpec, ...]
     state: tuple[TensorSpec, ...]
     target: str
+    memory_bytes: int | None = field(default=None, compare=False)
+    """All the memory that a stream takes on one thread, or None if its calls decide that."""
 
     def __str__(self) -> str:
         inputs, outputs, state = (
@@ -46,7 +48,9 @@ def read_signature(data: Mapping[str, Any]) -> Signature:
     inputs, outputs, state = (
         tuple(map(_read_spec, data[group])) for group in ("inputs", "outputs", "state")
     )
-    return Signature(inputs, outputs, state, data["target"])
+    memory = data.get("memory")
+    total = None if memory is None else memory["bytes"] + memory["bytes_per_thread"]
+    return Signature(inputs, outputs, state, data["target"], total)
 
 
 def bfloat16() -> np.dtype[Any]:

@@ -39,3 +39,17 @@ func.func @reflection_copies_only_its_border(%x: tensor<100x8xf32>) -> tensor<10
   %y = rnnx.pad %a low[%c2, %c0] high[%c1, %c0] {mode = #rnnx.pad_mode<reflect>} : (tensor<100x8xf32>, index, index, index, index) -> tensor<103x8xf32>
   return %y : tensor<103x8xf32>
 }
+
+// A flattened slice of a cache goes to its place with one copy.
+// CHECK-LABEL: func @shifted
+// CHECK: %[[PLACE:.*]] = tensor.extract_slice %{{.*}}[0] [32]
+// CHECK: %[[ROWS:.*]] = tensor.expand_shape %[[PLACE]]
+// CHECK: linalg.copy ins({{.*}}) outs(%[[ROWS]] :
+func.func @shifted(%old: tensor<4x9xf32>, %x: tensor<32xf32>) -> tensor<64xf32> {
+  %rest = tensor.extract_slice %old[0, 1] [4, 8] [1, 1] : tensor<4x9xf32> to tensor<4x8xf32>
+  %flat = tensor.collapse_shape %rest [[0, 1]] : tensor<4x8xf32> into tensor<32xf32>
+  %empty = tensor.empty() : tensor<64xf32>
+  %half = tensor.insert_slice %flat into %empty[0] [32] [1] : tensor<32xf32> into tensor<64xf32>
+  %new = tensor.insert_slice %x into %half[32] [32] [1] : tensor<32xf32> into tensor<64xf32>
+  return %new : tensor<64xf32>
+}

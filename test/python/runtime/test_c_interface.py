@@ -71,6 +71,23 @@ def test_failed_allocations_and_none_after_reserve(tmp_path, build_program):
     run(build_program("real_time.c", tmp_path / "model.o", wraps))
 
 
+class Branching(Streaming):
+    def forward(self, x):
+        assert x[0, 0, 0] < 10
+        y = super().forward(x)
+        if x[0, 0, 0] > 0:
+            y = y.softmax(-1)
+        return y.cumsum(0), y.argmax(-1)
+
+
+def test_static_sizes_take_the_stated_memory_at_once(tmp_path, build_program):
+    example = (torch.randn(4, 2, 8),)
+    model = rnnexport.compile(Branching().eval(), example, dynamic_shapes=({},), threads=1)
+    model.save(tmp_path / "model.o")
+    stated = f"-DSTATED_BYTES={model.signature.memory_bytes}"
+    run(build_program("fixed_memory.c", tmp_path / "model.o", stated, "-Wl,--wrap=aligned_alloc"))
+
+
 def test_a_stop_check(tmp_path, build_program, compile_model):
     compile_model("spin").save(tmp_path / "spin.o")
     run(build_program("stop_check.c", tmp_path / "spin.o"))

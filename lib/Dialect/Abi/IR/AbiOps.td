@@ -35,6 +35,13 @@ def Abi_ResultShapeOp : Abi_Op<"result_shape", [Abi_TellsRuntime]> {
   let assemblyFormat = "$position `[` $sizes `]` attr-dict";
 }
 
+def Abi_WillWriteOp : Abi_Op<"will_write", [Abi_TellsRuntime]> {
+  let summary = "Announces a write to a part of the patched result at a position";
+  let arguments = (ins I64Attr:$position,
+                       Arg<AnyMemRef, "", [MemRead, MemWrite]>:$part);
+  let assemblyFormat = "$position `,` $part attr-dict `:` type($part)";
+}
+
 def Abi_WorkOp : Abi_Op<"work", [Abi_TellsRuntime]> {
   let summary = "Tells how many operations a call next to it stands for";
   let arguments = (ins Index:$amount);

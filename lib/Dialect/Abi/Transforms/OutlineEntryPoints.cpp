@@ -1,4 +1,5 @@
 #include "Dialect/Abi/IR/Abi.h"
+#include "Dialect/Abi/IR/MemoryPlan.h"
 #include "Dialect/Abi/Transforms/Passes.h"
 #include "ShapeFunction.h"
 #include "Support/ShapeCleanup.h"
@@ -92,6 +93,13 @@ static func::FuncOp outlineRun(ImplicitLocOpBuilder &builder, ModuleOp module,
   }
   run->setAttr(rnnabi::kNextArguments,
                builder.getDenseI64ArrayAttr(nextArguments));
+  int64_t states =
+      llvm::count_if(entry.getArguments(), [&](BlockArgument each) {
+        auto kind = entry.getArgAttrOfType<StringAttr>(each.getArgNumber(),
+                                                       attr::kRole);
+        return kind && !kind.empty() && kind != role::kInput;
+      });
+  run->setAttr(rnnabi::kStateCount, builder.getI64IntegerAttr(states));
   entry.erase();
   return run;
 }

@@ -58,7 +58,10 @@ void _start() {
   long bytes = long(input.shape[0] * input.shape[1] * input.shape[2]) * 4;
   input.data = rnnexport_rt_alloc(nullptr, bytes);
   call(kRead, 0, input.data, bytes);
-  int32_t status = rnnexport_model_run(nullptr, &input, &output);
+  // Nothing reads the context itself, but the arena follows it.
+  alignas(kAlignment) static char stream[1 << 20];
+  int32_t status =
+      rnnexport_model_run(reinterpret_cast<Context *>(stream), &input, &output);
   call(kWrite, 1, output.shape, 3 * sizeof(int64_t));
   call(kWrite, 1, result, resultBytes);
   call(kExit, status, nullptr, 0);

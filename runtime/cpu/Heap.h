@@ -1,15 +1,16 @@
 // The heap of a stream on a CPU. Zeroed storage is a valid empty one.
 
-#ifndef RNNEXPORT_RUNTIME_CPU_ARENA_H
-#define RNNEXPORT_RUNTIME_CPU_ARENA_H
+#ifndef RNNEXPORT_RUNTIME_CPU_HEAP_H
+#define RNNEXPORT_RUNTIME_CPU_HEAP_H
 
 #include <stdint.h>
 
 namespace model_runtime {
 
-/// The working memory of a call: a best-fit heap that merges free neighbours.
-/// Each call starts from an empty heap, so equal calls get equal addresses.
-class Arena {
+/// Holds the buffers whose sizes can change: a best-fit heap that merges free
+/// neighbours. Each call starts from an empty heap, so equal calls get equal
+/// addresses.
+class Heap {
 public:
   void *allocate(int64_t bytes);
   void deallocate(void *memory);
@@ -37,4 +38,4 @@ private:
 
 } // namespace model_runtime
 
-#endif // RNNEXPORT_RUNTIME_CPU_ARENA_H
+#endif // RNNEXPORT_RUNTIME_CPU_HEAP_H

@@ -1,4 +1,4 @@
-#include "cpu/Arena.h"
+#include "cpu/Heap.h"
 
 #include "core/Memory.h"
 #include "platform/Freestanding.h"
@@ -11,7 +11,7 @@ using abi::kAlignment;
 constexpr int64_t kSmallestChunk = int64_t{64} * 1024;
 
 /// Precedes the memory that it describes. A used block of no size ends a chunk.
-struct alignas(kAlignment) Arena::Block {
+struct alignas(kAlignment) Heap::Block {
   /// Includes this header.
   int64_t size;
   Block *before;
@@ -23,13 +23,13 @@ struct alignas(kAlignment) Arena::Block {
   Block *after() { return at(size); }
 };
 
-struct alignas(kAlignment) Arena::Chunk {
+struct alignas(kAlignment) Heap::Chunk {
   Chunk *next;
   /// The total size of the blocks that follow.
   int64_t size;
 };
 
-void Arena::link(Block *block) {
+void Heap::link(Block *block) {
   block->isFree = true;
   block->previousFree = nullptr;
   block->nextFree = freeBlocks;
@@ -38,7 +38,7 @@ void Arena::link(Block *block) {
   freeBlocks = block;
 }
 
-void Arena::unlink(Block *block) {
+void Heap::unlink(Block *block) {
   block->isFree = false;
   (block->previousFree ? block->previousFree->nextFree : freeBlocks) =
       block->nextFree;
@@ -46,7 +46,7 @@ void Arena::unlink(Block *block) {
     block->nextFree->previousFree = block->previousFree;
 }
 
-Arena::Block *Arena::format(Chunk *chunk) {
+Heap::Block *Heap::format(Chunk *chunk) {
   auto *block = reinterpret_cast<Block *>(chunk + 1);
   block->size = chunk->size;
   block->before = nullptr;
@@ -55,7 +55,7 @@ Arena::Block *Arena::format(Chunk *chunk) {
   return block;
 }
 
-Arena::Block *Arena::addChunk(int64_t bytes) {
+Heap::Block *Heap::addChunk(int64_t bytes) {
   auto *chunk = static_cast<Chunk *>(
       allocateFromSystem(int64_t(sizeof(Chunk) + sizeof(Block)) + bytes));
   if (!chunk)
@@ -67,7 +67,7 @@ Arena::Block *Arena::addChunk(int64_t bytes) {
   return format(chunk);
 }
 
-void *Arena::allocate(int64_t bytes) {
+void *Heap::allocate(int64_t bytes) {
   if (!isPossible(bytes))
     return nullptr;
   int64_t size = roundUp(bytes) + int64_t(sizeof(Block));
@@ -98,7 +98,7 @@ void *Arena::allocate(int64_t bytes) {
   return best + 1;
 }
 
-void Arena::deallocate(void *memory) {
+void Heap::deallocate(void *memory) {
   if (!memory)
     return;
   Block *block = static_cast<Block *>(memory) - 1;
@@ -116,7 +116,7 @@ void Arena::deallocate(void *memory) {
   block->after()->before = block;
 }
 
-void Arena::clear() {
+void Heap::clear() {
   if (chunks && chunks->next) {
     // If this fails, the next call grows the heap again.
     int64_t total = capacity;
@@ -129,7 +129,7 @@ void Arena::clear() {
   used = 0;
 }
 
-bool Arena::reserve() {
+bool Heap::reserve() {
   // Smaller inputs can leave other gaps, or take a path with other needs.
   int64_t wanted = 2 * peak + kSmallestChunk;
   if (capacity < wanted) {
@@ -141,7 +141,7 @@ bool Arena::reserve() {
   return true;
 }
 
-void Arena::release() {
+void Heap::release() {
   while (Chunk *chunk = chunks) {
     chunks = chunk->next;
     platform::deallocate(chunk);

@@ -1,19 +1,19 @@
-// Stands in for Arena.cpp in a sanitizer build. Every block comes from the
+// Stands in for Heap.cpp in a sanitizer build. Every block comes from the
 // system, so that AddressSanitizer knows where it ends.
 
 #include "core/Memory.h"
-#include "cpu/Arena.h"
+#include "cpu/Heap.h"
 #include "platform/System.h"
 
 namespace model_runtime {
 
 /// Lies apart from the block that it records.
-struct Arena::Chunk {
+struct Heap::Chunk {
   Chunk *next;
   void *memory;
 };
 
-void *Arena::allocate(int64_t bytes) {
+void *Heap::allocate(int64_t bytes) {
   auto *chunk = static_cast<Chunk *>(allocateFromSystem(sizeof(Chunk)));
   if (!chunk)
     return nullptr;
@@ -22,7 +22,7 @@ void *Arena::allocate(int64_t bytes) {
   return chunk->memory;
 }
 
-void Arena::deallocate(void *memory) {
+void Heap::deallocate(void *memory) {
   Chunk **link = &chunks;
   while (*link && (*link)->memory != memory)
     link = &(*link)->next;
@@ -33,13 +33,13 @@ void Arena::deallocate(void *memory) {
   platform::deallocate(memory);
 }
 
-void Arena::clear() {
+void Heap::clear() {
   while (chunks)
     deallocate(chunks->memory);
 }
 
-bool Arena::reserve() { return true; }
+bool Heap::reserve() { return true; }
 
-void Arena::release() { clear(); }
+void Heap::release() { clear(); }
 
 } // namespace model_runtime
