@@ -11,6 +11,7 @@ import rnnexport
 from rnnexport._errors import SourceLocation
 from rnnexport._explain import Remark
 from rnnexport._importers.findings import Obstacle, PinnedAxis
+from rnnexport._profile import ProfileRow
 from rnnexport._runtime import Signature, TensorSpec
 
 _PAGE = """\
@@ -25,7 +26,7 @@ Every public name of `rnnexport`. The [user guide](guide.md) shows how they work
 {entries}
 """
 # Users meet these in results, and have no need to import them.
-_RECORDS = (Obstacle, PinnedAxis, Remark, Signature, SourceLocation, TensorSpec)
+_RECORDS = (Obstacle, PinnedAxis, ProfileRow, Remark, Signature, SourceLocation, TensorSpec)
 
 
 def groups() -> dict[str, list[Any]]:

@@ -60,6 +60,7 @@ void rnnexport::addBufferStage(OpPassManager &pm, bool useStack) {
   if (useStack)
     functions.addPass(bufferization::createPromoteBuffersToStackPass(
         {/*maxAllocSizeInBytes=*/128, /*maxRankOfAllocatedMemRef=*/0}));
+  pm.addPass(createFreeLocalBuffers());
   bufferization::buildBufferDeallocationPipeline(pm);
   pm.addNestedPass<func::FuncOp>(
       bufferization::createOptimizeAllocationLivenessPass());
@@ -73,5 +74,8 @@ void rnnexport::addBranchStage(OpPassManager &pm) {
   pm.addPass(createLowerAffinePass());
   addCleanup(pm);
   pm.addPass(createPlanMemory());
+  // Last, since the passes before see buffers only within one function.
+  pm.addPass(createSplitFunctions());
+  pm.addPass(createNameFunctions());
   pm.addPass(createSCFToControlFlowPass());
 }

@@ -10,12 +10,15 @@
 using namespace mlir;
 using namespace mlir::rnnexport;
 
-void rnnexport::addCpuStages(OpPassManager &pm, StringRef quantize) {
+void rnnexport::addCpuEntryStages(OpPassManager &pm, StringRef quantize) {
   pm.addPass(createChunkStacks());
   addLayerStage(pm);
   addWeightStage(pm, quantize);
   addLinalgStage(pm, /*scansRows=*/true);
   addEntryStage(pm);
+}
+
+void rnnexport::addCpuCodeStages(OpPassManager &pm, Profiling profiling) {
   pm.addPass(createChooseLayouts());
   pm.addPass(createPackWeights());
   addBufferStage(pm, /*useStack=*/true);
@@ -30,7 +33,11 @@ void rnnexport::addCpuStages(OpPassManager &pm, StringRef quantize) {
   pm.addPass(createNarrowLifetimes());
   pm.addPass(createMarkStepLoops());
   pm.addPass(createFuseBands());
+  if (profiling != Profiling::None)
+    pm.addPass(createInstrument({profiling == Profiling::OneThread}));
+  pm.addPass(createOutlineOps());
   pm.addPass(createLowerProducts());
+  pm.addPass(createShareFunctions());
   pm.addPass(createVectorize());
   pm.addPass(createApproximateMath());
 

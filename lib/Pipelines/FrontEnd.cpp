@@ -1,9 +1,9 @@
 #include "Stages.h"
+#include "Transforms/Passes.h"
 #include "rnnexport/Conversion/Passes.h"
 #include "rnnexport/Dialect/RNNExport/Transforms/Passes.h"
 #include "rnnexport/Pipelines/Pipelines.h"
 
-#include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
@@ -42,7 +42,7 @@ static void addConversions(OpPassManager &pm, bool keepsAsserts,
 }
 
 static void resolveSizes(OpPassManager &pm) {
-  pm.addPass(memref::createResolveRankedShapeTypeResultDimsPass());
+  pm.addPass(createResolveSizes());
   addCleanup(pm);
 }
 

@@ -29,7 +29,8 @@ static void registerPipelines() {
       "rnnexport-lower-to-llvm", "Lower to the LLVM dialect, for a CPU",
       [](OpPassManager &pm, const TargetOption &options) {
         addTargetStage(pm, "cpu", options.target);
-        addCpuStages(pm, /*quantize=*/"");
+        addCpuEntryStages(pm, /*quantize=*/"");
+        addCpuCodeStages(pm, Profiling::None);
       });
   PassPipelineRegistration<>(
       "rnnexport-lower-to-gpu",

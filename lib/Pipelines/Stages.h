@@ -46,8 +46,13 @@ void addBranchStage(OpPassManager &pm);
 
 // Cpu.cpp and Cuda.cpp: the back ends. They take over from `addTargetStage`.
 
+/// Ends with `addEntryStage`.
+void addCpuEntryStages(OpPassManager &pm, StringRef quantize);
+
+enum class Profiling : uint8_t { None, OneThread, Threads };
+
 /// Leaves the LLVM dialect, with the entry points of `Runtime/ModelAbi.h`.
-void addCpuStages(OpPassManager &pm, StringRef quantize);
+void addCpuCodeStages(OpPassManager &pm, Profiling profiling);
 
 /// Leaves one `gpu.module`, and host code that launches its kernels.
 void addCudaKernelStages(OpPassManager &pm, StringRef quantize);

@@ -1,6 +1,7 @@
 rnnexport_library(RNNExportSupport
   Builders.cpp
   Bytes.cpp
+  Folders.cpp
   Index.cpp
   Remarks.cpp
   ShapeCleanup.cpp)

@@ -13,6 +13,7 @@ rnnexport_library(RNNExportTarget COMPILER
   Linkers/ElfLinker.cpp
   Linkers/ElfSharedLibrary.cpp
   Linkers/Linker.cpp
+  Objects/UnnamedFiles.cpp
   Objects/WriteFiles.cpp
   Package.cpp
   LINK RNNExportEmbedded RNNExportPipelines lldELF)

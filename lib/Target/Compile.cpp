@@ -74,10 +74,9 @@ llvm::Error checkTargetName(StringRef name) {
 }
 
 /// `program` is in the LLVM dialect, and holds only the host's code.
-static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-generateObject(ModuleOp program, rnnabi::TargetAttr target,
-               const Backend &backend, const Signature &signature,
-               const CompileOptions &options) {
+static llvm::Expected<ObjectEmitter>
+translate(ModuleOp program, const Backend &backend, const Signature &signature,
+          rnnabi::TargetAttr target, const CompileOptions &options) {
   llvm::Expected<HostMachine> host = HostMachine::create(target);
   if (!host)
     return host.takeError();
@@ -86,12 +85,12 @@ generateObject(ModuleOp program, rnnabi::TargetAttr target,
       LLVM::LLVMDialect::getDataLayoutAttrName(),
       StringAttr::get(program.getContext(),
                       host->dataLayout().getStringRepresentation()));
-  llvm::LLVMContext context;
+  auto context = std::make_unique<llvm::LLVMContext>();
   std::unique_ptr<llvm::Module> model =
-      translateModuleToLLVMIR(program, context, "model");
+      translateModuleToLLVMIR(program, *context, "model");
   // The translation has said why.
   if (!model)
-    return nullptr;
+    return ObjectEmitter();
 
   llvm::StripDebugInfo(*model);
   SmallVector<StringRef> features = rnnabi::usedFeatures(program);
@@ -106,47 +105,84 @@ generateObject(ModuleOp program, rnnabi::TargetAttr target,
   if (llvm::Error error = host->linkRuntime(
           *model, signature.arguments.size() + signature.results.size()))
     return error;
-  return host->emit(*model, llvm::CodeGenFileType::ObjectFile);
+  // The context owns the module from here on.
+  return ObjectEmitter([host = std::move(*host), context = std::move(context),
+                        model = model.release()] {
+    return host.emit(*model, llvm::CodeGenFileType::ObjectFile);
+  });
 }
 
-std::unique_ptr<llvm::MemoryBuffer>
-compileToObject(ModuleOp program, const CompileOptions &options) {
-  auto report = [&](llvm::Error error) {
-    emitError(UnknownLoc::get(program.getContext()),
-              llvm::toString(std::move(error)));
-    return nullptr;
-  };
+static LogicalResult report(ModuleOp program, llvm::Error error) {
+  if (!error)
+    return success();
+  return emitError(UnknownLoc::get(program.getContext()),
+                   llvm::toString(std::move(error)));
+}
+
+/// Leaves one function that holds its weights, in a module with a target.
+static FailureOr<Signature> liftForTarget(ModuleOp program,
+                                          const CompileOptions &options) {
   rnnabi::TargetAttr target;
-  if (llvm::Error error =
-          rnnabi::getKnownTarget(program.getContext(), options.target)
-              .moveInto(target))
-    return report(std::move(error));
+  if (failed(report(program,
+                    rnnabi::getKnownTarget(program.getContext(), options.target)
+                        .moveInto(target))))
+    return failure();
+  if (options.profile && target.getDevice())
+    return report(program, llvm::createStringError(
+                               "only a model for a CPU can be profiled"));
   program->setAttr(rnnabi::kTarget, target);
   if (kSanitizeModels)
     program->setAttr(rnnabi::kSeparateBuffers,
                      UnitAttr::get(program.getContext()));
-
   if (failed(runPasses(program, options, [&](OpPassManager &passes) {
-        passes.addPass(createLoadWeights({options.weightsFolder}));
+        passes.addPass(
+            createLoadWeights({options.weightsFolder, options.weightsFile}));
         passes.addPass(createHideFolders());
         addTargetStage(passes, target.getKind());
       })))
-    return nullptr;
-  FailureOr<Signature> signature = Signature::read(program);
+    return failure();
+  return Signature::read(program);
+}
+
+LogicalResult checkProgram(ModuleOp program, const CompileOptions &options,
+                           Thoroughness thoroughness) {
+  if (failed(liftForTarget(program, options)))
+    return failure();
+  std::unique_ptr<Backend> backend = Backend::create(rnnabi::targetOf(program));
+  return runPasses(program, options, [&](OpPassManager &passes) {
+    backend->addRefusingPasses(passes, options);
+    if (thoroughness == Thoroughness::Passes)
+      backend->addRemainingPasses(passes, options);
+  });
+}
+
+ObjectEmitter prepareObject(ModuleOp program, const CompileOptions &options) {
+  FailureOr<Signature> signature = liftForTarget(program, options);
   if (failed(signature))
     return nullptr;
+  rnnabi::TargetAttr target = rnnabi::targetOf(program);
   std::unique_ptr<Backend> backend = Backend::create(target);
   if (failed(runPasses(program, options,
                        [&](OpPassManager &passes) {
-                         backend->buildPipeline(
-                             passes,
-                             options.quantize ? options.quantizeFormat : "");
+                         backend->addRefusingPasses(passes, options);
+                         backend->addRemainingPasses(passes, options);
                        })) ||
       failed(backend->takeDeviceCode(program, options.ptxDump)))
     return nullptr;
   signature->planStream(program, /*isOnDevice=*/bool(target.getDevice()));
-  auto object = generateObject(program, target, *backend, *signature, options);
-  return object ? std::move(*object) : report(object.takeError());
+  ObjectEmitter emit;
+  std::ignore = report(
+      program,
+      translate(program, *backend, *signature, target, options).moveInto(emit));
+  return emit;
+}
+
+std::unique_ptr<llvm::MemoryBuffer>
+compileToObject(ModuleOp program, const CompileOptions &options) {
+  std::unique_ptr<llvm::MemoryBuffer> object;
+  if (ObjectEmitter emit = prepareObject(program, options))
+    std::ignore = report(program, emit().moveInto(object));
+  return object;
 }
 
 } // namespace mlir::rnnexport

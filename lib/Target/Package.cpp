@@ -68,11 +68,10 @@ llvm::Error checkHeaderBeside(StringRef path) {
                            "away, or choose another name");
 }
 
-llvm::Error writeLibrary(llvm::MemoryBufferRef object, StringRef name,
-                         StringRef path) {
-  std::optional<LibraryKind> kind = libraryKindOf(path);
-  if (!kind)
-    return createStringError(path + " must end in .so, .a or .o");
+/// Gives the library, and leaves its header in `header`.
+static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+package(llvm::MemoryBufferRef object, StringRef name, LibraryKind kind,
+        std::string &header) {
   if (name != toModelName(name))
     return createStringError("'" + name + "' cannot be a model's name");
   const Linker *linker = Linker::forObject(object);
@@ -81,17 +80,31 @@ llvm::Error writeLibrary(llvm::MemoryBufferRef object, StringRef name,
   llvm::Expected<StringRef> signature = linker->signatureIn(object);
   if (!signature)
     return signature.takeError();
-  llvm::Expected<std::string> header = renderHeader(name, *signature);
-  if (!header)
-    return header.takeError();
-  auto library = linker->package(object, *kind, {name, *signature, *header});
+  if (llvm::Error error = renderHeader(name, *signature).moveInto(header))
+    return error;
+  return linker->package(object, kind, {name, *signature, header});
+}
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+makeLibrary(llvm::MemoryBufferRef object, StringRef name, LibraryKind kind) {
+  std::string header;
+  return package(object, name, kind, header);
+}
+
+llvm::Error writeLibrary(llvm::MemoryBufferRef object, StringRef name,
+                         StringRef path) {
+  std::optional<LibraryKind> kind = libraryKindOf(path);
+  if (!kind)
+    return createStringError(path + " must end in .so, .a or .o");
+  std::string header;
+  auto library = package(object, name, *kind, header);
   if (!library)
     return library.takeError();
 
   if (llvm::Error error = checkHeaderBeside(path))
     return error;
   return writeFiles(
-      {{path, (*library)->getBuffer()}, {headerBeside(path), *header}});
+      {{path, (*library)->getBuffer()}, {headerBeside(path), header}});
 }
 
 } // namespace mlir::rnnexport

@@ -2,6 +2,7 @@ rnnexport_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Shared)
 
 rnnexport_library(RNNExportSharedTransforms
   Buffers/ExpandReshapes.cpp
+  Buffers/FreeLocalBuffers.cpp
   Buffers/HoistAllocations.cpp
   Buffers/NarrowLifetimes.cpp
   Buffers/PatchResults.cpp
@@ -13,4 +14,5 @@ rnnexport_library(RNNExportSharedTransforms
   Tensors/CheckTypes.cpp
   Tensors/ChunkStacks.cpp
   Tensors/FuseElementwise.cpp
+  Tensors/ResolveSizes.cpp
   LINK RNNExportAnalysis)

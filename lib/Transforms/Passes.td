@@ -9,6 +9,15 @@ def CheckTypes : SharedPass<"check-types"> {
   let summary = "Refuse the element types that no back end can hold";
 }
 
+def ResolveSizes : SharedPass<"resolve-sizes"> {
+  let summary = "Take the sizes of each op's results from those of its operands";
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect",
+    "::mlir::arith::ArithDialect",
+    "::mlir::tensor::TensorDialect"
+  ];
+}
+
 def ChunkStacks : SharedPass<"chunk-stacks"> {
   let summary = "Run a stack of forward layers a chunk of steps at a time";
   let description = [{
@@ -49,6 +58,14 @@ def PlaceUpdates : SharedPass<"place-updates"> {
 
 def SinkInitializers : SharedPass<"sink-initializers"> {
   let summary = "Give each op that writes its own empty or filled tensor";
+}
+
+def FreeLocalBuffers : SharedPass<"free-local-buffers"> {
+  let summary = "Free the buffers that no loop or branch hands on";
+  let description = [{
+    Each is freed at the end of its block, and marked so that upstream's
+    deallocation leaves it alone.
+  }];
 }
 
 def HoistAllocations : SharedPass<"hoist-allocations"> {

@@ -13,7 +13,7 @@ execute_process(
 # It shares the runtime's binding of the CUDA driver, which it loads on first use.
 set(runtime "${PROJECT_SOURCE_DIR}/runtime")
 Python_add_library(RNNExportPythonNative MODULE WITH_SOABI
-  DLPack.cpp Device.cpp Module.cpp Plan.cpp Stream.cpp Turn.cpp Watch.cpp
+  DLPack.cpp Device.cpp Module.cpp Plan.cpp Sampler.cpp Stream.cpp Turn.cpp Watch.cpp
   "${runtime}/core/Message.cpp" "${runtime}/cuda/DriverApi.cpp"
   "${runtime}/platform/${CMAKE_SYSTEM_NAME}.cpp")
 target_compile_definitions(RNNExportPythonNative PRIVATE
@@ -24,6 +24,8 @@ target_include_directories(RNNExportPythonNative SYSTEM PRIVATE "${numpy_headers
 # Its loops are too short to gain from becoming calls to memset and memcpy.
 target_compile_options(RNNExportPythonNative PRIVATE -O2 -fno-builtin -ffunction-sections
   -Wall -Wextra)
+# An older C library has its timers there.
+target_link_libraries(RNNExportPythonNative PRIVATE rt)
 # Loading the system's libstdc++ first would break a torch that needs a newer one.
 target_link_options(RNNExportPythonNative PRIVATE -static-libstdc++
   LINKER:--exclude-libs,ALL LINKER:--gc-sections)

@@ -3,6 +3,7 @@
 #define RNNEXPORT_IMPORT_NUMPY
 #include "DLPack.h"
 #include "Device.h"
+#include "Sampler.h"
 #include "Stream.h"
 
 #include <algorithm>
@@ -227,6 +228,7 @@ PyMODINIT_FUNC PyInit__native() {
       {"use_torch", useTorch, METH_VARARGS, nullptr},
       {"take_capsule", takeCapsule, METH_O, nullptr},
       {"make_capsule", makeCapsule, METH_VARARGS, nullptr},
+      {"sample", sample, METH_VARARGS, nullptr},
       {}};
   static PyModuleDef definition = {
       PyModuleDef_HEAD_INIT, "_native", {}, -1, functions, {}, {}, {}, {}};

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from rnnexport._api import compile, import_model
     from rnnexport._explain import Report, explain
     from rnnexport._importers.torch.loop_for import loop_for
+    from rnnexport._profile import Profile, profile
     from rnnexport._program import Program
 
 __version__ = "0.1.0"
@@ -34,6 +35,7 @@ __all__ = [
     "Error",
     "InputError",
     "LoadError",
+    "Profile",
     "Program",
     "Report",
     "UnsupportedError",
@@ -43,6 +45,7 @@ __all__ = [
     "import_model",
     "load",
     "loop_for",
+    "profile",
 ]
 
 _DEFERRED = {
@@ -51,6 +54,8 @@ _DEFERRED = {
     "Report": "_explain",
     "explain": "_explain",
     "loop_for": "_importers.torch.loop_for",
+    "Profile": "_profile",
+    "profile": "_profile",
     "Program": "_program",
 }
 

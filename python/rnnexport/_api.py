@@ -6,7 +6,7 @@ import importlib
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +64,7 @@ def compile(
     """
     options = Options(target, threads, quantize, verify)
     request = make_request(args, kwargs, dynamic_shapes, method)
-    return compile_program(_import(source, request), source, request, options)
+    return compile_program(import_program(source, request), source, request, options)
 
 
 def import_model(
@@ -76,10 +76,10 @@ def import_model(
     method: str = "forward",
 ) -> Program:
     """Translate a model to the rnnexport dialect. The arguments are those of `compile`."""
-    return _import(source, make_request(args, kwargs, dynamic_shapes, method))
+    return import_program(source, make_request(args, kwargs, dynamic_shapes, method))
 
 
-def _import(source: Any, request: Request) -> Program:
+def import_program(source: Any, request: Request) -> Program:
     findings = Findings()
     if (program := find_program(source, request, findings)) is None:
         raise UnsupportedError("\n".join(map(str, findings.obstacles)))
@@ -103,6 +103,9 @@ class Options:
         if self.quantize not in (None, *QUANTIZE_FORMATS):
             formats = ", ".join(map(repr, QUANTIZE_FORMATS))
             raise CompileError(f"quantize must be None or one of {formats}, not {self.quantize!r}")
+
+    def for_tool(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("target", "threads", "quantize", "remarks")}
 
 
 def make_request(args: Any, kwargs: Any, dynamic_shapes: Any, method: str) -> Request:
@@ -145,23 +148,41 @@ def compile_program(
     program: Program, source: Any, request: Request, options: Options
 ) -> CompiledModel:
     """The program that `find_program` gave for the other arguments, as native code."""
+    if local := verified(program, source, request, options):
+        return local
+    return build(program, options)
 
-    def build(target: str, quantize: str | None) -> CompiledModel:
-        text, weights, threads = program._text, program._weights, options.threads
-        is_final = (target, quantize) == (options.target, options.quantize)
-        remarks = options.remarks if is_final else None
-        return _compiler.compile_mlir(
-            text, weights, target=target, threads=threads, quantize=quantize, remarks=remarks
-        )
 
+def check_program(program: Program, source: Any, request: Request, options: Options) -> None:
+    """Raises what `compile_program` would, but generates only the code that `verify` runs."""
+    if verified(program, source, request, options):
+        return
+    # A program that we did not import may hold any op, which only a late pass may refuse.
+    needs_all = options.remarks is not None or _recognised(source)[1] == "mlir"
+    _compiler.check_mlir(
+        program._text, program._weights, "passes" if needs_all else "checks", **options.for_tool()
+    )
+
+
+def build(program: Program, options: Options, *, profile: bool = False) -> CompiledModel:
+    return _compiler.compile_mlir(
+        program._text, program._weights, **options.for_tool(), profile=profile
+    )
+
+
+def verified(
+    program: Program, source: Any, request: Request, options: Options
+) -> CompiledModel | None:
+    """Compares with a PyTorch source, and returns the model if it is the one asked for."""
     source, kind = _recognised(source)
-    if options.verify and kind in ("capture", "export", "torchscript"):
-        from rnnexport._verify import net
+    if not options.verify or kind not in ("capture", "export", "torchscript"):
+        return None
+    from rnnexport._verify import net
 
-        net.require_agreement(local := build("cpu", None), source, request)
-        if options.target == "cpu" and options.quantize is None:
-            return local
-    return build(options.target, options.quantize)
+    is_final = options.target == "cpu" and options.quantize is None
+    plain = options if is_final else replace(options, target="cpu", quantize=None, remarks=None)
+    net.require_agreement(local := build(program, plain), source, request)
+    return local if is_final else None
 
 
 def _recognised(source: Any) -> tuple[Any, sources.Kind]:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import tempfile
+import json
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-import safetensors.numpy
 from numpy.typing import NDArray
 
 from rnnexport import _dumps
@@ -16,6 +14,7 @@ from rnnexport._errors import CompileError
 from rnnexport._runtime.library import Library
 from rnnexport._runtime.model import CompiledModel, check_threads
 from rnnexport._tools import Diagnostic, run_tool
+from rnnexport._unnamed import UnnamedFile
 
 WEIGHTS_FILE = "weights.safetensors"
 
@@ -28,34 +27,67 @@ def compile_mlir(
     threads: int | None = None,
     quantize: str | None = None,
     remarks: list[Diagnostic] | None = None,
+    profile: bool = False,
 ) -> CompiledModel:
     """Compiles MLIR, with `weights` in place of any weights file that it names.
 
     The optimization remarks are added to `remarks`, if it is given.
     """
+    options = _options(target, threads, quantize) + _dumps.prepare(text, target)
+    options += ["--profile"] if profile else []
+    # The object is kept so that saving under another name only has to link.
+    with _new_file() as shared:
+        relocatable = _new_file()
+        options += [f"--shared-to={shared.path}", f"--object-to={relocatable.path}"]
+        _run(text, weights, options, remarks, [shared, relocatable])
+        image = shared.path.read_bytes()
+    return CompiledModel(Library(image, relocatable), threads)
+
+
+def check_mlir(
+    text: str,
+    weights: Mapping[str, NDArray[Any]],
+    stop_after: Literal["checks", "passes"],
+    *,
+    target: str = "cpu",
+    threads: int | None = None,
+    quantize: str | None = None,
+    remarks: list[Diagnostic] | None = None,
+) -> None:
+    """Raises what `compile_mlir` would up to that step, and generates no code."""
+    options = _options(target, threads, quantize) + _dumps.prepare(text, target, has_code=False)
+    _run(text, weights, [*options, f"--stop-after={stop_after}"], remarks, [])
+
+
+def _options(target: str, threads: int | None, quantize: str | None) -> list[str]:
     check_threads(threads, CompileError)
     options = [f"--target={target}"] + ([] if threads is None else [f"--threads={threads}"])
-    options += [f"--quantize={quantize}"] if quantize else []
-    options += [] if remarks is None else ["--remarks"]
-    options += [f"--weights={WEIGHTS_FILE}", *_dumps.prepare(text, target)]
+    return options + ([f"--quantize={quantize}"] if quantize else [])
+
+
+def _run(
+    text: str,
+    weights: Mapping[str, NDArray[Any]],
+    options: Sequence[str],
+    remarks: list[Diagnostic] | None,
+    outputs: Sequence[UnnamedFile],
+) -> None:
     diagnostics: list[Diagnostic] = []
-    try:
-        with tempfile.TemporaryDirectory(prefix="rnnexport-") as name:
-            folder = Path(name)
-            source, shared, relocatable = (folder / f"model.{end}" for end in ("mlir", "so", "o"))
-            source.write_text(text, "utf-8")
-            _write_weights(weights, folder / WEIGHTS_FILE)
-            # The object is kept so that saving under another name only has to link.
-            arguments: list[str | Path] = [source, "-o", shared, "-o", relocatable]
-            run_tool("rnnexport-compile", [*arguments, *options], on_diagnostic=diagnostics.append)
-            library = Library(shared.read_bytes(), relocatable.read_bytes())
-    except CompileError as error:
-        raise _naming_weights(error, diagnostics, weights) from error.__cause__
-    except (OSError, safetensors.SafetensorError) as error:
-        raise CompileError(f"cannot write the compiler's temporary files: {error}") from error
+    with file_of_weights(weights) as file:
+        arguments = ["-", f"--weights={WEIGHTS_FILE}", f"--weights-from={file.path}", *options]
+        arguments += [] if remarks is None else ["--remarks"]
+        try:
+            run_tool(
+                "rnnexport-compile",
+                arguments,
+                stdin=text,
+                pass_fds=[each.descriptor for each in (file, *outputs)],
+                on_diagnostic=diagnostics.append,
+            )
+        except CompileError as error:
+            raise _naming_weights(error, diagnostics, weights) from error.__cause__
     if remarks is not None:
         remarks += [each for each in diagnostics if each.taken is not None]
-    return CompiledModel(library, threads)
 
 
 def _naming_weights(
@@ -68,7 +100,33 @@ def _naming_weights(
     return CompileError(f"{error.message}: {', '.join(names)}", error.location) if names else error
 
 
-def _write_weights(weights: Mapping[str, NDArray[Any]], path: Path) -> None:
-    # safetensors writes an array's memory as it lies, whatever its strides.
-    dense = {name: np.require(array, requirements="C") for name, array in weights.items()}
-    safetensors.numpy.save_file(dense, path)
+def _new_file() -> UnnamedFile:
+    try:
+        return UnnamedFile()
+    except OSError as error:
+        raise CompileError(f"cannot make the compiler's temporary files: {error}") from error
+
+
+def file_of_weights(weights: Mapping[str, NDArray[Any]]) -> UnnamedFile:
+    """As safetensors. Its library would need a folder to write in, or two more copies."""
+    entries, start = {}, 0
+    for name, array in weights.items():
+        offsets = [start, start := start + array.nbytes]
+        entries[name] = {"dtype": _dtype_of(array), "shape": array.shape, "data_offsets": offsets}
+    header, file = json.dumps(entries).encode(), _new_file()
+    try:
+        with file.path.open("wb") as out:
+            out.write(len(header).to_bytes(8, "little") + header)
+            for array in weights.values():
+                dense = np.ascontiguousarray(array, array.dtype.newbyteorder("="))
+                out.write(dense.reshape(-1).view(np.uint8).data)
+    except OSError as error:
+        raise CompileError(f"cannot write the compiler's temporary files: {error}") from error
+    return file
+
+
+def _dtype_of(array: NDArray[Any]) -> str:
+    kind = array.dtype
+    return {"bool": "BOOL", "bfloat16": "BF16"}.get(
+        kind.name, f"{kind.kind.upper()}{8 * kind.itemsize}"
+    )

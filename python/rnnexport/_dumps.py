@@ -13,7 +13,7 @@ VARIABLE = "RNNEXPORT_DUMP"
 _OUR_FILES = re.compile(r"\d{2,3}-[\w-]+\.dump\.mlir|model\.ptx")
 
 
-def prepare(program: str, target: str) -> list[str]:
+def prepare(program: str, target: str, *, has_code: bool = True) -> list[str]:
     """The options that make rnnexport-compile dump its stages, if that is asked for.
 
     Its files take the place of the last compilation's.
@@ -29,6 +29,8 @@ def prepare(program: str, target: str) -> list[str]:
         (folder / "00-imported.dump.mlir").write_text(program, "utf-8")
     except OSError as error:
         raise CompileError(f"cannot dump the IR in {folder}: {error.strerror}") from error
+    if not has_code:
+        return [f"--dump-ir={folder}"]
     options = [
         f"--dump-ir={folder}",
         f"--dump-llvm={folder}/model.ll",

@@ -45,7 +45,7 @@ class Report:
     """What `explain` found. Print it to read it."""
 
     unsupported: list[Obstacle]
-    """Every obstacle, with its `location` and `reason`. Empty only if the model compiles."""
+    """Every obstacle, with its `location` and `reason`. Empty if `compile` refuses nothing."""
     pinned: list[PinnedAxis]
     """Each `axis` of an `input` that the model fixes to one `size`, with the `reason`."""
     limits: list[str]
@@ -79,8 +79,9 @@ def explain(
     verify: bool = True,
     remarks: bool = False,
 ) -> Report:
-    """Try `compile` with the same arguments, and report on it.
+    """Report what `compile` would refuse with the same arguments.
 
+    It generates no code, except the library that `verify` compares with a PyTorch source.
     With `remarks`, the report also says what was packed, fused, hoisted, kept on chip or given
     to threads, and why the rest was not. An unreadable file or malformed arguments still raise.
     """
@@ -90,5 +91,5 @@ def explain(
     options = _api.Options(target, threads, quantize, verify, choices if remarks else None)
     with findings.collecting(UnsupportedError, CompileError):
         if (program := _api.find_program(source, request, findings)) is not None:
-            _api.compile_program(program, source, request, options)
+            _api.check_program(program, source, request, options)
     return Report(findings.obstacles, findings.pinned, findings.limits, _by_place(choices))

@@ -6,7 +6,6 @@ import hashlib
 import json
 import os
 import secrets
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,10 +15,11 @@ import ml_dtypes  # noqa: F401 (lets NumPy hold bfloat16 weights)
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from rnnexport._compiler import WEIGHTS_FILE
+from rnnexport._compiler import WEIGHTS_FILE, file_of_weights
 from rnnexport._errors import CompileError, LoadError
 from rnnexport._files import check_companion, replace_files, replace_in_steps
 from rnnexport._tools import run_tool
+from rnnexport._unnamed import UnnamedFile
 
 _ID_KEY = "rnnexport.weights_id"
 
@@ -37,10 +37,8 @@ class Program:
 
     def __str__(self) -> str:
         """MLIR that `rnnexport-opt` reads, weights included."""
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            safetensors.numpy.save_file(self._weights, folder / WEIGHTS_FILE)
-            return _print(self._text, "whole", cwd=folder).content.decode()
+        with file_of_weights(self._weights) as weights:
+            return _print(self._text, "whole", weights=weights).content.decode()
 
     def __repr__(self) -> str:
         return f"<rnnexport.Program with {len(self._weights)} named tensors>"
@@ -92,13 +90,17 @@ def _print(
     weights_file: str = WEIGHTS_FILE,
     weights_id: str | None = None,
     *,
-    cwd: Path | None = None,
+    weights: UnnamedFile | None = None,
 ) -> _Printed:
     """Prints MLIR text or a file again. If it names weights, it now names these."""
     options = [f"--print={form}", f"--weights={weights_file}", "--describe-weights=-"]
     options += [f"--weights-id={weights_id}"] if weights_id else []
+    options += [f"--weights-from={weights.path}"] if weights else []
+    descriptors = [weights.descriptor] if weights else []
     file, text = (source.absolute(), None) if isinstance(source, Path) else (None, source)
-    output = run_tool("rnnexport-compile", [file or "-", *options], stdin=text, cwd=cwd)
+    output = run_tool(
+        "rnnexport-compile", [file or "-", *options], stdin=text, pass_fds=descriptors
+    )
     description, _, content = output.partition(b"\n")
     named = {
         key: None if digits is None else os.fsdecode(bytes.fromhex(digits))

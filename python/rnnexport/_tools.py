@@ -6,13 +6,13 @@ import json
 import os
 import signal
 import subprocess
-import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from rnnexport._errors import CompileError, SourceLocation
+from rnnexport._unnamed import UnnamedFile
 
 Tool = Literal["rnnexport-opt", "rnnexport-compile"]
 
@@ -70,7 +70,6 @@ def run_tool(
     arguments: Sequence[str | os.PathLike[str]],
     *,
     stdin: str | bytes | None = None,
-    cwd: Path | None = None,
     pass_fds: Sequence[int] = (),
     on_diagnostic: Callable[[Diagnostic], None] | None = None,
 ) -> bytes:
@@ -80,18 +79,17 @@ def run_tool(
     rnnexport-compile has them: a failure of rnnexport-opt just quotes its standard error.
     """
     try:
-        with tempfile.NamedTemporaryFile(prefix="rnnexport-", suffix=".jsonl") as records:
-            channel = [f"--diagnostics-json={records.name}"] if tool == "rnnexport-compile" else []
+        with UnnamedFile() as records:
+            own = [f"--diagnostics-json={records.path}", f"--exit-with={os.getpid()}"]
             process = subprocess.run(
-                [find_tool(tool), *channel, *arguments],
+                [find_tool(tool), *(own if tool == "rnnexport-compile" else ()), *arguments],
                 input=stdin.encode() if isinstance(stdin, str) else stdin or b"",
                 capture_output=True,
-                cwd=cwd,
-                pass_fds=pass_fds,
+                pass_fds=[*pass_fds, records.descriptor],
                 check=False,
             )
             # A crash or a full disk may cut the last line short.
-            lines = [line for line in records if line.endswith(b"\n")]
+            lines = records.path.read_bytes().split(b"\n")[:-1]
     except OSError as error:
         raise CompileError(f"cannot run {tool}: {error}") from error
     diagnostics = [Diagnostic.from_json(json.loads(line)) for line in lines]

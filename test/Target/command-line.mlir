@@ -14,8 +14,8 @@
 
 // Bytecode, and text with a byte order mark and CRLF, give the same library.
 // RUN: rnnexport-opt %s --emit-bytecode | rnnexport-compile - -o %t/bytecode.o --name first
-// RUN: printf '\357\273\277' > %t/windows.mlir && sed 's/$/\r/' %s >> %t/windows.mlir
-// RUN: rnnexport-compile %t/windows.mlir -o %t/windows.o --name=first
+// RUN: mkdir %t/crlf && printf '\357\273\277' > %t/crlf/command-line.mlir && sed 's/$/\r/' %s >> %t/crlf/command-line.mlir
+// RUN: rnnexport-compile %t/crlf/command-line.mlir -o %t/windows.o --name=first
 // RUN: cmp %t/first.o %t/bytecode.o && cmp %t/first.o %t/windows.o
 
 // RUN: rnnexport-compile %s -o %t/x.o --target x86-64-v3 --dump-llvm - | FileCheck %s --check-prefix=LLVM

@@ -12,6 +12,7 @@ using llvm::StringRef;
 const char *const CommandLine::usage =
     R"(usage: rnnexport-compile INPUT -o OUTPUT [options]
        rnnexport-compile INPUT --print FORM [options]
+       rnnexport-compile INPUT --stop-after STEP [options]
 
 Compiles a model to a native library, and writes its C header beside it.
 
@@ -29,6 +30,8 @@ Compiles a model to a native library, and writes its C header beside it.
   --dump-ir FOLDER  write the IR after each pass that changed it
   --remarks         say what was packed, fused, hoisted, kept on chip or given
                     to threads, and why the rest was not
+  --stop-after STEP write no library: checks (all that can refuse an imported
+                    model) or passes (all but generating code)
   --diagnostics-json FILE
                     also write each diagnostic as a line of JSON
   --mlir-*          MLIR's own flags, such as --mlir-print-ir-after-all and
@@ -42,15 +45,38 @@ for saved programs:
   --describe-weights FILE
                     write the name and id that INPUT gives, as JSON
 
+for programs that run this one:
+  --weights-from FILE
+                    read the weights there, whichever file INPUT names
+  --shared-to FILE, --object-to FILE
+                    write a .so or a .o into FILE itself, with no header
+  --exit-with PID   end when the parent, whose number this is, does
+  --profile         add the marks and counters that rnnexport profile reads
+
 examples:
   rnnexport-compile vad.mlir -o vad.so
   rnnexport-compile vad.mlir -o libvad.a --name vad --target aarch64 --threads 1
 )";
 
 bool CommandLine::hasCodeOptions() const {
-  return threads != 0 || remarks ||
+  return threads != 0 || remarks || profile || check ||
          !(target + quantize + llvmDump + assemblyDump + ptxDump + irDump)
               .empty();
+}
+
+static bool writesLibrary(const CommandLine &line) {
+  return !line.outputs.empty() || !(line.sharedFile + line.objectFile).empty();
+}
+
+static llvm::Error checkStopping(CommandLine &line, StringRef step) {
+  if (step != "checks" && step != "passes")
+    return createStringError("--stop-after is '" + step +
+                             "', expected checks or passes");
+  if (writesLibrary(line) ||
+      !(line.llvmDump + line.assemblyDump + line.ptxDump).empty())
+    return createStringError("--stop-after generates no code to write");
+  line.check = step == "checks" ? Thoroughness::Checks : Thoroughness::Passes;
+  return llvm::Error::success();
 }
 
 static llvm::Error checkPrinting(CommandLine &line, StringRef form) {
@@ -62,7 +88,7 @@ static llvm::Error checkPrinting(CommandLine &line, StringRef form) {
   if (!line.form)
     return createStringError("--print is '" + form +
                              "', expected text, bytecode or whole");
-  if (!line.outputs.empty() || !line.name.empty() || line.hasCodeOptions())
+  if (writesLibrary(line) || !line.name.empty() || line.hasCodeOptions())
     return createStringError(
         "--print compiles nothing, so it takes no option for compiling");
   return llvm::Error::success();
@@ -72,7 +98,7 @@ static llvm::Error checkValues(CommandLine &line, StringRef threads,
                                StringRef form) {
   if (line.input.empty())
     return createStringError("no input file");
-  if (line.outputs.empty() && form.empty())
+  if (!writesLibrary(line) && form.empty() && !line.check)
     return createStringError("no output file: give one with -o");
   for (const std::string &output : line.outputs)
     if (!libraryKindOf(output))
@@ -99,7 +125,7 @@ static llvm::Error checkValues(CommandLine &line, StringRef threads,
 }
 
 llvm::Error CommandLine::parse(llvm::ArrayRef<char *> arguments) {
-  std::string threadsText, formText, complaint;
+  std::string threadsText, formText, stepText, parentText, complaint;
   auto complain = [&](const llvm::Twine &message) {
     if (complaint.empty())
       complaint = message.str();
@@ -110,8 +136,8 @@ llvm::Error CommandLine::parse(llvm::ArrayRef<char *> arguments) {
       help = true;
       continue;
     }
-    if (argument == "--remarks") {
-      remarks = true;
+    if (argument == "--remarks" || argument == "--profile") {
+      (argument == "--remarks" ? remarks : profile) = true;
       continue;
     }
     if (argument.starts_with("--mlir-")) {
@@ -142,6 +168,11 @@ llvm::Error CommandLine::parse(llvm::ArrayRef<char *> arguments) {
                            .Case("--weights", &weights)
                            .Case("--weights-id", &weightsId)
                            .Case("--describe-weights", &descriptionFile)
+                           .Case("--weights-from", &weightsFile)
+                           .Case("--shared-to", &sharedFile)
+                           .Case("--object-to", &objectFile)
+                           .Case("--stop-after", &stepText)
+                           .Case("--exit-with", &parentText)
                            .Default(nullptr);
     if (!destination) {
       complain("unknown option " + flag);
@@ -157,6 +188,13 @@ llvm::Error CommandLine::parse(llvm::ArrayRef<char *> arguments) {
     return llvm::Error::success();
   if (!complaint.empty())
     return createStringError(complaint);
+  if (!parentText.empty() &&
+      (StringRef(parentText).getAsInteger(10, parent) || parent < 1))
+    return createStringError("--exit-with is '" + parentText +
+                             "', expected the number of a process");
+  if (!stepText.empty())
+    if (llvm::Error error = checkStopping(*this, stepText))
+      return error;
   return checkValues(*this, threadsText, formText);
 }
 

@@ -4,6 +4,7 @@
 #define RNNEXPORT_TOOLS_COMPILE_COMMANDLINE_H
 
 #include "SavedProgram.h"
+#include "rnnexport/Target/Compile.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 
@@ -27,11 +28,14 @@ struct CommandLine {
   std::vector<std::string> outputs;
   /// Each is empty if it was not given.
   std::string target, name, quantize, llvmDump, assemblyDump, ptxDump, irDump,
-      diagnosticsFile, descriptionFile, weights, weightsId;
+      diagnosticsFile, descriptionFile, weights, weightsId, weightsFile,
+      sharedFile, objectFile;
   /// If set, the program is printed and not compiled.
   std::optional<ProgramForm> form;
-  int64_t threads = 0;
-  bool help = false, remarks = false;
+  /// If set, it is checked and not compiled.
+  std::optional<Thoroughness> check;
+  int64_t threads = 0, parent = 0;
+  bool help = false, remarks = false, profile = false;
   /// The `--mlir-*` flags.
   std::vector<const char *> mlirFlags;
 };

@@ -32,12 +32,13 @@ void renameWeights(ModuleOp program, StringRef file, StringRef id) {
 }
 
 LogicalResult printProgram(ModuleOp program, ProgramForm form,
-                           StringRef weightsFolder, raw_ostream &out) {
+                           StringRef weightsFolder, StringRef weightsFile,
+                           raw_ostream &out) {
   if (form == ProgramForm::Bytecode)
     return writeBytecodeToFile(program, out);
   if (form == ProgramForm::Whole) {
     PassManager passes(program->getName());
-    passes.addPass(createLoadWeights({weightsFolder.str()}));
+    passes.addPass(createLoadWeights({weightsFolder.str(), weightsFile.str()}));
     if (failed(passes.run(program)))
       return failure();
   }

@@ -24,7 +24,8 @@ enum class ProgramForm {
 
 /// Reports a failure as a diagnostic.
 LogicalResult printProgram(ModuleOp program, ProgramForm form,
-                           StringRef weightsFolder, raw_ostream &out);
+                           StringRef weightsFolder, StringRef weightsFile,
+                           raw_ostream &out);
 
 } // namespace mlir::rnnexport
 

@@ -17,6 +17,10 @@
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/thread.h"
 
+#include <csignal>
+#include <sys/prctl.h>
+#include <unistd.h>
+
 using namespace mlir;
 using namespace mlir::rnnexport;
 
@@ -40,7 +44,9 @@ private:
   std::string weightsFolder() const;
   OwningOpRef<ModuleOp> read(std::unique_ptr<llvm::MemoryBuffer> source,
                              MLIRContext &context);
-  std::unique_ptr<llvm::MemoryBuffer> compile(ModuleOp program);
+  bool compile(ModuleOp program, ObjectEmitter &emit);
+  bool writeInto(StringRef path, llvm::MemoryBufferRef object,
+                 LibraryKind kind);
   bool package(llvm::MemoryBufferRef object);
   bool processProgram(std::unique_ptr<llvm::MemoryBuffer> source);
 
@@ -79,12 +85,13 @@ OwningOpRef<ModuleOp> Job::read(std::unique_ptr<llvm::MemoryBuffer> source,
   return program;
 }
 
-std::unique_ptr<llvm::MemoryBuffer> Job::compile(ModuleOp program) {
+/// Leaves `emit` null if the program is only to be checked.
+bool Job::compile(ModuleOp program, ObjectEmitter &emit) {
   std::unique_ptr<llvm::raw_fd_ostream> llvmFile, assemblyFile, ptxFile;
   if (!openIfNamed(line.llvmDump, llvmFile) ||
       !openIfNamed(line.assemblyDump, assemblyFile) ||
       !openIfNamed(line.ptxDump, ptxFile))
-    return nullptr;
+    return false;
   PassDumps dumps(line.irDump);
 
   CompileOptions options;
@@ -94,6 +101,8 @@ std::unique_ptr<llvm::MemoryBuffer> Job::compile(ModuleOp program) {
   options.quantize = !line.quantize.empty();
   options.quantizeFormat = line.quantize;
   options.weightsFolder = weightsFolder();
+  options.weightsFile = line.weightsFile;
+  options.profile = line.profile;
   options.llvmDump = llvmFile.get();
   options.assemblyDump = assemblyFile.get();
   options.ptxDump = ptxFile.get();
@@ -103,11 +112,36 @@ std::unique_ptr<llvm::MemoryBuffer> Job::compile(ModuleOp program) {
     if (!line.irDump.empty())
       dumps.watch(passes);
   };
-  auto object = compileToObject(program, options);
-  return check(dumps.check()) ? std::move(object) : nullptr;
+  if (line.check)
+    return succeeded(checkProgram(program, options, *line.check)) &&
+           check(dumps.check());
+  emit = prepareObject(program, options);
+  return check(dumps.check()) && emit;
+}
+
+bool Job::writeInto(StringRef path, llvm::MemoryBufferRef object,
+                    LibraryKind kind) {
+  if (path.empty())
+    return true;
+  std::unique_ptr<llvm::MemoryBuffer> library;
+  std::unique_ptr<llvm::raw_fd_ostream> file;
+  if (!check(makeLibrary(object, toModelName(line.name), kind)
+                 .moveInto(library)) ||
+      !openIfNamed(path, file))
+    return false;
+  *file << library->getBuffer();
+  file->flush();
+  std::error_code code = file->error();
+  file->clear_error();
+  if (code)
+    reporter.report("cannot write " + path + ": " + code.message());
+  return !code;
 }
 
 bool Job::package(llvm::MemoryBufferRef object) {
+  if (!writeInto(line.sharedFile, object, LibraryKind::Shared) ||
+      !writeInto(line.objectFile, object, LibraryKind::Object))
+    return false;
   return llvm::all_of(line.outputs, [&](const std::string &output) {
     std::string name = line.name.empty()
                            ? toModelName(llvm::sys::path::stem(output))
@@ -117,9 +151,9 @@ bool Job::package(llvm::MemoryBufferRef object) {
 }
 
 bool Job::processProgram(std::unique_ptr<llvm::MemoryBuffer> source) {
-  std::unique_ptr<llvm::MemoryBuffer> object;
+  ObjectEmitter emit;
   {
-    // The context keeps every form of the weights, so it goes before linking.
+    // The context keeps every form of the weights, so it goes before the rest.
     DialectRegistry registry;
     registerCompilerDialects(registry);
     MLIRContext context(registry, MLIRContext::Threading::DISABLED);
@@ -132,11 +166,16 @@ bool Job::processProgram(std::unique_ptr<llvm::MemoryBuffer> source) {
     if (!program)
       return false;
     if (line.form)
-      return succeeded(
-          printProgram(*program, *line.form, weightsFolder(), llvm::outs()));
-    object = compile(*program);
+      return succeeded(printProgram(*program, *line.form, weightsFolder(),
+                                    line.weightsFile, llvm::outs()));
+    if (!compile(*program, emit))
+      return false;
   }
-  return object && package(*object);
+  if (!emit)
+    return true;
+  std::unique_ptr<llvm::MemoryBuffer> object;
+  return check(std::exchange(emit, nullptr)().moveInto(object)) &&
+         package(*object);
 }
 
 int Job::run() {
@@ -152,7 +191,7 @@ int Job::run() {
   if (!isObject(**input))
     return processProgram(std::move(*input)) ? 0 : kFailure;
   if (line.hasCodeOptions() || line.form ||
-      !(line.weights + line.descriptionFile).empty()) {
+      !(line.weights + line.weightsFile + line.descriptionFile).empty()) {
     reporter.report(line.input +
                     " is already compiled, so only --name applies");
     return kWrongUsage;
@@ -179,6 +218,12 @@ int main(int argc, char **argv) {
   if (line.help) {
     llvm::outs() << CommandLine::usage;
     return 0;
+  }
+  // The parent may have ended before the kernel was asked.
+  if (line.parent != 0 &&
+      (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != line.parent)) {
+    reporter.report("process " + Twine(line.parent) + " is not the parent");
+    return kFailure;
   }
 
   registerPasses();

@@ -7,6 +7,7 @@
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/IR/OwningOpRef.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/FunctionExtras.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -25,6 +26,11 @@ struct CompileOptions {
   bool quantize = false;
   /// The folder that holds the file named by `rnnexport.weights`.
   std::string weightsFolder = ".";
+  /// If not empty, the file to read in place of that one.
+  std::string weightsFile;
+  /// Whether the code tells a sampler which op it is in, and counts its
+  /// multiply-adds. Only for a CPU.
+  bool profile = false;
   /// Where to print the model's optimised LLVM IR, and its assembly.
   llvm::raw_ostream *llvmDump = nullptr;
   llvm::raw_ostream *assemblyDump = nullptr;
@@ -50,6 +56,23 @@ OwningOpRef<ModuleOp> parseProgram(std::unique_ptr<llvm::MemoryBuffer> source,
 /// and its runtime. Reports a failure as a diagnostic, and returns null.
 std::unique_ptr<llvm::MemoryBuffer>
 compileToObject(ModuleOp program, const CompileOptions &options);
+
+/// The same in two steps. The second needs neither the program nor its context,
+/// which holds every form that the weights have had. Null for a failure.
+using ObjectEmitter = llvm::unique_function<
+    llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>()>;
+ObjectEmitter prepareObject(ModuleOp program, const CompileOptions &options);
+
+enum class Thoroughness {
+  /// Up to the last pass that can refuse a program from one of our importers.
+  Checks,
+  /// All the passes. The later ones refuse foreign ops, and make remarks.
+  Passes
+};
+
+/// Reports what `compileToObject` would, but generates no code.
+LogicalResult checkProgram(ModuleOp program, const CompileOptions &options,
+                           Thoroughness thoroughness);
 
 } // namespace mlir::rnnexport
 

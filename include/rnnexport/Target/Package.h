@@ -5,8 +5,9 @@
 
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
-#include "llvm/Support/MemoryBufferRef.h"
+#include "llvm/Support/MemoryBuffer.h"
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -33,6 +34,11 @@ llvm::Error checkHeaderBeside(llvm::StringRef path);
 /// neither before both are complete.
 llvm::Error writeLibrary(llvm::MemoryBufferRef object, llvm::StringRef name,
                          llvm::StringRef path);
+
+/// The library that `writeLibrary` would write.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+makeLibrary(llvm::MemoryBufferRef object, llvm::StringRef name,
+            LibraryKind kind);
 
 } // namespace mlir::rnnexport
 

@@ -3,6 +3,7 @@ rnnexport_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Cpu)
 rnnexport_library(RNNExportCpuCodegen
   Bands/FuseBands.cpp
   Bands/Group.cpp
+  Functions/OutlineOps.cpp
   Layouts/ChooseLayouts.cpp
   Layouts/Reordering.cpp
   Packing/Choice.cpp
@@ -16,6 +17,7 @@ rnnexport_library(RNNExportCpuCodegen
   Products/RegisterTile.cpp
   Products/TileArithmetic.cpp
   Products/Windows.cpp
+  Profile/Instrument.cpp
   Subnormals/Flow.cpp
   Subnormals/KeepSubnormals.cpp
   Subnormals/MarkSubnormals.cpp

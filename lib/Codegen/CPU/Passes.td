@@ -71,6 +71,33 @@ def FuseBands : CpuPass<"fuse-bands"> {
   ];
 }
 
+def Instrument : CpuPass<"instrument"> {
+  let summary = "Have each op tell a sampler its number, and count multiply-adds";
+  let options = [Option<"oneThread", "one-thread", "bool", "true",
+                        "Tell apart the ops in a task, which takes one thread">];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect",
+    "::mlir::arith::ArithDialect",
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect"
+  ];
+}
+
+def OutlineOps : CpuPass<"outline-ops"> {
+  let summary = "Move long ops and loops to functions of their own";
+  let description = [{
+    In a function or a loop with many ops, all but the tiniest move. A loop with
+    few ops moves as a whole, so that its steps make no more calls.
+  }];
+  let dependentDialects = [
+    "::mlir::rnnexport::rnnabi::AbiDialect",
+    "::mlir::arith::ArithDialect",
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::memref::MemRefDialect"
+  ];
+}
+
 def LowerProducts : CpuPass<"lower-products"> {
   let summary = "Generate register-tiled kernels for packed products";
   let dependentDialects = [

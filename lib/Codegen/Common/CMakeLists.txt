@@ -2,6 +2,10 @@ rnnexport_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name CommonCodegen)
 
 rnnexport_library(RNNExportCommonCodegen
   Closure.cpp
+  Functions/NameFunctions.cpp
+  Functions/Outline.cpp
+  Functions/ShareFunctions.cpp
+  Functions/SplitFunctions.cpp
   LongSums.cpp
   LowerToModelAbi.cpp
   RuntimeCalls.cpp

@@ -35,15 +35,25 @@ Value rnnexport::reserveOnStack(ImplicitLocOpBuilder &builder, Type type) {
       LLVM::ConstantOp::create(builder, builder.getI64Type(), 1));
 }
 
-Value rnnexport::packClosure(ImplicitLocOpBuilder &builder, ValueRange values) {
+Value rnnexport::reserveClosure(ImplicitLocOpBuilder &builder,
+                                TypeRange types) {
+  return reserveOnStack(builder, closureType(builder, types));
+}
+
+void rnnexport::fillClosure(ImplicitLocOpBuilder &builder, Value closure,
+                            ValueRange values) {
   LLVM::LLVMStructType type = closureType(builder, values.getTypes());
   Value fields = LLVM::PoisonOp::create(builder, type);
   for (auto [position, value] : llvm::enumerate(values))
     fields = LLVM::InsertValueOp::create(
         builder, fields, viewAs(builder, type.getBody()[position], value),
         static_cast<int64_t>(position));
-  Value closure = reserveOnStack(builder, type);
   LLVM::StoreOp::create(builder, fields, closure);
+}
+
+Value rnnexport::packClosure(ImplicitLocOpBuilder &builder, ValueRange values) {
+  Value closure = reserveClosure(builder, values.getTypes());
+  fillClosure(builder, closure, values);
   return closure;
 }
 

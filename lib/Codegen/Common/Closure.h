@@ -13,6 +13,11 @@ Value reserveOnStack(ImplicitLocOpBuilder &builder, Type type);
 /// Stores the values on the current function's stack, and returns the address.
 Value packClosure(ImplicitLocOpBuilder &builder, ValueRange values);
 
+/// The two halves of that, for values that another function gives.
+Value reserveClosure(ImplicitLocOpBuilder &builder, TypeRange types);
+void fillClosure(ImplicitLocOpBuilder &builder, Value closure,
+                 ValueRange values);
+
 SmallVector<Value> unpackClosure(ImplicitLocOpBuilder &builder, Value closure,
                                  TypeRange types);
 

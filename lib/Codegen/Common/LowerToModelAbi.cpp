@@ -25,6 +25,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/AsmState.h"
 
 namespace mlir::rnnexport {
 #define GEN_PASS_DEF_LOWERTOMODELABI
@@ -33,6 +34,23 @@ namespace mlir::rnnexport {
 
 using namespace mlir;
 using namespace mlir::rnnexport;
+
+/// A large constant is not copied, since the context never frees the original.
+static std::pair<Attribute, int64_t> asBytes(DenseElementsAttr elements,
+                                             StringRef name) {
+  constexpr int64_t kLargestCopied = 4096;
+  MLIRContext *context = elements.getContext();
+  auto size = static_cast<int64_t>(elements.getRawData().size());
+  if (size <= kLargestCopied || elements.getElementType().isInteger(1)) {
+    std::string bytes = rawBytes(elements);
+    return {StringAttr::get(context, bytes), bytes.size()};
+  }
+  return {DenseResourceElementsAttr::get(
+              RankedTensorType::get(size, IntegerType::get(context, 8)), name,
+              UnmanagedAsmResourceBlob::allocateWithAlign(elements.getRawData(),
+                                                          /*align=*/1)),
+          size};
+}
 
 namespace {
 /// LLVM writes an array of bytes at once, but numbers one by one.
@@ -48,11 +66,11 @@ struct LowerConstantToBytes : ConvertOpToLLVMPattern<memref::GlobalOp> {
     if (!elements || (elements.getElementType().isIndex() &&
                       getTypeConverter()->getIndexTypeBitwidth() != 64))
       return failure();
-    std::string bytes = rawBytes(elements);
+    auto [bytes, size] = asBytes(elements, op.getSymName());
     rewriter.replaceOpWithNewOp<LLVM::GlobalOp>(
-        op, LLVM::LLVMArrayType::get(rewriter.getI8Type(), bytes.size()),
-        /*isConstant=*/true, LLVM::Linkage::Private, op.getSymName(),
-        rewriter.getStringAttr(bytes), model_runtime::abi::kAlignment);
+        op, LLVM::LLVMArrayType::get(rewriter.getI8Type(), size),
+        /*isConstant=*/true, LLVM::Linkage::Private, op.getSymName(), bytes,
+        model_runtime::abi::kAlignment);
     return success();
   }
 };
@@ -92,7 +110,9 @@ static LogicalResult convertToLLVM(ModuleOp module,
   patterns.add<LowerConstantToBytes>(converter, /*benefit=*/2);
   populateRuntimeCallPatterns(converter, patterns);
   populateUpstreamToLLVMPatterns(converter, patterns);
-  populateFuncToLLVMConversionPatterns(converter, patterns);
+  // Otherwise each call would search the module for its callee.
+  SymbolTableCollection symbols;
+  populateFuncToLLVMConversionPatterns(converter, patterns, &symbols);
 
   LLVMConversionTarget target(*module.getContext());
   target.addLegalOp<ModuleOp>();
@@ -101,7 +121,17 @@ static LogicalResult convertToLLVM(ModuleOp module,
   // Without rollback each rewrite is applied at once, which is much faster.
   ConversionConfig config;
   config.allowPatternRollback = false;
-  return applyFullConversion(module, target, std::move(patterns), config);
+  // Upstream's conversion drops this attribute.
+  DenseSet<StringAttr> neverInlined;
+  for (auto function : module.getOps<func::FuncOp>())
+    if (function.getNoInline())
+      neverInlined.insert(function.getSymNameAttr());
+  if (failed(applyFullConversion(module, target, std::move(patterns), config)))
+    return failure();
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>())
+    if (neverInlined.contains(function.getSymNameAttr()))
+      function.setNoInline(true);
+  return success();
 }
 
 void rnnexport::accessBoolsAsBytes(Operation *root) {

@@ -9,6 +9,33 @@ def MarkStepLoops : CommonPass<"mark-step-loops"> {
   let summary = "Tell the program's own loops from those that linalg ops become";
 }
 
+class FunctionsPass<string name> : CommonPass<name> {
+  let dependentDialects = [
+    "::mlir::rnnexport::rnnabi::AbiDialect",
+    "::mlir::arith::ArithDialect",
+    "::mlir::LLVM::LLVMDialect",
+    "::mlir::memref::MemRefDialect"
+  ];
+}
+
+def ShareFunctions : FunctionsPass<"share-functions"> {
+  let summary = "Keep one of each set of equal private functions";
+  let description = [{
+    Functions that differ only in the globals that they read are left as calls
+    of one function, which takes the addresses of those.
+  }];
+}
+
+def SplitFunctions : FunctionsPass<"split-functions"> {
+  let summary = "Cut the long blocks of entry points into functions";
+  let options = [Option<"length", "length", "int64_t", "1000",
+                        "About how many instructions make a section">];
+}
+
+def NameFunctions : CommonPass<"name-functions"> {
+  let summary = "Name each private function after its layer or source line";
+}
+
 def AddStopChecks : CommonPass<"add-stop-checks"> {
   let summary = "Ask the runtime whether to stop, after each millisecond or so";
   let description = [{

@@ -47,6 +47,7 @@ public:
 private:
   Cost visitLoop(Operation *loop, bool isInLoop);
   void payAhead(Operation *op, Value amount, bool isInLoop);
+  void payInBulk(int64_t amount);
   Value pay(Value amount);
   void checkIfUsedUp(Value left);
   void refill();
@@ -56,6 +57,8 @@ private:
   /// Holds the work that is left until the next check. It becomes a register.
   Value budget;
   LocationAttr lastChecked;
+  /// Work outside loops that has been announced, and not yet paid for.
+  int64_t owed = 0;
 };
 } // namespace
 
@@ -112,6 +115,13 @@ void Meter::payAhead(Operation *op, Value amount, bool isInLoop) {
     checkIfUsedUp(left);
 }
 
+/// A check for each call would be much of the code of a long model.
+void Meter::payInBulk(int64_t amount) {
+  owed += amount;
+  if (owed >= kWorkPerStopCheck / 4)
+    checkIfUsedUp(pay(Index(builder, std::exchange(owed, 0))));
+}
+
 Cost Meter::visitLoop(Operation *loop, bool isInLoop) {
   Cost trip;
   for (Region &region : loop->getRegions())
@@ -147,7 +157,11 @@ Cost Meter::visit(Block &block, bool isInLoop) {
     if (auto work = dyn_cast<rnnabi::WorkOp>(op)) {
       builder.setLoc(op.getLoc());
       builder.setInsertionPoint(work);
-      payAhead(work, work.getAmount(), isInLoop);
+      std::optional<int64_t> fixed = getConstantIntValue(work.getAmount());
+      if (fixed && !isInLoop)
+        payInBulk(*fixed);
+      else
+        payAhead(work, work.getAmount(), isInLoop);
       work.erase();
       cost.varies = true;
     } else if (isa<LoopLikeOpInterface>(op)) {

@@ -7,10 +7,23 @@
 using namespace mlir;
 using namespace mlir::rnnexport;
 
+/// Empty if weights stay as they are.
+static StringRef narrowFormatOf(const CompileOptions &options) {
+  return options.quantize ? StringRef(options.quantizeFormat) : StringRef();
+}
+
 namespace {
 class CpuBackend : public Backend {
-  void buildPipeline(OpPassManager &pm, StringRef quantize) const override {
-    addCpuStages(pm, quantize);
+  void addRefusingPasses(OpPassManager &pm,
+                         const CompileOptions &options) const override {
+    addCpuEntryStages(pm, narrowFormatOf(options));
+  }
+
+  void addRemainingPasses(OpPassManager &pm,
+                          const CompileOptions &options) const override {
+    addCpuCodeStages(pm, !options.profile       ? Profiling::None
+                         : options.threads == 1 ? Profiling::OneThread
+                                                : Profiling::Threads);
   }
 };
 
@@ -19,8 +32,9 @@ public:
   explicit CudaBackend(rnnabi::CudaAttr chip) : chip(chip) {}
 
 private:
-  void buildPipeline(OpPassManager &pm, StringRef quantize) const override {
-    addCudaKernelStages(pm, quantize);
+  void addRefusingPasses(OpPassManager &pm,
+                         const CompileOptions &options) const override {
+    addCudaKernelStages(pm, narrowFormatOf(options));
     addCudaLLVMStage(pm);
   }
 

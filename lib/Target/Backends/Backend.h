@@ -4,6 +4,7 @@
 #define RNNEXPORT_LIB_TARGET_BACKENDS_BACKEND_H
 
 #include "Dialect/Abi/IR/Abi.h"
+#include "rnnexport/Target/Compile.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "llvm/IR/Module.h"
@@ -18,8 +19,12 @@ public:
   static std::unique_ptr<Backend> create(rnnabi::TargetAttr target);
   virtual ~Backend() = default;
 
-  /// Adds all the passes after `addTargetStage`.
-  virtual void buildPipeline(OpPassManager &pm, StringRef quantize) const = 0;
+  /// Adds the passes after `addTargetStage`, up to the last that can refuse a
+  /// program from one of our importers.
+  virtual void addRefusingPasses(OpPassManager &pm,
+                                 const CompileOptions &options) const = 0;
+  virtual void addRemainingPasses(OpPassManager &pm,
+                                  const CompileOptions &options) const {}
 
   /// Compiles what runs on a device, and leaves only the host's code in
   /// `program`. `dump` may be null.

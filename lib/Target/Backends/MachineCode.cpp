@@ -1,5 +1,6 @@
 #include "MachineCode.h"
 
+#include "Codegen/CPU/Profile/Symbols.h"
 #include "LLVMTools.h"
 #include "Specialize.h"
 #include "Target/Objects/ObjectLayout.h"
@@ -52,7 +53,8 @@ llvm::Error HostMachine::optimize(llvm::Module &model,
   for (llvm::GlobalObject &global : model.global_objects()) {
     StringRef name = global.getName();
     if (global.isDeclaration() || name == "rnnexport_model_run" ||
-        name == "rnnexport_model_shapes" || name == kWeightsSymbol)
+        name == "rnnexport_model_shapes" || name == kWeightsSymbol ||
+        name.starts_with(kProfileSymbol))
       continue;
     makeInternal(global);
     global.setName("model." + name.str());
@@ -99,6 +101,7 @@ llvm::Error HostMachine::linkRuntime(llvm::Module &model, size_t ports) const {
   for (llvm::GlobalObject &global : model.global_objects())
     if (!global.isDeclaration() && !global.hasAppendingLinkage() &&
         !global.hasLocalLinkage() &&
+        !global.getName().starts_with(kProfileSymbol) &&
         !global.getName().starts_with(kNamePlaceholder))
       makeInternal(global);
   if (llvm::Error error = specializeRuntime(model, *machine, ports))
@@ -112,7 +115,8 @@ HostMachine::emit(llvm::Module &module, llvm::CodeGenFileType type) const {
   llvm::raw_svector_ostream stream(bytes);
   llvm::legacy::PassManager passes;
   if (machine->addPassesToEmitFile(passes, stream, nullptr, type))
-    return createStringError("cannot generate code for " + target.getTriple());
+    return createStringError("cannot generate code for " +
+                             machine->getTargetTriple().str());
   passes.run(module);
   return std::make_unique<llvm::SmallVectorMemoryBuffer>(
       std::move(bytes), /*RequiresNullTerminator=*/false);

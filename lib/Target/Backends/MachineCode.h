@@ -24,6 +24,7 @@ public:
   /// Adds the runtime, and hides all but the C interface.
   llvm::Error linkRuntime(llvm::Module &model, size_t ports) const;
 
+  /// This may outlive the target's context.
   llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
   emit(llvm::Module &module, llvm::CodeGenFileType type) const;
 

@@ -118,7 +118,7 @@ llvm::Expected<Bytes> ElfLinker::package(llvm::MemoryBufferRef object,
       std::move(bytes), (name + ".o").str(), /*RequiresNullTerminator=*/false);
 
   if (kind == LibraryKind::Shared)
-    return linkSharedLibrary(*renamed);
+    return linkSharedLibrary(std::move(renamed));
   if (kind == LibraryKind::Object)
     return renamed;
   return llvm::writeArchiveToBuffer(

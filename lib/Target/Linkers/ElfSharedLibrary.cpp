@@ -1,16 +1,15 @@
 #include "ElfSharedLibrary.h"
 
 #include "Target/Objects/Sanitizers.h"
-#include "Target/Objects/WriteFiles.h"
+#include "Target/Objects/UnnamedFiles.h"
 #include "lld/Common/Driver.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/InterfaceStub/ELFObjHandler.h"
 #include "llvm/InterfaceStub/IFSStub.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/CRC.h"
 #include "llvm/Support/EndianStream.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
+#include "llvm/Support/SmallVectorMemoryBuffer.h"
 
 #include <map>
 #include <mutex>
@@ -49,8 +48,8 @@ std::string makeManifestNote(const Manifest &fields) {
 
 /// Stores the CRC-32 of all that gets loaded. The ELF header is left out,
 /// because `strip` rewrites it.
-static llvm::Error seal(llvm::WritableMemoryBuffer &library) {
-  StringRef bytes = library.MemoryBuffer::getBuffer();
+static llvm::Error seal(llvm::MutableArrayRef<char> library) {
+  StringRef bytes(library.data(), library.size());
   llvm::Expected<ElfFile> file = ElfFile::create(bytes);
   if (!file)
     return file.takeError();
@@ -78,7 +77,7 @@ static llvm::Error seal(llvm::WritableMemoryBuffer &library) {
   if (!place)
     return createStringError("the library has lost its manifest");
   llvm::support::endian::write32le(
-      library.getBufferStart() + (place - bytes.bytes_begin()), checksum);
+      library.data() + (place - bytes.bytes_begin()), checksum);
   return llvm::Error::success();
 }
 
@@ -111,8 +110,8 @@ static StringRef providerOf(StringRef symbol) {
 
 /// Writes stand-ins for the system libraries, which give the linker their
 /// names. Any other undefined symbol then fails the link.
-static llvm::Error writeStubs(llvm::MemoryBufferRef object, StringRef folder,
-                              std::vector<std::string> &paths) {
+static llvm::Error writeStubs(llvm::MemoryBufferRef object,
+                              std::vector<UnnamedFile> &files) {
   auto file = llvm::object::ELF64LEObjectFile::create(object);
   if (!file)
     return file.takeError();
@@ -130,14 +129,20 @@ static llvm::Error writeStubs(llvm::MemoryBufferRef object, StringRef folder,
     stub.Target.Arch = file->getELFFile().getHeader().e_machine;
     stub.Target.BitWidth = llvm::ifs::IFSBitWidthType::IFS64;
     stub.Target.Endianness = llvm::ifs::IFSEndiannessType::Little;
-    paths.push_back((folder + "/" + soname).str());
-    if (llvm::Error error = llvm::ifs::writeBinaryStub(paths.back(), stub))
+    llvm::SmallString<0> bytes;
+    auto write = [&stub = stub](const std::string &path) {
+      return llvm::ifs::writeBinaryStub(path, stub);
+    };
+    if (llvm::Error error = captureOutput(bytes, write))
+      return error;
+    if (llvm::Error error =
+            UnnamedFile::create(bytes).moveInto(files.emplace_back()))
       return error;
   }
   return llvm::Error::success();
 }
 
-static llvm::Error runLinker(llvm::ArrayRef<std::string> inputs,
+static llvm::Error runLinker(llvm::ArrayRef<UnnamedFile> inputs,
                              const std::string &output) {
   std::vector<const char *> arguments = {
       "ld.lld",      "--shared",      "--no-undefined",
@@ -146,8 +151,8 @@ static llvm::Error runLinker(llvm::ArrayRef<std::string> inputs,
       "-o",          output.c_str()};
   if (kSanitizeModels)
     arguments.push_back("-zundefs");
-  for (const std::string &input : inputs)
-    arguments.push_back(input.c_str());
+  for (const UnnamedFile &input : inputs)
+    arguments.push_back(input.path().c_str());
 
   // The linker keeps its state in globals.
   static std::mutex linker;
@@ -160,30 +165,27 @@ static llvm::Error runLinker(llvm::ArrayRef<std::string> inputs,
 }
 
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-linkSharedLibrary(llvm::MemoryBufferRef object) {
-  llvm::SmallString<128> folder;
-  if (std::error_code code =
-          llvm::sys::fs::createUniqueDirectory("rnnexport", folder))
-    return createStringError("cannot make a temporary folder: " +
-                             code.message());
-  llvm::scope_exit cleanUp(
-      [&] { std::ignore = llvm::sys::fs::remove_directories(folder); });
+linkSharedLibrary(std::unique_ptr<llvm::MemoryBuffer> object) {
+  std::vector<UnnamedFile> inputs(1);
+  if (llvm::Error error =
+          UnnamedFile::create(object->getBuffer()).moveInto(inputs.front()))
+    return error;
+  if (llvm::Error error = writeStubs(*object, inputs))
+    return error;
+  // It holds the weights, which are copied often enough.
+  constexpr size_t kRoomForTables = 1 << 20;
+  llvm::SmallVector<char, 0> library;
+  library.reserve(object->getBufferSize() + kRoomForTables);
+  object.reset();
 
-  std::vector<std::string> inputs = {(folder + "/model.o").str()};
-  std::string output = (folder + "/model.so").str();
-  if (llvm::Error error = writeFiles({{inputs.front(), object.getBuffer()}}))
+  if (llvm::Error error = captureOutput(library, [&](const std::string &path) {
+        return runLinker(inputs, path);
+      }))
     return error;
-  if (llvm::Error error = writeStubs(object, folder, inputs))
+  if (llvm::Error error = seal(library))
     return error;
-  if (llvm::Error error = runLinker(inputs, output))
-    return error;
-
-  auto library = llvm::WritableMemoryBuffer::getFile(output);
-  if (!library)
-    return llvm::createFileError(output, library.getError());
-  if (llvm::Error error = seal(**library))
-    return error;
-  return std::move(*library);
+  return std::make_unique<llvm::SmallVectorMemoryBuffer>(
+      std::move(library), /*RequiresNullTerminator=*/false);
 }
 
 } // namespace mlir::rnnexport

@@ -21,7 +21,7 @@ std::string makeManifestNote(const Manifest &manifest);
 
 /// Links an object that has a manifest note, and fills in the checksum.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-linkSharedLibrary(llvm::MemoryBufferRef object);
+linkSharedLibrary(std::unique_ptr<llvm::MemoryBuffer> object);
 
 } // namespace mlir::rnnexport
 

@@ -1,8 +1,10 @@
 #include "WriteFiles.h"
 
+#include "UnnamedFiles.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/raw_ostream.h"
@@ -39,13 +41,22 @@ llvm::Error writeFiles(llvm::ArrayRef<FileContents> files) {
       llvm::sys::DontRemoveFileOnSignal(draft);
     }
   });
+  // The long part is writing, and a process killed then must leave nothing.
+  llvm::SmallVector<llvm::ErrorOr<UnnamedFile>> unnamed;
   for (const FileContents &file : files) {
     if (fs::is_directory(file.path))
       return cannotWrite(file.path, make_error_code(std::errc::is_a_directory));
+    unnamed.push_back(UnnamedFile::createIn(
+        llvm::sys::path::parent_path(file.path), file.bytes));
+  }
+  for (auto [file, written] : llvm::zip_equal(files, unnamed)) {
     // LLVM's own temporary files would take each % in the path for a wildcard.
     unsigned unique = llvm::sys::Process::GetRandomNumber();
     drafts.push_back((file.path + ".tmp" + llvm::Twine(unique)).str());
     llvm::sys::RemoveFileOnSignal(drafts.back());
+    // Some file systems have no unnamed files.
+    if (written && !written->giveName(drafts.back()))
+      continue;
     if (std::error_code code = writeNew(drafts.back(), file.bytes))
       return cannotWrite(file.path, code);
   }

@@ -22,6 +22,9 @@ using Stack = SmallVector<RecurrentOpInterface>;
 /// chunk costs little.
 static constexpr int64_t kRowsPerChunk = 768;
 
+/// Passes take about the square of the number of values that a loop carries.
+static constexpr size_t kTallestStack = 32;
+
 static bool runsForward(RecurrentOpInterface op) {
   return op && op.isLayer() && !op.getReverse() && !op.getLengths();
 }
@@ -36,8 +39,8 @@ static Stack stackEndingAt(RecurrentOpInterface last) {
   for (;;) {
     Value input = stack.front().getInput();
     auto below = input.getDefiningOp<RecurrentOpInterface>();
-    if (!runsForward(below) || !input.hasOneUse() ||
-        below->getBlock() != last->getBlock() ||
+    if (stack.size() == kTallestStack || !runsForward(below) ||
+        !input.hasOneUse() || below->getBlock() != last->getBlock() ||
         llvm::any_of(below->getResults().drop_front().getUsers(),
                      isNeededEarlier))
       return stack;
@@ -176,10 +179,11 @@ static void remarkWhole(Operation *layer, StringRef reason) {
 namespace {
 struct ChunkStacks : rnnexport::impl::ChunkStacksBase<ChunkStacks> {
   void runOnOperation() override {
-    llvm::SetVector<RecurrentOpInterface> layers(
-        llvm::from_range, collectOps<RecurrentOpInterface>(getOperation()));
-    while (!layers.empty()) {
-      RecurrentOpInterface last = layers.pop_back_val();
+    auto layers = collectOps<RecurrentOpInterface>(getOperation());
+    DenseSet<Operation *> taken;
+    for (RecurrentOpInterface last : llvm::reverse(layers)) {
+      if (taken.contains(last))
+        continue;
       if (!runsForward(last)) {
         if (last.isLayer() &&
             last.getInput().getDefiningOp<RecurrentOpInterface>())
@@ -187,7 +191,7 @@ struct ChunkStacks : rnnexport::impl::ChunkStacksBase<ChunkStacks> {
         continue;
       }
       Stack stack = stackEndingAt(last);
-      layers.set_subtract(stack);
+      taken.insert_range(stack);
       if (stack.size() == 1 && !swapAfter(stack))
         continue;
       if (!llvm::all_of(stack, hasDynamicLength)) {

@@ -85,6 +85,8 @@ class Builder:
         """Sees each condition that the example is about to decide, and may raise instead."""
         self.scope = Scope()
         self.location: SourceLocation | None = None
+        self.layer = ""
+        """The name of the module that is running, by which a profile tells layers apart."""
         self.prologue: dict[Hashable, Op] = {}
         self.symbols: dict[str, Symbol] = {}
         self.inputs: list[Input] = []
@@ -122,6 +124,17 @@ def at(location: SourceLocation | str | None) -> Iterator[None]:
         yield
     finally:
         active.location = outer
+
+
+@contextmanager
+def in_layer(name: str | None) -> Iterator[None]:
+    """Attributes ops to the module of that name. None keeps the enclosing one."""
+    active = builder()
+    outer, active.layer = active.layer, name or active.layer
+    try:
+        yield
+    finally:
+        active.layer = outer
 
 
 def unsupported(message: str) -> UnsupportedError:
@@ -172,7 +185,7 @@ def append(
 ) -> Sequence[Ssa]:
     """Emits an op that must not be merged with an earlier one."""
     results = [Ssa(each) for each in types]
-    op = Op(name, operands, results, attributes or {}, regions, builder().location)
+    op = Op(name, operands, results, attributes or {}, regions, builder().location, builder().layer)
     scope().block.ops.append(op)
     return results
 

@@ -8,6 +8,9 @@ from rnnexport._builder import symbolic
 from rnnexport._builder.symbolic import Atom, Size, Sym
 
 _SEARCH_DEPTH = 3
+# Of the facts about one term, only this many of the oldest and of the newest are kept at hand.
+# Trying them all would take the square of a model's depth.
+_FACTS_AT_EACH_END = 12
 Range = tuple[float, float]
 
 
@@ -17,6 +20,7 @@ class Facts:
     def __init__(self) -> None:
         self._equal: dict[Atom, Size] = {}
         self._least: dict[Sym, float] = {}
+        self._sums_with: dict[tuple[symbolic.Monomial, int], tuple[Sym, ...]] = {}
         self._forget_answers()
 
     def _forget_answers(self) -> None:
@@ -27,6 +31,7 @@ class Facts:
     def copy(self) -> Facts:
         facts = Facts()
         facts._equal, facts._least = dict(self._equal), dict(self._least)
+        facts._sums_with = dict(self._sums_with)
         return facts
 
     def resolve(self, size: Size) -> Size:
@@ -86,9 +91,9 @@ class Facts:
         best = max(self._least.get(core, -math.inf), self._sum_of_ranges(core))
         if depth == 0 or len(core.terms) == 1:
             return best
-        for known, least in self._least.items():
-            if len(known.terms) > 1 and not set(known.terms).isdisjoint(core.terms):
-                best = max(best, least + self.lowest(core - known, 0))
+        related = (known for term in core.terms for known in self._sums_with.get(term, ()))
+        for known in dict.fromkeys(related):
+            best = max(best, self._least[known] + self.lowest(core - known, 0))
         linear = [(m[0], c) for m, c in core.terms if len(m) == 1 and m[0].operands]
         if linear:
             atom, coefficient = max(linear, key=lambda term: term[0].depth)
@@ -170,6 +175,10 @@ class Facts:
         if not isinstance(size, Sym):
             return
         scale, core, offset = symbolic.primitive(size)
+        if len(core.terms) > 1 and core not in self._least:
+            for term in core.terms:
+                sums, end = (*self._sums_with.get(term, ()), core), _FACTS_AT_EACH_END
+                self._sums_with[term] = sums[:end] + sums[end:][-end:]
         self._least[core] = max(self._least.get(core, -math.inf), -(offset // scale))
         self._forget_answers()
         if len(core.terms) == 1:

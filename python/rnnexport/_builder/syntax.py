@@ -146,6 +146,7 @@ class Op:
     attributes: Attributes = field(default_factory=dict)
     regions: Sequence[Block] = ()
     location: SourceLocation | None = None
+    layer: str = ""
 
 
 _EFFECTS = ("rnnexport.assert", "rnnexport.set", "rnnexport.write_back")
@@ -212,11 +213,13 @@ def _dictionary(attributes: Attributes) -> str:
     return f"{{{', '.join(entries)}}}"
 
 
-def _location(location: SourceLocation | None) -> str:
+def _location(location: SourceLocation | None, layer: str) -> str:
     if location is None:
         return ""
-    position = f":{location.line}:{location.column}" if location.line else ""
-    return f" loc({quote(location.file)}{position})"
+    if not location.line:
+        return f" loc({quote(location.file)})"
+    line = f"{quote(location.file)}:{location.line}:{location.column}"
+    return f" loc({quote(layer)}({line}))" if layer else f" loc({line})"
 
 
 def _types(values: Sequence[Ssa]) -> str:
@@ -262,4 +265,4 @@ class _Printer:
                 self.op(inner, indent + "  ")
             line = indent + ("})" if region is op.regions[-1] else "}")
         signature = f"{_types(op.operands)} -> {_types(op.results)}"
-        self.lines.append(f"{line} : {signature}{_location(op.location)}")
+        self.lines.append(f"{line} : {signature}{_location(op.location, op.layer)}")

@@ -57,6 +57,11 @@ def explain(options: Namespace) -> bool:
     return not report.unsupported
 
 
+def profile(options: Namespace) -> bool:
+    print(Job(options).profile())
+    return True
+
+
 def run(options: Namespace) -> bool:
     job = Job(options, may_be_library=True)
     _check_destinations(job, filter(None, [options.output]))

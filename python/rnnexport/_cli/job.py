@@ -40,9 +40,14 @@ class Job:
             return rnnexport.import_model(self.path, **self._import_options())
 
     def explain(self) -> rnnexport.Report:
-        with stage(f"importing and compiling {self.path.name}"), self._dumping():
+        with stage(f"importing and checking {self.path.name}"), self._dumping():
             options = self._import_options() | self._compile_options()
             return rnnexport.explain(self.path, **options, remarks=self._options.remarks)
+
+    def profile(self) -> rnnexport.Profile:
+        with stage(f"compiling and profiling {self.path.name}"), self._dumping():
+            options = self._import_options() | self._compile_options()
+            return rnnexport.profile(self.path, **options, seconds=self._options.seconds)
 
     def compile(self) -> rnnexport.CompiledModel:
         if self.kind == "library":

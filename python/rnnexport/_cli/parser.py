@@ -31,6 +31,7 @@ _EXAMPLES = {
     "run": ("run model.so x.npy -o outputs.npz", "run model.onnx x=x.npy state=zeros:2,1,128"),
     "verify": ("verify model.onnx", "verify lstm.pt x.npy --library lstm.so --tolerance 1e-5"),
     "bench": ("bench model.onnx random:100,1,40 --threads 1", "bench model.so inputs.npz"),
+    "profile": ("profile model.onnx random:100,1,40", "profile lstm.pt x.npy --seconds 10"),
     "explain": ("explain model.onnx", "explain lstm.pt random:7,1,40 --remarks"),
 }
 _COMMANDS: dict[str, tuple[Callable[[argparse.Namespace], bool], str]] = {
@@ -39,6 +40,7 @@ _COMMANDS: dict[str, tuple[Callable[[argparse.Namespace], bool], str]] = {
     "run": (commands.run, "call a model or a compiled library once"),
     "verify": (commands.verify, "compare with the source framework at several sizes"),
     "bench": (commands.bench, "time a call, beside the source framework"),
+    "profile": (commands.profile, "show where the time goes, by layer or source line"),
     "explain": (commands.explain, "list all that keeps a model from compiling"),
 }
 
@@ -96,6 +98,9 @@ def _add_options(parser: argparse.ArgumentParser, name: str) -> None:
             add("--library", type=Path, help="check this .so rather than compile MODEL again")
             meaning = "allow errors up to X * (1 + |expected|) (default: by dtype, from 1e-4)"
             add("--tolerance", metavar="X", type=_tolerance, help=meaning)
+        case "profile":
+            meaning = "for how long to call the model (default: 2)"
+            add("--seconds", metavar="S", type=_seconds, default=2.0, help=meaning)
         case "explain":
             meaning = "also say what was done for speed at each line, and why the rest was not"
             add("--remarks", action="store_true", help=meaning)
@@ -110,14 +115,18 @@ def _add_options(parser: argparse.ArgumentParser, name: str) -> None:
             "cuda (sm_80 and later) or cuda:sm_NN"
         )
         add("--target", default="cpu", help=meaning)
-        add("--threads", metavar="N", type=_count, help="the most threads (default: every core)")
+        most = 1 if name == "profile" else None
+        meaning = f"the most threads (default: {most or 'every core'})"
+        add("--threads", metavar="N", type=_count, default=most, help=meaning)
         add("--quantize", choices=QUANTIZE_FORMATS, help="store large weights in this type")
         add("--dump-ir", metavar="FOLDER", type=Path, help="keep the IR after each stage")
     if name == "verify":
         parser.set_defaults(verify=False)
     elif name != "import":
-        meaning = "compare what was compiled with its PyTorch source (default: yes)"
-        add("--verify", action=argparse.BooleanOptionalAction, default=True, help=meaning)
+        usual = name != "profile"
+        meaning = "compare what was compiled with its PyTorch source"
+        meaning += f" (default: {'yes' if usual else 'no'})"
+        add("--verify", action=argparse.BooleanOptionalAction, default=usual, help=meaning)
 
 
 def _path(*suffixes: str) -> Callable[[str], Path]:
@@ -133,6 +142,12 @@ def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a positive integer, not '{text}'")
     return int(text)
+
+
+def _seconds(text: str) -> float:
+    if not re.fullmatch(r"\d+\.?\d*|\.\d+", text) or float(text) == 0:
+        raise argparse.ArgumentTypeError(f"expected a positive number, not '{text}'")
+    return float(text)
 
 
 def _tolerance(text: str) -> float:

@@ -78,3 +78,8 @@ def make_capsule(
     /,
 ) -> object:
     """A DLPack capsule for a dense tensor, which keeps `owner` alive."""
+
+def sample(
+    address: int, tallies: object, work: Callable[[], tuple[int, float]], /
+) -> tuple[int, float]:
+    """Returns `work()`, during which a timer tallies the values of the int64 at the address."""

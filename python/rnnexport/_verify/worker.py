@@ -20,6 +20,7 @@ from multiprocessing.connection import Connection
 from typing import Any, NoReturn, TypeVar
 
 from rnnexport._errors import Error
+from rnnexport._unnamed import end_with_parent
 from rnnexport._verify.engines import Engine, gist
 
 Result = TypeVar("Result")
@@ -78,7 +79,7 @@ class Worker:
         return 0
 
     def _fork(self) -> tuple[int, Connection]:
-        near, far = Pipe()
+        (near, far), parent = Pipe(), os.getpid()
         try:
             # Python warns of any fork beside other threads.
             with self.engine.forking(), warnings.catch_warnings(action="ignore"):
@@ -88,13 +89,14 @@ class Worker:
             raise Error(f"{advice}: {error.strerror}") from error
         if pid == 0:
             near.close()
-            _serve(self.engine, far)
+            _serve(self.engine, far, parent)
         far.close()
         return pid, near
 
 
-def _serve(engine: Engine, connection: Connection) -> NoReturn:
+def _serve(engine: Engine, connection: Connection, parent: int) -> NoReturn:
     try:
+        end_with_parent(parent)
         _isolate()
         is_prepared = False
         while True:

@@ -22,7 +22,7 @@ from rnnexport._tools import run_tool
 
 X = np.random.default_rng(0).normal(size=(5, 2, 4)).astype(np.float32)
 H = np.random.default_rng(1).normal(size=(1, 2, 8)).astype(np.float32)
-COMMANDS = ["compile", "import", "run", "verify", "bench", "explain"]
+COMMANDS = ["compile", "import", "run", "verify", "bench", "profile", "explain"]
 
 
 def save_gru(path, last="Identity", features=4):
@@ -171,6 +171,11 @@ def test_pytorch_files_with_state_and_nested_inputs(cli, name):
 def test_bench_times_both_sides(cli):
     report = cli("bench 'gru é.onnx' random:20,1,4 zeros:1,1,8 --threads 1")
     assert re.search(r"rnnexport +[\d.]+ us.*\nONNX Runtime +[\d.]+ us", report)
+
+
+def test_profile_names_the_node(cli):
+    out = cli("profile 'gru é.onnx' x.npy h.npy --seconds 0.1")
+    assert "GRU node" in out and "of peak" in out
 
 
 def test_explain_fails_on_an_obstacle(cli):

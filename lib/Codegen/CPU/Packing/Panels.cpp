@@ -192,7 +192,8 @@ Panels::Panels(OpBuilder &builder, Contraction &contraction,
           arith::ConstantOp::create(builder, contraction.op.getLoc(),
                                     pack(contraction, format))
               .getResult())),
-      skipsZeros(mayMeetZeroState(contraction, format)) {
+      skipsZeros(mayMeetZeroState(contraction, format)),
+      unpaddedShape{contraction.depth(), contraction.columns()} {
   remarkTaken(
       Choice::Pack, contraction.op.getLoc(),
       llvm::formatv("{0} x {1} weights are packed in panels of {2} columns{3}",
@@ -300,7 +301,11 @@ Value Panels::multiply(ImplicitLocOpBuilder &builder, Value rows,
   Value scales;
   if (format.isDot())
     std::tie(rows, scales) = roundRows(builder, format, rows);
-  return rnncpu::ProductOp::create(builder, out.getType(), rows, constant,
-                                   scales, out, format.encoding, skipsZeros)
-      .getResult();
+  auto product =
+      rnncpu::ProductOp::create(builder, out.getType(), rows, constant, scales,
+                                out, format.encoding, skipsZeros);
+  if (unpaddedShape != format.paddedShape(constant.getType()))
+    product->setAttr(kUnpaddedShape,
+                     builder.getDenseI64ArrayAttr(unpaddedShape));
+  return product.getResult();
 }

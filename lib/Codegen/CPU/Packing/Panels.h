@@ -33,6 +33,7 @@ private:
   PanelFormat format;
   TypedValue<RankedTensorType> constant;
   bool skipsZeros;
+  SmallVector<int64_t> unpaddedShape;
 };
 
 } // namespace mlir::rnnexport

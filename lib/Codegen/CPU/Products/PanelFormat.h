@@ -17,6 +17,9 @@ constexpr int64_t kVectorsPerPanel = 2;
 /// The height of the tile that does the most arithmetic per load.
 constexpr int64_t kTallestTile = 6;
 
+/// On a product whose panels are padded: the depth and columns of its weights.
+constexpr llvm::StringLiteral kUnpaddedShape = "rnncpu.unpadded";
+
 /// A panel is a header, then one line of weights per step along a row. Each
 /// line and each field of the header has one entry per column.
 struct PanelFormat {
@@ -55,6 +58,12 @@ struct PanelFormat {
   bool isInterleaved() const { return encoding == Encoding::BFloat; }
   int64_t linesPerField() const;
   int64_t headerLines() const;
+
+  /// The depth and the columns that these panels have room for.
+  SmallVector<int64_t> paddedShape(ShapedType panels) const {
+    return {(panels.getDimSize(1) - headerLines()) * elementsPerStep(),
+            panels.getDimSize(0) * width()};
+  }
 
   /// The most panels that a tile of `rows` rows has registers for.
   int64_t panelsPerTile(int64_t rows) const;

@@ -53,7 +53,8 @@ struct ProductModel
     buffers.front() =
         withDenseRows(rewriter, cast<ProductOp>(op), buffers.front());
     ProductOp::create(rewriter, op->getLoc(), TypeRange(), buffers,
-                      cast<ProductOp>(op).getProperties());
+                      cast<ProductOp>(op).getProperties(),
+                      op->getDiscardableAttrDictionary().getValue());
     replaceOpWithBufferizedValues(rewriter, op, buffers.back());
     return success();
   }

@@ -126,8 +126,9 @@ static bool isUnobserved(CarryingLoopOpInterface loop, unsigned position) {
   for (Region &region : loop->getRegions()) {
     OpOperand *outgoing = &loop.getCarriedOutgoing(region)[position];
     SmallVector<Value> pending{loop.getCarriedArguments(region)[position]};
-    while (!pending.empty()) {
-      for (OpOperand &use : pending.pop_back_val().getUses()) {
+    // Nearest first: in a stack of layers, the next one observes the value.
+    for (size_t next = 0; next < pending.size(); ++next) {
+      for (OpOperand &use : pending[next].getUses()) {
         Operation *user = region.findAncestorOpInRegion(*use.getOwner());
         if (&use == outgoing || !dependents.insert(user).second)
           continue;
@@ -235,14 +236,29 @@ static bool isAlwaysTrue(Value predicate) {
          (isEquality(op) && isSameValue(op->getOperand(0), op->getOperand(1)));
 }
 
+static bool comesBefore(Operation *earlier, Operation *op) {
+  Operation *place = earlier->getBlock()->findAncestorOpInBlock(*op);
+  return place && earlier->isBeforeInBlock(place);
+}
+
 static bool repeatsEarlierAssert(AssertOp op) {
+  for (Operation *user : op.getPredicate().getUsers())
+    if (auto other = dyn_cast<AssertOp>(user);
+        other && other.getPredicate() == op.getPredicate() &&
+        comesBefore(other, op))
+      return true;
+  // A search of all the code before would take the square of its length.
+  constexpr int kMostOpsSearched = 256;
   for (Operation *scope = op;
        scope && !scope->hasTrait<OpTrait::IsIsolatedFromAbove>();
-       scope = scope->getParentOp())
-    for (Operation *at = scope->getPrevNode(); at; at = at->getPrevNode())
+       scope = scope->getParentOp()) {
+    Operation *at = scope->getPrevNode();
+    for (int left = kMostOpsSearched; at && left > 0;
+         --left, at = at->getPrevNode())
       if (auto earlier = dyn_cast<AssertOp>(at))
         if (isSameValue(earlier.getPredicate(), op.getPredicate()))
           return true;
+  }
   return false;
 }
 

@@ -35,7 +35,8 @@ class WeightsFile {
 public:
   explicit WeightsFile(StringRef name) : name(name) {}
 
-  LogicalResult open(Location loc, StringRef folder);
+  LogicalResult openIn(Location loc, StringRef folder);
+  LogicalResult open(Location loc, StringRef file);
   LogicalResult checkSavedWith(ModuleOp program);
   LogicalResult fill(TensorSymbolOpInterface symbol);
 
@@ -76,7 +77,7 @@ static bool liesWithin(StringRef file, StringRef folder) {
          (folder.ends_with("/") || file.starts_with("/"));
 }
 
-LogicalResult WeightsFile::open(Location loc, StringRef folder) {
+LogicalResult WeightsFile::openIn(Location loc, StringRef folder) {
   if (path::is_absolute(name) ||
       std::find(path::begin(name), path::end(name), "..") != path::end(name))
     return complain(loc) << "must lie within the program's folder";
@@ -91,7 +92,10 @@ LogicalResult WeightsFile::open(Location loc, StringRef folder) {
     return complain(loc) << "must lie within the program's folder";
   if (!fs::is_regular_file(file))
     return complain(loc) << "is not a regular file";
+  return open(loc, file);
+}
 
+LogicalResult WeightsFile::open(Location loc, StringRef file) {
   auto opened = llvm::MemoryBuffer::getFile(file, /*IsText=*/false,
                                             /*RequiresNullTerminator=*/false);
   if (!opened)
@@ -186,7 +190,8 @@ LogicalResult WeightsFile::fill(TensorSymbolOpInterface symbol) {
   return success();
 }
 
-static LogicalResult loadWeights(ModuleOp module, StringRef folder) {
+static LogicalResult loadWeights(ModuleOp module, StringRef folder,
+                                 StringRef replacement) {
   auto name = module->getAttrOfType<StringAttr>(attr::kWeights);
   if (!name)
     return success();
@@ -198,8 +203,10 @@ static LogicalResult loadWeights(ModuleOp module, StringRef folder) {
       module.getOps<TensorSymbolOpInterface>(),
       [](TensorSymbolOpInterface symbol) { return !symbol.getValueAttr(); }));
   WeightsFile file(name);
-  if (!empty.empty() && (failed(file.open(module.getLoc(), folder)) ||
-                         failed(file.checkSavedWith(module))))
+  if (!empty.empty() &&
+      (failed(replacement.empty() ? file.openIn(module.getLoc(), folder)
+                                  : file.open(module.getLoc(), replacement)) ||
+       failed(file.checkSavedWith(module))))
     return failure();
   for (TensorSymbolOpInterface symbol : empty)
     if (failed(file.fill(symbol)))
@@ -214,7 +221,7 @@ struct LoadWeightsPass : rnnexport::impl::LoadWeightsBase<LoadWeightsPass> {
   using LoadWeightsBase::LoadWeightsBase;
 
   void runOnOperation() override {
-    if (failed(loadWeights(getOperation(), folder)))
+    if (failed(loadWeights(getOperation(), folder, file)))
       signalPassFailure();
   }
 };

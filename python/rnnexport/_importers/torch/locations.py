@@ -65,6 +65,12 @@ def of_node(node: torch.fx.Node) -> SourceLocation | None:
     return _innermost((file, int(line)) for file, line in frames)
 
 
+def layer_of(node: torch.fx.Node) -> str | None:
+    """The name of the innermost module that the node comes from."""
+    paths = [path for path, _ in (node.meta.get("nn_module_stack") or {}).values()]
+    return paths[-1] if paths else None
+
+
 def _data_read_by(node: torch.fx.Node) -> torch.fx.Node | None:
     """Export adds its checks with no line, so the one that gave the checked number stands in."""
     for operand in node.all_input_nodes:

@@ -58,7 +58,9 @@ def LoadWeights : Pass<"rnnexport-load-weights", "::mlir::ModuleOp"> {
   let summary = "Read the symbols' data from the program's safetensors file";
   let options = [
     Option<"folder", "folder", "std::string", "",
-           "The folder that holds the file; by default the program's own">
+           "The folder that holds the file; by default the program's own">,
+    Option<"file", "file", "std::string", "",
+           "A file to read in place of the one that the program names">
   ];
 }
 

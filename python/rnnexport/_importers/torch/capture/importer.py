@@ -68,6 +68,7 @@ class Importer:
         self._held, self._lessons = Held(), Lessons()
         self._location = locations.current()
         self._scripted = Scripted(model, self._held)
+        self._layer_names = {id(each): name for name, each in model.named_modules()}
         with context.Builder():
             self._world = World(model, self._held, lambda name: run.current().recall(name))
         # A buffer is state as soon as a call sets it, whether or not one reads it.
@@ -169,7 +170,9 @@ class Importer:
 
     def _settled(self, reach: _Reach) -> _Outcome:
         for _ in range(MAX_ATTEMPTS):
-            active = Run(self._world, self._lessons, self._surroundings, self._scripted)
+            active = Run(
+                self._world, self._lessons, self._surroundings, self._scripted, self._layer_names
+            )
             try:
                 with (
                     context.Builder(),

@@ -69,6 +69,8 @@ class Run:
     lessons: Lessons
     surroundings: Surroundings
     scripted: Scripted
+    layer_names: dict[int, str]
+    """By the address of each module."""
     required_axes: set[Atom] = field(default_factory=set)
     obstacles: list[Obstacle] = field(default_factory=list)
     frames: list[Frame] = field(default_factory=list)

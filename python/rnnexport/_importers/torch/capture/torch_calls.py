@@ -12,7 +12,7 @@ import torch
 import torch.utils.checkpoint
 from torch import nn
 
-from rnnexport._builder import checks, layout, sizes
+from rnnexport._builder import checks, context, layout, sizes
 from rnnexport._importers.torch.abstract import runs
 from rnnexport._importers.torch.abstract.values import new_tensor
 from rnnexport._importers.torch.capture import (
@@ -146,9 +146,10 @@ def _simple_loop_for(
 
 
 def call_module(module: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
-    if modules.has_hooks(module):
-        return calls.interpret(modules.CALL_WITH_HOOKS, (module, *args), kwargs)
-    return calls.apply(attributes.get(module, "forward"), args, kwargs)
+    with context.in_layer(run.current().layer_names.get(id(module))):
+        if modules.has_hooks(module):
+            return calls.interpret(modules.CALL_WITH_HOOKS, (module, *args), kwargs)
+        return calls.apply(attributes.get(module, "forward"), args, kwargs)
 
 
 def _apply_function(kind: Any, /, *args: Any, **kwargs: Any) -> Any:

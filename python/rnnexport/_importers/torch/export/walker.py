@@ -112,7 +112,7 @@ class Walker:
             self.bind(node, self.lookup(outer) if isinstance(outer, Node) else outer)
         for step in block.steps:
             node = step if isinstance(step, Node) else step.node
-            with context.at(locations.of_node(node)):
+            with context.at(locations.of_node(node)), context.in_layer(locations.layer_of(node)):
                 self._run_step(step, node)
 
     def call(self, block: Block, arguments: Sequence[Any]) -> list[Any]:
