@@ -214,9 +214,16 @@ SmallVector<FlatNest, 2>
 rnnexport::buildTransposedTiles(ImplicitLocOpBuilder &builder,
                                 const FlatNest &nest,
                                 rnnabi::TargetAttr target) {
+  auto needsNoTiles = [&](unsigned loop) {
+    int64_t size = nest.staticSize(loop).value_or(kQuad);
+    return size == 0 ||
+           (size >= kQuad &&
+            llvm::all_of(nest.accesses, [&](const FlatAccess &access) {
+              return access.isDenseAlong(loop);
+            }));
+  };
   if (!nest.reductionLoops.empty() ||
-      llvm::any_of(nest.parallelLoops,
-                   [&](unsigned loop) { return nest.staticSize(loop) == 0; }))
+      llvm::any_of(nest.parallelLoops, needsNoTiles))
     return {nest};
   std::optional<TileBuilder> best;
   double bestGain = 1;

@@ -195,7 +195,10 @@ SmallVector<int64_t> NestBuilder::stripWidths() const {
   std::optional<int64_t> size =
       getConstantIntValue(nest.sizes[plan.loop].folded());
   if (!size || llvm::is_contained(nest.reductionLoops, plan.loop)) {
-    widths.append({plan.lanes, 1});
+    widths.push_back(plan.lanes);
+    if (size && plan.lanes >= 8)
+      widths.push_back(plan.lanes / 2);
+    widths.push_back(1);
   } else if (nest.reductionLoops.empty()) {
     widths.push_back(std::max<int64_t>(*size % plan.width, 1));
   } else {
