@@ -418,6 +418,10 @@ void BandBuilder::build(SymbolTable &symbols) {
     scratch.push_back(memory);
   }
   for (const Member &member : group.members) {
+    // Copies and fills are mostly our own, and have no line in the model.
+    if (auto nest = dyn_cast<linalg::LinalgOp>(member.op);
+        nest && bodyCost(*nest.getBlock()) == 0)
+      continue;
     if (&member != &last)
       remarkTaken(Choice::Fuse, member.op->getLoc(),
                   "the op runs with the next on " + Twine(rowsPerBand) +

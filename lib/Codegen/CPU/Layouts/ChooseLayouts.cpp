@@ -46,6 +46,7 @@ public:
 
 private:
   void placeProduct(GenericOp op);
+  void placeMatrices(GenericOp op);
   bool wantsChannelsLast(Convolution &convolution);
   void followInput(GenericOp op);
 
@@ -118,6 +119,31 @@ bool LayoutChooser::wantsChannelsLast(Convolution &convolution) {
   return share > kGainWorthACopy * alongPositions;
 }
 
+/// With the sums in the lanes, each result ends in a sum across them. Where
+/// sums are short and rows many, as in attention, a copy of the right side
+/// costs less.
+void LayoutChooser::placeMatrices(GenericOp op) {
+  constexpr uint64_t kFewestRows = 32, kFewestColumns = 16, kLongestSum = 256;
+  Convolution each(op, /*dataPosition=*/0);
+  if (each.positions.empty() || each.filters.size() != 1 ||
+      each.channels.size() != 1 || !each.taps.empty() ||
+      op->getParentOfType<LoopLikeOpInterface>())
+    return;
+  // As unsigned, a dynamic size is large.
+  auto sizes = llvm::to_vector_of<uint64_t>(op.getStaticLoopRanges());
+  AxisOrder order =
+      orderAlong(op.getIndexingMapsArray()[each.weights],
+                 joined({each.groups, each.channels, each.filters}));
+  if (sizes[each.positions.back()] < kFewestRows ||
+      sizes[each.filters.front()] < kFewestColumns ||
+      sizes[each.channels.front()] > kLongestSum ||
+      isIdentityPermutation(order))
+    return;
+  hasChosen = true;
+  layouts.reorder(op, llvm::to_vector(llvm::seq<int64_t>(op.getNumLoops())),
+                  {{each.weights, order}});
+}
+
 void LayoutChooser::placeProduct(GenericOp op) {
   OrDeclined<Contraction> packed = matchPackedProduct(op, target);
   if (packed && packed->hasPlainRows())
@@ -125,7 +151,7 @@ void LayoutChooser::placeProduct(GenericOp op) {
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
   if (!packed &&
       maps[0].isProjectedPermutation() == maps[1].isProjectedPermutation())
-    return;
+    return placeMatrices(op);
   Convolution each(op, packed ? packed->data->getOperandNumber()
                               : maps[0].isProjectedPermutation());
   if (!packed && !wantsChannelsLast(each))

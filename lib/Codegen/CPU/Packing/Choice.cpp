@@ -1,6 +1,7 @@
 #include "Choice.h"
 
 #include "Analysis/LoopNest.h"
+#include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 
 using namespace mlir;
 using namespace mlir::rnnexport;
@@ -39,6 +40,10 @@ rnnexport::matchPackedProduct(linalg::LinalgOp op, rnnabi::TargetAttr target) {
       getElementTypeOrSelf(contraction->weights->get()).getIntOrFloatBitWidth();
   if (contraction->columns() <= lanes)
     return Declined{"its few filters would leave half of a panel empty"};
+  if (contraction->columns() > 2 * lanes &&
+      contraction->columns() <= 3 * lanes &&
+      !contraction->weights->get().getDefiningOp<DequantizeOp>())
+    return Declined{"its filters would leave half of the second panel empty"};
   if (countRuns(*contraction) > kMostRuns)
     return Declined{"its window falls into too many pieces"};
   return contraction;

@@ -82,12 +82,16 @@ static LogicalResult planProductTile(const FlatNest &nest,
       plan.unrolled[*column] = evenTile(nest, *column, row ? across : kWidest);
     return success(row || column);
   }
-  if (!row || !column || (plan.loop != *row && plan.loop != *column))
+  // Where both factors move along the lanes, as in a depthwise convolution,
+  // some positions can still share the weights.
+  bool isOuter = plan.loop == row || plan.loop == column;
+  std::optional<unsigned> shared = row && plan.loop != row ? row : column;
+  if (!shared || plan.loop == shared)
     return failure();
 
   // The sums take up to three quarters of the registers.
-  unsigned other = plan.loop == *row ? *column : *row;
-  int64_t sums = target.getVectorRegisters() * 3 / 4;
+  unsigned other = *shared;
+  int64_t sums = target.getVectorRegisters() * (isOuter ? 3 : 2) / 4;
   int64_t height = nest.staticSize(other).value_or(sums);
   int64_t vectors = std::min(
       height * kWidest <= sums ? kWidest : across,

@@ -124,7 +124,12 @@ int64_t NestBuilder::mostTripsInLine(unsigned loop) const {
                         llvm::all_of(nest.reductionLoops, [&](unsigned other) {
                           return other <= loop || nest.staticSize(other) == 1;
                         });
-  return isInnermostSum && plan.unrolled.empty() && !isVectorLoop(loop) &&
+  // Neighbours in a tile then also share what their windows have in common.
+  bool hasRoom = llvm::all_of(nest.inputs(), [&](const FlatAccess &input) {
+    return plan.unrolled.empty() ||
+           !isZeroInteger(input.strides[plan.loop].folded());
+  });
+  return isInnermostSum && hasRoom && !isVectorLoop(loop) &&
                  bodyCost(*nest.body) <= kCheapBody
              ? kFewTaps
              : 1;
