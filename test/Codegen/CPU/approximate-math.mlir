@@ -8,7 +8,8 @@
 // CHECK: return
 func.func @activations(%x: vector<8xf32>) -> vector<8xf32> {
   %e = math.exp %x : vector<8xf32>
-  %t = math.tanh %e : vector<8xf32>
+  %m = math.expm1 %e : vector<8xf32>
+  %t = math.tanh %m : vector<8xf32>
   return %t : vector<8xf32>
 }
 
@@ -22,11 +23,24 @@ func.func @logarithm(%x: vector<8xf32>) -> vector<8xf32> {
   return %y : vector<8xf32>
 }
 
+// A sine goes there only for an angle that is very large.
 // CHECK-LABEL: func @left_to_libm
 // CHECK: math.exp
+// FMA: } else {
 // CHECK: math.sin
 func.func @left_to_libm(%wide: f64, %angle: f32) -> (f64, f32) {
   %e = math.exp %wide : f64
   %s = math.sin %angle : f32
   return %e, %s : f64, f32
+}
+
+// CHECK-LABEL: func @only_sums_and_approximations_are_fused
+// CHECK: arith.addf %{{.*}}, %arg2
+// FMA: math.fma %arg1, %arg2, %arg0
+func.func @only_sums_and_approximations_are_fused(%a: f32, %b: f32, %c: f32) -> (f32, f32) {
+  %plain = arith.mulf %a, %b : f32
+  %rounded = arith.addf %plain, %c : f32
+  %term = arith.mulf %b, %c fastmath<contract> : f32
+  %fused = arith.addf %a, %term : f32
+  return %rounded, %fused : f32, f32
 }

@@ -54,6 +54,20 @@ def test_an_lstm_matches_pytorch(cross_compiled, target, quantize, cpu, toleranc
         torch.testing.assert_close(got, model(x)[0].flatten(), atol=tolerance, rtol=0)
 
 
+def test_convolutions_match_pytorch(cross_compiled):
+    model = torch.nn.Sequential(
+        torch.nn.Conv1d(2, 20, 3, padding=2, dilation=2),
+        torch.nn.ELU(),
+        torch.nn.Conv1d(20, 20, 5, 2, groups=20),
+        torch.nn.MaxPool1d(2),
+        torch.nn.ConvTranspose1d(20, 9, 5, 3),
+    ).requires_grad_(False)
+    _, run = cross_compiled("aarch64", None, model)
+    x = torch.randn(3, 2, 2011)
+    got = torch.frombuffer(bytearray(run(x, "cortex-a53").stdout), dtype=torch.float32)
+    torch.testing.assert_close(got, model(x).flatten(), atol=1e-5, rtol=0)
+
+
 def test_subnormal_numbers_are_kept_where_they_are_seen(cross_compiled):
     class Levels(torch.nn.Linear):
         def forward(self, x):

@@ -86,10 +86,6 @@ NestBuilder::NestBuilder(ImplicitLocOpBuilder &builder, FlatNest nest,
           product && product->getBlock() == sum->getBlock())
         product.setFastmath(arith::FastMathFlags::contract);
   }
-  // Which of two zeros wins would double the instructions on x86, and no source
-  // promises it for a reduction.
-  if (auto largest = dyn_cast_or_null<arith::MaximumFOp>(this->nest.combiner))
-    largest.setFastmath(arith::FastMathFlags::nsz);
 }
 
 /// Counts, from the innermost loop out, the terms that a register takes in a

@@ -129,3 +129,25 @@ def test_deep_windows_are_summed_whole(layer, shape):
     compiled = rnnexport.compile(model, (x,), verify=False)
     assert_close(compiled(x), model(x))
     assert torch.equal(compiled(x[:1]), compiled(x)[:1])
+
+
+def test_attention_does_not_depend_on_the_threads(tmp_path):
+    def attend(x):
+        return (x @ x.flip(0).transpose(-1, -2) / 8).softmax(-1) @ x.cos()
+
+    torch.manual_seed(0)
+    compiled = rnnexport.compile(attend, (torch.randn(2, 9, 24),), verify=False)
+    compiled.save(tmp_path / "model.so")
+    alone = rnnexport.load(tmp_path / "model.so", threads=1)
+    for x in (torch.randn(1, 301, 24), torch.randn(3, 7, 24), torch.randn(2, 0, 24)):
+        torch.testing.assert_close(compiled(x), attend(x), atol=1e-5, rtol=1e-5)
+        assert torch.equal(compiled(x), alone(x))
+
+
+@pytest.mark.parametrize("name", ["sin", "cos", "expm1"])
+def test_a_function_is_accurate_near_its_zeros_and_far_out(name):
+    torch.manual_seed(0)
+    zeros = torch.arange(-50_000, 50_000, dtype=torch.float64) * (math.pi / 2)
+    x = torch.cat([zeros.float(), torch.randn(50_001) * torch.logspace(-30, 12, 50_001)])
+    compiled = rnnexport.compile(lambda x: getattr(x, name)(), (x[:5],), verify=False)
+    torch.testing.assert_close(compiled(x), getattr(x.double(), name)().float(), atol=0, rtol=5e-7)
