@@ -21,13 +21,26 @@ static bool isDenseArrayOf(PyObject *value, PyArray_Descr *descr) {
          (actual == descr || PyArray_EquivTypes(actual, descr));
 }
 
+/// NumPy's own macro calls a function.
+static size_t bytesOf(PyArrayObject *array) {
+  size_t bytes = PyArray_ITEMSIZE(array);
+  for (int axis = 0; axis < PyArray_NDIM(array); ++axis)
+    bytes *= PyArray_DIM(array, axis);
+  return bytes;
+}
+
+bool hasKnownShape(const rnnexport_tensor &tensor) {
+  return std::all_of(tensor.shape, tensor.shape + tensor.rank,
+                     [](int64_t size) { return size >= 0; });
+}
+
 bool Port::view(PyObject *value, rnnexport_tensor &tensor) const {
   PyArrayObject *array = asArray(value);
   if (!isDenseArrayOf(value, asDescr(descr)) ||
       (isMutated && !PyArray_ISWRITEABLE(array)))
     return false;
   tensor.data = PyArray_DATA(array);
-  tensor.capacity = PyArray_NBYTES(array);
+  tensor.capacity = bytesOf(array);
   tensor.dtype = dtype;
   // The model refuses a higher rank before it reads any size.
   tensor.rank = PyArray_NDIM(array);
@@ -42,12 +55,21 @@ Ref Port::allocate(const rnnexport_tensor &tensor) const {
                                   tensor.shape, nullptr, nullptr, 0, nullptr));
 }
 
+Ref Port::allocateFor(rnnexport_tensor &output) const {
+  Ref array = allocate(output);
+  if (array) {
+    output.data = PyArray_DATA(asArray(array.get()));
+    output.capacity = bytesOf(asArray(array.get()));
+  }
+  return array;
+}
+
 static bool readItem(PyObject *encoded, Port &port) {
-  PyObject *descr;
+  PyObject *descr, *sizes;
   const char *name;
   int isMutated;
-  if (!PyArg_ParseTuple(encoded, "O!sp", &PyArrayDescr_Type, &descr, &name,
-                        &isMutated))
+  if (!PyArg_ParseTuple(encoded, "O!spO!", &PyArrayDescr_Type, &descr, &name,
+                        &isMutated, &PyTuple_Type, &sizes))
     return false;
   const auto *type =
       std::find_if(std::begin(model_runtime::abi::kElementTypes),
@@ -55,9 +77,17 @@ static bool readItem(PyObject *encoded, Port &port) {
                    [&](const model_runtime::abi::ElementType &known) {
                      return !strcmp(known.name, name);
                    });
-  port = {share(descr), int32_t(type - model_runtime::abi::kElementTypes),
-          isMutated != 0};
-  return true;
+  port = {share(descr),
+          int32_t(type - model_runtime::abi::kElementTypes),
+          isMutated != 0,
+          {}};
+  port.declared.dtype = port.dtype;
+  port.declared.rank = int32_t(
+      std::min<Py_ssize_t>(PyTuple_GET_SIZE(sizes), RNNEXPORT_MAX_RANK));
+  for (int axis = 0; axis < port.declared.rank; ++axis)
+    port.declared.shape[axis] =
+        PyLong_AsLongLong(PyTuple_GET_ITEM(sizes, axis));
+  return !PyErr_Occurred();
 }
 
 static bool readItem(PyObject *encoded, Node &node);
@@ -101,11 +131,16 @@ static bool readItem(PyObject *encoded, Parameter &parameter) {
 
 bool Plan::read(PyObject *encoded) {
   PyObject *parts[5];
-  return PyArg_ParseTuple(encoded, "OOOOO", &parts[0], &parts[1], &parts[2],
-                          &parts[3], &parts[4]) &&
-         readItems(parts[0], inputs) && readItems(parts[1], outputs) &&
-         readItems(parts[2], state) && readItems(parts[3], parameters) &&
-         readItem(parts[4], result);
+  bool isRead = PyArg_ParseTuple(encoded, "OOOOO", &parts[0], &parts[1],
+                                 &parts[2], &parts[3], &parts[4]) &&
+                readItems(parts[0], inputs) && readItems(parts[1], outputs) &&
+                readItems(parts[2], state) && readItems(parts[3], parameters) &&
+                readItem(parts[4], result);
+  hasFixedOutputs =
+      std::all_of(outputs.begin(), outputs.end(), [](const Port &port) {
+        return hasKnownShape(port.declared);
+      });
+  return isRead;
 }
 
 bool Plan::flattenTensor(size_t index, PyObject *value, Inputs &flat) const {

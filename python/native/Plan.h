@@ -15,13 +15,19 @@ struct Port {
   Ref descr;
   int32_t dtype;
   bool isMutated;
+  /// Its dtype, rank and shape, with -1 for a size that is not fixed.
+  rnnexport_tensor declared;
 
   /// Describes `value` in `tensor`, if it is an array that the model can use as
   /// it is. Never raises.
   bool view(PyObject *value, rnnexport_tensor &tensor) const;
   /// An uninitialised array of the tensor's shape.
   Ref allocate(const rnnexport_tensor &tensor) const;
+  /// The same, and points `output` at it.
+  Ref allocateFor(rnnexport_tensor &output) const;
 };
+
+bool hasKnownShape(const rnnexport_tensor &tensor);
 
 /// A node of `_structure.py`, as `_plan.py` encodes it.
 struct Node {
@@ -69,6 +75,8 @@ public:
   }
 
   std::vector<Port> inputs, outputs, state;
+  /// Whether no call needs to ask for the outputs' shapes.
+  bool hasFixedOutputs = false;
 
 private:
   bool flatten(const Node &node, PyObject *value, Inputs &flat) const;

@@ -110,11 +110,6 @@ bool Stream::raiseFailure(rnnexport_status status, Turn &turn) {
   return false;
 }
 
-static bool hasKnownShape(const rnnexport_tensor &tensor) {
-  return std::all_of(tensor.shape, tensor.shape + tensor.rank,
-                     [](int64_t size) { return size >= 0; });
-}
-
 static Ref copyToArray(const Port &port, const rnnexport_tensor &tensor) {
   Ref array = port.allocate(tensor);
   if (array)
@@ -132,6 +127,16 @@ static Ref untilDone(Attempt attempt) {
       return result;
 }
 
+inline bool Stream::findShapes(Turn &turn, Inputs &inputs,
+                               rnnexport_tensor *outputs) {
+  if (!plan.hasFixedOutputs)
+    return check(api.outputShapes(turn.handle, inputs.tensors.data(), outputs),
+                 turn);
+  for (const Port &port : plan.outputs)
+    *outputs++ = port.declared;
+  return true;
+}
+
 Ref Stream::run(Inputs &inputs, PyObject *wrap) {
   return untilDone(
       [&](int restarts) { return tryToRun(inputs, wrap, restarts); });
@@ -143,21 +148,15 @@ Ref Stream::tryToRun(Inputs &inputs, PyObject *wrap, int restarts) {
   SmallArray<Ref> arrays(count);
   Turn turn(shared);
   if (!enter(turn, Access::Changes) ||
-      !check(
-          api.outputShapes(turn.handle, inputs.tensors.data(), outputs.data()),
-          turn))
+      !findShapes(turn, inputs, outputs.data()))
     return nullptr;
 
   // The stream holds every output that has no array, and so explains why one
   // that NumPy cannot allocate is impossible.
-  for (size_t i = 0; i < count; ++i) {
-    if (!hasKnownShape(outputs[i]))
-      continue;
-    if ((arrays[i] = plan.outputs[i].allocate(outputs[i])))
-      plan.outputs[i].view(arrays[i].get(), outputs[i]);
-    else
+  for (size_t i = 0; i < count; ++i)
+    if (hasKnownShape(outputs[i]) &&
+        !(arrays[i] = plan.outputs[i].allocateFor(outputs[i])))
       PyErr_Clear();
-  }
   if (!watch(turn, restarts, api.run, inputs.tensors.data(), outputs.data()))
     return nullptr;
   for (size_t i = 0; i < count; ++i)
@@ -176,11 +175,8 @@ static Ref allocateResult(const Port &port, size_t index,
                           rnnexport_tensor &output, PyObject *allocate) {
   Ref made(PyObject_CallFunction(allocate, "nN", Py_ssize_t(index),
                                  shapeOf(output).release()));
-  if (made.get() == Py_None) {
-    if ((made = port.allocate(output)))
-      port.view(made.get(), output);
-    return made;
-  }
+  if (made.get() == Py_None)
+    return port.allocateFor(output);
   PyObject *tensor;
   unsigned long long address, bytes;
   if (!made || !PyArg_ParseTuple(made.get(), "OKK", &tensor, &address, &bytes))
@@ -204,9 +200,7 @@ Ref Stream::tryToRunAsync(Inputs &inputs, void *cudaStream,
   SmallArray<Ref> tensors(count);
   Turn turn(shared);
   if (!enter(turn, Access::Changes) ||
-      !check(
-          api.outputShapes(turn.handle, inputs.tensors.data(), outputs.data()),
-          turn))
+      !findShapes(turn, inputs, outputs.data()))
     return nullptr;
   for (size_t i = 0; i < count; ++i)
     if (hasKnownShape(outputs[i]) &&

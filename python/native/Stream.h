@@ -61,6 +61,7 @@ private:
     return status == RNNEXPORT_OK || raiseFailure(status, turn);
   }
   bool raiseFailure(rnnexport_status status, Turn &turn);
+  bool findShapes(Turn &turn, Inputs &inputs, rnnexport_tensor *outputs);
   // These three also fail without raising, if the call has to begin again.
   template <typename Function, typename... Arguments>
   bool watch(Turn &turn, int restarts, Function function,

@@ -40,9 +40,13 @@ def structure_of(signature: Signature, text: str | None) -> Structure:
     return structure
 
 
+def _sizes(spec: TensorSpec) -> tuple[int, ...]:
+    return tuple(size if isinstance(size, int) else -1 for size in spec.shape)
+
+
 def encode_plan(signature: Signature, structure: Structure) -> object:
     ports = (
-        tuple((spec.dtype, spec.dtype.name, spec.mutated) for spec in specs)
+        tuple((spec.dtype, spec.dtype.name, spec.mutated, _sizes(spec)) for spec in specs)
         for specs in (signature.inputs, signature.outputs, signature.state)
     )
     parameters = tuple(map(_encode_parameter, structure.parameters))
