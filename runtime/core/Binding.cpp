@@ -48,9 +48,10 @@ using abi::Port;
 [[gnu::hot]] bool Stream::bindOutput(int64_t index,
                                      const rnnexport_tensor &output,
                                      int64_t bytes) {
+  if (!checkMemory("output", model.results[index], output, bytes))
+    return false;
   resultSlots()[index].span = {output.data, bytes};
-  return checkMemory("output", model.results[index], output, bytes) &&
-         checkApart("output", model.results[index],
+  return checkApart("output", model.results[index],
                     model.argumentCount + index);
 }
 

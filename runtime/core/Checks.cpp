@@ -83,11 +83,16 @@ using abi::Port;
                                      int64_t slot) {
   Span span = slots()[slot].span;
   auto isApartFrom = [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i)
-      if (slots()[i].span.overlaps(span) && i != slot) {
+    for (int64_t i = begin; i < end; ++i) {
+      Span other = slots()[i].span;
+      // This only shows the compiler a constant.
+      if (i < model.stateCount && model.arguments[i].bytes != abi::kDynamic)
+        other.bytes = model.arguments[i].bytes;
+      if (other.overlaps(span) && i != slot) {
         refuseOverlap(kind, port, i);
         return false;
       }
+    }
     return true;
   };
   // The updates, which lie between, are in the stream's own memory.

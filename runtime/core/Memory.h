@@ -47,11 +47,12 @@ public:
   bool holds(int64_t bytes) const { return memory && bytes <= capacity; }
 
 private:
-  [[gnu::noinline]] void *grow(int64_t bytes, int64_t keep);
+  [[gnu::cold, gnu::noinline]] void *grow(int64_t bytes, int64_t keep);
 
   void *memory;
-  int64_t capacity;
-  bool isBorrowed;
+  // Two words in all, since each call exchanges the state's buffers.
+  uint64_t isBorrowed : 1;
+  int64_t capacity : 63;
 };
 
 } // namespace model_runtime

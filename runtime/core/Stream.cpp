@@ -10,11 +10,6 @@ static_assert(sizeof(abi::Tensor) + sizeof(Slot) + sizeof(rnnexport_tensor) <=
               abi::kBytesPerPort);
 static_assert(abi::kBytesPerPort % abi::kAlignment == 0);
 
-static const abi::Port &portOf(int64_t slot) {
-  return slot < model.argumentCount ? model.arguments[slot]
-                                    : model.results[slot - model.argumentCount];
-}
-
 Stream *Stream::create(size_t ownBytes, int64_t arenaBytes) {
   int64_t roomsAt = tableBytes() + roundUp(int64_t(ownBytes)) + arenaBytes;
   int64_t bytes = roomsAt;

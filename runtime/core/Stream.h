@@ -21,6 +21,12 @@ inline int64_t inputCount() { return model.argumentCount - model.stateCount; }
 inline int64_t portCount() { return model.argumentCount + model.resultCount; }
 inline int64_t outputCount() { return model.resultCount - model.updateCount; }
 
+/// Counts the arguments, and then the results.
+inline const abi::Port &portOf(int64_t slot) {
+  return slot < model.argumentCount ? model.arguments[slot]
+                                    : model.results[slot - model.argumentCount];
+}
+
 /// The size of a tensor of the port's type and rank, or -1 if it has none.
 int64_t byteSize(const abi::Port &port, const int64_t *shape);
 

@@ -33,6 +33,7 @@ void CpuStream::forgetMemory() {
   threadArena = {};
   poolUse = PoolUse::Untried;
   isSharing = false;
+  isTrial = false;
   hasLostMemory = true;
 }
 
@@ -156,9 +157,11 @@ bool CpuStream::zeroNullInputs() {
     succeeded = rnnexport_model_run(context(), arguments(), results()) == 0;
     mode = nullptr;
   }
-  if (poolUse == PoolUse::Held)
-    pool::release();
-  poolUse = PoolUse::Untried;
+  if (__builtin_expect(poolUse != PoolUse::Untried, false)) {
+    if (poolUse == PoolUse::Held)
+      pool::release();
+    poolUse = PoolUse::Untried;
+  }
   if (isStopped)
     failure = RNNEXPORT_STOPPED;
   return succeeded && !isStopped && checkUpdates();
@@ -208,7 +211,6 @@ CpuStream::outputShapes(const rnnexport_tensor *inputs,
 
 [[gnu::hot]] rnnexport_status CpuStream::run(const rnnexport_tensor *inputs,
                                              rnnexport_tensor *outputs) {
-  isTrial = false;
   bool succeeded = bindShapes(inputs) &&
                    checkArray(outputs, outputCount(), "outputs") &&
                    bindData(inputs, /*allowNull=*/false) && execute(outputs);
@@ -260,6 +262,7 @@ rnnexport_status CpuStream::reserve(const rnnexport_tensor *inputs) {
     return RNNEXPORT_OK;
   isTrial = true;
   bool succeeded = zeroNullInputs() && execute(nullptr) && reserveResults();
+  isTrial = false;
   heap.clear();
   if (!succeeded)
     return failure;

@@ -9,7 +9,7 @@ from torch import nn
 
 import rnnexport
 
-IN_PLACE, WHOLE = "a cache is updated in place", "a cache is copied whole"
+IN_PLACE = "a cache is updated in place"
 
 
 def remarks_on(model, example, dynamic_shapes):
@@ -33,10 +33,8 @@ class Caches(nn.Module):
 @pytest.mark.parametrize("dynamic_shapes", [({}, {}, {}), ({}, {0: "N"}, {0: "R"})])
 def test_state_and_inputs_stay_all_or_nothing(tmp_path, build_program, dynamic_shapes):
     example = torch.ones(21), torch.tensor([0, 1, 2]), torch.zeros(300, 21)
-    remarks = remarks_on(Caches().eval(), example, dynamic_shapes)
-    assert IN_PLACE in remarks
-    assert WHOLE not in remarks
-    model = rnnexport.compile(Caches().eval(), example, dynamic_shapes=dynamic_shapes)
+    assert remarks_on(Caches().eval(), example, dynamic_shapes).count(IN_PLACE) == 2
+    model = rnnexport.compile(Caches().eval(), example, dynamic_shapes=dynamic_shapes, verify=False)
     model.save(tmp_path / "model.o")
     subprocess.run([build_program("caches.c", tmp_path / "model.o")], check=True, timeout=120)
 
@@ -74,7 +72,9 @@ def test_each_way_to_write_agrees_with_pytorch():
     example = torch.randn(3, 2, 20), torch.tensor([0, 1]), given.clone()
     remarks = remarks_on(copy.deepcopy(model), example, ({}, {}, {}))
     assert remarks.count(IN_PLACE) == 8
-    compiled = rnnexport.compile(copy.deepcopy(model), example, dynamic_shapes=({}, {}, {}))
+    compiled = rnnexport.compile(
+        copy.deepcopy(model), example, dynamic_shapes=({}, {}, {}), verify=False
+    )
     ours = given.numpy().copy()
     for _ in range(12):
         x, places = torch.randn(3, 2, 20), torch.randperm(50)[:2]

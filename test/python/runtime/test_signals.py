@@ -134,6 +134,31 @@ def test_a_handler_that_changes_the_model_comes_before_the_call(spin):
         assert (call(spin, LONG, calls), calls) == (5 + LONG, 1)
 
 
+class WritesFirst(nn.Module):
+    def forward(self, limit, cache):
+        cache[3] += 1
+        count = torch.zeros_like(limit)
+        while count < limit:
+            count = count + 1
+        return count
+
+
+def test_a_handler_can_use_an_input_that_the_call_has_written_in_place():
+    example = torch.tensor(2.0, dtype=torch.float64), torch.zeros(100, 50)
+    model = rnnexport.compile(WritesFirst(), example, dynamic_shapes=(None, {}))
+    cache, seen = np.zeros((100, 50), np.float32), []
+
+    def call_too():
+        seen.append(cache.sum())
+        model(np.array(1.0), cache)
+
+    with on_tick(2, call_too):
+        model(np.array(LONG), cache)
+    assert seen == [0]
+    assert (cache[3] == 2).all()
+    assert cache.sum() == 100
+
+
 def test_a_call_ends_though_handlers_keep_calling_the_model(spin):
     extra = []
     with ticking(lambda *_: extra.append(call(spin, 1))):

@@ -61,7 +61,9 @@ static void publishResult(ImplicitLocOpBuilder &builder, int64_t position,
   SmallVector<Value> sizes;
   for (int64_t axis : llvm::seq(type.getRank()))
     sizes.push_back(builder.createOrFold<tensor::DimOp>(result, axis));
-  rnnabi::ResultShapeOp::create(builder, position, sizes);
+  // The runtime has a static shape from the descriptor.
+  if (!type.hasStaticShape())
+    rnnabi::ResultShapeOp::create(builder, position, sizes);
   Value buffer = bufferization::ToBufferOp::create(
       builder, bufferization::getMemRefTypeWithFullyDynamicLayout(type), result,
       /*read_only=*/true);
