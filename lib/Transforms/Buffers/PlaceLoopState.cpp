@@ -21,7 +21,7 @@ using namespace mlir;
 using namespace mlir::rnnexport;
 using bufferization::MaterializeInDestinationOp;
 
-static bool isView(Operation *op) {
+static bool isTensorView(Operation *op) {
   return isa_and_nonnull<tensor::ExtractSliceOp, tensor::ExpandShapeOp,
                          tensor::CollapseShapeOp, tensor::CastOp>(op);
 }
@@ -73,7 +73,7 @@ static bool isDeadAt(Value tensor, Operation *writer,
     Operation *user = use.getOwner();
     if (ignore(use) || isa<tensor::DimOp>(user))
       return true;
-    if (isView(user))
+    if (isTensorView(user))
       return isDeadAt(user->getResult(0), writer, ignore);
     // A region may hand the tensor on, and an update hands on its buffer.
     Operation *place = writer->getBlock()->findAncestorOpInBlock(*user);
@@ -111,7 +111,7 @@ static LogicalResult computeInPlace(MaterializeInDestinationOp op) {
 static bool mayAliasState(Value next, Block *body) {
   if (auto argument = dyn_cast<BlockArgument>(next))
     return argument.getOwner() == body;
-  if (isView(next.getDefiningOp()))
+  if (isTensorView(next.getDefiningOp()))
     return mayAliasState(next.getDefiningOp()->getOperand(0), body);
   if (Value earlier = updatedTensor(next))
     return mayAliasState(earlier, body);
