@@ -7,10 +7,12 @@ rnnexport_library(RNNExportCpuCodegen
   Layouts/ChooseLayouts.cpp
   Layouts/Reordering.cpp
   Packing/Choice.cpp
+  Packing/IntegerRows.cpp
   Packing/Matrices.cpp
   Packing/PackWeights.cpp
   Packing/Panels.cpp
   Packing/StepBlocks.cpp
+  Packing/StoredColumns.cpp
   Products/LowerProducts.cpp
   Products/PanelFormat.cpp
   Products/ProductKernels.cpp

@@ -27,7 +27,7 @@ module attributes {rnnabi.target = #target} {
   }
 
   func.func @bytes(%context: !llvm.ptr, %h: memref<?x16xi8>, %scales: memref<?xf32>, %w: memref<2x7x8xi32>, %y: memref<?x16xf32>) {
-    rnncpu.product coarse_dot %h, %w, %scales into %y : (memref<?x16xi8>, memref<2x7x8xi32>, memref<?xf32>, memref<?x16xf32>) -> ()
+    rnncpu.product dot %h, %w, %scales into %y : (memref<?x16xi8>, memref<2x7x8xi32>, memref<?xf32>, memref<?x16xf32>) -> ()
     return
   }
 }

@@ -176,10 +176,28 @@ func.func @invariant_product_leaves_the_loop(%memory: tensor<?x4xf32>, %h: tenso
 
 // -----
 
+// Pairs of bytes serve only where the weights show that they cannot saturate.
+// CHECK-LABEL: func @rows_that_are_bytes
+// CHECK: rnncpu.product offset_dot {{.*}} (tensor<?x32xi8>,
+// CHECK: rnncpu.product word_dot {{.*}} (tensor<?x32xi16>,
+func.func @rows_that_are_bytes(%q: tensor<?x32xi8>, %scale: tensor<f32>, %zero: tensor<i8>) -> (tensor<?x32xf32>, tensor<?x32xf32>) {
+  %small = arith.constant dense<64> : tensor<32x32xi8>
+  %large = arith.constant dense<65> : tensor<32x32xi8>
+  %half = arith.constant dense<0.5> : tensor<f32>
+  %x = rnnexport.dequantize %q scale(%scale) zero_point(%zero) {is_unsigned} : (tensor<?x32xi8>, tensor<f32>, tensor<i8>) -> tensor<?x32xf32>
+  %w = rnnexport.dequantize %small scale(%half) : (tensor<32x32xi8>, tensor<f32>) -> tensor<32x32xf32>
+  %u = rnnexport.dequantize %large scale(%half) : (tensor<32x32xi8>, tensor<f32>) -> tensor<32x32xf32>
+  %y = rnnx.matmul %x, %w : (tensor<?x32xf32>, tensor<32x32xf32>) -> tensor<?x32xf32>
+  %z = rnnx.matmul %x, %u : (tensor<?x32xf32>, tensor<32x32xf32>) -> tensor<?x32xf32>
+  return %y, %z : tensor<?x32xf32>, tensor<?x32xf32>
+}
+
+// -----
+
 // Without a dot instruction, a state is rounded to bytes and an input to 16 bits.
 // CHECK-LABEL: func @integer_rows
-// CHECK: rnncpu.product dot {{.*}} (tensor<?x32xi16>,
-// CHECK: rnncpu.product coarse_dot {{.*}} (tensor<?x32xi8>,
+// CHECK: rnncpu.product word_dot {{.*}} (tensor<?x32xi16>,
+// CHECK: rnncpu.product dot {{.*}} (tensor<?x32xi8>,
 func.func @integer_rows(%x: tensor<?x32xf32>) -> tensor<?x32xf32> {
   %levels = arith.constant dense<3> : tensor<32x32xi8>
   %scale = arith.constant dense<0.5> : tensor<32xf32>

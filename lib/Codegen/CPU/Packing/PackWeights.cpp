@@ -97,7 +97,7 @@ static Value multiplyInPlace(ImplicitLocOpBuilder &builder,
 /// The product, as [rowLoops..., columnLoop].
 static Value multiply(ImplicitLocOpBuilder &builder, Contraction &contraction,
                       const Panels &panels, SmallVector<OpFoldResult> sizes) {
-  Value padded = contraction.hasPlainRows() || panels.roundsRows()
+  Value padded = contraction.hasPlainRows() || !panels.readsInPlace(contraction)
                      ? multiplyMatrix(builder, contraction, panels, sizes)
                      : multiplyInPlace(builder, contraction, panels, sizes);
   sizes.push_back(builder.getIndexAttr(contraction.columns()));

@@ -2,13 +2,13 @@
 
 #include "Dialect/Abi/IR/Abi.h"
 #include "Dialect/RNNCpu/IR/RNNCpu.h"
-#include "Support/Builders.h"
+#include "IntegerRows.h"
+#include "StoredColumns.h"
 #include "Support/Halves.h"
 #include "Support/Remarks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -18,96 +18,30 @@
 using namespace mlir;
 using namespace mlir::rnnexport;
 
-/// Below this size in either direction, rounding the rows costs more than
-/// integer arithmetic saves.
-static constexpr int64_t kSmallestDot = 32;
-/// Past this depth, a sum could overflow 32 bits.
-static constexpr int64_t kDeepestDot = 1 << 16;
-
-static const char *elementAt(DenseElementsAttr values, int64_t position) {
-  int64_t bytes = values.getType().getElementTypeBitWidth() / 8;
-  return values.getRawData().data() + (values.isSplat() ? 0 : position * bytes);
-}
-
-/// Unsigned weights and their zero points both move down by 128.
-static int8_t signedByteAt(const Weights &weights, DenseElementsAttr values,
-                           int64_t position) {
-  int byte = values ? *elementAt(values, position) : 0;
-  return static_cast<int8_t>(weights.isUnsigned ? byte ^ 0x80 : byte);
-}
-
-/// Empty if rows can be rounded too, so that the product is one of integers.
-static StringRef whyNoDot(Contraction &contraction, rnnabi::DotsAttr dots) {
-  if (dots.getBytes().empty() && dots.getWordPairs().empty())
-    return "the target has no instruction for that";
-  if (contraction.depth() > kDeepestDot)
-    return "the sums could overflow";
-  if (std::min(contraction.depth(), contraction.columns()) < kSmallestDot)
-    return "the weights are too few to pay for rounding";
-  return "";
-}
-
-static Encoding chooseEncoding(Contraction &contraction,
-                               rnnabi::DotsAttr dots) {
-  const Weights &weights = contraction.constants;
-  Type stored = weights.values.getElementType();
-  if (stored.isBF16())
-    return Encoding::BFloat;
-  if (stored.isFloat())
-    return stored.isF16() ? Encoding::Half : Encoding::Float;
-  for (int64_t column : llvm::seq(contraction.columns()))
-    if (signedByteAt(weights, weights.zeroPoints, column) != 0)
-      return Encoding::OffsetBytes;
-  if (!weights.allowsIntegerProducts)
-    return Encoding::Bytes;
-  if (StringRef reason = whyNoDot(contraction, dots); !reason.empty()) {
-    remarkDeclined(Choice::Pack, contraction.op.getLoc(),
-                   "the product is not taken in integers", reason);
-    return Encoding::Bytes;
-  }
-  bool gainsFromCoarseRows =
-      dots.getBytes().empty() && !dots.getBytePairs().empty();
-  return weights.multipliesState && gainsFromCoarseRows ? Encoding::CoarseDot
-                                                        : Encoding::Dot;
-}
-
 namespace {
 /// Writes the entries of one column of one panel.
 struct ColumnWriter {
-  void writeWeights(int64_t start, ArrayRef<int64_t> offsets);
-  void writeHeader(DenseElementsAttr bias, int64_t column);
+  void writeFloats();
+  void writeBytes();
   void writeField(PanelFormat::Field field, const void *value);
+  char *entryOnLine(int64_t step) const;
 
   const PanelFormat &format;
-  const Weights &weights;
+  const StoredColumns &columns;
   char *panel;
-  int64_t place;
-  int32_t weightSum = 0;
+  int64_t column;
+  int64_t entryBytes = format.storage().getIntOrFloatBitWidth() / 8;
+  int64_t lineBytes = entryBytes * format.width();
+  int64_t place = column % format.width();
 };
 } // namespace
 
-void ColumnWriter::writeWeights(int64_t start, ArrayRef<int64_t> offsets) {
-  int64_t entryBytes = format.storage().getIntOrFloatBitWidth() / 8;
-  int64_t lineBytes = entryBytes * format.width();
-  int64_t entry =
-      format.isInterleaved()
-          ? place % format.lanes() * kVectorsPerPanel + place / format.lanes()
-          : place;
-  char *first = panel + format.headerLines() * lineBytes + entry * entryBytes;
-  bool isFloat = format.storage().isFloat();
-  const char *source = elementAt(weights.values, start);
-  int64_t sourceBytes = elementAt(weights.values, start + 1) - source;
-  for (auto [k, offset] : llvm::enumerate(offsets)) {
-    if (isFloat) {
-      std::memcpy(first + k * lineBytes, source + offset * sourceBytes,
-                  entryBytes);
-      continue;
-    }
-    int8_t weight = signedByteAt(weights, weights.values, start + offset);
-    first[k / entryBytes * lineBytes + k % entryBytes] = weight;
-    if (format.isDot())
-      weightSum += weight;
-  }
+char *ColumnWriter::entryOnLine(int64_t step) const {
+  int64_t lanes = format.lanes();
+  int64_t entry = format.isInterleaved()
+                      ? place % lanes * kVectorsPerPanel + place / lanes
+                      : place;
+  return panel + (format.headerLines() + step) * lineBytes + entry * entryBytes;
 }
 
 void ColumnWriter::writeField(PanelFormat::Field field, const void *value) {
@@ -115,49 +49,58 @@ void ColumnWriter::writeField(PanelFormat::Field field, const void *value) {
   std::memcpy(panel + (field * format.width() + place) * bytes, value, bytes);
 }
 
-void ColumnWriter::writeHeader(DenseElementsAttr bias, int64_t column) {
-  if (bias)
-    writeField(PanelFormat::kBias, elementAt(bias, column));
-  if (format.storage().isFloat())
-    return;
-  writeField(PanelFormat::kScale, elementAt(weights.scales, column));
-  float zeroPoint = signedByteAt(weights, weights.zeroPoints, column);
-  auto start = static_cast<int32_t>(-format.rowShift() * weightSum);
-  if (format.rowShift() != 0)
-    writeField(PanelFormat::kOffset, &start);
-  else
-    writeField(PanelFormat::kOffset, &zeroPoint);
+void ColumnWriter::writeFloats() {
+  char *first = entryOnLine(0);
+  for (int64_t k : llvm::seq(columns.depth()))
+    std::memcpy(first + k * lineBytes, columns.at(column, k), entryBytes);
+}
+
+void ColumnWriter::writeBytes() {
+  int zeroPoint = columns.zeroPoint(column);
+  int kept = format.subtractsZeroPoints() ? zeroPoint : 0;
+  char *first = entryOnLine(0);
+  int64_t sum = 0;
+  // What pads the last step stands for zero.
+  for (int64_t k :
+       llvm::seq<int64_t>(llvm::alignTo(columns.depth(), entryBytes))) {
+    int weight = k < columns.depth() ? columns.level(column, k) - zeroPoint : 0;
+    first[k / entryBytes * lineBytes + k % entryBytes] =
+        static_cast<char>(weight + kept);
+    sum += weight;
+  }
+
+  auto offset = static_cast<uint32_t>(
+      format.hasRowZeroPoints() ? sum : -format.rowShift() * sum);
+  if (format.encoding == Encoding::OffsetBytes)
+    offset = llvm::bit_cast<uint32_t>(static_cast<float>(zeroPoint));
+  else if (format.encoding == Encoding::OffsetWordDot)
+    offset = static_cast<uint16_t>(zeroPoint) * 0x10001U;
+  writeField(PanelFormat::kScale, elementAt(columns.weights.scales, column));
+  writeField(PanelFormat::kOffset, &offset);
 }
 
 static DenseElementsAttr pack(Contraction &contraction,
                               const PanelFormat &format) {
-  ArrayRef<int64_t> shape = contraction.constants.values.getType().getShape();
-  SmallVector<int64_t> strides = computeStrides(shape);
-  SmallVector<int64_t> offsets = {0};
-  for (unsigned loop : contraction.depthLoops) {
-    int64_t axis = contraction.weightAxis(loop);
-    SmallVector<int64_t> refined;
-    for (int64_t offset : offsets)
-      for (int64_t position : llvm::seq(shape[axis]))
-        refined.push_back(offset + position * strides[axis]);
-    offsets = std::move(refined);
-  }
-
-  int64_t columns = contraction.columns(), width = format.width();
+  StoredColumns columns(contraction);
+  int64_t width = format.width();
   int64_t lines =
       format.headerLines() +
-      llvm::divideCeilSigned(contraction.depth(), format.elementsPerStep());
+      llvm::divideCeilSigned(columns.depth(), format.elementsPerStep());
   auto type = RankedTensorType::get(
-      {llvm::divideCeilSigned(columns, width), lines, width}, format.storage());
+      {llvm::divideCeilSigned(columns.count, width), lines, width},
+      format.storage());
   int64_t panelBytes = lines * width * type.getElementTypeBitWidth() / 8;
   std::vector<char> packed(type.getDimSize(0) * panelBytes);
-  int64_t columnStride =
-      strides[contraction.weightAxis(contraction.columnLoop)];
-  for (int64_t column : llvm::seq(columns)) {
-    ColumnWriter writer{format, contraction.constants,
-                        &packed[column / width * panelBytes], column % width};
-    writer.writeWeights(column * columnStride, offsets);
-    writer.writeHeader(contraction.bias, column);
+  for (int64_t column : llvm::seq(columns.count)) {
+    ColumnWriter writer{format, columns, &packed[column / width * panelBytes],
+                        column};
+    if (format.storage().isFloat())
+      writer.writeFloats();
+    else
+      writer.writeBytes();
+    if (contraction.bias)
+      writer.writeField(PanelFormat::kBias,
+                        elementAt(contraction.bias, column));
   }
   return DenseElementsAttr::getFromRawBuffer(type, packed);
 }
@@ -186,7 +129,9 @@ static bool mayMeetZeroState(Contraction &contraction,
 
 Panels::Panels(OpBuilder &builder, Contraction &contraction,
                rnnabi::TargetAttr target)
-    : format{target, chooseEncoding(contraction, target.getDots()),
+    : levels(findSourceOfLevels(contraction.data->get())),
+      format{target,
+             chooseEncoding(contraction, target.getDots(), levels != nullptr),
              getElementTypeOrSelf(contraction.weights->get())},
       constant(cast<TypedValue<RankedTensorType>>(
           arith::ConstantOp::create(builder, contraction.op.getLoc(),
@@ -214,93 +159,28 @@ int64_t Panels::vectorsOfWeights() const {
   return shape[0] * (shape[1] - format.headerLines()) * kVectorsPerPanel;
 }
 
-static Value floatConstant(ImplicitLocOpBuilder &builder, float value) {
-  return arith::ConstantOp::create(builder, builder.getF32FloatAttr(value));
-}
-
-/// The largest magnitude in each row, or NaN. As integers, the bits of
-/// magnitudes sort as they do, NaN last, and compare faster.
-static Value largestBits(ImplicitLocOpBuilder &builder, Value rows,
-                         OpFoldResult count) {
-  Type bits = builder.getI32Type();
-  Value zero = arith::ConstantIntOp::create(builder, 0, 32);
-  Value magnitudeMask = arith::ConstantIntOp::create(builder, INT32_MAX, 32);
-  Value init =
-      linalg::FillOp::create(
-          builder, zero, Value(tensor::EmptyOp::create(builder, count, bits)))
-          .getResult(0);
-  auto body = [&](OpBuilder &nested, Location loc, ValueRange values) {
-    ImplicitLocOpBuilder inner(loc, nested);
-    Value magnitude = arith::AndIOp::create(
-        inner, arith::BitcastOp::create(inner, bits, values[0]), magnitudeMask);
-    linalg::YieldOp::create(
-        inner, Value(arith::MaxSIOp::create(inner, magnitude, values[1])));
-  };
-  return linalg::ReduceOp::create(builder, rows, init, ArrayRef<int64_t>{1},
-                                  body)
-      .getResult(0);
-}
-
-/// Rounds each row to integers, padded to whole steps.
-/// Returns them, and each row's scale. A row with a NaN has a NaN scale.
-static std::pair<Value, Value> roundRows(ImplicitLocOpBuilder &builder,
-                                         const PanelFormat &format,
-                                         Value rows) {
-  SmallVector<OpFoldResult> sizes =
-      tensor::getMixedSizes(builder, builder.getLoc(), rows);
-  AffineMap each = builder.getMultiDimIdentityMap(2);
-  Type real = builder.getF32Type(),
-       integer = builder.getIntegerType(format.rowBits());
-  int64_t depth = cast<ShapedType>(rows.getType()).getDimSize(1);
-  // No sum can leave 32 bits, whatever the weights.
-  int64_t largest = std::min(format.rowLimit(), INT32_MAX / (128 * depth));
-  Value limit = floatConstant(builder, static_cast<float>(largest));
-  Value scales = buildElementwise(
-      builder, largestBits(builder, rows, sizes[0]),
-      builder.getDimIdentityMap(),
-      tensor::EmptyOp::create(builder, sizes[0], real), [&](ValueRange values) {
-        return arith::DivFOp::create(
-            builder, arith::BitcastOp::create(builder, real, values[0]), limit);
-      });
-
-  Value padded = tensor::EmptyOp::create(
-      builder,
-      ArrayRef<OpFoldResult>{
-          sizes[0], builder.getIndexAttr(static_cast<int64_t>(
-                        llvm::alignTo(depth, format.elementsPerStep())))},
-      integer);
-  SmallVector<OpFoldResult> zeros(2, builder.getIndexAttr(0));
-  SmallVector<OpFoldResult> ones(2, builder.getIndexAttr(1));
-  // Adding 1.5 * 2^23 leaves the nearest integer in the lowest bits. Unlike a
-  // conversion, that is defined for the NaN from a row of zeros too.
-  Value shifter =
-      floatConstant(builder, 0x1.8p23F + static_cast<float>(format.rowShift()));
-  Value one = floatConstant(builder, 1);
-  bool isPadded = depth % format.elementsPerStep() != 0;
-  Value rounded = buildElementwise(
-      builder, {rows, scales}, {each, each.getMajorSubMap(1)},
-      isPadded
-          ? tensor::ExtractSliceOp::create(builder, padded, zeros, sizes, ones)
-          : padded,
-      [&](ValueRange values) {
-        Value scaled = arith::MulFOp::create(
-            builder, values[0], arith::DivFOp::create(builder, one, values[1]));
-        Value bits = arith::BitcastOp::create(
-            builder, builder.getI32Type(),
-            arith::AddFOp::create(builder, scaled, shifter));
-        return arith::TruncIOp::create(builder, integer, bits);
-      });
-  if (isPadded)
-    rounded = tensor::InsertSliceOp::create(builder, rounded, padded, zeros,
-                                            sizes, ones);
-  return {rounded, scales};
+bool Panels::readsInPlace(Contraction &contraction) const {
+  if (!format.isDot())
+    return true;
+  // All windows must share one scale, and begin and end with whole steps.
+  unsigned inner = contraction.depthLoops.back();
+  AffineMap map = contraction.op.getMatchingIndexingMap(contraction.data);
+  int64_t size = contraction.op.getShape(contraction.data).back();
+  return levels &&
+         map.getResults().back() == getAffineDimExpr(inner, map.getContext()) &&
+         !map.dropResult(map.getNumResults() - 1).isFunctionOfDim(inner) &&
+         ShapedType::isStatic(size) && size % format.elementsPerStep() == 0;
 }
 
 Value Panels::multiply(ImplicitLocOpBuilder &builder, Value rows,
                        Value out) const {
   Value scales;
-  if (format.isDot())
-    std::tie(rows, scales) = roundRows(builder, format, rows);
+  if (format.isDot()) {
+    IntegerRows integers = levels ? recoverLevels(builder, format, rows, levels)
+                                  : roundRows(builder, format, rows);
+    rows = integers.levels;
+    scales = integers.scales;
+  }
   auto product =
       rnncpu::ProductOp::create(builder, out.getType(), rows, constant, scales,
                                 out, format.encoding, skipsZeros);

@@ -6,6 +6,7 @@
 #include "Analysis/Contraction.h"
 #include "Codegen/CPU/Products/PanelFormat.h"
 #include "Dialect/Abi/IR/Abi.h"
+#include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 
 namespace mlir::rnnexport {
 
@@ -20,8 +21,8 @@ public:
   Value createOutput(ImplicitLocOpBuilder &builder,
                      ArrayRef<OpFoldResult> rows) const;
 
-  /// Whether each row gets a scale of its own, and so cannot be read in place.
-  bool roundsRows() const { return format.isDot(); }
+  /// Whether windows need not be copied out as rows.
+  bool readsInPlace(Contraction &contraction) const;
 
   /// How many vector multiply-adds a row takes.
   int64_t vectorsOfWeights() const;
@@ -30,6 +31,8 @@ public:
   Value multiply(ImplicitLocOpBuilder &builder, Value rows, Value out) const;
 
 private:
+  /// Where the rows come from, if they stand for bytes.
+  DequantizeOp levels;
   PanelFormat format;
   TypedValue<RankedTensorType> constant;
   bool skipsZeros;

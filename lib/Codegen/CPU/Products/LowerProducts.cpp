@@ -94,14 +94,14 @@ static void lowerProduct(ModuleOp module, rnnabi::TargetAttr target,
   int64_t work = panels.getDimSize(0) * panels.getDimSize(1) * kVectorsPerPanel;
   remarkThreads(op, target, work);
   if (StringRef feature = target.getDots().getBytesFeature();
-      format.isDot() && !feature.empty())
+      format.isDot() && format.rowBits() == 8 && !feature.empty())
     rnnabi::useFeature(module, feature);
   Value scales = op.getRowScales(), backward = isOddTrip(builder, op);
   Value null = LLVM::ZeroOp::create(
       builder, LLVM::LLVMPointerType::get(op.getContext()));
   std::optional<Windows> windows;
   if (op.getWindows())
-    windows.emplace(builder, op);
+    windows.emplace(builder, op, format.elementsPerStep());
   Index zero(builder, 0), start = windows ? windows->firstElement() : zero;
   Index rows =
       windows ? windows->rowCount()
@@ -109,7 +109,9 @@ static void lowerProduct(ModuleOp module, rnnabi::TargetAttr target,
                       builder.createOrFold<memref::DimOp>(op.getRows(), 0));
   Index outStride = windows ? zero + op.getOut().getType().getShape().back()
                             : rowStrideOf(builder, op.getOut());
-  Index scaleStride = scales ? rowStrideOf(builder, scales) : zero;
+  Index scaleStride = scales && op.getRowScales().getType().getRank() > 0
+                          ? rowStrideOf(builder, scales)
+                          : zero;
 
   auto buildCalls = [&](func::FuncOp kernel, Index rowStride, Value table) {
     auto buildCall = [&](Index first, Index count) {

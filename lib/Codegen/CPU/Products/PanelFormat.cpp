@@ -35,11 +35,12 @@ int64_t PanelFormat::panelsPerTile(int64_t rows) const {
 }
 
 int64_t PanelFormat::rowLimit() const {
-  return llvm::maxIntN(encoding == Encoding::CoarseDot ? 7 : rowBits());
+  bool addsPairs = rowBits() == 8 && target.getDots().getBytes().empty();
+  return llvm::maxIntN(addsPairs ? 7 : rowBits());
 }
 
 int64_t PanelFormat::rowShift() const {
-  return isDot() && rowBits() == 8 && !target.getDots().getSignedRows()
+  return encoding == Encoding::Dot && !target.getDots().getSignedRows()
              ? rowLimit() + 1
              : 0;
 }

@@ -26,22 +26,26 @@ struct PanelFormat {
   enum Field : uint8_t {
     kBias,
     kScale,
-    /// The zero point, or for `Dot` the integer that each sum starts from.
+    /// The weights' zero point. For `Dot`, the integer that each sum starts
+    /// from, and for `OffsetDot` the sum of the weights.
     kOffset
   };
 
-  /// Whether rows are rounded to integers, as they are for both kinds of `Dot`.
-  bool isDot() const {
-    return encoding == Encoding::Dot || encoding == Encoding::CoarseDot;
+  bool isDot() const { return rnncpu::isDot(encoding); }
+  bool hasRowZeroPoints() const { return encoding == Encoding::OffsetDot; }
+  /// Whether weights keep their zero points until they are in registers.
+  bool subtractsZeroPoints() const {
+    return encoding == Encoding::OffsetBytes ||
+           encoding == Encoding::OffsetWordDot;
   }
-  /// For `Dot`, the width of the integers that rows are rounded to. Without a
-  /// dot instruction for bytes, a target adds pairs of products in 16 bits,
-  /// which only coarse rows cannot saturate.
+  /// For a dot, the width of the integers in a row.
   unsigned rowBits() const {
-    return encoding == Encoding::Dot && target.getDots().getBytes().empty() ? 16
-                                                                            : 8;
+    return encoding == Encoding::Dot || encoding == Encoding::OffsetDot ? 8
+                                                                        : 16;
   }
-  /// The largest magnitude of those integers.
+  /// The largest magnitude that rows are rounded to. Without a dot instruction
+  /// for bytes, a target adds pairs of products in 16 bits, which rows of 7
+  /// bits cannot saturate.
   int64_t rowLimit() const;
   /// What is added to them, where the target takes bytes of rows as unsigned.
   /// Each sum starts from the opposite, times its weights.

@@ -122,13 +122,15 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
       builder, zero, product.rowOffsets ? table.runCount() : product.depth, 1,
       product.stepsPerBlock, starts, starts.size(), addTerm);
 
+  Memory scales{builder, format.hasRowZeroPoints() ? builder.getI64Type()
+                                                   : format.element};
   for (int64_t row : llvm::seq(rows)) {
     Value start =
         real.advance(operands.out, (firstRow + row) * operands.outStride +
                                        firstPanel * width);
     Value scale = format.isDot()
-                      ? real.load(real.element, operands.rowScales,
-                                  (firstRow + row) * operands.scaleStride)
+                      ? scales.load(scales.element, operands.rowScales,
+                                    (firstRow + row) * operands.scaleStride)
                       : nullptr;
     for (int64_t vector : llvm::seq(vectors))
       real.store(

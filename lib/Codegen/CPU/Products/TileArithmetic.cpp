@@ -115,26 +115,33 @@ Value TileArithmetic::widen(Value storedWeights, int64_t vector,
         builder, arith::SIToFPOp::create(builder, type, storedWeights),
         header(PanelFormat::kOffset));
   case Encoding::Dot:
-  case Encoding::CoarseDot:
+  case Encoding::OffsetDot:
+  case Encoding::WordDot:
+  case Encoding::OffsetWordDot:
     VectorType wide = splitLanes(format.rowBits());
     Value bytes = vector::BitCastOp::create(
         builder, wide.clone(builder.getI8Type()), storedWeights);
-    return bytes.getType() == wide
-               ? bytes
-               : arith::ExtSIOp::create(builder, wide, bytes);
+    if (bytes.getType() == wide)
+      return bytes;
+    Value widened = arith::ExtSIOp::create(builder, wide, bytes);
+    if (!format.subtractsZeroPoints())
+      return widened;
+    return arith::SubIOp::create(
+        builder, widened,
+        vector::BitCastOp::create(builder, wide, header(PanelFormat::kOffset)));
   }
   llvm_unreachable("unknown encoding");
 }
 
 Value TileArithmetic::dot(Value sum, Value row, Value weights) {
   rnnabi::DotsAttr dots = format.target.getDots();
-  if (!dots.getBytes().empty()) {
+  if (format.rowBits() == 8 && !dots.getBytes().empty()) {
     // Where the order is free, the last operand can be one lane of a register.
     if (dots.getSignedRows())
       std::swap(row, weights);
     return intrinsic(dots.getBytes(), sum.getType(), {sum, row, weights});
   }
-  if (format.encoding == Encoding::CoarseDot) {
+  if (format.rowBits() == 8) {
     // The sums of pairs then only have to be added in pairs again.
     row = intrinsic(dots.getBytePairs(), splitLanes(16), {row, weights});
     weights = arith::ConstantOp::create(
@@ -154,6 +161,22 @@ Value TileArithmetic::accumulate(Value sum, Value spreadRow, Value weights) {
 Value TileArithmetic::finish(Value sum, Header header, Value rowScale) {
   if (format.storage().isFloat())
     return sum;
+  if (format.hasRowZeroPoints()) {
+    Type word = builder.getI32Type();
+    Value half = arith::ConstantIntOp::create(builder, 32, 64);
+    Value zeroPoint = arith::TruncIOp::create(
+        builder, word, arith::ShRUIOp::create(builder, rowScale, half));
+    rowScale = arith::BitcastOp::create(
+        builder, format.element,
+        arith::TruncIOp::create(builder, word, rowScale));
+    Value weightSums = arith::BitcastOp::create(builder, sum.getType(),
+                                                header(PanelFormat::kOffset));
+    sum = arith::SubIOp::create(
+        builder, sum,
+        arith::MulIOp::create(
+            builder, weightSums,
+            vector::BroadcastOp::create(builder, splitLanes(32), zeroPoint)));
+  }
   if (rowScale) {
     VectorType type = vectorOf(format.element);
     sum = arith::MulFOp::create(

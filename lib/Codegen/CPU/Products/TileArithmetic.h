@@ -26,7 +26,7 @@ public:
   /// the whole of it.
   Value widen(Value storedWeights, int64_t vector, Header header);
   Value accumulate(Value sum, Value spreadRow, Value weights);
-  /// `rowScale` is a scalar for `Dot`, and otherwise null.
+  /// For a dot, `rowScale` is an entry of `row_scales`. Otherwise it is null.
   Value finish(Value sum, Header header, Value rowScale);
 
 private:

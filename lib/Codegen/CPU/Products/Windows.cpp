@@ -46,8 +46,9 @@ Value rnnexport::reserveIndices(ImplicitLocOpBuilder &builder, int64_t count) {
                         LLVM::LLVMArrayType::get(builder.getI64Type(), count));
 }
 
-Windows::Windows(ImplicitLocOpBuilder &builder, rnncpu::ProductOp op)
-    : builder(builder), start(builder, 0) {
+Windows::Windows(ImplicitLocOpBuilder &builder, rnncpu::ProductOp op,
+                 int64_t elementsPerStep)
+    : builder(builder), start(builder, 0), elementsPerStep(elementsPerStep) {
   AffineMap map = op.getWindowsAttr().getValue();
   auto layout = memref::ExtractStridedMetadataOp::create(builder, op.getRows());
   auto axisStrides = llvm::map_to_vector(
@@ -72,9 +73,10 @@ Windows::Windows(ImplicitLocOpBuilder &builder, rnncpu::ProductOp op)
       runLength *= depth[axis];
       continue;
     }
-    runAxes.push_back({Index(builder, depth[axis]), stride});
+    runAxes.push_back({Index(builder, depth[axis]), stride / elementsPerStep});
     runCount *= depth[axis];
   }
+  runLength /= elementsPerStep;
 }
 
 Index Windows::rowCount() const {
@@ -107,7 +109,9 @@ std::pair<Value, Index> Windows::asMatrix() const {
 }
 
 int64_t Windows::runsPerBlock() const {
-  if (runLength * runCount <= kProductBlocks.longestPlainSum)
+  // Sums of integers are exact.
+  if (elementsPerStep > 1 ||
+      runLength * runCount <= kProductBlocks.longestPlainSum)
     return 0;
   return std::max<int64_t>(kProductBlocks.termsPerBlock / runLength, 1);
 }
@@ -136,7 +140,7 @@ Value Windows::buildTable() const {
   Index next = zero + kRuns + 2 * (runs + 1);
   for (const Axis &axis : rowAxes) {
     storeIndex(builder, table, next, axis.size);
-    storeIndex(builder, table, next + 1, axis.stride);
+    storeIndex(builder, table, next + 1, axis.stride / elementsPerStep);
     next = next + 2;
   }
   return table;

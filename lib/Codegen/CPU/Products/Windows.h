@@ -13,7 +13,9 @@ namespace mlir::rnnexport {
 /// The caller's side, for a product on buffers.
 class Windows {
 public:
-  Windows(ImplicitLocOpBuilder &builder, rnncpu::ProductOp op);
+  /// The table counts in steps. Each run and stride must be whole ones.
+  Windows(ImplicitLocOpBuilder &builder, rnncpu::ProductOp op,
+          int64_t elementsPerStep);
 
   Index rowCount() const;
   /// In elements from the start of the operand.
@@ -34,6 +36,7 @@ private:
 
   ImplicitLocOpBuilder &builder;
   Index start;
+  int64_t elementsPerStep;
   /// Innermost first.
   SmallVector<Axis> rowAxes, runAxes;
   int64_t runLength = 1, runCount = 1;

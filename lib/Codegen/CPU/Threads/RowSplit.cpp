@@ -71,6 +71,9 @@ std::optional<RowOp> RowSplit::describe(Operation *op) const {
     RowOp found{op, statedSize(product.getOut(), 0), {}};
     found.axes.assign(op->getNumOperands(), 0);
     found.axes[product.getPanelsMutable().getOperandNumber()].reset();
+    for (auto [operand, axis] : llvm::zip(op->getOperandTypes(), found.axes))
+      if (cast<ShapedType>(operand).getRank() == 0)
+        axis.reset();
     return found.rows ? std::optional(found) : std::nullopt;
   }
 

@@ -20,6 +20,12 @@ void RNNCpuDialect::initialize() {
       >();
 }
 
+bool rnncpu::isDot(Encoding encoding) {
+  return llvm::is_contained({Encoding::Dot, Encoding::OffsetDot,
+                             Encoding::WordDot, Encoding::OffsetWordDot},
+                            encoding);
+}
+
 LogicalResult ProductOp::verify() {
   auto rows = cast<ShapedType>(getRows().getType());
   auto panels = cast<ShapedType>(getPanels().getType());
@@ -34,8 +40,7 @@ LogicalResult ProductOp::verify() {
                   windows.getValue().getNumDims() !=
                       out.getRank() - 1 + getDepthAttr().size()))
     return emitOpError("expects windows that map rows and depth to elements");
-  if (llvm::is_contained({Encoding::Dot, Encoding::CoarseDot}, getEncoding()) !=
-      static_cast<bool>(getRowScales()))
+  if (isDot(getEncoding()) != static_cast<bool>(getRowScales()))
     return emitOpError("takes row scales exactly when its encoding is dot");
   return success();
 }

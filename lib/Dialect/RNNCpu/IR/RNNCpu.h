@@ -17,4 +17,11 @@
 #define GET_OP_CLASSES
 #include "Dialect/RNNCpu/IR/RNNCpuOps.h.inc"
 
+namespace mlir::rnnexport::rnncpu {
+
+/// Whether the rows are integers.
+bool isDot(Encoding encoding);
+
+} // namespace mlir::rnnexport::rnncpu
+
 #endif // RNNEXPORT_LIB_DIALECT_RNNCPU_IR_RNNCPU_H

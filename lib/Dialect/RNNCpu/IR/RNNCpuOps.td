@@ -21,8 +21,10 @@ def RNNCpu_Encoding : I32EnumAttr<"Encoding", "how weights are stored", [
     I32EnumAttrCase<"Bytes", 2, "bytes">,
     I32EnumAttrCase<"OffsetBytes", 3, "offset_bytes">,
     I32EnumAttrCase<"Dot", 4, "dot">,
-    I32EnumAttrCase<"CoarseDot", 5, "coarse_dot">,
-    I32EnumAttrCase<"BFloat", 6, "bfloat">]> {
+    I32EnumAttrCase<"OffsetDot", 5, "offset_dot">,
+    I32EnumAttrCase<"WordDot", 6, "word_dot">,
+    I32EnumAttrCase<"OffsetWordDot", 7, "offset_word_dot">,
+    I32EnumAttrCase<"BFloat", 8, "bfloat">]> {
   let cppNamespace = "::mlir::rnnexport::rnncpu";
 }
 
@@ -35,8 +37,16 @@ def RNNCpu_ProductOp : RNNCpu_Op<"product", [DestinationStyleOpInterface,
     columns, in the order that a kernel reads them.
 
     `half`, `bfloat`, `bytes` and `offset_bytes` (with a zero point) are narrow
-    weights, widened in registers. With `dot` the rows are integers too, each with an
-    entry of `row_scales`. `coarse_dot` is the same, with rows of 7 bits.
+    weights, widened in registers.
+
+    With the kinds of `dot`, weights are bytes and the rows are integers too.
+    `row_scales` has an entry for each row, or rank 0.
+
+    - `dot`: rows of bytes, whose zero point is fixed.
+    - `offset_dot`: rows of bytes. An entry of `row_scales` is an i64, with the
+      bits of the scale, and above them the zero point.
+    - `word_dot`: rows of 16 bits.
+    - `offset_word_dot`: the same, for weights with a zero point.
 
     With `skips_zeros`, rows that are all zero, as an initial state usually is,
     give the bias and read no weights. It needs weights that are finite floats.

@@ -65,7 +65,7 @@ def _quantize_dynamically(node: Node) -> list[Tensor]:
 
 
 def _accumulator(node: Node) -> DType:
-    """Sums that are only cast to float are made in float, where the weights stay narrow."""
+    """Sums that are only cast to float are a product of dequantized operands, which is packed."""
 
     def casts_to_float(user: onnx.NodeProto | None) -> bool:
         if user is None or user.op_type != "Cast" or user.domain not in ("", "ai.onnx"):
@@ -82,7 +82,8 @@ def _centred(node: Node, position: int, axis: int, dtype: DType) -> Tensor:
     if x.dtype not in (I8, U8) or (zero_point and zero_point.dtype != x.dtype):
         checks.fail("'{}' and its zero point must both be int8 or both uint8", name)
     is_vector = zero_point is not None and zero_point.rank == 1 and zero_point.numel != 1
-    if dtype == F32 and x.data is not None and (zero_point is None or zero_point.rank <= 1):
+    is_simple = zero_point is None or zero_point.rank <= 1
+    if dtype == F32 and is_simple and (x.data is not None or not is_vector):
         count = checks.pin(zero_point.numel, "the number of zero points") if zero_point else 1
         ones = tensors.constant(np.ones(count, F32), name=f"{name}_scale")
         return Grid(ones, zero_point, axis).dequantize(x, name)
