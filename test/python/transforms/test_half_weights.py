@@ -1,6 +1,7 @@
 """Weights of 16 bits, whether the model holds them so or `quantize` rounds them."""
 
 import copy
+import platform
 
 import pytest
 import torch
@@ -8,6 +9,7 @@ from torch import nn
 
 import rnnexport
 
+OLDEST = "x86-64-v2" if platform.machine() == "x86_64" else "cpu"
 HALVES = pytest.mark.parametrize("name", ["float16", "bfloat16"])
 
 
@@ -70,7 +72,7 @@ def test_a_model_of_16_bits_can_be_rounded_further(tmp_path):
     assert (tmp_path / "model.so").stat().st_size < 8 * 256 * 256 + 180_000
 
 
-@pytest.mark.parametrize("target", ["cpu", "x86-64-v2"])
+@pytest.mark.parametrize("target", ["cpu", OLDEST])
 def test_every_float16_is_widened_exactly(target):
     """The older target has no instruction for it."""
     model = nn.Linear(1, 2**16, bias=False).half().requires_grad_(False)

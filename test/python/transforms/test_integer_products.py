@@ -1,5 +1,7 @@
 """Products of operands that are bytes already are taken in integers, and exactly."""
 
+import platform
+
 import numpy as np
 import onnx
 import pytest
@@ -8,6 +10,7 @@ from onnx.reference import ReferenceEvaluator
 
 import rnnexport
 
+OLDEST = "x86-64-v2" if platform.machine() == "x86_64" else "cpu"
 # The range of the weights, and of their zero points: one for each kind of kernel.
 WEIGHTS = [
     (np.uint8, (0, 127), (63, 64)),
@@ -51,7 +54,7 @@ def check(op, x_shape, w_shape, dtype, columns, target="cpu", **attributes):
     return model
 
 
-@pytest.mark.parametrize(("dtype", "target"), [(np.uint8, "cpu"), (np.int8, "x86-64-v2")])
+@pytest.mark.parametrize(("dtype", "target"), [(np.uint8, "cpu"), (np.int8, OLDEST)])
 def test_matrices(dtype, target):
     model = check("MatMulInteger", ["T", 67], [67, 41], dtype, 41, target)
     remarks = rnnexport.explain(model, target=target, remarks=True).remarks

@@ -122,9 +122,10 @@ static bool areFinite(DenseElementsAttr floats) {
 /// the bias. With an infinite weight it gives NaN.
 static bool mayMeetZeroState(Contraction &contraction,
                              const PanelFormat &format) {
-  return format.storage().isFloat() && format.element.isF32() &&
+  return format.element.isF32() &&
          isa<BlockArgument>(contraction.data->get()) &&
-         areFinite(contraction.constants.values);
+         (format.isDot() || (format.storage().isFloat() &&
+                             areFinite(contraction.constants.values)));
 }
 
 Panels::Panels(OpBuilder &builder, Contraction &contraction,

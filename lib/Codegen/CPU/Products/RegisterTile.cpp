@@ -94,15 +94,19 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
       for (Value start : panelStarts)
         stored.prefetch(start, prefetch->offset + k * prefetch->stride);
     // Loading on first use keeps only the smaller side of the tile live.
-    SmallVector<Value> inputs(rows), weights(vectors), next(sums);
+    SmallVector<SmallVector<Value, 2>> inputs(rows), weights(vectors);
+    SmallVector<Value> next(sums);
     for (int64_t turn : llvm::seq(rows * vectors)) {
       int64_t row = rows < vectors ? turn % rows : turn / vectors;
       int64_t vector = rows < vectors ? turn / rows : turn % vectors;
-      if (!weights[vector])
-        weights[vector] = loadWeights(k + format.headerLines(), vector);
-      if (!inputs[row])
-        inputs[row] = arithmetic.spread(
-            input.load(input.element, rowStarts[row], element));
+      for (int64_t step :
+           llvm::seq<int64_t>(weights[vector].size(), format.stepsPerTrip()))
+        weights[vector].push_back(
+            loadWeights(k + (step + format.headerLines()), vector));
+      for (int64_t step :
+           llvm::seq<int64_t>(inputs[row].size(), format.stepsPerTrip()))
+        inputs[row].push_back(arithmetic.spread(
+            input.load(input.element, rowStarts[row], element + step)));
       Value &sum = next[vector * rows + row];
       sum = arithmetic.accumulate(sum, inputs[row], weights[vector]);
     }
@@ -119,8 +123,9 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
                      });
   };
   SmallVector<Value> sums = buildSumLoop(
-      builder, zero, product.rowOffsets ? table.runCount() : product.depth, 1,
-      product.stepsPerBlock, starts, starts.size(), addTerm);
+      builder, zero, product.rowOffsets ? table.runCount() : product.depth,
+      format.stepsPerTrip(), product.stepsPerBlock, starts, starts.size(),
+      addTerm);
 
   Memory scales{builder, format.hasRowZeroPoints() ? builder.getI64Type()
                                                    : format.element};
@@ -166,14 +171,21 @@ Value rnnexport::buildAreRowsZero(ImplicitLocOpBuilder &builder,
   Memory real{builder, product.format.element};
   Value zero =
       arith::ConstantOp::create(builder, builder.getZeroAttr(real.element));
-  return buildAllOf(builder, Index(builder, operands.rowCount), [&](Index row) {
-    return buildAllOf(builder, product.depth, [&](Index k) -> Value {
-      Value element =
-          real.load(real.element, operands.rows, row * operands.rowStride + k);
-      return arith::CmpFOp::create(builder, arith::CmpFPredicate::OEQ, element,
-                                   zero);
-    });
-  });
+  return buildAllOf(
+      builder, Index(builder, operands.rowCount), [&](Index row) -> Value {
+        if (product.format.isDot())
+          return arith::CmpFOp::create(builder, arith::CmpFPredicate::OEQ,
+                                       real.load(real.element,
+                                                 operands.rowScales,
+                                                 row * operands.scaleStride),
+                                       zero);
+        return buildAllOf(builder, product.depth, [&](Index k) -> Value {
+          Value element = real.load(real.element, operands.rows,
+                                    row * operands.rowStride + k);
+          return arith::CmpFOp::create(builder, arith::CmpFPredicate::OEQ,
+                                       element, zero);
+        });
+      });
 }
 
 void rnnexport::buildBiasOnly(ImplicitLocOpBuilder &builder,

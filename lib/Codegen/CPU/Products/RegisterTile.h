@@ -33,7 +33,7 @@ void buildRegisterTile(ImplicitLocOpBuilder &builder, const Product &product,
                        int64_t panels, const Prefetch *prefetch = nullptr);
 
 /// Whether every element of every row is zero. Any other row ends the search at
-/// once. For weights that are floats only, as is `buildBiasOnly`.
+/// once. Rounded rows are zero if their scale is.
 Value buildAreRowsZero(ImplicitLocOpBuilder &builder, const Product &product);
 
 /// Computes the whole result, for rows of zeros.

@@ -21,8 +21,9 @@ void RNNCpuDialect::initialize() {
 }
 
 bool rnncpu::isDot(Encoding encoding) {
-  return llvm::is_contained({Encoding::Dot, Encoding::OffsetDot,
-                             Encoding::WordDot, Encoding::OffsetWordDot},
+  return llvm::is_contained({Encoding::Dot, Encoding::QuadDot,
+                             Encoding::OffsetDot, Encoding::WordDot,
+                             Encoding::OffsetWordDot},
                             encoding);
 }
 
