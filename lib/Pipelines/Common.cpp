@@ -41,6 +41,7 @@ void rnnexport::addEntryStage(OpPassManager &pm) {
 
 void rnnexport::addBufferStage(OpPassManager &pm, bool useStack) {
   pm.addPass(createLowerQuantization());
+  pm.addPass(createResolveSizes());
   pm.addPass(createFuseElementwise());
   pm.addPass(createPlaceLoopState());
   pm.addPass(createSinkInitializers());
@@ -60,10 +61,11 @@ void rnnexport::addBufferStage(OpPassManager &pm, bool useStack) {
   if (useStack)
     functions.addPass(bufferization::createPromoteBuffersToStackPass(
         {/*maxAllocSizeInBytes=*/128, /*maxRankOfAllocatedMemRef=*/0}));
-  pm.addPass(createFreeLocalBuffers());
+  pm.addPass(createFreeLocalBuffers({/*onlyMark=*/true}));
   bufferization::buildBufferDeallocationPipeline(pm);
   pm.addNestedPass<func::FuncOp>(
       bufferization::createOptimizeAllocationLivenessPass());
+  pm.addPass(createFreeLocalBuffers());
   pm.addPass(createConvertBufferizationToMemRefPass());
 }
 

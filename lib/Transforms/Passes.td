@@ -63,9 +63,11 @@ def SinkInitializers : SharedPass<"sink-initializers"> {
 def FreeLocalBuffers : SharedPass<"free-local-buffers"> {
   let summary = "Free the buffers that no loop or branch hands on";
   let description = [{
-    Each is freed at the end of its block, and marked so that upstream's
-    deallocation leaves it alone.
+    Each is freed after its last use. An earlier run with `only-mark` makes
+    upstream's deallocation leave those buffers alone.
   }];
+  let options = [Option<"onlyMark", "only-mark", "bool", "false",
+                        "Mark the buffers as freed by hand, and free none">];
 }
 
 def HoistAllocations : SharedPass<"hoist-allocations"> {

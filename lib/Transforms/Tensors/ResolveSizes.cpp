@@ -25,6 +25,13 @@ static bool hasDynamicSizes(Type type) {
 
 static LogicalResult buildResultSizes(OpBuilder &builder, Operation *op,
                                       ReifiedRankedShapedTypeDims &shapes) {
+  if (auto update = dyn_cast<DestinationStyleOpInterface>(op);
+      update && !isa<ReifyRankedShapedTypeOpInterface>(op)) {
+    for (OpResult result : op->getResults())
+      shapes.push_back(tensor::getMixedSizes(
+          builder, op->getLoc(), update.getTiedOpOperand(result)->get()));
+    return success();
+  }
   auto cast = dyn_cast<tensor::CastOp>(op);
   if (!cast || !cast.getSource().getType().hasRank())
     return reifyResultShapes(builder, op, shapes);

@@ -1,13 +1,17 @@
 // RUN: rnnexport-opt %s --rnn-free-local-buffers | FileCheck %s
+// RUN: rnnexport-opt %s --rnn-free-local-buffers=only-mark | FileCheck %s --check-prefix=MARK --implicit-check-not=dealloc
 
 // CHECK-LABEL: func @local
-// CHECK: %[[BUFFER:.*]] = memref.alloc() {bufferization.manual_deallocation}
+// CHECK: %[[BUFFER:.*]] = memref.alloc() :
 // CHECK: memref.copy
 // CHECK-NEXT: memref.dealloc %[[BUFFER]]
+// CHECK-NEXT: memref.copy
+// MARK: memref.alloc() {bufferization.manual_deallocation}
 func.func @local(%to: memref<2x2xf32>) {
   %buffer = memref.alloc() : memref<4xf32>
   %view = memref.expand_shape %buffer [[0, 1]] output_shape [2, 2] : memref<4xf32> into memref<2x2xf32>
   memref.copy %view, %to : memref<2x2xf32> to memref<2x2xf32>
+  memref.copy %to, %to : memref<2x2xf32> to memref<2x2xf32>
   return
 }
 

@@ -129,8 +129,11 @@ private:
 
 func::FuncOp KernelBuilder::getFunction(StringRef name, TypeRange parameters,
                                         function_ref<void(ValueRange)> body) {
-  if (auto existing = module.lookupSymbol<func::FuncOp>(name))
-    return existing;
+  // Kernels are at the end, after a global and a function for each layer.
+  for (Operation &op : llvm::reverse(*module.getBody()))
+    if (auto existing = dyn_cast<func::FuncOp>(op);
+        existing && existing.getSymName() == name)
+      return existing;
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointToEnd(module.getBody());
   auto function = func::FuncOp::create(builder, name,

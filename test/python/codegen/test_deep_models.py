@@ -37,8 +37,12 @@ class Deep(nn.Module):
         return x + first + self.last(ids)
 
 
-@pytest.mark.parametrize("dynamic_shapes", [None, ({}, {})])
-def test_each_layer_keeps_its_weights_and_a_late_check_fails_the_call(dynamic_shapes):
+@pytest.mark.parametrize(
+    ("dynamic_shapes", "each_target"),
+    [(None, "cpu"), (({}, {}), "cpu"), (None, "cuda")],
+    indirect=["each_target"],
+)
+def test_each_layer_keeps_its_weights_and_a_late_check_fails_the_call(dynamic_shapes, each_target):
     torch.manual_seed(0)
     model, x, ids = Deep().eval(), torch.randn(3, 9, 12), torch.randint(5, (3, 9))
     compiled = rnnexport.compile(model, (x, ids), dynamic_shapes=dynamic_shapes, verify=False)
