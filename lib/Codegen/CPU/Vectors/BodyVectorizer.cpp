@@ -3,6 +3,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -141,7 +142,28 @@ Lanes BodyVectorizer::gather(Operation *op) {
             axisStride * vector::ExtractOp::create(builder, positions, lane);
     return memref::LoadOp::create(builder, buffer.elements, Value(own));
   };
-  return {assemble(read.getType(), loadLane), Kind::Varying};
+  auto [positions, axisStride] = scattered.front();
+  if (scattered.size() > 1 || !isZeroInteger(stride.folded()) ||
+      !isContiguous(buffer.elements, axisStride) || width < 4)
+    return {assemble(read.getType(), loadLane), Kind::Varying};
+
+  // Positions often just count, as those of a view or of a size that might have
+  // been broadcast do.
+  Value first = vector::ExtractOp::create(builder, positions, 0);
+  Value counts = vector::ReductionOp::create(
+      builder, vector::CombiningKind::AND,
+      arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, positions,
+                            expand({first, Kind::Counting})));
+  auto choice =
+      scf::IfOp::create(builder, VectorType::get(width, read.getType()), counts,
+                        /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToStart(choice.thenBlock());
+  scf::YieldOp::create(builder,
+                       load(buffer.elements, offset + first, axisStride).value);
+  builder.setInsertionPointToStart(choice.elseBlock());
+  scf::YieldOp::create(builder, assemble(read.getType(), loadLane));
+  return {choice.getResult(0), Kind::Varying};
 }
 
 /// The kind of an op's result, if the op can stay scalar.

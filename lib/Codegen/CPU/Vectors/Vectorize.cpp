@@ -3,7 +3,7 @@
 #include "Codegen/Common/LongSums.h"
 #include "Dialect/Abi/IR/Abi.h"
 #include "FlatNest.h"
-#include "Support/Index.h"
+#include "Support/Builders.h"
 #include "Support/Walks.h"
 #include "TransposedTiles.h"
 #include "VectorPlan.h"
@@ -325,14 +325,57 @@ void NestBuilder::build() {
   });
 }
 
+/// A buffer that a branch or a loop hands on may have lost its strides, though
+/// its last one is almost always 1. Returns a nest that takes it for 1, and the
+/// condition for that, which is null if no stride is in doubt.
+static std::pair<FlatNest, Value> assumeDenseRows(ImplicitLocOpBuilder &builder,
+                                                  linalg::LinalgOp op) {
+  auto values = llvm::to_vector(op->getOperands());
+  Value areDense;
+  for (OpOperand &operand : op->getOpOperands()) {
+    auto type = dyn_cast<MemRefType>(operand.get().getType());
+    if (!type || type.getRank() == 0 || type.getShape().back() == 1)
+      continue;
+    auto [strides, offset] = type.getStridesAndOffset();
+    if (ShapedType::isStatic(std::exchange(strides.back(), 1)))
+      continue;
+    Value isDense = arith::CmpIOp::create(
+        builder, arith::CmpIPredicate::eq,
+        memref::ExtractStridedMetadataOp::create(builder, operand.get())
+            .getStrides()
+            .back(),
+        Index(builder, 1));
+    areDense =
+        areDense ? arith::AndIOp::create(builder, areDense, isDense) : isDense;
+    MemRefType dense = MemRefType::Builder(type).setLayout(
+        StridedLayoutAttr::get(type.getContext(), offset, strides));
+    operand.set(memref::CastOp::create(builder, dense, operand.get()));
+  }
+  FlatNest nest = FlatNest::describe(builder, op);
+  op->setOperands(values);
+  return {std::move(nest), areDense};
+}
+
+static void buildVectorLoops(ImplicitLocOpBuilder &builder, linalg::LinalgOp op,
+                             rnnabi::TargetAttr target) {
+  auto build = [&](const FlatNest &whole) {
+    for (const FlatNest &nest : buildTransposedTiles(builder, whole, target))
+      NestBuilder(builder, nest, planVectors(nest, target)).build();
+  };
+  std::pair<FlatNest, Value> dense = assumeDenseRows(builder, op);
+  if (!dense.second)
+    return build(dense.first);
+  buildIf(
+      builder, dense.second, [&] { build(dense.first); },
+      [&] { build(FlatNest::describe(builder, op)); });
+}
+
 static LogicalResult lowerToLoops(RewriterBase &rewriter, linalg::LinalgOp op,
                                   rnnabi::TargetAttr target) {
   rewriter.setInsertionPoint(op);
   if (FlatNest::canDescribe(op)) {
     ImplicitLocOpBuilder builder(op.getLoc(), op);
-    for (const FlatNest &nest :
-         buildTransposedTiles(builder, FlatNest::describe(builder, op), target))
-      NestBuilder(builder, nest, planVectors(nest, target)).build();
+    buildVectorLoops(builder, op, target);
   } else if (failed(linalg::linalgOpToLoops(rewriter, op))) {
     return op.emitOpError("cannot be turned into loops");
   }

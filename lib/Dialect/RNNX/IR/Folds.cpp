@@ -82,11 +82,58 @@ OpFoldResult TransposeOp::fold(FoldAdaptor adaptor) {
   return copyView(input, view, getType());
 }
 
+static Value transposed(PatternRewriter &rewriter, TransposeOp like,
+                        Value tensor) {
+  auto type = cast<RankedTensorType>(tensor.getType());
+  return TransposeOp::create(
+      rewriter, like.getLoc(),
+      type.clone(applyPermutation(type.getShape(), like.getPermutation())),
+      tensor, like.getPermutation());
+}
+
+/// A write through a transposed view turns the whole tensor there and back. It
+/// only has to turn the part that it writes.
+static LogicalResult turnOnlyWrittenPart(TransposeOp op,
+                                         PatternRewriter &rewriter) {
+  auto insert = op.getInput().getDefiningOp<tensor::InsertSliceOp>();
+  if (!insert || !insert->hasOneUse() || insert.getDroppedDims().any())
+    return failure();
+  auto there = insert.getDest().getDefiningOp<TransposeOp>();
+  ArrayRef<int64_t> order = op.getPermutation();
+  if (!there || there.getInput().getType() != op.getType() ||
+      !isIdentityPermutation(applyPermutation(there.getPermutation(), order)))
+    return failure();
+  rewriter.replaceOpWithNewOp<tensor::InsertSliceOp>(
+      op, transposed(rewriter, op, insert.getSource()), there.getInput(),
+      applyPermutation(insert.getMixedOffsets(), order),
+      applyPermutation(insert.getMixedSizes(), order),
+      applyPermutation(insert.getMixedStrides(), order));
+  rewriter.eraseOp(insert);
+
+  // Nor is more turned for the reads of that view.
+  for (Operation *user : llvm::to_vector(there->getUsers())) {
+    auto read = dyn_cast<tensor::ExtractSliceOp>(user);
+    if (!read || read.getDroppedDims().any() ||
+        read->getBlock() != there->getBlock())
+      continue;
+    rewriter.setInsertionPoint(read);
+    Value part = tensor::ExtractSliceOp::create(
+        rewriter, read.getLoc(),
+        read.getType().clone(
+            applyPermutation(read.getType().getShape(), order)),
+        there.getInput(), applyPermutation(read.getMixedOffsets(), order),
+        applyPermutation(read.getMixedSizes(), order),
+        applyPermutation(read.getMixedStrides(), order));
+    rewriter.replaceOp(read, transposed(rewriter, there, part));
+  }
+  return success();
+}
+
 LogicalResult TransposeOp::canonicalize(TransposeOp op,
                                         PatternRewriter &rewriter) {
   auto first = op.getInput().getDefiningOp<TransposeOp>();
   if (!first)
-    return failure();
+    return turnOnlyWrittenPart(op, rewriter);
   rewriter.replaceOpWithNewOp<TransposeOp>(
       op, op.getType(), first.getInput(),
       applyPermutation(first.getPermutation(), op.getPermutation()));

@@ -106,6 +106,8 @@ def positions(ref: Ref) -> Tensor:
 
 def at(parent: Ref, places: Tensor) -> Ref:
     """The inverse of `positions`."""
+    places = copy.copy(places)
+    places.limits = (0, parent.first.numel)
 
     def write(x: Tensor, new: Tensor) -> Tensor:
         return layout.view(indexing.scatter(layout.flatten(x), [places], new, wrap=False), x.shape)
