@@ -42,7 +42,8 @@ def test_rows_count_neither_padding_nor_the_step_with_a_zero_state(example, thre
 def test_products_of_integers_have_no_share_of_the_peak(example):
     profile = rnnexport.profile(*example, quantize="int8", seconds=0.3)
     layer = next(row for row in profile.rows if row.name.startswith("rnn"))
-    assert layer.operations > 0 and layer.share_of_peak is None
+    assert layer.operations == 2 * 8 * 800 * (50 * 24 + 49 * 200)
+    assert layer.share_of_peak is None
 
 
 def test_a_model_for_cuda_is_refused(example):

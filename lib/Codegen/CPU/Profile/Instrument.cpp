@@ -54,10 +54,12 @@ static Type arithmeticOf(Operation *op) {
 }
 
 /// The scan ends at the first number that is not zero, as the kernel's does.
-static Value buildHasNonzero(ImplicitLocOpBuilder &builder, Value matrix) {
-  Index zero(builder, 0),
-      depth(builder, builder.createOrFold<memref::DimOp>(matrix, 1));
-  Index total = depth * builder.createOrFold<memref::DimOp>(matrix, 0);
+static Value buildHasNonzero(ImplicitLocOpBuilder &builder, Value buffer) {
+  Index zero(builder, 0), total(builder, 1);
+  SmallVector<Index> sizes;
+  for (OpFoldResult size :
+       memref::getMixedSizes(builder, builder.getLoc(), buffer))
+    total = total * sizes.emplace_back(builder, size);
   auto isInside = [&](Value position) -> Value {
     return arith::CmpIOp::create(builder, arith::CmpIPredicate::slt, position,
                                  total);
@@ -69,9 +71,13 @@ static Value buildHasNonzero(ImplicitLocOpBuilder &builder, Value matrix) {
   scf::ConditionOp::create(builder, isInside(scan.getBeforeArguments()[0]),
                            scan.getBeforeArguments());
   builder.setInsertionPointToStart(scan.getAfterBody());
-  Index position(builder, scan.getAfterArguments()[0]), row = position / depth;
-  Value element = memref::LoadOp::create(
-      builder, matrix, ValueRange{row, position - row * depth});
+  Index position(builder, scan.getAfterArguments()[0]), rest = position;
+  SmallVector<Value> indices(sizes.size());
+  for (size_t axis : llvm::reverse(llvm::seq(sizes.size()))) {
+    indices[axis] = rest % sizes[axis];
+    rest = rest / sizes[axis];
+  }
+  Value element = memref::LoadOp::create(builder, buffer, indices);
   Value isZero = arith::CmpFOp::create(
       builder, arith::CmpFPredicate::OEQ, element,
       arith::ConstantOp::create(builder,
@@ -98,7 +104,10 @@ static Value buildMultiplyAdds(ImplicitLocOpBuilder &builder, Operation *op) {
     count = count * builder.createOrFold<memref::DimOp>(product.getOut(), axis);
   if (!product.getSkipsZeros())
     return count;
-  Value isDone = buildHasNonzero(builder, product.getRows());
+  // A row that was rounded to integers is zero if its scale is.
+  Value scales = product.getRowScales();
+  Value isDone =
+      buildHasNonzero(builder, scales ? scales : Value(product.getRows()));
   return arith::SelectOp::create(builder, isDone, count, Index(builder, 0));
 }
 
