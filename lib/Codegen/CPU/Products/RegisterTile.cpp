@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace mlir::rnnexport;
@@ -137,10 +138,18 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
                       ? scales.load(scales.element, operands.rowScales,
                                     (firstRow + row) * operands.scaleStride)
                       : nullptr;
-    for (int64_t vector : llvm::seq(vectors))
-      real.store(
-          arithmetic.finish(sums[vector * rows + row], headerOf(vector), scale),
-          start, zero + vector * lanes);
+    auto result = [&](int64_t vector) {
+      return arithmetic.finish(sums[vector * rows + row], headerOf(vector),
+                               scale);
+    };
+    // A panel is stored whole, since the op after it loads as much at a time,
+    // and LLVM hands on in registers only what has one type.
+    for (int64_t first = 0; first < vectors; first += kVectorsPerPanel) {
+      Value low = result(first), high = result(first + 1);
+      real.store(vector::ShuffleOp::create(builder, low, high,
+                                           llvm::to_vector(llvm::seq(width))),
+                 start, zero + first * lanes);
+    }
   }
 }
 
