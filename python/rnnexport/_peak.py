@@ -15,7 +15,6 @@ _SUMS = 12
 # A trip is long enough that counting it costs nothing.
 _STEPS_PER_TRIP, _TRIPS = 16, 4000
 _WIDTHS = (4, 8, 16)
-_ROUNDS = 200
 
 
 def _loop(lanes: int) -> str:
@@ -70,7 +69,7 @@ def _compiled(target: str) -> CompiledModel:
     return compile_mlir(_program(), {}, target=target, threads=1)
 
 
-def peak_flops(target: str = "cpu") -> float:
+def peak_flops(target: str = "cpu", rounds: int = 200) -> float:
     """The float32 operations a second that one core does with the target's vectors.
 
     A multiply-add counts as two. Whatever disturbs a round slows it, so this is the best of many
@@ -79,7 +78,7 @@ def peak_flops(target: str = "cpu") -> float:
     model, best = _compiled(target), 0.0
     for lanes in _WIDTHS:
         x = np.array([lanes, 0.5], np.float32)
-        for _ in range(_ROUNDS):
+        for _ in range(rounds):
             start = time.perf_counter()
             model(x)
             seconds = time.perf_counter() - start

@@ -13,6 +13,10 @@
 using namespace mlir;
 using namespace mlir::rnnexport;
 
+/// So short a product is part of a step whose time the instructions in flight
+/// decide, and a loop would add a third to them.
+static constexpr int64_t kMostStepsInLine = 16;
+
 namespace {
 /// Addresses elements of one type.
 struct Memory {
@@ -123,10 +127,16 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
                        return accumulate(k, k + shift, inner);
                      });
   };
-  SmallVector<Value> sums = buildSumLoop(
-      builder, zero, product.rowOffsets ? table.runCount() : product.depth,
-      format.stepsPerTrip(), product.stepsPerBlock, starts, starts.size(),
-      addTerm);
+  SmallVector<Value> sums = starts;
+  if (int64_t depth = getConstantIntValue(product.depth.folded()).value_or(0);
+      depth > 0 && depth <= kMostStepsInLine)
+    for (int64_t k = 0; k < depth; k += format.stepsPerTrip())
+      sums = addTerm(zero + k, sums);
+  else
+    sums = buildSumLoop(builder, zero,
+                        product.rowOffsets ? table.runCount() : product.depth,
+                        format.stepsPerTrip(), product.stepsPerBlock, starts,
+                        starts.size(), addTerm);
 
   Memory scales{builder, format.hasRowZeroPoints() ? builder.getI64Type()
                                                    : format.element};
