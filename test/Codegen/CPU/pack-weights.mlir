@@ -197,7 +197,7 @@ func.func @rows_that_are_bytes(%q: tensor<?x32xi8>, %scale: tensor<f32>, %zero: 
 // Without a dot instruction, a state is rounded to bytes and an input to 16 bits.
 // CHECK-LABEL: func @integer_rows
 // CHECK: rnncpu.product word_dot {{.*}} (tensor<?x32xi16>,
-// CHECK: rnncpu.product quad_dot {{.*}} (tensor<?x32xi8>,
+// CHECK: rnncpu.product dot {{.*}} (tensor<?x32xi8>,
 func.func @integer_rows(%x: tensor<?x32xf32>) -> tensor<?x32xf32> {
   %levels = arith.constant dense<3> : tensor<32x32xi8>
   %scale = arith.constant dense<0.5> : tensor<32xf32>

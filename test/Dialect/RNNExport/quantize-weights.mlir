@@ -2,30 +2,16 @@
 // RUN:   --split-input-file --verify-diagnostics \
 // RUN:   --mlir-print-elementsattrs-with-hex-if-larger=-1 | FileCheck %s
 
-// Four of a state's weights add up to at most 258.
-// CHECK-LABEL: @state
-// CHECK: arith.constant dense<{{\[}}[64, {{.*}}], [-64, {{.*}} : tensor<2x2048xi8>
-// CHECK: rnnexport.dequantize {{.*}} rnnx.multiplies_state}
-func.func @state(%x: tensor<?x2048xf32>) -> tensor<?x2xf32> {
-  %a = arith.constant dense<127.0> : tensor<1x2048xf32>
-  %b = arith.constant dense<-254.0> : tensor<1x2048xf32>
-  %w = tensor.concat dim(0) %a, %b : (tensor<1x2048xf32>, tensor<1x2048xf32>) -> tensor<2x2048xf32>
-  %y = rnnx.matmul %x, %w {transpose_rhs, rnnx.multiplies_state} : (tensor<?x2048xf32>, tensor<2x2048xf32>) -> tensor<?x2xf32>
-  return %y : tensor<?x2xf32>
-}
-
-// -----
-
 // CHECK-LABEL: @matmul
 // CHECK-DAG: %[[Q:.*]] = arith.constant dense<{{\[}}[127, {{.*}}], [-127, {{.*}} : tensor<2x2048xi8>
 // CHECK-DAG: %[[S:.*]] = arith.constant dense<[1.000000e+00, 2.000000e+00]>
-// CHECK: %[[W:.*]] = rnnexport.dequantize %[[Q]] scale(%[[S]]) {axis = 0 : i64, integer_products}
+// CHECK: %[[W:.*]] = rnnexport.dequantize %[[Q]] scale(%[[S]]) {axis = 0 : i64, integer_products, rnnx.multiplies_state}
 // CHECK: rnnx.matmul %{{.*}}, %[[W]]
 func.func @matmul(%x: tensor<?x2048xf32>) -> tensor<?x2xf32> {
   %a = arith.constant dense<127.0> : tensor<1x2048xf32>
   %b = arith.constant dense<-254.0> : tensor<1x2048xf32>
   %w = tensor.concat dim(0) %a, %b : (tensor<1x2048xf32>, tensor<1x2048xf32>) -> tensor<2x2048xf32>
-  %y = rnnx.matmul %x, %w {transpose_rhs} : (tensor<?x2048xf32>, tensor<2x2048xf32>) -> tensor<?x2xf32>
+  %y = rnnx.matmul %x, %w {transpose_rhs, rnnx.multiplies_state} : (tensor<?x2048xf32>, tensor<2x2048xf32>) -> tensor<?x2xf32>
   return %y : tensor<?x2xf32>
 }
 

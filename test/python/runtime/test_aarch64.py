@@ -2,8 +2,11 @@
 
 import subprocess
 
+import numpy as np
+import onnx
 import pytest
 import torch
+from onnx.reference import ReferenceEvaluator
 
 import rnnexport
 
@@ -52,6 +55,23 @@ def test_an_lstm_matches_pytorch(cross_compiled, target, quantize, cpu, toleranc
         assert finished.returncode == 0, finished.stderr
         got = torch.frombuffer(bytearray(finished.stdout), dtype=torch.float32)
         torch.testing.assert_close(got, model(x)[0].flatten(), atol=tolerance, rtol=0)
+
+
+def test_products_of_a_quantized_file_are_exact(cross_compiled):
+    random = np.random.default_rng(0)
+    model = onnx.parser.parse_model(f"""<ir_version: 9, opset_import: ["": 18]>
+        g (float[T, B, {WIDTH}] x) => (float[T, B, 41] y) {{
+          levels, scale, zero = DynamicQuantizeLinear(x)
+          sums = MatMulInteger(levels, w, zero)
+          y = Cast<to = 1>(sums)
+        }}""")
+    weights = random.integers(-128, 128, (WIDTH, 41), np.int8)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(weights, "w"))
+    _, run = cross_compiled("aarch64+dot", None, model)
+    x = torch.randn(5, 3, WIDTH) + 1
+    assert b"needs Arm's dot product" in run(x, "cortex-a53").stderr
+    (expected,) = ReferenceEvaluator(model).run(None, {"x": x.numpy()})
+    np.testing.assert_array_equal(np.frombuffer(run(x, "max").stdout, np.float32), expected.ravel())
 
 
 def test_convolutions_match_pytorch(cross_compiled):

@@ -1,6 +1,5 @@
 #include "StoredColumns.h"
 
-#include "Support/Quads.h"
 #include "Support/Remarks.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -75,15 +74,6 @@ static std::optional<Encoding> chooseExactDot(const StoredColumns &columns,
   return fitBytes ? Encoding::WordDot : Encoding::OffsetWordDot;
 }
 
-static bool quadsAreSafe(const StoredColumns &columns) {
-  return columns.depth() % kQuadRun == 0 &&
-         llvm::all_of(llvm::seq(columns.count), [&](int64_t column) {
-           return largestQuad(columns.depth(), [&](int64_t k) {
-                    return columns.level(column, k);
-                  }) <= kLargestQuad;
-         });
-}
-
 Encoding rnnexport::chooseEncoding(Contraction &contraction,
                                    rnnabi::DotsAttr dots, bool hasLevels) {
   const Weights &weights = contraction.constants;
@@ -112,10 +102,8 @@ Encoding rnnexport::chooseEncoding(Contraction &contraction,
                    "the product is not taken in integers", reason);
     return widened;
   }
-  if (!dots.getBytes().empty())
-    return Encoding::Dot;
   // Rows of 7 bits would treble the error that an input brings.
-  if (!weights.multipliesState || dots.getBytePairs().empty())
-    return Encoding::WordDot;
-  return quadsAreSafe(columns) ? Encoding::QuadDot : Encoding::Dot;
+  bool takesBytes = !dots.getBytes().empty() ||
+                    (weights.multipliesState && !dots.getBytePairs().empty());
+  return takesBytes ? Encoding::Dot : Encoding::WordDot;
 }

@@ -40,8 +40,7 @@ int64_t PanelFormat::rowLimit() const {
 }
 
 int64_t PanelFormat::rowShift() const {
-  return (encoding == Encoding::Dot || encoding == Encoding::QuadDot) &&
-                 !target.getDots().getSignedRows()
+  return encoding == Encoding::Dot && !target.getDots().getSignedRows()
              ? rowLimit() + 1
              : 0;
 }

@@ -40,9 +40,8 @@ struct PanelFormat {
   }
   /// For a dot, the width of the integers in a row.
   unsigned rowBits() const {
-    return encoding == Encoding::WordDot || encoding == Encoding::OffsetWordDot
-               ? 16
-               : 8;
+    return encoding == Encoding::Dot || encoding == Encoding::OffsetDot ? 8
+                                                                        : 16;
   }
   /// The largest magnitude that rows are rounded to. Without a dot instruction
   /// for bytes, a target adds pairs of products in 16 bits, which rows of 7
@@ -53,8 +52,6 @@ struct PanelFormat {
   int64_t rowShift() const;
   /// How many elements of a row one step takes.
   int64_t elementsPerStep() const { return isDot() ? 32 / rowBits() : 1; }
-  /// How many steps one trip of a kernel's loop takes.
-  int64_t stepsPerTrip() const { return encoding == Encoding::QuadDot ? 2 : 1; }
 
   /// The type of a line's entries.
   Type storage() const;

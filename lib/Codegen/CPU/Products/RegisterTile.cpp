@@ -99,19 +99,15 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
       for (Value start : panelStarts)
         stored.prefetch(start, prefetch->offset + k * prefetch->stride);
     // Loading on first use keeps only the smaller side of the tile live.
-    SmallVector<SmallVector<Value, 2>> inputs(rows), weights(vectors);
-    SmallVector<Value> next(sums);
+    SmallVector<Value> inputs(rows), weights(vectors), next(sums);
     for (int64_t turn : llvm::seq(rows * vectors)) {
       int64_t row = rows < vectors ? turn % rows : turn / vectors;
       int64_t vector = rows < vectors ? turn / rows : turn % vectors;
-      for (int64_t step :
-           llvm::seq<int64_t>(weights[vector].size(), format.stepsPerTrip()))
-        weights[vector].push_back(
-            loadWeights(k + (step + format.headerLines()), vector));
-      for (int64_t step :
-           llvm::seq<int64_t>(inputs[row].size(), format.stepsPerTrip()))
-        inputs[row].push_back(arithmetic.spread(
-            input.load(input.element, rowStarts[row], element + step)));
+      if (!weights[vector])
+        weights[vector] = loadWeights(k + format.headerLines(), vector);
+      if (!inputs[row])
+        inputs[row] = arithmetic.spread(
+            input.load(input.element, rowStarts[row], element));
       Value &sum = next[vector * rows + row];
       sum = arithmetic.accumulate(sum, inputs[row], weights[vector]);
     }
@@ -130,13 +126,12 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
   SmallVector<Value> sums = starts;
   if (int64_t depth = getConstantIntValue(product.depth.folded()).value_or(0);
       depth > 0 && depth <= kMostStepsInLine)
-    for (int64_t k = 0; k < depth; k += format.stepsPerTrip())
+    for (int64_t k : llvm::seq(depth))
       sums = addTerm(zero + k, sums);
   else
-    sums = buildSumLoop(builder, zero,
-                        product.rowOffsets ? table.runCount() : product.depth,
-                        format.stepsPerTrip(), product.stepsPerBlock, starts,
-                        starts.size(), addTerm);
+    sums = buildSumLoop(
+        builder, zero, product.rowOffsets ? table.runCount() : product.depth, 1,
+        product.stepsPerBlock, starts, starts.size(), addTerm);
 
   Memory scales{builder, format.hasRowZeroPoints() ? builder.getI64Type()
                                                    : format.element};

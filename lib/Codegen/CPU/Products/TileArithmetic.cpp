@@ -115,7 +115,6 @@ Value TileArithmetic::widen(Value storedWeights, int64_t vector,
         builder, arith::SIToFPOp::create(builder, type, storedWeights),
         header(PanelFormat::kOffset));
   case Encoding::Dot:
-  case Encoding::QuadDot:
   case Encoding::OffsetDot:
   case Encoding::WordDot:
   case Encoding::OffsetWordDot:
@@ -134,8 +133,7 @@ Value TileArithmetic::widen(Value storedWeights, int64_t vector,
   llvm_unreachable("unknown encoding");
 }
 
-Value TileArithmetic::dot(Value sum, ValueRange rows, ValueRange lines) {
-  Value row = rows.front(), weights = lines.front();
+Value TileArithmetic::dot(Value sum, Value row, Value weights) {
   rnnabi::DotsAttr dots = format.target.getDots();
   if (format.rowBits() == 8 && !dots.getBytes().empty()) {
     // Where the order is free, the last operand can be one lane of a register.
@@ -146,10 +144,6 @@ Value TileArithmetic::dot(Value sum, ValueRange rows, ValueRange lines) {
   if (format.rowBits() == 8) {
     // The sums of pairs then only have to be added in pairs again.
     row = intrinsic(dots.getBytePairs(), splitLanes(16), {row, weights});
-    if (format.encoding == Encoding::QuadDot)
-      row = arith::AddIOp::create(
-          builder, row,
-          intrinsic(dots.getBytePairs(), splitLanes(16), {rows[1], lines[1]}));
     weights = arith::ConstantOp::create(
         builder, DenseElementsAttr::get(splitLanes(16), int16_t{1}));
   }
@@ -158,12 +152,10 @@ Value TileArithmetic::dot(Value sum, ValueRange rows, ValueRange lines) {
       intrinsic(dots.getWordPairs(), sum.getType(), {row, weights}));
 }
 
-Value TileArithmetic::accumulate(Value sum, ValueRange spreadRow,
-                                 ValueRange weights) {
+Value TileArithmetic::accumulate(Value sum, Value spreadRow, Value weights) {
   if (format.isDot())
     return dot(sum, spreadRow, weights);
-  return buildMultiplyAdd(builder, format.target, spreadRow.front(),
-                          weights.front(), sum);
+  return buildMultiplyAdd(builder, format.target, spreadRow, weights, sum);
 }
 
 Value TileArithmetic::finish(Value sum, Header header, Value rowScale) {

@@ -25,8 +25,7 @@ public:
   /// `vector` counts within a line. If that is interleaved, `storedWeights` is
   /// the whole of it.
   Value widen(Value storedWeights, int64_t vector, Header header);
-  /// Takes a row and weights for each step of a trip.
-  Value accumulate(Value sum, ValueRange spreadRow, ValueRange weights);
+  Value accumulate(Value sum, Value spreadRow, Value weights);
   /// For a dot, `rowScale` is an entry of `row_scales`. Otherwise it is null.
   Value finish(Value sum, Header header, Value rowScale);
 
@@ -37,7 +36,7 @@ private:
   Value words(uint32_t each);
   Value widenFloat16(Value halves);
   Value widenBFloat16(Value line, int64_t vector);
-  Value dot(Value sum, ValueRange rows, ValueRange lines);
+  Value dot(Value sum, Value row, Value weights);
 
   ImplicitLocOpBuilder &builder;
   const PanelFormat &format;

@@ -21,9 +21,8 @@ void RNNCpuDialect::initialize() {
 }
 
 bool rnncpu::isDot(Encoding encoding) {
-  return llvm::is_contained({Encoding::Dot, Encoding::QuadDot,
-                             Encoding::OffsetDot, Encoding::WordDot,
-                             Encoding::OffsetWordDot},
+  return llvm::is_contained({Encoding::Dot, Encoding::OffsetDot,
+                             Encoding::WordDot, Encoding::OffsetWordDot},
                             encoding);
 }
 

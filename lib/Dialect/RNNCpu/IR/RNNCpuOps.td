@@ -24,8 +24,7 @@ def RNNCpu_Encoding : I32EnumAttr<"Encoding", "how weights are stored", [
     I32EnumAttrCase<"OffsetDot", 5, "offset_dot">,
     I32EnumAttrCase<"WordDot", 6, "word_dot">,
     I32EnumAttrCase<"OffsetWordDot", 7, "offset_word_dot">,
-    I32EnumAttrCase<"QuadDot", 8, "quad_dot">,
-    I32EnumAttrCase<"BFloat", 9, "bfloat">]> {
+    I32EnumAttrCase<"BFloat", 8, "bfloat">]> {
   let cppNamespace = "::mlir::rnnexport::rnncpu";
 }
 
@@ -44,7 +43,6 @@ def RNNCpu_ProductOp : RNNCpu_Op<"product", [DestinationStyleOpInterface,
     `row_scales` has an entry for each row, or rank 0.
 
     - `dot`: rows of bytes, whose zero point is fixed.
-    - `quad_dot`: the same, where four products fit in 16 bits.
     - `offset_dot`: rows of bytes. An entry of `row_scales` is an i64, with the
       bits of the scale, and above them the zero point.
     - `word_dot`: rows of 16 bits.

@@ -3,7 +3,6 @@
 
 #include "FilterBanks.h"
 #include "Support/Halves.h"
-#include "Support/Quads.h"
 #include "Support/Remarks.h"
 #include "Support/Simplify.h"
 #include "WeightOperands.h"
@@ -92,24 +91,6 @@ static Value roundToHalves(ImplicitLocOpBuilder &b, ShapedType type,
   return DequantizeOp::create(b, type.clone(b.getF32Type()), stored);
 }
 
-/// Raises the scales of a matrix whose channels last for `run` elements. That
-/// costs at most a bit, and next to nothing where large weights are rare.
-static void leaveRoomInQuads(ArrayRef<float> values, int64_t run,
-                             MutableArrayRef<float> scales) {
-  auto channels = static_cast<int64_t>(scales.size());
-  int64_t depth = static_cast<int64_t>(values.size()) / channels;
-  if (depth % kQuadRun != 0)
-    return;
-  int64_t stride = run == 1 ? channels : 1;
-  for (int64_t channel : llvm::seq(channels)) {
-    // Rounding adds up to a half to each of the four.
-    float needed = largestQuad(depth, [&](int64_t k) {
-      return values[channel * run + k * stride] / (kLargestQuad - 2);
-    });
-    scales[channel] = std::max(scales[channel], needed);
-  }
-}
-
 static Value roundToBytes(ImplicitLocOpBuilder &b, const WeightOperand &weights,
                           ArrayRef<float> values) {
   ShapedType type = weights.data.getType();
@@ -120,10 +101,6 @@ static Value roundToBytes(ImplicitLocOpBuilder &b, const WeightOperand &weights,
     float &scale = scales[position / run % channels];
     scale = std::max(scale, std::abs(value) / kLargestLevel);
   }
-  Operation *user = weights.operand->getOwner();
-  Attribute hint = user->getAttr(rnnx::kMultipliesState);
-  if (hint && type.getRank() == 2)
-    leaveRoomInQuads(values, run, scales);
   for (float &scale : scales)
     if (scale < std::numeric_limits<float>::min())
       scale = 1;
@@ -137,11 +114,12 @@ static Value roundToBytes(ImplicitLocOpBuilder &b, const WeightOperand &weights,
   Value scale = arith::ConstantOp::create(
       b, DenseElementsAttr::get(type.clone(channels, b.getF32Type()),
                                 ArrayRef(scales)));
+  Operation *user = weights.operand->getOwner();
   auto widened = DequantizeOp::create(
       b, type.clone(b.getF32Type()), stored, scale, /*zero_point=*/Value(),
       b.getI64IntegerAttr(weights.axis), /*is_unsigned=*/false,
       /*integer_products=*/isa<rnnx::MatmulOp>(user));
-  if (hint)
+  if (Attribute hint = user->getAttr(rnnx::kMultipliesState))
     widened->setAttr(rnnx::kMultipliesState, hint);
   return widened;
 }

@@ -88,13 +88,10 @@ def narrow_product(name, values, element, parameters, attributes):
     ]
 
 
-@pytest.mark.parametrize(
-    ("target", "depth"), [*((each, 67) for each in TARGETS), (TARGETS[-1], 72)]
-)
-def test_products_with_narrow_weights(target, depth):
-    """Only a depth of whole runs of 8 is summed in quads."""
+@pytest.mark.parametrize("target", TARGETS)
+def test_products_with_narrow_weights(target):
     rng = np.random.default_rng(2)
-    shape = _, columns = depth, 85
+    shape = depth, columns = 67, 85
     bias = rng.uniform(-1, 1, columns).astype(np.float32)
     scale = rng.uniform(0.001, 0.002, columns).astype(np.float32)
     zero = rng.integers(0, 256, columns).astype(np.uint8)
@@ -111,7 +108,6 @@ def test_products_with_narrow_weights(target, depth):
         "by_depth": (signed, "i8", {"scale": (scale[:depth], "f32")}, "axis = 0"),
         "dot": (signed, "i8", scaled, "axis = 1, integer_products"),
         "coarse": (signed, "i8", scaled, "axis = 1, integer_products, rnnx.multiplies_state"),
-        "quads": (signed // 2, "i8", scaled, "axis = 1, integer_products, rnnx.multiplies_state"),
     }
     lines = [constant("bias", bias)]
     for name, case in cases.items():
@@ -132,7 +128,6 @@ def test_products_with_narrow_weights(target, depth):
             signed * scale[:depth, None],
             signed * scale,
             signed * scale,
-            signed // 2 * scale,
         ]
         for got, weight in zip(model(x.astype(np.float32)), weights, strict=True):
             np.testing.assert_allclose(got, x @ weight + bias, rtol=2e-6, atol=2e-6)
