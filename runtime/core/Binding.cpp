@@ -4,8 +4,6 @@
 
 namespace model_runtime {
 
-using abi::Port;
-
 [[gnu::hot]] bool Stream::bindShapes(const rnnexport_tensor *inputs) {
   if (!checkArray(inputs, inputCount(), "inputs"))
     return false;

@@ -31,6 +31,7 @@ rnnexport_library(RNNExportCpuCodegen
   Vectors/ApproximateMath.cpp
   Vectors/BodyVectorizer.cpp
   Vectors/FlatNest.cpp
+  Vectors/ScatterLoops.cpp
   Vectors/TransposedTiles.cpp
   Vectors/Vectorize.cpp
   Vectors/VectorPlan.cpp

@@ -26,20 +26,27 @@ static bool isTensorView(Operation *op) {
                          tensor::CollapseShapeOp, tensor::CastOp>(op);
 }
 
-/// The tensor whose whole buffer `value` takes over, or null.
-static Value updatedTensor(Value value) {
+/// The operand whose whole buffer `value` takes over, or null.
+static OpOperand *updatedOperand(Value value) {
   auto result = dyn_cast<OpResult>(value);
   if (!result)
     return nullptr;
   Operation *op = result.getOwner();
   if (auto update = dyn_cast<DestinationStyleOpInterface>(op))
-    return update.getTiedOpOperand(result)->get();
+    return update.getTiedOpOperand(result);
   if (isa<tensor::ExpandShapeOp, tensor::CollapseShapeOp, tensor::CastOp>(op))
-    return op->getOperand(0);
-  if (isa<scf::ForOp, scf::WhileOp>(op) &&
-      op->getNumResults() == cast<LoopLikeOpInterface>(op).getInits().size())
-    return cast<LoopLikeOpInterface>(op).getInits()[result.getResultNumber()];
-  return nullptr;
+    return &op->getOpOperand(0);
+  if (!isa<scf::ForOp, scf::WhileOp>(op))
+    return nullptr;
+  MutableArrayRef<OpOperand> inits =
+      cast<LoopLikeOpInterface>(op).getInitsMutable();
+  return op->getNumResults() == inits.size() ? &inits[result.getResultNumber()]
+                                             : nullptr;
+}
+
+static Value updatedTensor(Value value) {
+  OpOperand *operand = updatedOperand(value);
+  return operand ? operand->get() : nullptr;
 }
 
 static SmallVector<OpOperand *> branchValues(Value value) {
@@ -200,6 +207,46 @@ static void placeState(RewriterBase &rewriter, Block *body) {
                                               op.getSource(), op.getDest()));
 }
 
+/// The operand that a loop's carried value starts from, or null.
+static OpOperand *initOf(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  if (!argument)
+    return nullptr;
+  Operation *loop = argument.getOwner()->getParentOp();
+  if (auto counted = dyn_cast<scf::ForOp>(loop))
+    return counted.getTiedLoopInit(argument);
+  return isa<scf::WhileOp>(loop) &&
+                 loop->getNumResults() == loop->getNumOperands()
+             ? &loop->getOpOperand(argument.getArgNumber())
+             : nullptr;
+}
+
+/// Merging the axes of a strided buffer takes a copy. Where a loop does that to
+/// what it carries, a slice that it may start from is copied once instead.
+static void startFromDenseTensors(RewriterBase &rewriter, Operation *root) {
+  using Use = std::pair<OpOperand *, unsigned>;
+  SetVector<Use> uses;
+  root->walk([&](tensor::CollapseShapeOp op) {
+    uses.insert({&op.getSrcMutable(), false});
+  });
+  for (size_t done = 0; done < uses.size(); ++done) {
+    auto [use, isCarried] = uses[done];
+    Value value = use->get();
+    if (OpOperand *init = initOf(value))
+      uses.insert({init, true});
+    else if (OpOperand *earlier = updatedOperand(value))
+      uses.insert({earlier, isCarried});
+    for (OpOperand *yielded : branchValues(value))
+      uses.insert({yielded, isCarried});
+    if (!isCarried || !value.getDefiningOp<tensor::ExtractSliceOp>())
+      continue;
+    rewriter.setInsertionPoint(use->getOwner());
+    use->set(bufferization::AllocTensorOp::create(
+        rewriter, value.getLoc(), cast<RankedTensorType>(value.getType()),
+        ValueRange(), value));
+  }
+}
+
 namespace {
 struct PlaceLoopState : rnnexport::impl::PlaceLoopStateBase<PlaceLoopState> {
   void runOnOperation() override {
@@ -210,6 +257,7 @@ struct PlaceLoopState : rnnexport::impl::PlaceLoopStateBase<PlaceLoopState> {
     for (auto op : collectOps<MaterializeInDestinationOp>(getOperation()))
       if (op.getResult())
         forwardSource(rewriter, op);
+    startFromDenseTensors(rewriter, getOperation());
   }
 };
 } // namespace

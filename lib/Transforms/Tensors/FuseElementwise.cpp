@@ -29,6 +29,24 @@ using linalg::GenericOp;
 /// Past this many inputs, a loop runs out of registers for its addresses.
 static constexpr unsigned kMaxInputs = 24;
 
+static bool counts(Operation &op) {
+  return isa<linalg::IndexOp, arith::IndexCastOp, arith::ConstantOp>(op);
+}
+
+/// Whether each element is a little arithmetic on its own coordinates.
+static bool computesPositions(GenericOp op) {
+  constexpr unsigned kMostOps = 32;
+  return op.getNumResults() == 1 &&
+         op.getIndexingMapsArray().back().isIdentity() &&
+         op.getRegionOutputArgs().front().use_empty() &&
+         llvm::none_of(op.getInputs().getTypes(), llvm::IsaPred<ShapedType>) &&
+         llvm::hasNItemsOrLess(*op.getBody(), kMostOps) &&
+         llvm::all_of(op.getBody()->without_terminator(), [](Operation &inner) {
+           return counts(inner) || isa<arith::AddIOp, arith::SubIOp,
+                                       arith::MulIOp, arith::MinSIOp>(inner);
+         });
+}
+
 /// Whether the op only repeats or counts, and so costs nothing to recompute.
 static bool isFree(GenericOp op) {
   auto keepsOrder = [](AffineMap map) {
@@ -40,11 +58,28 @@ static bool isFree(GenericOp op) {
                  return cast<AffineDimExpr>(e).getPosition();
                }));
   };
-  return llvm::all_of(op.getIndexingMapsArray(), keepsOrder) &&
-         llvm::all_of(op.getBody()->without_terminator(), [](Operation &inner) {
-           return isa<linalg::IndexOp, arith::IndexCastOp, arith::ConstantOp>(
-               inner);
-         });
+  return computesPositions(op) ||
+         (llvm::all_of(op.getIndexingMapsArray(), keepsOrder) &&
+          llvm::all_of(op.getBody()->without_terminator(), counts));
+}
+
+/// A scatter then needs no table of its positions.
+static void computeInsteadOfExtract(RewriterBase &rewriter,
+                                    tensor::ExtractOp op) {
+  auto producer = op.getTensor().getDefiningOp<GenericOp>();
+  if (!producer || !computesPositions(producer))
+    return;
+  rewriter.setInsertionPoint(op);
+  Block *body = producer.getBody();
+  IRMapping mapping;
+  mapping.map(body->getArguments(), producer.getInputs());
+  for (Operation &inner : body->without_terminator())
+    if (auto index = dyn_cast<linalg::IndexOp>(inner))
+      mapping.map(index.getResult(), op.getIndices()[index.getDim()]);
+    else
+      rewriter.clone(inner, mapping);
+  rewriter.replaceOp(
+      op, mapping.lookupOrDefault(body->getTerminator()->getOperand(0)));
 }
 
 /// Whether the op widens constant weights, which belongs in the registers of
@@ -112,6 +147,10 @@ static GenericOp simplify(RewriterBase &rewriter, GenericOp op) {
   op = linalg::deduplicateOperandsAndRemoveDeadResults(rewriter, op,
                                                        /*removeOutputs=*/true)
            .value_or(op);
+  // Fusion renumbers loops with maps that mostly just pick an operand.
+  for (auto apply : collectOps<affine::AffineApplyOp>(op))
+    if (auto picked = dyn_cast<AffineDimExpr>(apply.getMap().getResult(0)))
+      rewriter.replaceOp(apply, apply.getOperand(picked.getPosition()));
   DominanceInfo dominance;
   eliminateCommonSubExpressions(rewriter, dominance, op);
   return op;
@@ -252,6 +291,8 @@ struct FuseElementwise : rnnexport::impl::FuseElementwiseBase<FuseElementwise> {
         op = fuseOneProducer(rewriter, simplify(rewriter, op));
     for (GenericOp op : collectOps<GenericOp>(getOperation()))
       viewInsteadOfCopy(rewriter, op);
+    for (auto op : collectOps<tensor::ExtractOp>(getOperation()))
+      computeInsteadOfExtract(rewriter, op);
     simplifyGreedily(getOperation(), cleanup);
     if (getContext().getRemarkEngine())
       getOperation().walk(remarkUnfused);

@@ -16,18 +16,18 @@ _INT32_MAX = 2**31 - 1
 _LONGEST_FIXED_STEP = 1 << 14
 
 
-class _Span(NamedTuple):
+class Span(NamedTuple):
     offset: Size
     length: Size
     step: Size = 1
 
 
-def _spans(x: Tensor, axis: int, span: _Span) -> list[_Span]:
-    resolved = _Span(*map(sizes.resolve, span))
-    return [resolved if k == axis else _Span(0, size) for k, size in enumerate(x.shape)]
+def _spans(x: Tensor, axis: int, span: Span) -> list[Span]:
+    resolved = Span(*map(sizes.resolve, span))
+    return [resolved if k == axis else Span(0, size) for k, size in enumerate(x.shape)]
 
 
-def _as_key(spans: Sequence[_Span]) -> tuple[slice, ...] | None:
+def _as_key(spans: Sequence[Span]) -> tuple[slice, ...] | None:
     fixed = [each for span in spans if (each := tensors.static(span)) is not None]
     if len(fixed) < len(spans):
         return None
@@ -35,7 +35,7 @@ def _as_key(spans: Sequence[_Span]) -> tuple[slice, ...] | None:
 
 
 def _emit_slice_op(
-    name: str, operands: Sequence[Ssa], spans: Sequence[_Span], result: syntax.Type
+    name: str, operands: Sequence[Ssa], spans: Sequence[Span], result: syntax.Type
 ) -> Ssa:
     columns = list(zip(*spans, strict=True))
     dynamic = [tensors.dynamic_sizes(column) for column in columns]
@@ -47,10 +47,10 @@ def _emit_slice_op(
     return context.emit(name, values, result, **attributes)
 
 
-def _read(x: Tensor, axis: int, span: _Span, *, drop: bool = False) -> Tensor:
+def _read(x: Tensor, axis: int, span: Span, *, drop: bool = False) -> Tensor:
     spans = _spans(x, axis, span)
     shape = [each.length for k, each in enumerate(spans) if k != axis or not drop]
-    if spans[axis] == _Span(0, x.shape[axis]):
+    if spans[axis] == Span(0, x.shape[axis]):
         return layout.view(x, shape)
     key = _as_key(spans)
 
@@ -71,17 +71,17 @@ def with_stated_sizes(x: Tensor) -> Tensor:
     """The same tensor, whose sizes the compiler can then tell without computing it."""
     if x.static_shape is not None:
         return x
-    whole, spans = tensors.value(x), _spans(x, 0, _Span(0, x.shape[0]))
+    whole, spans = tensors.value(x), _spans(x, 0, Span(0, x.shape[0]))
     stated = _emit_slice_op("tensor.extract_slice", [whole], spans, whole.type)
     return Tensor(x.dtype, x.shape, stated)
 
 
-def _write(x: Tensor, axis: int, span: _Span, source: Tensor, *, drop: bool = False) -> Tensor:
+def _write(x: Tensor, axis: int, span: Span, source: Tensor, *, drop: bool = False) -> Tensor:
     layout.common_dtype([x, source])
     shape = [each.length for k, each in enumerate(_spans(x, axis, span)) if k != axis or not drop]
     source = layout.broadcast_to(source, shape)
     spans = _spans(x, axis, span)
-    if spans[axis] == _Span(0, x.shape[axis]):
+    if spans[axis] == Span(0, x.shape[axis]):
         return layout.view(source, x.shape)
     if 0 in source.shape:
         return x
@@ -131,13 +131,13 @@ def _within_reach(step: Size, size: Size) -> Size:
     return sizes.minimum(step, sizes.maximum(size, 1))
 
 
-def _python_span(size: Size, start: Size | None, stop: Size | None, step: Size) -> _Span:
+def python_span(size: Size, start: Size | None, stop: Size | None, step: Size) -> Span:
     step = sizes.wrapped(step)
     checks.require(sizes.gt(step, 0), "the step of a slice must be positive, but is {}", step)
     first, last = _bound(start, size, 0), _bound(stop, size, size)
     step = _within_reach(step, size)
     length = sizes.ceildiv(sizes.maximum(last - first, 0), step)
-    return _Span(first, length, 1 if length in (0, 1) else step)
+    return Span(first, length, 1 if length in (0, 1) else step)
 
 
 def sliced_positions(size: Size, start: Size, stop: Size, step: Size) -> Tensor:
@@ -163,7 +163,7 @@ def slice_axis(
     if isinstance(step := sizes.resolve(step), int) and step < 0:
         start, stop = (None if each is None else -1 - each for each in (start, stop))
         return slice_axis(layout.flip(x, [axis]), axis, start, stop, min(-step, sizes.MAX_AXIS))
-    return _read(x, axis, _python_span(x.shape[axis], start, stop, step))
+    return _read(x, axis, python_span(x.shape[axis], start, stop, step))
 
 
 def assign_slice(
@@ -171,7 +171,7 @@ def assign_slice(
 ) -> Tensor:
     """`x` after `x[start:stop:step] = source` along `axis`."""
     axis = checks.axis(axis, x.rank)
-    return _write(x, axis, _python_span(x.shape[axis], start, stop, step), source)
+    return _write(x, axis, python_span(x.shape[axis], start, stop, step), source)
 
 
 def narrow(x: Tensor, axis: int, start: Size, length: Size) -> Tensor:
@@ -183,7 +183,7 @@ def narrow(x: Tensor, axis: int, start: Size, length: Size) -> Tensor:
     ]
     message = "cannot take {} elements from position {} of axis {}, whose size is {}"
     checks.require(sizes.all_of(*ends), message, length, start, axis, size)
-    return _read(x, axis, _Span(start, length))
+    return _read(x, axis, Span(start, length))
 
 
 def checked_position(position: Size, size: Size, axis: int, *, wrap: bool) -> Size:
@@ -200,14 +200,14 @@ def select(x: Tensor, axis: int, position: Size, *, wrap: bool = True) -> Tensor
     """`x[position]` along `axis`."""
     axis = checks.axis(axis, x.rank)
     offset = checked_position(position, x.shape[axis], axis, wrap=wrap)
-    return _read(x, axis, _Span(offset, 1), drop=True)
+    return _read(x, axis, Span(offset, 1), drop=True)
 
 
 def assign(x: Tensor, source: Tensor, axis: int, position: Size, *, wrap: bool = True) -> Tensor:
     """`x` after `x[position] = source` along `axis`."""
     axis = checks.axis(axis, x.rank)
     offset = checked_position(position, x.shape[axis], axis, wrap=wrap)
-    return _write(x, axis, _Span(offset, 1), source, drop=True)
+    return _write(x, axis, Span(offset, 1), source, drop=True)
 
 
 def split(x: Tensor, lengths: Shape, axis: int) -> list[Tensor]:
@@ -218,7 +218,7 @@ def split(x: Tensor, lengths: Shape, axis: int) -> list[Tensor]:
     pieces: list[Tensor] = []
     offset: Size = 0
     for length in lengths:
-        pieces.append(_read(x, axis, _Span(offset, length)))
+        pieces.append(_read(x, axis, Span(offset, length)))
         offset += length
     return pieces
 
@@ -255,7 +255,7 @@ def pad(
     if crop_first or mode == "circular":
         kept = [length - a - b for length, a, b in zip(lengths, before, after, strict=True)]
         checks.require_sizes(kept)
-        for axis, span in enumerate(map(_Span, offsets, kept)):
+        for axis, span in enumerate(map(Span, offsets, kept)):
             x = _read(x, axis, span)
         return _extend(x, before, after, mode, fill)
     for axis, (size, length) in enumerate(zip(x.shape, lengths, strict=True)):
@@ -265,7 +265,7 @@ def pad(
             offsets[axis] = sizes.minimum(offsets[axis], size)
     x = _extend(x, before, after, mode, fill)
     for axis, (offset, length) in enumerate(zip(offsets, lengths, strict=True)):
-        x = _read(x, axis, _Span(offset, length))
+        x = _read(x, axis, Span(offset, length))
     return x
 
 

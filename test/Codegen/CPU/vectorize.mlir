@@ -89,3 +89,72 @@ func.func @few_filters_share_each_vector_of_positions(%x: memref<1x2x?xf32>, %w:
   linalg.conv_1d_ncw_fcw ins(%x, %w : memref<1x2x?xf32>, memref<3x2x9xf32>) outs(%y : memref<1x3x?xf32>)
   return
 }
+
+// CHECK-LABEL: func @unknown_last_stride_is_tested
+// CHECK: scf.if
+// CHECK: vector.load
+// CHECK: } else {
+// CHECK-NOT: vector.load
+// CHECK: return
+func.func @unknown_last_stride_is_tested(%x: memref<32xf32, strided<[?]>>, %y: memref<32xf32>) {
+  memref.copy %x, %y : memref<32xf32, strided<[?]>> to memref<32xf32>
+  return
+}
+
+// CHECK-LABEL: func @gather_loads_neighbours_as_one
+// CHECK: vector.reduction <and>
+// CHECK: scf.if
+// CHECK: vector.load {{.*}} vector<{{[0-9]+}}xf32>
+func.func @gather_loads_neighbours_as_one(%x: memref<?xf32>, %at: memref<64xi64>, %y: memref<64xf32>) {
+  linalg.generic {indexing_maps = [#each, #each], iterator_types = ["parallel"]} ins(%at : memref<64xi64>) outs(%y : memref<64xf32>) {
+  ^bb0(%a: i64, %b: f32):
+    %i = arith.index_cast %a : i64 to index
+    %v = memref.load %x[%i] : memref<?xf32>
+    linalg.yield %v : f32
+  }
+  return
+}
+
+// CHECK-LABEL: func @even_gather_tests_its_stride_alone
+// CHECK-NOT: vector.reduction
+// CHECK: scf.if
+// CHECK: vector.load
+// CHECK: vector.gather
+func.func @even_gather_tests_its_stride_alone(%x: memref<?xf32>, %step: index, %y: memref<64xf32>) {
+  linalg.generic {indexing_maps = [#each], iterator_types = ["parallel"]} outs(%y : memref<64xf32>) {
+  ^bb0(%b: f32):
+    %k = linalg.index 0 : index
+    %i = arith.muli %k, %step : index
+    %v = memref.load %x[%i] : memref<?xf32>
+    linalg.yield %v : f32
+  }
+  return
+}
+
+// CHECK-LABEL: func @scatter_of_a_row_stores_vectors
+// CHECK: vector.store
+// CHECK: memref.store
+func.func @scatter_of_a_row_stores_vectors(%n: index, %row: index) -> memref<4x?xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %x = memref.alloc(%n) : memref<?xf32>
+  %y = memref.alloc(%n) : memref<4x?xf32>
+  scf.for %k = %c0 to %n step %c1 {
+    %v = memref.load %x[%k] : memref<?xf32>
+    memref.store %v, %y[%row, %k] : memref<4x?xf32>
+  }
+  return %y : memref<4x?xf32>
+}
+
+// CHECK-LABEL: func @loop_that_reads_what_it_wrote_stays_scalar
+// CHECK-NOT: vector.
+func.func @loop_that_reads_what_it_wrote_stays_scalar(%x: memref<?xf32>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.for %k = %c0 to %n step %c1 {
+    %v = memref.load %x[%k] : memref<?xf32>
+    %next = arith.addi %k, %c1 : index
+    memref.store %v, %x[%next] : memref<?xf32>
+  }
+  return
+}

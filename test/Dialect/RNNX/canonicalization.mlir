@@ -64,3 +64,14 @@ func.func @splat() -> tensor<9x9xi1> {
   %0 = rnnx.broadcast %w : (tensor<i1>) -> tensor<9x9xi1>
   return %0 : tensor<9x9xi1>
 }
+
+// CHECK-LABEL: @write_through_a_transpose_turns_only_its_part
+// CHECK-NEXT: %[[PART:.*]] = rnnx.transpose %arg1
+// CHECK-NEXT: tensor.insert_slice %[[PART]] into %arg0[0, 3] [8, 2] [1, 1]
+// CHECK-NEXT: return
+func.func @write_through_a_transpose_turns_only_its_part(%x: tensor<8x6xf32>, %part: tensor<2x8xf32>) -> tensor<8x6xf32> {
+  %there = rnnx.transpose %x {permutation = array<i64: 1, 0>} : (tensor<8x6xf32>) -> tensor<6x8xf32>
+  %written = tensor.insert_slice %part into %there[3, 0] [2, 8] [1, 1] : tensor<2x8xf32> into tensor<6x8xf32>
+  %back = rnnx.transpose %written {permutation = array<i64: 1, 0>} : (tensor<6x8xf32>) -> tensor<8x6xf32>
+  return %back : tensor<8x6xf32>
+}

@@ -62,3 +62,17 @@ func.func @branch(%init: tensor<4xf32>, %n: index, %go: i1) -> tensor<4xf32> {
   }
   return %r : tensor<4xf32>
 }
+
+// CHECK-LABEL: func @flattened_state_starts_dense
+// CHECK: %[[DENSE:.*]] = bufferization.alloc_tensor() copy
+// CHECK: iter_args(%{{.*}} = %[[DENSE]])
+func.func @flattened_state_starts_dense(%x: tensor<8x8xf32>, %v: f32, %n: index, %one: index) -> tensor<8x4xf32> {
+  %half = tensor.extract_slice %x[0, 0] [8, 4] [1, 1] : tensor<8x8xf32> to tensor<8x4xf32>
+  %r = scf.for %t = %one to %n step %one iter_args(%s = %half) -> tensor<8x4xf32> {
+    %flat = tensor.collapse_shape %s [[0, 1]] : tensor<8x4xf32> into tensor<32xf32>
+    %written = tensor.insert %v into %flat[%t] : tensor<32xf32>
+    %next = tensor.expand_shape %written [[0, 1]] output_shape [8, 4] : tensor<32xf32> into tensor<8x4xf32>
+    scf.yield %next : tensor<8x4xf32>
+  }
+  return %r : tensor<8x4xf32>
+}

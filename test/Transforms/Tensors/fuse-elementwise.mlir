@@ -38,3 +38,16 @@ func.func @empty_reduction_keeps_its_initial_value(%x: tensor<?xi1>, %init: tens
   } -> tensor<i1>
   return %0 : tensor<i1>
 }
+
+// CHECK-LABEL: func @computed_positions_need_no_table
+// CHECK-NOT: xi64>
+// CHECK: return
+func.func @computed_positions_need_no_table(%x: tensor<?xf32>, %n: index, %step: i64) -> tensor<?xf32> {
+  %count = rnnx.iota %n {axis = 0} : (index) -> tensor<?xi64>
+  %steps = tensor.splat %step[%n] : tensor<?xi64>
+  %at = arith.muli %count, %steps : tensor<?xi64>
+  %old = rnnx.gather %x, %at {axis = 0} : (tensor<?xf32>, tensor<?xi64>) -> tensor<?xf32>
+  %new = math.tanh %old : tensor<?xf32>
+  %y = rnnx.scatter %x, %new, %at {axis = 0} : (tensor<?xf32>, tensor<?xf32>, tensor<?xi64>) -> tensor<?xf32>
+  return %y : tensor<?xf32>
+}

@@ -78,6 +78,6 @@ def test_a_signed_bit_is_minus_one(each_target):
 def test_other_types_are_refused(target):
     for element in ("i2", "i4", "i7", "i24", "i33", "i128", "f8E4M3FN", "tf32", "f80", "f128"):
         with pytest.raises(
-            rnnexport.Error, match=rf"mlir:\d+:\d+: the type '{element}' is not supported"
+            rnnexport.Error, match=rf"<stdin>:\d+:\d+: the type '{element}' is not supported"
         ):
             compile_mlir(program([element]), {}, target=target)

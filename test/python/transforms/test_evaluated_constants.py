@@ -57,15 +57,15 @@ def test_operators_on_weights(dtype):
 class Reparametrized(nn.Module):
     def __init__(self):
         super().__init__()
-        self.conv = weight_norm(nn.Conv1d(8, 24, 3))
-        self.linear = spectral_norm(nn.Linear(24, 24))
-        self.down, self.up = nn.Parameter(torch.randn(2, 24)), nn.Parameter(torch.randn(24, 2))
+        self.conv = weight_norm(nn.Conv1d(8, 32, 3))
+        self.linear = spectral_norm(nn.Linear(32, 32))
+        self.down, self.up = nn.Parameter(torch.randn(2, 32)), nn.Parameter(torch.randn(32, 2))
 
     def forward(self, x):
         steps = self.linear(self.conv(x).transpose(1, 2))
-        state = torch.zeros(1, 24)
+        state = torch.zeros(1, 32)
         for t in range(steps.shape[1]):
-            state = torch.tanh(steps[:, t] + state @ (self.up @ self.down / 24))
+            state = torch.tanh(steps[:, t] + state @ (self.up @ self.down / 32))
         return state
 
 

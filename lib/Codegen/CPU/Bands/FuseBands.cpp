@@ -166,7 +166,7 @@ bool BandBuilder::mayPay() const {
   // In a loop, a dynamic size is most likely a small batch.
   isDynamic &= !group.last().op->getParentOfType<LoopLikeOpInterface>();
   double vectors = static_cast<double>(work) * static_cast<double>(staticRows) /
-                   static_cast<double>(target.getVectorBits() / 32);
+                   (static_cast<double>(target.getVectorBits()) / 32);
   if (!group.passages.empty() && (isDynamic || staticRows > 2 * rowsPerBand))
     return true;
   return target.getHasThreads() && !isa<linalg::FillOp>(group.last().op) &&
@@ -460,7 +460,7 @@ void BandBuilder::build(SymbolTable &symbols) {
   }
   for (Value memory : scratch)
     memref::DeallocOp::create(builder, memory);
-  for (Passage passage : group.passages)
+  for (const Passage &passage : group.passages)
     eraseWithViews(passage.buffer);
 }
 

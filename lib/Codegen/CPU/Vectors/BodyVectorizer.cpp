@@ -1,6 +1,9 @@
 #include "BodyVectorizer.h"
 
+#include "Support/Builders.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -27,13 +30,15 @@ FlatBuffer FlatBuffer::of(ImplicitLocOpBuilder &builder, Value buffer) {
               [&](OpFoldResult stride) { return Index(builder, stride); })};
 }
 
+bool BodyVectorizer::canVectorize(Operation &op) {
+  return op.getNumResults() == 1 && (op.hasTrait<OpTrait::Vectorizable>() ||
+                                     isa<linalg::IndexOp, memref::LoadOp,
+                                         memref::DimOp, arith::ConstantOp>(op));
+}
+
 bool BodyVectorizer::canVectorize(Block &body) {
-  return llvm::all_of(body.without_terminator(), [](Operation &op) {
-    return op.getNumResults() == 1 &&
-           (op.hasTrait<OpTrait::Vectorizable>() ||
-            isa<linalg::IndexOp, memref::LoadOp, memref::DimOp,
-                arith::ConstantOp>(op));
-  });
+  return llvm::all_of(body.without_terminator(),
+                      [](Operation &op) { return canVectorize(op); });
 }
 
 /// LLVM packs a vector of booleans into bits, but a buffer gives each a byte.
@@ -109,61 +114,138 @@ Value BodyVectorizer::expand(Lanes lanes) {
   auto counts = llvm::map_to_vector(llvm::seq(width), [&](int64_t lane) {
     return Attribute(builder.getIntegerAttr(element, lane));
   });
-  return arith::AddIOp::create(
-      builder, repeated,
-      arith::ConstantOp::create(builder, DenseElementsAttr::get(type, counts)));
+  Value added =
+      arith::ConstantOp::create(builder, DenseElementsAttr::get(type, counts));
+  if (lanes.step)
+    added = arith::MulIOp::create(builder, added,
+                                  expand({castTo(element, lanes.step)}));
+  return arith::AddIOp::create(builder, repeated, added);
+}
+
+Value BodyVectorizer::castTo(Type type, Value integer) {
+  return getValueOrCreateCastToIndexLike(builder, builder.getLoc(), type,
+                                         integer);
+}
+
+/// One load from `offset` on, if a run-time test allows it.
+Lanes BodyVectorizer::loadEither(Value isDense, Value elements, Index offset,
+                                 function_ref<Value()> otherwise) {
+  auto type = VectorType::get(width, getElementTypeOrSelf(elements));
+  auto choice =
+      scf::IfOp::create(builder, type, isDense, /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToStart(choice.thenBlock());
+  scf::YieldOp::create(builder,
+                       load(elements, offset, Index(builder, 1)).value);
+  builder.setInsertionPointToStart(choice.elseBlock());
+  scf::YieldOp::create(builder, otherwise());
+  return {choice.getResult(0), Kind::Varying};
 }
 
 Lanes BodyVectorizer::lookup(Value value) const {
   return known.lookup_or(value, Lanes{value, Kind::Uniform});
 }
 
-Lanes BodyVectorizer::gather(Operation *op) {
-  auto read = cast<memref::LoadOp>(op);
-  FlatBuffer buffer = FlatBuffer::of(builder, read.getMemRef());
-  Index offset = buffer.offset, stride(builder, 0);
-  SmallVector<std::pair<Value, Index>> scattered;
-  for (auto [index, axisStride] :
-       llvm::zip(read.getIndices(), buffer.strides)) {
+BodyVectorizer::Place BodyVectorizer::locate(Value buffer, ValueRange indices) {
+  FlatBuffer flat = FlatBuffer::of(builder, buffer);
+  Place place{flat.elements, flat.offset, Index(builder, 0), {}};
+  for (auto [index, axisStride] : llvm::zip(indices, flat.strides)) {
     Lanes position = lookup(index);
     if (position.kind == Kind::Varying)
-      scattered.emplace_back(position.value, axisStride);
+      place.scattered.emplace_back(position.value, axisStride);
     else
-      offset = offset + axisStride * position.value;
-    if (position.kind == Kind::Counting)
-      stride = stride + axisStride;
+      place.offset = place.offset + axisStride * position.value;
+    if (position.step)
+      place.stride =
+          place.stride + axisStride * castTo(index.getType(), position.step);
+    else if (position.kind == Kind::Counting)
+      place.stride = place.stride + axisStride;
   }
-  if (scattered.empty())
-    return load(buffer.elements, offset, stride);
-  auto loadLane = [&](int64_t lane) -> Value {
-    Index own = offset + stride * lane;
-    for (auto [positions, axisStride] : scattered)
-      own = own +
-            axisStride * vector::ExtractOp::create(builder, positions, lane);
-    return memref::LoadOp::create(builder, buffer.elements, Value(own));
-  };
-  auto [positions, axisStride] = scattered.front();
-  if (scattered.size() > 1 || !isZeroInteger(stride.folded()) ||
-      !isContiguous(buffer.elements, axisStride) || width < 4)
-    return {assemble(read.getType(), loadLane), Kind::Varying};
+  return place;
+}
 
-  // Positions often just count, as those of a view or of a size that might have
-  // been broadcast do.
+Index BodyVectorizer::offsetOfLane(const Place &place, int64_t lane) {
+  Index own = place.offset + place.stride * lane;
+  for (auto [positions, axisStride] : place.scattered)
+    own =
+        own + axisStride * vector::ExtractOp::create(builder, positions, lane);
+  return own;
+}
+
+Value BodyVectorizer::buildIsDense(const Place &place) {
+  if (width < 4 || !place.scattered.empty() ||
+      getConstantIntValue(place.stride.folded()) ||
+      getElementTypeOrSelf(place.elements).isInteger(1))
+    return nullptr;
+  return arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, place.stride,
+                               Index(builder, 1));
+}
+
+/// Given a load for each lane, LLVM would keep a pointer for each, and advance
+/// them all even on the path that needs only one.
+Value BodyVectorizer::gatherEvenly(const Place &place) {
+  auto type = VectorType::get(width, getElementTypeOrSelf(place.elements));
+  Value offsets = expand({Index(builder, 0), Kind::Counting,
+                          castTo(builder.getI64Type(), place.stride)});
+  return vector::GatherOp::create(
+      builder, type, place.elements, Value(place.offset), offsets,
+      expand({arith::ConstantIntOp::create(builder, 1, 1)}),
+      arith::ConstantOp::create(builder, builder.getZeroAttr(type)));
+}
+
+Lanes BodyVectorizer::gather(Operation *op) {
+  auto read = cast<memref::LoadOp>(op);
+  Place place = locate(read.getMemRef(), read.getIndices());
+  if (Value isDense = buildIsDense(place))
+    return loadEither(isDense, place.elements, place.offset,
+                      [&] { return gatherEvenly(place); });
+  if (place.scattered.empty())
+    return load(place.elements, place.offset, place.stride);
+  auto byLanes = [&] {
+    return assemble(read.getType(), [&](int64_t lane) -> Value {
+      return memref::LoadOp::create(builder, place.elements,
+                                    Value(offsetOfLane(place, lane)));
+    });
+  };
+  auto [positions, axisStride] = place.scattered.front();
+  if (place.scattered.size() > 1 || !isZeroInteger(place.stride.folded()) ||
+      !isContiguous(place.elements, axisStride) || width < 4)
+    return {byLanes(), Kind::Varying};
+
+  // Positions often just count, as those of a size that might have been
+  // broadcast do.
   Value first = vector::ExtractOp::create(builder, positions, 0);
   Value counts = vector::ReductionOp::create(
       builder, vector::CombiningKind::AND,
       arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, positions,
                             expand({first, Kind::Counting})));
-  auto choice =
-      scf::IfOp::create(builder, VectorType::get(width, read.getType()), counts,
-                        /*withElseRegion=*/true);
-  OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPointToStart(choice.thenBlock());
-  scf::YieldOp::create(builder,
-                       load(buffer.elements, offset + first, axisStride).value);
-  builder.setInsertionPointToStart(choice.elseBlock());
-  scf::YieldOp::create(builder, assemble(read.getType(), loadLane));
-  return {choice.getResult(0), Kind::Varying};
+  return loadEither(counts, place.elements, place.offset + first, byLanes);
+}
+
+/// Lanes are written in order, so the last wins where two meet.
+void BodyVectorizer::scatter(Operation *op) {
+  auto write = cast<memref::StoreOp>(op);
+  Place place = locate(write.getMemRef(), write.getIndices());
+  Value lanes = expand(lookup(write.getValue()));
+  auto writeLane = [&](OpFoldResult lane, Index offset) {
+    memref::StoreOp::create(builder,
+                            vector::ExtractOp::create(builder, lanes, lane),
+                            place.elements, Value(offset));
+  };
+  Index one(builder, 1);
+  if (Value isDense = buildIsDense(place))
+    return buildIf(
+        builder, isDense,
+        [&] { store(lanes, place.elements, place.offset, one); },
+        [&] {
+          buildLoop(builder, one - 1, one * width, 1, [&](Index lane) {
+            writeLane(Value(lane), place.offset + place.stride * lane);
+          });
+        });
+  if (place.scattered.empty())
+    return store(lanes, place.elements, place.offset, place.stride);
+  for (int64_t lane : llvm::seq(width))
+    writeLane(builder.getIndexAttr(lane), offsetOfLane(place, lane));
 }
 
 /// The kind of an op's result, if the op can stay scalar.
@@ -174,10 +256,11 @@ static Kind scalarKind(Operation *op, ArrayRef<Kind> operands) {
   if (count(Kind::Counting) == 0)
     return Kind::Uniform;
   Type type = op->getResult(0).getType();
+  bool isWide = type.isIndex() || type.isInteger(64);
   bool keepsCounting =
       isa<arith::AddIOp>(op) ||
       (isa<arith::SubIOp>(op) && operands[0] == Kind::Counting) ||
-      (isa<arith::IndexCastOp>(op) && (type.isIndex() || type.isInteger(64)));
+      (isa<arith::IndexCastOp, arith::MulIOp>(op) && isWide);
   return keepsCounting ? Kind::Counting : Kind::Varying;
 }
 
@@ -193,7 +276,18 @@ Lanes BodyVectorizer::widen(Operation *op) {
   Value result = builder.clone(*op, operands)->getResult(0);
   if (kind == Kind::Varying)
     result.setType(VectorType::get(width, result.getType()));
-  return {result, kind};
+  if (kind != Kind::Counting)
+    return {result, kind};
+  Lanes counting = lookup(op->getOperands().front()),
+        other = lookup(op->getOperands().back());
+  if (counting.kind != Kind::Counting)
+    std::swap(counting, other);
+  if (!isa<arith::MulIOp>(op))
+    return {result, kind, counting.step};
+  Value step = castTo(builder.getI64Type(), other.value);
+  if (counting.step)
+    step = builder.createOrFold<arith::MulIOp>(step, counting.step);
+  return {result, kind, step};
 }
 
 SmallVector<Value> BodyVectorizer::run(Block &body, ArrayRef<Lanes> arguments,
@@ -201,6 +295,10 @@ SmallVector<Value> BodyVectorizer::run(Block &body, ArrayRef<Lanes> arguments,
   for (auto [argument, lanes] : llvm::zip(body.getArguments(), arguments))
     known[argument] = lanes;
   for (Operation &op : body.without_terminator()) {
+    if (isa<memref::StoreOp>(op)) {
+      scatter(&op);
+      continue;
+    }
     Lanes result;
     if (auto index = dyn_cast<linalg::IndexOp>(op))
       result = positions[index.getDim()];

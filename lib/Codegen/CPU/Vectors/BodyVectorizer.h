@@ -23,7 +23,7 @@ struct Lanes {
   enum class Kind : uint8_t {
     /// The same in all. `value` is that scalar.
     Uniform,
-    /// One more in each than in the last. `value` is the first.
+    /// `step` more in each than in the last. `value` is the first.
     Counting,
     /// `value` is a vector.
     Varying
@@ -31,6 +31,8 @@ struct Lanes {
 
   Value value;
   Kind kind = Kind::Uniform;
+  /// An i64, or null for 1.
+  Value step = nullptr;
 };
 
 /// Whether elements this far apart are read as whole vectors, and then picked.
@@ -43,6 +45,7 @@ public:
   BodyVectorizer(ImplicitLocOpBuilder &builder, int64_t width)
       : builder(builder), width(width) {}
 
+  static bool canVectorize(Operation &op);
   static bool canVectorize(Block &body);
 
   /// Reads or writes the elements at `offset`, `offset + stride`, and so on.
@@ -57,9 +60,25 @@ public:
   Value expand(Lanes lanes);
 
 private:
+  /// Where the lanes of an access lie, but for the indices that vary freely.
+  struct Place {
+    Value elements;
+    Index offset, stride;
+    SmallVector<std::pair<Value, Index>> scattered;
+  };
+
   Lanes lookup(Value value) const;
   Value loadSpaced(Value elements, Index offset, int64_t stride);
+  Place locate(Value buffer, ValueRange indices);
+  Index offsetOfLane(const Place &place, int64_t lane);
+  /// The run-time test for a stride of 1, or null if none is called for.
+  Value buildIsDense(const Place &place);
+  Value gatherEvenly(const Place &place);
   Lanes gather(Operation *load);
+  void scatter(Operation *store);
+  Lanes loadEither(Value isDense, Value elements, Index offset,
+                   function_ref<Value()> otherwise);
+  Value castTo(Type type, Value integer);
   Lanes widen(Operation *op);
   Value assemble(Type element, function_ref<Value(int64_t)> lane);
 

@@ -3,6 +3,7 @@
 #include "Codegen/Common/LongSums.h"
 #include "Dialect/Abi/IR/Abi.h"
 #include "FlatNest.h"
+#include "ScatterLoops.h"
 #include "Support/Builders.h"
 #include "Support/Walks.h"
 #include "TransposedTiles.h"
@@ -389,6 +390,8 @@ struct Vectorize : rnnexport::impl::VectorizeBase<Vectorize> {
     rnnabi::TargetAttr target = rnnabi::requireTarget(getOperation());
     if (!target)
       return signalPassFailure();
+    for (auto loop : collectOps<scf::ForOp>(getOperation()))
+      vectorizeScatterLoop(loop, target);
     IRRewriter rewriter(&getContext());
     for (auto copy : collectOps<memref::CopyOp>(getOperation())) {
       rewriter.setInsertionPoint(copy);

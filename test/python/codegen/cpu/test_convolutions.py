@@ -11,7 +11,7 @@ from torch.nn import functional
 
 import rnnexport
 
-SEEDS = range(*map(int, os.environ.get("RNNEXPORT_TEST_SEEDS", "0 12").split()))
+SEEDS = range(12)
 WIDTHS = [1, 2, 3, 4, 6, 8, 12, 16, 20, 32, 48]
 
 

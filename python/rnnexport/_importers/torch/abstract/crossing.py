@@ -16,6 +16,7 @@ from rnnexport._errors import UnsupportedError
 from rnnexport._importers.torch.abstract import forms, heap, runs, views
 from rnnexport._importers.torch.abstract.forms import NOTHING, Form
 from rnnexport._importers.torch.abstract.packing import Packing
+from rnnexport._importers.torch.abstract.placement import Placement
 from rnnexport._importers.torch.abstract.values import (
     ABSENT,
     ALWAYS,
@@ -134,8 +135,12 @@ class Crossing:
             for origin in origins:
                 self._first_at.setdefault(origin, path)
             self.shares[path] |= self.stand_ins(origins)
-            is_object = isinstance(value, Ref | Cell)
-            key = (self._twins.get(path), id(value)) if is_object else (None, None, path)
+            key: Hashable = None, None, path
+            if isinstance(value, Ref | Cell):
+                key = self._twins.get(path), id(value)
+            elif isinstance(value, Placement):
+                # Views that are cut alike keep sizes that are known to be equal.
+                key = self._twins.get(path), value.numbers
             self._twins[path] = groups.setdefault(key, path)
         self._overlaps |= {frozenset(paths) for paths, (a, b) in _related(met) if b not in a.apart}
 
@@ -151,6 +156,9 @@ class Crossing:
             yield Leaf(path, value)
         elif form.kind == "tensor":
             yield Leaf(path, value if absent else heap.read(value))
+        elif form.kind == "view" and form.children:
+            met[path] = placed = value if absent else views.placement_of(value)
+            parts = placed.numbers if isinstance(placed, Placement) else parts
         elif form.kind == "view":
             yield Leaf(path, value if absent else views.positions(value))
         elif form.kind == "run":
@@ -224,11 +232,7 @@ class Crossing:
             case "tensor":
                 return self._rebuild_tensor(form, next(leaves), path)
             case "view":
-                return (
-                    views.at(form.whole, x)
-                    if form.whole and (x := next(leaves)) is not UNDEFINED
-                    else UNDEFINED
-                )
+                return self._rebuild_view(form, parts or [next(leaves)], path)
             case "cell":
                 return self._twin(path, form.key(parts[0], self.shares[path], site=self._site))
             case "run":
@@ -254,6 +258,12 @@ class Crossing:
             return x
         storage = Storage(x, self.shares[path], site=self._site)
         return self._twin(path, Ref(storage, x, form.layout))
+
+    def _rebuild_view(self, form: Form, parts: Sequence[Any], path: Path) -> Any:
+        if form.whole is None or any(each is UNDEFINED for each in parts):
+            return UNDEFINED
+        where = self._twin(path, Placement.from_numbers(parts)) if form.children else parts[0]
+        return views.at(form.whole, where, has_crossed=True)
 
     def _rebuild_run(self, form: Form, leaves: Iterator[Any], path: Path) -> Items:
         packing = self._packing(form)

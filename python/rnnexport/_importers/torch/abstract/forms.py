@@ -53,7 +53,8 @@ class Form:
 
     - "undefined", "poison", "constant" and "number";
     - "tensor", or "empty" for a vector with no elements;
-    - "view", for a part of `whole` that crosses as the positions of its elements;
+    - "view", for a part of `whole` that crosses as the numbers of its placement or, with no
+      children, as the positions of its elements;
     - "tuple", and "cell" for a list or a dict;
     - the contents of cells: "data", "entries", "fields", "items", and "run" for items of unknown
       number;
@@ -119,7 +120,9 @@ def form_of(value: Any, boundary: Boundary, within: tuple[Cell, ...] = ()) -> Fo
                 and not boundary.precedes(value.storage)
             ):
                 key = x.dtype, x.rank, value.storage
-                return Form("view", key, (), fixed, Layout.UNKNOWN, whole=views.whole(value))
+                found = views.placement_of(value)
+                numbers = of_each(found.numbers if found else ())
+                return Form("view", key, numbers, fixed, Layout.UNKNOWN, whole=views.whole(value))
             return Form(kind, (x.dtype, x.rank), (), fixed, value.layout)
         case Tensor():
             return Form("data")
@@ -247,6 +250,8 @@ def _merge(a: Form, b: Form, exact: bool) -> Form:
         )
     if kinds == {"fields"}:
         a, b = (_with_fields(each, tuple(dict.fromkeys(a.key + b.key))) for each in (a, b))
+    if kinds == {"view"} and not (a.children and b.children):
+        a, b = (replace(each, children=()) for each in (a, b))
     if a.key != b.key or kinds & {"choice", "constant"}:
         raise _MismatchError
     if exact and (a.fixed or b.fixed) and "cell" in kinds:

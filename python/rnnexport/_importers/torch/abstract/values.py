@@ -18,6 +18,7 @@ from rnnexport._builder.dtypes import Array
 from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._builder.tensors import Tensor
 from rnnexport._importers.torch import stand_ins
+from rnnexport._importers.torch.abstract.placement import Placement
 
 ALWAYS = -1
 """When something was made that the model holds from one call to the next."""
@@ -137,8 +138,14 @@ class View(NamedTuple):
     """What the parent held when the view was made."""
     doubts: frozenset[int] = frozenset()
     """When this view, or one above it, was made that would be a copy for strided inputs."""
+    place: Callable[[Placement], Placement | None] | None = None
+    """Finds where it lies from where its parent does."""
     positions: Tensor | None = None
-    """Those of its elements in a parent that is no view, if that is all that is known of it."""
+    """Those of its elements in a parent that is no view, if it is read and written by them."""
+    is_turned: bool = False
+    """Whether this view, or one above it, reorders axes."""
+    has_crossed: bool = False
+    """Whether it stands for a view that went through a branch or a loop."""
 
 
 @dataclass(eq=False)

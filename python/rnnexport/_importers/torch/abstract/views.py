@@ -10,7 +10,8 @@ from rnnexport._builder import checks, indexing, layout, sizes, slicing, tensors
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Tensor
 from rnnexport._importers.torch import strides
-from rnnexport._importers.torch.abstract import heap
+from rnnexport._importers.torch.abstract import heap, placement
+from rnnexport._importers.torch.abstract.placement import Placement
 from rnnexport._importers.torch.abstract.values import Layout, Ref, Storage, View, new_tensor, now
 from rnnexport._importers.torch.strides import Strides
 
@@ -30,17 +31,36 @@ def _view(
     read: Read,
     write: Callable[[Tensor, Tensor], Tensor],
     order: Layout,
-    restride: Callable[[Strides], Strides | None] = list,
+    restride: Callable[[Strides], Strides | None],
+    place: Callable[[Placement, Tensor], Placement | None],
 ) -> Ref:
     seen = heap.read(parent)
+    first = read(seen)
     # The parent's shape may yet be changed in place, which its views do not follow.
-    view = View(copy.copy(parent), read, write, seen, parent.doubts)
+    view = View(copy.copy(parent), read, write, seen, parent.doubts, lambda at: place(at, first))
+    view = view._replace(is_turned=order == Layout.UNKNOWN or _is_turned(parent))
 
     def find_strides() -> Strides | None:
         own = strides_of(view.parent)
         return None if own is None else restride(own)
 
-    return Ref(parent.storage, read(seen), min(order, parent.layout), view, now(), find_strides)
+    ref = Ref(parent.storage, first, min(order, parent.layout), view, now(), find_strides)
+    if parent.view and parent.view.positions:
+        # A write to it would otherwise gather and scatter all of the parent.
+        return _straight(ref, placement_of(ref) or positions(ref))
+    return ref
+
+
+def _straight(ref: Ref, where: Tensor | Placement) -> Ref:
+    """The same view, as one that goes to the whole in one step."""
+    direct = at(whole(ref), where)
+    direct.layout, direct.find_strides = ref.layout, ref.find_strides
+    direct.view = direct.view and direct.view._replace(doubts=ref.doubts)
+    return direct
+
+
+def _is_turned(ref: Ref) -> bool:
+    return ref.view is not None and ref.view.is_turned
 
 
 def _part_layout(parent: Ref, axis: int) -> Layout:
@@ -55,6 +75,7 @@ def select(parent: Ref, axis: int, position: Size) -> Ref:
         lambda x, part: slicing.assign(x, part, axis, position),
         _part_layout(parent, axis),
         lambda own: [each for k, each in enumerate(own) if k != axis % len(own)],
+        lambda at, _: placement.selected(at, axis, position),
     )
 
 
@@ -66,6 +87,9 @@ def part(parent: Ref, axis: int, start: Size | None, stop: Size | None, step: Si
         lambda x, new: slicing.assign_slice(x, new, axis, start, stop, step),
         _part_layout(parent, 0 if whole else axis) if step == 1 else Layout.IN_ORDER,
         lambda own: [each * step if k == axis % len(own) else each for k, each in enumerate(own)],
+        lambda at, _: placement.along(
+            at, axis, slicing.python_span(at.shape[axis], start, stop, step)
+        ),
     )
 
 
@@ -75,6 +99,8 @@ def narrow(parent: Ref, axis: int, start: Size, length: Size) -> Ref:
         lambda x: slicing.narrow(x, axis, start, length),
         lambda x, new: slicing.assign_slice(x, new, axis, start, start + length, 1),
         _part_layout(parent, axis),
+        list,
+        lambda at, _: placement.along(at, axis, slicing.Span(start, length)),
     )
 
 
@@ -89,7 +115,19 @@ def reshaped(parent: Ref, read: Read) -> Ref:
         steps = (step for _, step in kept)
         return [1 if size == 1 else next(steps) for size in ref.first.shape]
 
-    ref = _view(parent, read, lambda x, new: layout.view(new, x.shape), Layout.DENSE, restride)
+    ref = _view(
+        parent,
+        read,
+        lambda x, new: layout.view(new, x.shape),
+        Layout.DENSE,
+        restride,
+        lambda at, x: placement.reshaped(at, x.shape),
+    )
+    # Each write to a part of it would copy all of it out of the whole, and back.
+    is_split = sum(n != 1 for n in ref.first.shape) > sum(n != 1 for n in old.shape)
+    is_written = parent.storage in heap.current().writes
+    if is_split and is_written and _is_turned(parent) and (found := placement_of(ref)):
+        return _straight(ref, found)
     return ref
 
 
@@ -104,9 +142,19 @@ def positions(ref: Ref) -> Tensor:
     return ref.view.positions or ref.view.read(positions(ref.view.parent))
 
 
-def at(parent: Ref, places: Tensor) -> Ref:
-    """The inverse of `positions`."""
-    places = copy.copy(places)
+def placement_of(ref: Ref) -> Placement | None:
+    """The same as a few numbers, if strides can say it."""
+    if ref.view is None:
+        return Placement.of_whole(ref.first.shape)
+    above = placement_of(ref.view.parent)
+    found = above and ref.view.place and ref.view.place(above)
+    return found._replace(shape=ref.first.shape) if found else None
+
+
+def at(parent: Ref, where: Tensor | Placement, *, has_crossed: bool = False) -> Ref:
+    """The inverse of `positions` and of `placement_of`."""
+    known = where if isinstance(where, Placement) else None
+    places = copy.copy(where.positions() if isinstance(where, Placement) else where)
     places.limits = (0, parent.first.numel)
 
     def write(x: Tensor, new: Tensor) -> Tensor:
@@ -115,8 +163,8 @@ def at(parent: Ref, places: Tensor) -> Ref:
     def read(x: Tensor) -> Tensor:
         return indexing.gather_in_range(layout.flatten(x), [places], 0)
 
-    ref = _view(parent, read, write, Layout.UNKNOWN, lambda _: None)
-    ref.view = ref.view and ref.view._replace(positions=places)
+    ref = _view(parent, read, write, Layout.UNKNOWN, lambda _: None, lambda *_: known)
+    ref.view = ref.view and ref.view._replace(positions=places, has_crossed=has_crossed)
     return ref
 
 
@@ -133,12 +181,6 @@ def single(name: str, parent: Ref, arguments: Mapping[str, Any], read: Read) -> 
     def size(key: str) -> Any:
         value = arguments[key]
         return tensors.item(value) if isinstance(value, Tensor) else value
-
-    def permuted(own: Strides) -> Strides | None:
-        if name not in (*_SWAPS, *_PERMUTATIONS):
-            return None
-        numbered = read(tensors.zeros([axis + 2 for axis in range(len(own))], parent.first.dtype))
-        return [own[size - 2] for size in numbered.static_shape or ()]
 
     if name == "select":
         return select(parent, checks.pin(size("dim"), "an axis"), size("index"))
@@ -157,18 +199,36 @@ def single(name: str, parent: Ref, arguments: Mapping[str, Any], read: Read) -> 
         return _view_if_dense(parent, read)
     if name in _KEEP_ORDER:
         return reshaped(parent, read)
+    return _rearranged(name, parent, arguments, read)
+
+
+def _rearranged(name: str, parent: Ref, arguments: Mapping[str, Any], read: Read) -> Ref:
+    def order(rank: int) -> list[int] | None:
+        if name not in (*_SWAPS, *_PERMUTATIONS):
+            return None
+        numbered = read(tensors.zeros([axis + 2 for axis in range(rank)], parent.first.dtype))
+        return [size - 2 for size in numbered.static_shape or ()]
+
+    def permuted(own: Strides) -> Strides | None:
+        axes = order(len(own))
+        return None if axes is None else [own[axis] for axis in axes]
+
+    def place(at: Placement, _: Tensor) -> Placement | None:
+        axes = order(len(at.shape))
+        return None if axes is None else placement.permuted(at, axes)
+
     if name in _SWAPS:
-        return _view(parent, read, lambda _, new: read(new), Layout.UNKNOWN, permuted)
+        return _view(parent, read, lambda _, new: read(new), Layout.UNKNOWN, permuted, place)
 
     def scatter(x: Tensor, new: Tensor) -> Tensor:
         positions = read(layout.view(layout.iota([x.numel]), x.shape))
         if name == "permute":
-            order = [axis % x.rank for axis in arguments["dims"]]
-            return layout.transpose(new, [order.index(axis) for axis in range(x.rank)])
+            axes = [axis % x.rank for axis in arguments["dims"]]
+            return layout.transpose(new, [axes.index(axis) for axis in range(x.rank)])
         flat = indexing.index_put(layout.view(x, [x.numel]), [positions], new)
         return layout.view(flat, x.shape)
 
-    return _view(parent, read, scatter, Layout.UNKNOWN, permuted)
+    return _view(parent, read, scatter, Layout.UNKNOWN, permuted, place)
 
 
 def perhaps_copy(parent: Ref, x: Tensor) -> Ref:

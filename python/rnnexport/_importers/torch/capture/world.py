@@ -273,7 +273,7 @@ class World:
         """For two objects that `is` finds different, though one may be a copy of the other."""
         one, other = map(self._cell, values)
         views = (each.ref.view for each in values if type(each) is Traced)
-        if one is other and any(view and view.positions for view in views):
+        if one is other and any(view and view.has_crossed for view in views):
             raise context.unsupported(advice.IDENTITY)
         if one and other and one is not other and other not in one.apart:
             error = heap.StaleError(advice.IDENTITY, context.builder().location, (one, other))
