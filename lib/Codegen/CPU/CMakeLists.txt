@@ -29,6 +29,7 @@ rnnexport_library(RNNExportCpuCodegen
   Threads/RowSplit.cpp
   Threads/Task.cpp
   Vectors/ApproximateMath.cpp
+  Vectors/Approximations.cpp
   Vectors/BodyVectorizer.cpp
   Vectors/FlatNest.cpp
   Vectors/ScatterLoops.cpp

@@ -44,3 +44,22 @@ func.func @only_sums_and_approximations_are_fused(%a: f32, %b: f32, %c: f32) -> 
   %fused = arith.addf %a, %term : f32
   return %rounded, %fused : f32, f32
 }
+
+// CHECK-LABEL: func @power_calls_the_library_only_for_rare_lanes
+// FMA: vector<8xf64>
+// FMA: } else {
+// CHECK: math.powf
+func.func @power_calls_the_library_only_for_rare_lanes(%x: vector<8xf32>, %y: vector<8xf32>) -> vector<8xf32> {
+  %p = math.powf %x, %y : vector<8xf32>
+  return %p : vector<8xf32>
+}
+
+// CHECK-LABEL: func @greatest_lane_takes_no_branch
+// CHECK-NOT: maximumf
+// CHECK: arith.cmpf uno
+// CHECK-NOT: maximumf
+// CHECK: return
+func.func @greatest_lane_takes_no_branch(%x: vector<8xf32>) -> f32 {
+  %m = vector.reduction <maximumf>, %x : vector<8xf32> into f32
+  return %m : f32
+}

@@ -135,7 +135,8 @@ FlatNest FlatNest::describe(ImplicitLocOpBuilder &builder,
 }
 
 bool rnnexport::isTranscendental(Operation &op) {
-  return isa<math::CosOp, math::ErfOp, math::ErfcOp, math::ExpOp, math::ExpM1Op,
+  return isa<math::AtanOp, math::Atan2Op, math::Log2Op, math::Log10Op,
+             math::CosOp, math::ErfOp, math::ErfcOp, math::ExpOp, math::ExpM1Op,
              math::LogOp, math::Log1pOp, math::PowFOp, math::SinOp,
              math::TanhOp>(op);
 }

@@ -28,15 +28,14 @@ void AbiDialect::initialize() {
       >();
 }
 
-LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                                 StringRef name, StringRef triple,
-                                 StringRef objectFormat, int64_t pointerBits,
-                                 int64_t indexBits, StringRef cpu,
-                                 StringRef tuneCpu, int64_t level,
-                                 int64_t vectorBits, int64_t vectorRegisters,
-                                 bool hasFma, bool widensFloat16, DotsAttr dots,
-                                 int64_t cacheBytes, bool hasThreads,
-                                 CudaAttr device) {
+LogicalResult
+TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError, StringRef name,
+                   StringRef triple, StringRef objectFormat,
+                   int64_t pointerBits, int64_t indexBits, StringRef cpu,
+                   StringRef tuneCpu, int64_t level, int64_t vectorBits,
+                   int64_t vectorRegisters, bool hasFma, bool hasMaximum,
+                   bool widensFloat16, DotsAttr dots, int64_t cacheBytes,
+                   bool hasThreads, CudaAttr device) {
   if (!llvm::is_contained({32, 64}, pointerBits) ||
       !llvm::is_contained({pointerBits, int64_t{64}}, indexBits))
     return emitError() << "expected pointers of 32 or 64 bits, and indices "

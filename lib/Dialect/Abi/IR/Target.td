@@ -48,6 +48,8 @@ def Abi_TargetAttr : Abi_Attr<"Target", "target"> {
     - `object_format` picks the linker.
     - `level` is the number by which the runtime checks for that instruction
       set before it runs a model.
+    - `has_maximum` says that one instruction gives IEEE 754's `maximum`, which
+      passes NaN on and orders the zeros.
     - `widens_float16` says that an instruction turns vectors of f16 into f32.
     - `cache_bytes` is the size of one core's second-level cache.
     - With a `device`, tensors live there, and the processor only launches
@@ -65,8 +67,8 @@ def Abi_TargetAttr : Abi_Attr<"Target", "target"> {
                         "int64_t":$index_bits, Abi_Text:$cpu,
                         Abi_Text:$tune_cpu, "int64_t":$level,
                         "int64_t":$vector_bits, "int64_t":$vector_registers,
-                        Abi_Flag:$has_fma, Abi_Flag:$widens_float16,
-                        "DotsAttr":$dots,
+                        Abi_Flag:$has_fma, Abi_Flag:$has_maximum,
+                        Abi_Flag:$widens_float16, "DotsAttr":$dots,
                         "int64_t":$cache_bytes, Abi_Flag:$has_threads,
                         OptionalParameter<"CudaAttr">:$device);
   let genVerifyDecl = 1;

@@ -32,7 +32,7 @@ struct Processor {
   /// The LLVM features that it has beyond the row before.
   StringRef newFeatures;
   int64_t vectorBits, vectorRegisters;
-  bool hasFma, widensFloat16;
+  bool hasFma, hasMaximum, widensFloat16;
   /// Its name takes the suffix "+dot" if there are `bytes`.
   Dots dots;
   /// Otherwise it is only ever picked as this machine.
@@ -61,15 +61,15 @@ static constexpr Platform kLinuxArm = {"aarch64-unknown-linux-gnu", "elf", 64, 6
 
 /// The processors of a platform come in order, from its baseline up.
 static constexpr Processor kProcessors[] = {
-    {"x86-64", kLinuxX86, "x86-64", 1, "", 128, 16, false, false,
+    {"x86-64", kLinuxX86, "x86-64", 1, "", 128, 16, false, false, false,
      {"", "", "x86.sse2.pmadd.wd", ""}, /*isOffered=*/false},
-    {"x86-64-v2", kLinuxX86, "x86-64-v2", 2, "cx16 popcnt sahf sse4.2 ssse3", 128, 16, false, false,
+    {"x86-64-v2", kLinuxX86, "x86-64-v2", 2, "cx16 popcnt sahf sse4.2 ssse3", 128, 16, false, false, false,
      {"", "", "x86.sse2.pmadd.wd", "x86.ssse3.pmadd.ub.sw.128"}},
-    {"x86-64-v3", kLinuxX86, "x86-64-v3", 3, "avx2 bmi bmi2 f16c fma lzcnt movbe", 256, 16, true, true,
+    {"x86-64-v3", kLinuxX86, "x86-64-v3", 3, "avx2 bmi bmi2 f16c fma lzcnt movbe", 256, 16, true, false, true,
      {"x86.avx512.vpdpbusd.256", "avxvnni", "x86.avx2.pmadd.wd", "x86.avx2.pmadd.ub.sw"}},
-    {"x86-64-v4", kLinuxX86, "x86-64-v4", 4, "avx512bw avx512cd avx512dq avx512f avx512vl", 512, 32, true, true,
+    {"x86-64-v4", kLinuxX86, "x86-64-v4", 4, "avx512bw avx512cd avx512dq avx512f avx512vl", 512, 32, true, false, true,
      {"x86.avx512.vpdpbusd.512", "avx512vnni", "x86.avx512.pmaddw.d.512", "x86.avx512.pmaddubs.w.512"}},
-    {"aarch64", kLinuxArm, "generic", 1, "", 128, 32, true, true,
+    {"aarch64", kLinuxArm, "generic", 1, "", 128, 32, true, true, true,
      {"aarch64.neon.sdot", "dotprod", "", "", /*signedRows=*/true}},
 };
 // clang-format on
@@ -170,7 +170,8 @@ llvm::Expected<TargetAttr> rnnabi::getKnownTarget(MLIRContext *context,
       context, chip ? nameOf(*chip) : processor.name.str(), platform.triple,
       platform.objectFormat, platform.pointerBits, platform.indexBits,
       processor.cpu, selected->tuneCpu, processor.level, processor.vectorBits,
-      processor.vectorRegisters, processor.hasFma, processor.widensFloat16,
+      processor.vectorRegisters, processor.hasFma, processor.hasMaximum,
+      processor.widensFloat16,
       DotsAttr::get(context, dots.bytes, dots.bytesFeature, dots.wordPairs,
                     dots.bytePairs, dots.signedRows),
       selected->cacheBytes, platform.hasThreads && !chip,
