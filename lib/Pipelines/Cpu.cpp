@@ -29,6 +29,7 @@ void rnnexport::addCpuCodeStages(OpPassManager &pm, Profiling profiling) {
   pm.addPass(createMarkSubnormals());
   pm.addPass(createPatchResults());
   pm.addPass(createParallelizeLoops());
+  pm.addPass(createInterleaveLoops());
   pm.addPass(createKeepSubnormals());
   pm.addPass(createNarrowLifetimes());
   pm.addPass(createMarkStepLoops());

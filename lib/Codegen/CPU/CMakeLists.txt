@@ -24,6 +24,7 @@ rnnexport_library(RNNExportCpuCodegen
   Subnormals/KeepSubnormals.cpp
   Subnormals/MarkSubnormals.cpp
   Subnormals/Recurrences.cpp
+  Threads/InterleaveLoops.cpp
   Threads/LoopCost.cpp
   Threads/ParallelizeLoops.cpp
   Threads/RowSplit.cpp

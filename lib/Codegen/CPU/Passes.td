@@ -46,6 +46,14 @@ def ParallelizeLoops : CpuPass<"parallelize-loops"> {
   ];
 }
 
+def InterleaveLoops : CpuPass<"interleave-loops"> {
+  let summary = "Take the steps of two small independent loops in turn";
+  let description = [{
+    A small cell spends its step waiting for its own results. Beside another,
+    such as the opposite direction of a layer, the processor works on both.
+  }];
+}
+
 def KeepSubnormals : CpuPass<"keep-subnormals"> {
   let summary = "Stop the processor from flushing around the marked ops";
   let dependentDialects = [

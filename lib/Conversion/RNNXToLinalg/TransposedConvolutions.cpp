@@ -21,6 +21,10 @@ class PhaseSplitter {
 public:
   PhaseSplitter(ConvTransposeOp op, Emitter &b);
 
+  /// Leaves out the outputs that lie whole strides away from a static span.
+  /// Returns the position of the first that is left.
+  int64_t restrictTo(int64_t axis, int64_t offset, int64_t size);
+  /// The outputs, which may go on past the end of the op's.
   Value build();
 
 private:
@@ -103,6 +107,15 @@ PhaseSplitter::PhaseSplitter(ConvTransposeOp op, Emitter &b)
   input = padWithZeros(b, op.getInput(), padding);
 }
 
+int64_t PhaseSplitter::restrictTo(int64_t axis, int64_t offset, int64_t size) {
+  int64_t stride = op.getStrides()[axis], first = offset / stride;
+  int64_t count = llvm::divideCeilSigned(offset + size, stride) - first;
+  int64_t reach = (kinds[axis].front().taps - 1) * dilations[axis];
+  input = b.sliceAxis(input, 2 + axis, b.getIndexAttr(first),
+                      b.getIndexAttr(count + reach));
+  return first * stride;
+}
+
 /// As [(group, phases..., filter), channel, taps...].
 Value PhaseSplitter::weightsOf(ArrayRef<Phases> chosen) {
   Value own = weights;
@@ -183,17 +196,61 @@ Value PhaseSplitter::build() {
     return b.emit<tensor::ConcatOp>(4 + 2 * axis, parts);
   };
   Value result = b.mergeAxes(join(join, 0), 1);
-  SmallVector<OpFoldResult> sizes = b.resultSizes();
   for (int64_t axis : llvm::seq<int64_t>(2, 2 + spatial))
     result = b.mergeAxes(result, axis);
-  for (int64_t axis : llvm::seq<int64_t>(2, 2 + spatial))
+  return result;
+}
+
+static Value lowerWhole(ConvTransposeOp op, Emitter &b) {
+  Value result = PhaseSplitter(op, b).build();
+  SmallVector<OpFoldResult> sizes = b.resultSizes();
+  for (int64_t axis : llvm::seq<int64_t>(2, op.getType().getRank()))
     result = b.sliceAxis(result, axis, b.getIndexAttr(0), sizes[axis]);
   return result;
 }
 
+/// A layer that runs a frame at a time keeps one row of its result, and padding
+/// crops it too. Only what is kept is computed.
+static LogicalResult lowerCropped(ConvTransposeOp op,
+                                  PatternRewriter &rewriter) {
+  if (!op.getType().hasStaticShape() ||
+      !op.getInput().getType().hasStaticShape())
+    return failure();
+  SmallVector<int64_t> offsets(op.getType().getRank(), 0);
+  Value kept = op;
+  while (kept.hasOneUse()) {
+    auto slice = dyn_cast<tensor::ExtractSliceOp>(*kept.user_begin());
+    if (!slice || slice->getNumOperands() > 1 || !slice.hasUnitStride() ||
+        slice.getDroppedDims().any())
+      break;
+    for (auto [sum, own] : llvm::zip(offsets, slice.getStaticOffsets()))
+      sum += own;
+    kept = slice;
+  }
+  RankedTensorType type = typeOf(kept);
+  if (type == op.getType() || type.getNumElements() == 0 ||
+      op.getInput().getType().getNumElements() == 0)
+    return failure();
+  Emitter b(op, rewriter);
+  PhaseSplitter splitter(op, b);
+  for (int64_t axis : llvm::seq<int64_t>(2, type.getRank()))
+    offsets[axis] -=
+        splitter.restrictTo(axis - 2, offsets[axis], type.getDimSize(axis));
+  Value result = splitter.build();
+  for (auto [axis, offset] : llvm::enumerate(offsets))
+    result =
+        b.sliceAxis(result, static_cast<int64_t>(axis), b.getIndexAttr(offset),
+                    b.getIndexAttr(type.getShape()[axis]));
+  rewriter.replaceAllUsesWith(kept, b.castTo(type, result));
+  for (Operation *dead = nullptr; dead != op;) {
+    dead = kept.getDefiningOp();
+    kept = dead->getOperand(0);
+    rewriter.eraseOp(dead);
+  }
+  return success();
+}
+
 void rnnx::populateTransposedConvolutions(RewritePatternSet &patterns) {
-  addLowering(
-      patterns, +[](ConvTransposeOp op, Emitter &b) {
-        return PhaseSplitter(op, b).build();
-      });
+  patterns.add(lowerCropped, /*benefit=*/2);
+  addLowering(patterns, lowerWhole);
 }

@@ -63,3 +63,11 @@ func.func @greatest_lane_takes_no_branch(%x: vector<8xf32>) -> f32 {
   %m = vector.reduction <maximumf>, %x : vector<8xf32> into f32
   return %m : f32
 }
+
+// CHECK-LABEL: func @bfloat16_is_rounded_in_vectors
+// CHECK-NOT: arith.truncf
+// CHECK: return
+func.func @bfloat16_is_rounded_in_vectors(%x: vector<8xf32>) -> vector<8xbf16> {
+  %y = arith.truncf %x : vector<8xf32> to vector<8xbf16>
+  return %y : vector<8xbf16>
+}

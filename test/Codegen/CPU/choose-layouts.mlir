@@ -57,3 +57,17 @@ func.func @depthwise_weights_turn_with_the_data(%x: tensor<1x16x100xf32>) -> ten
   %y = rnnx.conv %x, %w {strides = array<i64: 3>, dilations = array<i64: 1>, groups = 16} : (tensor<1x16x100xf32>, tensor<16x1x3xf32>) -> tensor<1x16x33xf32>
   return %y : tensor<1x16x33xf32>
 }
+
+// -----
+
+// CHECK-LABEL: func @constants_turn_with_the_data
+// CHECK: ins(%{{.*}}, %{{.*}} : tensor<2x3x16xf32>, tensor<2x3x16xf32>)
+func.func @constants_turn_with_the_data(%x: tensor<2x16x5xf32>) -> tensor<2x16x3xf32> {
+  %w = arith.constant dense<0.5> : tensor<16x16x3xf32>
+  %gains = arith.constant dense<[
+    [[1.0, 2.0, 3.0], [1.0, 2.0, 3.0], [1.0, 2.0, 3.0], [1.0, 2.0, 3.0], [1.0, 2.0, 3.0], [1.0, 2.0, 3.0], [1.0, 2.0, 3.0], [1.0, 2.0, 3.0], [1.0, 2.0, 3.0], [1.0, 2.0, 3.0], [1.0, 2.0, 3.0], [1.0, 2.0, 3.0], [1.0, 2.0, 3.0], [1.0, 2.0, 3.0], [1.0, 2.0, 3.0], [1.0, 2.0, 3.0]],
+    [[4.0, 5.0, 6.0], [4.0, 5.0, 6.0], [4.0, 5.0, 6.0], [4.0, 5.0, 6.0], [4.0, 5.0, 6.0], [4.0, 5.0, 6.0], [4.0, 5.0, 6.0], [4.0, 5.0, 6.0], [4.0, 5.0, 6.0], [4.0, 5.0, 6.0], [4.0, 5.0, 6.0], [4.0, 5.0, 6.0], [4.0, 5.0, 6.0], [4.0, 5.0, 6.0], [4.0, 5.0, 6.0], [4.0, 5.0, 6.0]]]> : tensor<2x16x3xf32>
+  %y = rnnx.conv %x, %w {strides = array<i64: 1>, dilations = array<i64: 1>, groups = 1} : (tensor<2x16x5xf32>, tensor<16x16x3xf32>) -> tensor<2x16x3xf32>
+  %z = arith.mulf %y, %gains : tensor<2x16x3xf32>
+  return %z : tensor<2x16x3xf32>
+}

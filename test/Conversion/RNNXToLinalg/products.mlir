@@ -67,3 +67,11 @@ func.func @conv_transpose_grouped(%x: tensor<?x4x5x?xf32>, %w: tensor<4x3x2x3xf3
   %0 = rnnx.conv_transpose %x, %w {strides = array<i64: 3, 1>, dilations = array<i64: 2, 2>, groups = 2} : (tensor<?x4x5x?xf32>, tensor<4x3x2x3xf32>) -> tensor<?x6x15x?xf32>
   return %0 : tensor<?x6x15x?xf32>
 }
+
+// CHECK-LABEL: func @cropped_transposed_convolution_computes_what_is_kept
+// CHECK: linalg.generic {{.*}}"reduction"{{.*}} outs(%{{.*}} : tensor<1x8x2xf32>)
+func.func @cropped_transposed_convolution_computes_what_is_kept(%x: tensor<1x3x50xf32>, %w: tensor<3x4x4xf32>) -> tensor<1x4x3xf32> {
+  %y = rnnx.conv_transpose %x, %w {strides = array<i64: 2>, dilations = array<i64: 1>, groups = 1} : (tensor<1x3x50xf32>, tensor<3x4x4xf32>) -> tensor<1x4x102xf32>
+  %kept = tensor.extract_slice %y[0, 0, 11] [1, 4, 3] [1, 1, 1] : tensor<1x4x102xf32> to tensor<1x4x3xf32>
+  return %kept : tensor<1x4x3xf32>
+}

@@ -177,7 +177,8 @@ SmallVector<Placed> Reordering::rebuild(GenericOp op, ArrayRef<int64_t> loops,
   for (OpOperand &operand : op->getOpOperands()) {
     AffineMap map = op.getMatchingIndexingMap(&operand);
     AxisOrder order = plainOrder(map.getNumResults());
-    if (op.isDpsInit(&operand))
+    if (op.isDpsInit(&operand) ||
+        (op.getNumReductionLoops() == 0 && isStoredWeights(operand.get())))
       order = orderAlong(map, loops);
     else if (wanted.count(operand.getOperandNumber()) != 0)
       order = wanted.at(operand.getOperandNumber());

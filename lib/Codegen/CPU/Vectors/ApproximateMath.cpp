@@ -6,6 +6,7 @@
 #include "Support/Walks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -117,6 +118,8 @@ struct ApproximateMath : rnnexport::impl::ApproximateMathBase<ApproximateMath> {
       return signalPassFailure();
 
     RewritePatternSet patterns(&getContext());
+    // LLVM would call a function for each element that it rounds to bfloat16.
+    arith::populateExpandBFloat16Patterns(patterns);
     if (target.getHasFma()) {
       expandAll<math::LogOp>(getOperation(), target,
                              &Arithmetic::logOfSubnormal,

@@ -131,6 +131,34 @@ def test_deep_windows_are_summed_whole(layer, shape):
     assert torch.equal(compiled(x[:1]), compiled(x)[:1])
 
 
+def test_cropped_transposed_convolutions():
+    chance = random.Random(0)
+    torch.manual_seed(0)
+    x, layers, crops = torch.randn(2, 4, 6, 9), [], []
+    for _ in range(12):
+        size, stride, dilation = ([chance.randint(1, n) for _ in "hw"] for n in (5, 3, 2))
+        groups = chance.choice([1, 2])
+        layers.append(nn.ConvTranspose2d(4, 6, size, stride, dilation=dilation, groups=groups))
+        ends = (sorted(chance.sample(range(n + 1), 2)) for n in layers[-1](x).shape[1:])
+        crops.append((slice(None), *(slice(*each) for each in ends)))
+
+    class Cropped(nn.ModuleList):
+        def forward(self, x):
+            return [layer(x)[crop] for layer, crop in zip(self, crops, strict=True)]
+
+    model = Cropped(layers).requires_grad_(False)
+    compiled = rnnexport.compile(model, (x,), dynamic_shapes=({},), verify=False)
+    for got, want in zip(compiled(x), model(x), strict=True):
+        assert_close(got, want)
+
+
+def test_both_directions_of_a_tiny_layer():
+    torch.manual_seed(0)
+    model, x = nn.GRU(4, 4, 2, bidirectional=True).requires_grad_(False), torch.randn(17, 1, 4)
+    compiled = rnnexport.compile(model, (x,), dynamic_shapes=({},), verify=False)
+    torch.testing.assert_close(compiled(x), model(x), atol=2e-6, rtol=0)
+
+
 def test_attention_does_not_depend_on_the_threads(tmp_path):
     def attend(x):
         return (x @ x.flip(0).transpose(-1, -2) / 8).softmax(-1) @ x.cos()
