@@ -158,3 +158,15 @@ func.func @loop_that_reads_what_it_wrote_stays_scalar(%x: memref<?xf32>, %n: ind
   }
   return
 }
+
+// CHECK-LABEL: func @sums_start_in_registers
+// CHECK-NOT: vector.store
+// CHECK: arith.addf
+// CHECK: vector.store
+func.func @sums_start_in_registers(%first: f32) -> memref<32xf32> {
+  %y = memref.alloc() : memref<32xf32>
+  %own = memref.alloc() : memref<9x32xf32>
+  linalg.fill ins(%first : f32) outs(%y : memref<32xf32>)
+  linalg.reduce { arith.addf } ins(%own : memref<9x32xf32>) outs(%y : memref<32xf32>) dimensions = [0]
+  return %y : memref<32xf32>
+}

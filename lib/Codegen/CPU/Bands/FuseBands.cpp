@@ -122,6 +122,10 @@ BandBuilder::BandBuilder(BandGroup found, rnnabi::TargetAttr target)
     bytes += passage.elements * passage.positions *
              elementBytes(passage.buffer.getType().getElementType());
   rowsPerBand = std::max<int64_t>(kBandBytes / bytes, 1);
+  // Register tiles are four or six rows high.
+  if (constexpr int64_t kWholeTiles = 12; rowsPerBand > kWholeTiles)
+    rowsPerBand =
+        llvm::divideCeilSigned(rowsPerBand, kWholeTiles) * kWholeTiles;
   for (const Member &member : group.members) {
     auto product = dyn_cast<rnncpu::ProductOp>(member.op);
     if (!product)

@@ -152,8 +152,8 @@ static void lowerProduct(ModuleOp module, rnnabi::TargetAttr target,
                matrix.second, nullptr);
   };
   auto multiplyWindows = [&] {
-    buildCalls(getWindowKernel(module, format, panels, windows->runsPerBlock()),
-               zero, windows->buildTable());
+    buildCalls(getWindowKernel(module, format, panels, windows->kind()), zero,
+               windows->buildTable());
   };
   if (!windows || matchPattern(matrix.first, m_One()))
     multiplyMatrix();

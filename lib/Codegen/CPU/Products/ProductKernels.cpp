@@ -70,11 +70,10 @@ struct Span {
 class KernelBuilder {
 public:
   KernelBuilder(ModuleOp module, const PanelFormat &format, ShapedType panels,
-                std::optional<int64_t> runsPerBlock = std::nullopt)
+                std::optional<WindowKind> windows = std::nullopt)
       : builder(UnknownLoc::get(module.getContext()), module.getContext()),
         module(module), format(format), panelCount(panels.getDimSize(0)),
-        depth(panels.getDimSize(1) - format.headerLines()),
-        runsPerBlock(runsPerBlock) {}
+        depth(panels.getDimSize(1) - format.headerLines()), windows(windows) {}
 
   func::FuncOp getProduct();
   func::FuncOp getProductSkippingZeros();
@@ -98,9 +97,10 @@ private:
            format.target.getCacheBytes() / 4;
   }
   int64_t stepsPerBlock() const {
-    return format.isDot()
-               ? 0
-               : runsPerBlock.value_or(kProductBlocks.tripsPerBlock(depth));
+    if (format.isDot())
+      return 0;
+    return windows ? windows->runsPerBlock
+                   : kProductBlocks.tripsPerBlock(depth);
   }
   Product productOf(ValueRange operands) {
     return {format, ProductOperands::from(operands), Index(builder, depth),
@@ -123,7 +123,7 @@ private:
   const PanelFormat &format;
   int64_t panelCount, depth;
   /// Set if the rows are windows.
-  std::optional<int64_t> runsPerBlock;
+  std::optional<WindowKind> windows;
 };
 } // namespace
 
@@ -146,8 +146,11 @@ func::FuncOp KernelBuilder::getFunction(StringRef name, TypeRange parameters,
 }
 
 std::string KernelBuilder::nameForFormat(StringRef role) {
-  std::string rows =
-      runsPerBlock ? "_windows" + std::to_string(*runsPerBlock) : "";
+  std::string rows;
+  if (windows)
+    rows = "_windows" + std::to_string(windows->runsPerBlock);
+  if (windows && windows->shortRun != 0)
+    rows += "_runs" + std::to_string(windows->shortRun);
   return llvm::formatv("{0}{1}_{2}_{3}", role, rows,
                        stringifyEncoding(format.encoding), format.element);
 }
@@ -233,7 +236,8 @@ void KernelBuilder::buildTiles(Product product, Span rows, Span panels) {
   Index tilesPerBlock =
       Index(builder, format.target.getCacheBytes() / 2 / tileBytes)
           .ceilDiv(product.depth);
-  if (runsPerBlock) {
+  if (windows) {
+    product.shortRun = windows->shortRun;
     tilesPerBlock = Index(builder, kMostTilesOfWindows).min(tilesPerBlock * 2);
     product.rowOffsets =
         reserveIndices(builder, kMostTilesOfWindows * kTallestTile);
@@ -283,7 +287,7 @@ void KernelBuilder::buildTiles(Product product, Span rows, Span panels) {
   buildLoop(builder, zero, blocks, 1, [&](Index number) {
     Span block = Span{zero, tiles}.share(number, blocks);
     Index fetchStride = width.ceilDiv(block.end - block.begin);
-    if (runsPerBlock) {
+    if (windows) {
       Index first = firstRowOf(block.begin);
       WindowTable(builder, product.operands.windows)
           .listRows(first, firstRowOf(block.end), product.rowOffsets);
@@ -342,7 +346,7 @@ func::FuncOp KernelBuilder::getTask() {
             unpackClosure(builder, arguments[0],
                           ProductOperands::types(builder.getContext())));
         Index part(builder, arguments[1]), parts(builder, arguments[2]);
-        if (runsPerBlock || !oneRowUsesThreads())
+        if (windows || !oneRowUsesThreads())
           return buildManyRows(product, part, parts);
         buildIf(
             builder,
@@ -381,7 +385,7 @@ func::FuncOp KernelBuilder::getProduct() {
   return getFunction(
       nameForShape("product"), parameters, [&](ValueRange arguments) {
         Product product = productOf(arguments.drop_front());
-        if (runsPerBlock || oneRowUsesThreads())
+        if (windows || oneRowUsesThreads())
           return buildTaskCall(arguments[0], product);
         Index zero(builder, 0), rows(builder, product.operands.rowCount);
         Index few(builder, std::max<int64_t>(kMostWorkRowByRow / work(), 1));
@@ -417,7 +421,6 @@ func::FuncOp rnnexport::getProductKernel(ModuleOp module,
 
 func::FuncOp rnnexport::getWindowKernel(ModuleOp module,
                                         const PanelFormat &format,
-                                        ShapedType panels,
-                                        int64_t runsPerBlock) {
-  return KernelBuilder(module, format, panels, runsPerBlock).getProduct();
+                                        ShapedType panels, WindowKind kind) {
+  return KernelBuilder(module, format, panels, kind).getProduct();
 }

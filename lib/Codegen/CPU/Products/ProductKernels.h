@@ -5,6 +5,7 @@
 
 #include "PanelFormat.h"
 #include "Support/Index.h"
+#include "Windows.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -52,9 +53,9 @@ struct ProductOperands {
 func::FuncOp getProductKernel(ModuleOp module, const PanelFormat &format,
                               ShapedType panels, bool skipsZeros);
 
-/// The same for rows that are windows, with `Windows::runsPerBlock`.
+/// The same for rows that are windows.
 func::FuncOp getWindowKernel(ModuleOp module, const PanelFormat &format,
-                             ShapedType panels, int64_t runsPerBlock);
+                             ShapedType panels, WindowKind kind);
 
 } // namespace mlir::rnnexport
 

@@ -118,6 +118,13 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
     if (!product.rowOffsets)
       return accumulate(turn, turn, sums);
     Index shift = table.shift(turn);
+    if (product.shortRun != 0) {
+      Index first = turn * product.shortRun, element = first + shift;
+      SmallVector<Value> next = sums;
+      for (int64_t step : llvm::seq(product.shortRun))
+        next = accumulate(first + step, element + step, next);
+      return next;
+    }
     return buildLoop(builder, table.firstStep(turn), table.firstStep(turn + 1),
                      1, sums, [&](Index k, ValueRange inner) {
                        return accumulate(k, k + shift, inner);

@@ -19,6 +19,8 @@ struct Product {
   int64_t stepsPerBlock;
   /// For windows, a list of where some rows start, and the first of those.
   Value rowOffsets = nullptr, firstListedRow = nullptr;
+  /// As in `WindowKind`.
+  int64_t shortRun = 0;
 };
 
 /// Weights for a tile to fetch into the cache while it computes: `stride`

@@ -116,6 +116,12 @@ int64_t Windows::runsPerBlock() const {
   return std::max<int64_t>(kProductBlocks.termsPerBlock / runLength, 1);
 }
 
+/// The first layer of a model has runs of a few taps of one to three channels.
+WindowKind Windows::kind() const {
+  constexpr int64_t kLongestShortRun = 9;
+  return {runsPerBlock(), runLength <= kLongestShortRun ? runLength : 0};
+}
+
 Value Windows::buildTable() const {
   // A long sum cuts its runs into pieces, none longer than a block.
   int64_t piece =

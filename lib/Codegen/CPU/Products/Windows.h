@@ -10,6 +10,14 @@
 
 namespace mlir::rnnexport {
 
+/// What the kernel for some windows is made for.
+struct WindowKind {
+  /// How many runs make a block of a long sum, or zero.
+  int64_t runsPerBlock;
+  /// The steps of each run, if they are too few for a loop. Otherwise zero.
+  int64_t shortRun;
+};
+
 /// The caller's side, for a product on buffers.
 class Windows {
 public:
@@ -25,14 +33,15 @@ public:
   /// distance between them.
   std::pair<Value, Index> asMatrix() const;
 
-  /// How many runs make a block of a long sum, or zero.
-  int64_t runsPerBlock() const;
+  WindowKind kind() const;
   Value buildTable() const;
 
 private:
   struct Axis {
     Index size, stride;
   };
+
+  int64_t runsPerBlock() const;
 
   ImplicitLocOpBuilder &builder;
   Index start;

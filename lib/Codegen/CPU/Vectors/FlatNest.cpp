@@ -18,19 +18,17 @@ bool FlatNest::canDescribe(linalg::LinalgOp op) {
          BodyVectorizer::canVectorize(*op.getBlock());
 }
 
-static FlatAccess describeAccess(ImplicitLocOpBuilder &builder,
-                                 linalg::LinalgOp op, OpOperand &operand) {
+static FlatAccess describeAccess(ImplicitLocOpBuilder &builder, Value operand,
+                                 AffineMap map, bool isRead) {
   Index zero(builder, 0);
-  FlatAccess access{operand.get(), zero,
-                    SmallVector<Index>(op.getNumLoops(), zero),
-                    op.payloadUsesValueFromOperand(&operand)};
+  FlatAccess access{operand, zero, SmallVector<Index>(map.getNumDims(), zero),
+                    isRead};
   if (access.isScalar())
     return access;
-  FlatBuffer buffer = FlatBuffer::of(builder, operand.get());
+  FlatBuffer buffer = FlatBuffer::of(builder, operand);
   access.elements = buffer.elements;
   access.offset = buffer.offset;
-  addLoopStrides<Index>(op.getMatchingIndexingMap(&operand), buffer.strides,
-                        access.offset, access.strides);
+  addLoopStrides<Index>(map, buffer.strides, access.offset, access.strides);
   return access;
 }
 
@@ -99,8 +97,8 @@ static void skipIfEmpty(FlatNest &nest) {
     *size = *size * runs;
 }
 
-FlatNest FlatNest::describe(ImplicitLocOpBuilder &builder,
-                            linalg::LinalgOp op) {
+FlatNest FlatNest::describe(ImplicitLocOpBuilder &builder, linalg::LinalgOp op,
+                            const std::optional<Start> &start) {
   FlatNest nest;
   nest.body = op.getBlock();
   nest.combiner = findCombiner(op);
@@ -115,7 +113,13 @@ FlatNest FlatNest::describe(ImplicitLocOpBuilder &builder,
   op.getParallelDims(nest.parallelLoops);
   op.getReductionDims(nest.reductionLoops);
   for (OpOperand &operand : op->getOpOperands())
-    nest.accesses.push_back(describeAccess(builder, op, operand));
+    nest.accesses.push_back(describeAccess(
+        builder, operand.get(), op.getMatchingIndexingMap(&operand),
+        op.payloadUsesValueFromOperand(&operand)));
+  // It is among the others while loops are joined.
+  if (start)
+    nest.accesses.push_back(
+        describeAccess(builder, start->source, start->map, /*isRead=*/true));
   nest.outputCount = op.getNumDpsInits();
 
   // Rows that fill whole registers are better left apart: they need no tail.
@@ -129,6 +133,8 @@ FlatNest FlatNest::describe(ImplicitLocOpBuilder &builder,
     joinRuns(nest, nest.parallelLoops, kWidestRegister);
     joinRuns(nest, nest.reductionLoops, INT64_MAX);
   }
+  if (start)
+    nest.initial = nest.accesses.pop_back_val();
   nest.starts.assign(nest.sizes.size(), Index(builder, 0));
   skipIfEmpty(nest);
   return nest;

@@ -4,6 +4,7 @@
 #define RNNEXPORT_LIB_CODEGEN_CPU_VECTORS_FLATNEST_H
 
 #include "Dialect/Abi/IR/Abi.h"
+#include "Starts.h"
 #include "Support/Index.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -29,7 +30,8 @@ struct FlatNest {
   /// Whether every operand moves by a fixed stride along each loop, and each
   /// output element belongs to one position of the parallel loops.
   static bool canDescribe(linalg::LinalgOp op);
-  static FlatNest describe(ImplicitLocOpBuilder &builder, linalg::LinalgOp op);
+  static FlatNest describe(ImplicitLocOpBuilder &builder, linalg::LinalgOp op,
+                           const std::optional<Start> &start);
 
   /// The part of the nest from `begin` to `end` along a parallel loop.
   FlatNest slice(unsigned loop, Index begin, Index end) const;
@@ -55,6 +57,8 @@ struct FlatNest {
   SmallVector<unsigned> reductionLoops;
   SmallVector<FlatAccess> accesses;
   size_t outputCount = 0;
+  /// What a reduction starts from, if not its output.
+  std::optional<FlatAccess> initial;
 };
 
 /// Roughly, the instructions that the body takes, scalar or vector alike.

@@ -302,10 +302,13 @@ void NestBuilder::buildOutputs(int64_t width) {
   BodyVectorizer memory(builder, width);
   Values values;
   forEachInTile([&] {
-    for (const FlatAccess &output : nest.outputs())
-      values.push_back(
-          memory.expand(memory.load(output.elements, output.offsetAt(positions),
-                                    laneStride(output, width))));
+    for (const FlatAccess &start :
+         nest.initial ? ArrayRef(*nest.initial) : nest.outputs())
+      values.push_back(memory.expand(
+          start.isScalar()
+              ? Lanes{start.elements}
+              : memory.load(start.elements, start.offsetAt(positions),
+                            laneStride(start, width))));
   });
   values = buildLoops(nest.reductionLoops, width, values,
                       [&](int64_t strip, ValueRange accumulators) {
@@ -329,8 +332,9 @@ void NestBuilder::build() {
 /// A buffer that a branch or a loop hands on may have lost its strides, though
 /// its last one is almost always 1. Returns a nest that takes it for 1, and the
 /// condition for that, which is null if no stride is in doubt.
-static std::pair<FlatNest, Value> assumeDenseRows(ImplicitLocOpBuilder &builder,
-                                                  linalg::LinalgOp op) {
+static std::pair<FlatNest, Value>
+assumeDenseRows(ImplicitLocOpBuilder &builder, linalg::LinalgOp op,
+                const std::optional<Start> &start) {
   auto values = llvm::to_vector(op->getOperands());
   Value areDense;
   for (OpOperand &operand : op->getOpOperands()) {
@@ -352,31 +356,33 @@ static std::pair<FlatNest, Value> assumeDenseRows(ImplicitLocOpBuilder &builder,
         StridedLayoutAttr::get(type.getContext(), offset, strides));
     operand.set(memref::CastOp::create(builder, dense, operand.get()));
   }
-  FlatNest nest = FlatNest::describe(builder, op);
+  FlatNest nest = FlatNest::describe(builder, op, start);
   op->setOperands(values);
   return {std::move(nest), areDense};
 }
 
 static void buildVectorLoops(ImplicitLocOpBuilder &builder, linalg::LinalgOp op,
+                             const std::optional<Start> &start,
                              rnnabi::TargetAttr target) {
   auto build = [&](const FlatNest &whole) {
     for (const FlatNest &nest : buildTransposedTiles(builder, whole, target))
       NestBuilder(builder, nest, planVectors(nest, target)).build();
   };
-  std::pair<FlatNest, Value> dense = assumeDenseRows(builder, op);
+  std::pair<FlatNest, Value> dense = assumeDenseRows(builder, op, start);
   if (!dense.second)
     return build(dense.first);
   buildIf(
       builder, dense.second, [&] { build(dense.first); },
-      [&] { build(FlatNest::describe(builder, op)); });
+      [&] { build(FlatNest::describe(builder, op, start)); });
 }
 
 static LogicalResult lowerToLoops(RewriterBase &rewriter, linalg::LinalgOp op,
+                                  const std::optional<Start> &start,
                                   rnnabi::TargetAttr target) {
   rewriter.setInsertionPoint(op);
   if (FlatNest::canDescribe(op)) {
     ImplicitLocOpBuilder builder(op.getLoc(), op);
-    buildVectorLoops(builder, op, target);
+    buildVectorLoops(builder, op, start, target);
   } else if (failed(linalg::linalgOpToLoops(rewriter, op))) {
     return op.emitOpError("cannot be turned into loops");
   }
@@ -399,9 +405,19 @@ struct Vectorize : rnnexport::impl::VectorizeBase<Vectorize> {
                                                         copy.getSource(),
                                                         copy.getTarget()));
     }
-    for (auto op : collectOps<linalg::LinalgOp>(getOperation()))
-      if (failed(lowerToLoops(rewriter, op, target)))
+    // From the end, so that a reduction still finds the op before it.
+    auto ops = collectOps<linalg::LinalgOp>(getOperation());
+    while (!ops.empty()) {
+      linalg::LinalgOp op = ops.pop_back_val();
+      std::optional<Start> start =
+          FlatNest::canDescribe(op) ? findStart(op) : std::nullopt;
+      if (failed(lowerToLoops(rewriter, op, start, target)))
         return signalPassFailure();
+      if (start) {
+        assert(ops.back() == start->writer && "only pure ops lie between");
+        rewriter.eraseOp(ops.pop_back_val());
+      }
+    }
   }
 };
 } // namespace
