@@ -71,3 +71,16 @@ func.func @constants_turn_with_the_data(%x: tensor<2x16x5xf32>) -> tensor<2x16x3
   %z = arith.mulf %y, %gains : tensor<2x16x3xf32>
   return %z : tensor<2x16x3xf32>
 }
+
+// -----
+
+// CHECK-LABEL: func @quantization_keeps_the_order
+// CHECK: rnnexport.quantize {{.*}}tensor<1x98x16xi8>
+// CHECK: rnnexport.dequantize {{.*}}axis = 2{{.*}}tensor<1x98x16xf32>
+func.func @quantization_keeps_the_order(%x: tensor<1x16x100xf32>, %one: tensor<f32>, %each: tensor<16xf32>) -> tensor<1x16x98xf32> {
+  %w = arith.constant dense<0.5> : tensor<16x16x3xf32>
+  %y = rnnx.conv %x, %w {strides = array<i64: 1>, dilations = array<i64: 1>, groups = 1} : (tensor<1x16x100xf32>, tensor<16x16x3xf32>) -> tensor<1x16x98xf32>
+  %q = rnnexport.quantize %y scale(%one) : (tensor<1x16x98xf32>, tensor<f32>) -> tensor<1x16x98xi8>
+  %z = rnnexport.dequantize %q scale(%each) {axis = 1} : (tensor<1x16x98xi8>, tensor<16xf32>) -> tensor<1x16x98xf32>
+  return %z : tensor<1x16x98xf32>
+}

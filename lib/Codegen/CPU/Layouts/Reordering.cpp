@@ -306,6 +306,16 @@ Placed Reordering::rebuild(tensor::CollapseShapeOp op, const Placed &source) {
           order};
 }
 
+template <typename OpT>
+static Value requantize(RewriterBase &rewriter, OpT op, const Placed &source) {
+  auto copy = cast<OpT>(rewriter.clone(*op));
+  copy.getInputMutable().set(source.tensor);
+  copy.getResult().setType(reordered(op.getType(), source.order));
+  if (auto axis = op.getAxis())
+    copy.setAxis(invertPermutationVector(source.order)[*axis]);
+  return copy;
+}
+
 LogicalResult Reordering::follow(Operation *op) {
   rewriter.setInsertionPoint(op);
   if (auto insert = dyn_cast<tensor::InsertSliceOp>(op)) {
@@ -321,8 +331,9 @@ LogicalResult Reordering::follow(Operation *op) {
     return success();
   }
   std::optional<Placed> transposed = asTransposition(op);
-  if (!transposed && !isa<tensor::ExtractSliceOp, tensor::ExpandShapeOp,
-                          tensor::CollapseShapeOp, tensor::CastOp>(op))
+  if (!transposed &&
+      !isa<QuantizeOp, DequantizeOp, tensor::ExtractSliceOp,
+           tensor::ExpandShapeOp, tensor::CollapseShapeOp, tensor::CastOp>(op))
     return failure();
   std::optional<Placed> source = find(op->getOperand(0), op);
   Value result = op->getResult(0);
@@ -336,6 +347,10 @@ LogicalResult Reordering::follow(Operation *op) {
     source = rebuild(expand, *source);
   else if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(op))
     source = rebuild(collapse, *source);
+  else if (auto quantize = dyn_cast<QuantizeOp>(op))
+    source->tensor = requantize(rewriter, quantize, *source);
+  else if (auto dequantize = dyn_cast<DequantizeOp>(op))
+    source->tensor = requantize(rewriter, dequantize, *source);
   restore(result, *source);
   return success();
 }
