@@ -122,6 +122,11 @@ def _cast_float(x: Tensor, dtype: DType) -> Tensor:
     return cast(_emit("arith.fptosi" if wide == I64 else "arith.fptoui", [safe], wide), dtype)
 
 
+def whole_to_int32(x: Tensor) -> Tensor:
+    """For floats that are known to be in range, which then need none of `cast`'s guards."""
+    return cast(x, dtypes.I32) if x.known is not None else _emit("arith.fptosi", [x], dtypes.I32)
+
+
 def widen(x: Tensor) -> Tensor:
     """Converts half precision to the float32 in which it is computed."""
     return cast(x, dtypes.computed_as(x.dtype))

@@ -60,3 +60,16 @@ func.func @a_shift_within_one_buffer_stays_in_order(%context: !llvm.ptr) {
   linalg.map { math.tanh } ins(%late : memref<1000000xf32, strided<[1], offset: 1>>) outs(%early : memref<1000000xf32, strided<[1]>>)
   return
 }
+
+// -----
+
+// CHECK-LABEL: func @each_band_has_all_the_filters
+// CHECK: linalg.conv_2d_nchw_fchw {{.*}} outs({{.*}} : memref<1x24x?x32xf32
+func.func @each_band_has_all_the_filters(%context: !llvm.ptr, %zero: f32) {
+  %x = rnnabi.argument 0 : memref<1x24x502x34xf32>
+  %w = rnnabi.argument 1 : memref<24x24x3x3xf32>
+  %y = rnnabi.result_buffer 0() : memref<1x24x500x32xf32>
+  linalg.fill ins(%zero : f32) outs(%y : memref<1x24x500x32xf32>)
+  linalg.conv_2d_nchw_fchw ins(%x, %w : memref<1x24x502x34xf32>, memref<24x24x3x3xf32>) outs(%y : memref<1x24x500x32xf32>)
+  return
+}

@@ -66,3 +66,22 @@ def test_padded_convolutions(channels):
     """Windows are read in place only if their channels make whole steps."""
     shapes = [2, channels, 5, "T"], [33, channels, 3, 3]
     check("ConvInteger", *shapes, np.uint8, 33, pads=[1, 2, 0, 2], strides=[2, 1], dilations=[1, 2])
+
+
+@pytest.mark.parametrize("ending", ["Cast<to = 1>(biased)", "Neg(biased)"])
+def test_sums_that_get_a_bias_as_integers(ending):
+    random = np.random.default_rng(0)
+    model = onnx.parser.parse_model(f"""<ir_version: 8, opset_import: ["" : 18]>
+        g (uint8[T, 67] x, uint8 z) => ({"float" if "Cast" in ending else "int32"}[T, 24] y) {{
+          sums = MatMulInteger(x, w, z)  biased = Add(sums, b)  y = {ending} }}""")
+    model.graph.initializer.extend(
+        numpy_helper.from_array(draw(random, *rest), name)
+        for name, *rest in (
+            ("w", np.int8, (-128, 127), (67, 24)),
+            ("b", np.int32, (-(2**26) - 1, 2**26 + 1), 24),
+        )
+    )
+    feed = {"x": draw(random, np.uint8, (0, 255), (9, 67)), "z": np.array(3, np.uint8)}
+    (wanted,) = ReferenceEvaluator(model).run(None, feed)
+    np.testing.assert_array_equal(rnnexport.compile(model)(**feed), wanted, strict=True)
+    assert "product of integers" in str(rnnexport.explain(model, remarks=True).remarks)

@@ -84,6 +84,23 @@ static bool areBandsApart(const Member &member, const Effects &written) {
               .wasInterrupted();
 }
 
+/// Whether the loop runs over the filters of a convolution. A band with one of
+/// them could not share its windows among several.
+static bool countsFilters(const Member &member, unsigned loop) {
+  auto nest = dyn_cast<linalg::LinalgOp>(member.op);
+  return nest && nest.getNumReductionLoops() != 0 &&
+         llvm::any_of(member.maps, [&](AffineMap map) {
+           return !map.isProjectedPermutation(/*allowZeroInResults=*/true) &&
+                  !map.isFunctionOfDim(loop);
+         });
+}
+
+static bool cutsFilters(const Member &member) {
+  return llvm::any_of(member.reaches, [&](const Reach &reach) {
+    return countsFilters(member, reach.loop);
+  });
+}
+
 /// The outputs' axes but the last, which is better left whole for vectors.
 static SmallVector<Reach> ownRows(const Member &member) {
   SmallVector<Reach> reaches;
@@ -94,6 +111,10 @@ static SmallVector<Reach> ownRows(const Member &member) {
   if (reaches.size() > 1 &&
       ShapedType::isStatic(member.sizes[reaches.back().loop]))
     reaches.pop_back();
+  if (reaches.size() > 1)
+    llvm::erase_if(reaches, [&](const Reach &reach) {
+      return countsFilters(member, reach.loop);
+    });
   return reaches;
 }
 
@@ -274,7 +295,7 @@ bool BandGroup::addProducer(const Member &reader, OpOperand &operand) {
     for (auto [reach, axis] : llvm::zip(axes, view->rowAxes))
       reach.loop = axis;
     std::optional<Member> writer = writerThrough(*use, axes);
-    if (!writer || !view->isWhole ||
+    if (!writer || !view->isWhole || cutsFilters(*writer) ||
         writer->op->getBlock() != reader.op->getBlock() ||
         !writer->op->isBeforeInBlock(reader.op) ||
         writer->positionsPerRow() > kMostPositions)
@@ -341,7 +362,7 @@ std::optional<BandGroup> BandGroup::endingIn(linalg::LinalgOp last) {
           rowsAlong(*member, member->maps[input->getOperandNumber()], axes);
       BandGroup other;
       other.members.push_back(*member);
-      if (!other.addProducer(*member, *input))
+      if (cutsFilters(*member) || !other.addProducer(*member, *input))
         continue;
       for (OpOperand *each : last.getDpsInputOperands())
         if (each != input)

@@ -10,6 +10,8 @@ using namespace mlir::rnnexport;
 /// Below this size in either direction, rounding the rows costs more than
 /// integer arithmetic saves.
 static constexpr int64_t kSmallestDot = 32;
+/// Rows that have their levels already pay less.
+static constexpr int64_t kSmallestExactDot = 16;
 /// Past these depths, a sum could overflow 32 bits.
 static constexpr int64_t kDeepestDot = 1 << 16, kDeepestExactDot = 1 << 15;
 
@@ -43,12 +45,13 @@ int StoredColumns::zeroPoint(int64_t column) const {
 
 /// Empty if the product can be one of integers.
 static StringRef whyNoDot(Contraction &contraction, rnnabi::DotsAttr dots,
-                          int64_t deepest) {
+                          bool hasLevels) {
   if (dots.getBytes().empty() && dots.getWordPairs().empty())
     return "the target has no instruction for that";
-  if (contraction.depth() > deepest)
+  if (contraction.depth() > (hasLevels ? kDeepestExactDot : kDeepestDot))
     return "the sums could overflow";
-  if (std::min(contraction.depth(), contraction.columns()) < kSmallestDot)
+  if (std::min(contraction.depth(), contraction.columns()) <
+      (hasLevels ? kSmallestExactDot : kSmallestDot))
     return "the weights are too few to pay for rounding";
   return "";
 }
@@ -90,8 +93,7 @@ Encoding rnnexport::chooseEncoding(Contraction &contraction,
   Encoding widened = hasZeroPoints ? Encoding::OffsetBytes : Encoding::Bytes;
   if (!hasLevels && (hasZeroPoints || !weights.allowsIntegerProducts))
     return widened;
-  StringRef reason =
-      whyNoDot(contraction, dots, hasLevels ? kDeepestExactDot : kDeepestDot);
+  StringRef reason = whyNoDot(contraction, dots, hasLevels);
   if (reason.empty() && hasLevels) {
     if (std::optional<Encoding> exact = chooseExactDot(columns, dots))
       return *exact;

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import onnx
@@ -28,6 +29,8 @@ from rnnexport._importers.onnx.node import CONTRIBUTED, Node, operator
 from rnnexport._importers.onnx.operators import networks, positions, recurrence
 
 _LSTM_INPUTS = 8
+# Sums that float32 holds exactly, and those that it may round, as a later cast would.
+_LARGEST_EXACT, _LARGEST_BIASED = 2**24, 2**30
 # It adds four inputs to the LSTM of opset 7.
 CONTRIBUTED["com.microsoft", "DynamicQuantizeLSTM"] = ("LSTM", 7)
 
@@ -64,15 +67,43 @@ def _quantize_dynamically(node: Node) -> list[Tensor]:
     return [grid.quantize(x, U8, node.proto.input[0]), grid.scale, grid.zero_point]
 
 
-def _accumulator(node: Node) -> DType:
-    """Sums that are only cast to float are a product of dequantized operands, which is packed."""
+def _ends_as_float(node: Node, name: str) -> bool:
+    """Whether all that happens to some sums is a cast to float, perhaps after adding a bias."""
 
-    def casts_to_float(user: onnx.NodeProto | None) -> bool:
-        if user is None or user.op_type != "Cast" or user.domain not in ("", "ai.onnx"):
+    def is_fine(user: onnx.NodeProto | None) -> bool:
+        if user is None or user.domain not in ("", "ai.onnx"):
             return False
-        return node.frame.attributes_of(user).get("to", onnx.AttributeProto()).i == code_of(F32)
+        if user.op_type == "Add" and name == node.proto.output[0]:
+            return _ends_as_float(node, user.output[0])
+        wanted = node.frame.attributes_of(user).get("to", onnx.AttributeProto()).i
+        return user.op_type == "Cast" and wanted == code_of(F32)
 
-    return F32 if all(map(casts_to_float, node.frame.users(node.proto.output[0]))) else I32
+    return all(map(is_fine, node.frame.users(name)))
+
+
+def _largest_sum(node: Node, column_axis: int) -> float:
+    """As far as constant weights bound it."""
+    weights, zero_point = node.tensor(1).data, node.optional(3)
+    offsets = np.zeros(1, I32) if zero_point is None else zero_point.data
+    if weights is None or offsets is None or weights.ndim < 2 or not weights.size:
+        return math.inf
+    columns = np.moveaxis(weights, column_axis, -1).reshape(-1, weights.shape[column_axis])
+    if offsets.size not in (1, columns.shape[1]):
+        return math.inf
+    magnitudes = np.abs(columns.astype(np.int16) - offsets.reshape(-1).astype(np.int16))
+    return int(magnitudes.sum(0, dtype=np.int64).max()) * 255
+
+
+def _product(node: Node, axes: tuple[int, int], multiply: Callable[..., Tensor]) -> Tensor:
+    """Where floats will do, it is a product of dequantized operands, which is packed."""
+    name = node.proto.output[0]
+    is_only_cast = all(user and user.op_type == "Cast" for user in node.frame.users(name))
+    ends_as_float, largest = _ends_as_float(node, name), _largest_sum(node, axes[1])
+    stays_float = is_only_cast and ends_as_float
+    is_float = stays_float or largest <= (_LARGEST_BIASED if ends_as_float else _LARGEST_EXACT)
+    operands = (_centred(node, k, axis, F32 if is_float else I32) for k, axis in enumerate(axes))
+    sums = multiply(*operands)
+    return arith.whole_to_int32(sums) if is_float and not stays_float else sums
 
 
 def _centred(node: Node, position: int, axis: int, dtype: DType) -> Tensor:
@@ -98,16 +129,16 @@ def _centred(node: Node, position: int, axis: int, dtype: DType) -> Tensor:
 
 @operator("MatMulInteger")
 def _matmul(node: Node) -> Tensor:
-    dtype = _accumulator(node)
-    return linear.matmul(_centred(node, 0, -2, dtype), _centred(node, 1, -1, dtype))
+    return _product(node, (-2, -1), linear.matmul)
 
 
 @operator("ConvInteger")
 def _conv(node: Node) -> Tensor:
-    dtype = _accumulator(node)
-    x, weights = _centred(node, 0, 1, dtype), _centred(node, 1, 0, dtype)
-    window = networks.window_of(node, x, windows.kernel_size(weights))
-    return windows.conv(x, weights, None, window, node.attribute("group"))
+    def convolve(x: Tensor, weights: Tensor) -> Tensor:
+        window = networks.window_of(node, x, windows.kernel_size(weights))
+        return windows.conv(x, weights, None, window, node.attribute("group"))
+
+    return _product(node, (1, 0), convolve)
 
 
 def _restore(node: Node, position: int, direction: int, levels: Tensor) -> Tensor:
