@@ -7,5 +7,6 @@ rnnexport_library(RNNXToLinalg
   Reductions.cpp
   Scans.cpp
   Shapes.cpp
+  Sorts.cpp
   TransposedConvolutions.cpp
   LINK RNNExportDialect RNNXDialect)

@@ -17,6 +17,7 @@ void populateProductLowerings(RewritePatternSet &patterns);
 void populateReductionLowerings(RewritePatternSet &patterns);
 void populateScanLowerings(RewritePatternSet &patterns, bool byRows);
 void populateIndexingLowerings(RewritePatternSet &patterns);
+void populateSortLowerings(RewritePatternSet &patterns);
 void populateTransposedConvolutions(RewritePatternSet &patterns);
 /// Rewrites of some ops as other `rnnx` ops, whose weights may then fold.
 void populateDecompositions(RewritePatternSet &patterns);

@@ -36,6 +36,7 @@ static void populateLowerings(RewritePatternSet &patterns, bool scanRows) {
   rnnx::populateReductionLowerings(patterns);
   rnnx::populateScanLowerings(patterns, scanRows);
   rnnx::populateIndexingLowerings(patterns);
+  rnnx::populateSortLowerings(patterns);
   linalg::populateElementwiseToLinalgConversionPatterns(patterns);
   tensor::populateDecomposeTensorConcatPatterns(patterns);
 }

@@ -130,17 +130,21 @@ static Value lowerSoftmax(SoftmaxOp op, Emitter &b) {
     return b.emit<arith::MaximumFOp>(
         sum, b.emit<arith::ConstantOp>(b.getOneAttr(sum.getType())));
   };
-  if (!op.getLog())
-    return b.map(
-        {whole(b, powers), total}, b.emptyResult(), [&](ValueRange elements) {
-          return b.emit<arith::DivFOp>(elements[0], atLeastOne(elements[1]));
-        });
   total.tensor =
       b.map(whole(b, total.tensor),
             b.empty(b.mixedSizes(total.tensor), op.getType().getElementType()),
             [&](ValueRange elements) {
-              return b.emit<math::LogOp>(atLeastOne(elements[0]));
+              Value sum = atLeastOne(elements[0]);
+              if (op.getLog())
+                return b.emit<math::LogOp>(sum);
+              return b.emit<arith::DivFOp>(
+                  b.emit<arith::ConstantOp>(b.getOneAttr(sum.getType())), sum);
             });
+  if (!op.getLog())
+    return b.map({whole(b, powers), total}, b.emptyResult(),
+                 [&](ValueRange elements) {
+                   return b.emit<arith::MulFOp>(elements[0], elements[1]);
+                 });
   return b.map(
       {input, largest, total}, b.emptyResult(), [&](ValueRange elements) {
         return b.emit<arith::SubFOp>(

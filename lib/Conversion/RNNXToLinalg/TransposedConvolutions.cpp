@@ -6,6 +6,7 @@
 
 #include "Lowering.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -21,9 +22,9 @@ class PhaseSplitter {
 public:
   PhaseSplitter(ConvTransposeOp op, Emitter &b);
 
-  /// Leaves out the outputs that lie whole strides away from a static span.
+  /// Leaves out the outputs that lie whole strides away from a span.
   /// Returns the position of the first that is left.
-  int64_t restrictTo(int64_t axis, int64_t offset, int64_t size);
+  int64_t restrictTo(int64_t axis, int64_t offset, Value size);
   /// The outputs, which may go on past the end of the op's.
   Value build();
 
@@ -107,12 +108,16 @@ PhaseSplitter::PhaseSplitter(ConvTransposeOp op, Emitter &b)
   input = padWithZeros(b, op.getInput(), padding);
 }
 
-int64_t PhaseSplitter::restrictTo(int64_t axis, int64_t offset, int64_t size) {
+int64_t PhaseSplitter::restrictTo(int64_t axis, int64_t offset, Value size) {
   int64_t stride = op.getStrides()[axis], first = offset / stride;
-  int64_t count = llvm::divideCeilSigned(offset + size, stride) - first;
   int64_t reach = (kinds[axis].front().taps - 1) * dilations[axis];
+  // The phases that the span touches, and what their last window reads.
+  Value length = b.emit<arith::DivUIOp>(
+      b.emit<arith::AddIOp>(
+          size, b.index(offset % stride + stride - 1 + reach * stride)),
+      b.index(stride));
   input = b.sliceAxis(input, 2 + axis, b.getIndexAttr(first),
-                      b.getIndexAttr(count + reach));
+                      getAsOpFoldResult(length));
   return first * stride;
 }
 
@@ -213,34 +218,35 @@ static Value lowerWhole(ConvTransposeOp op, Emitter &b) {
 /// crops it too. Only what is kept is computed.
 static LogicalResult lowerCropped(ConvTransposeOp op,
                                   PatternRewriter &rewriter) {
-  if (!op.getType().hasStaticShape() ||
-      !op.getInput().getType().hasStaticShape())
-    return failure();
   SmallVector<int64_t> offsets(op.getType().getRank(), 0);
+  tensor::ExtractSliceOp last;
   Value kept = op;
   while (kept.hasOneUse()) {
     auto slice = dyn_cast<tensor::ExtractSliceOp>(*kept.user_begin());
-    if (!slice || slice->getNumOperands() > 1 || !slice.hasUnitStride() ||
-        slice.getDroppedDims().any())
+    if (!slice || !slice.getOffsets().empty() || !slice.hasUnitStride() ||
+        slice.getDroppedDims().any() || slice->getBlock() != op->getBlock())
       break;
     for (auto [sum, own] : llvm::zip(offsets, slice.getStaticOffsets()))
       sum += own;
-    kept = slice;
+    kept = last = slice;
   }
   RankedTensorType type = typeOf(kept);
-  if (type == op.getType() || type.getNumElements() == 0 ||
-      op.getInput().getType().getNumElements() == 0)
+  if (!last || llvm::is_contained(type.getShape(), 0) ||
+      llvm::is_contained(op.getInput().getType().getShape(), 0))
     return failure();
+  // The sizes of the slice may be computed after the op.
+  rewriter.setInsertionPoint(last);
   Emitter b(op, rewriter);
   PhaseSplitter splitter(op, b);
+  SmallVector<OpFoldResult> sizes = last.getMixedSizes();
   for (int64_t axis : llvm::seq<int64_t>(2, type.getRank()))
-    offsets[axis] -=
-        splitter.restrictTo(axis - 2, offsets[axis], type.getDimSize(axis));
+    offsets[axis] -= splitter.restrictTo(
+        axis - 2, offsets[axis],
+        getValueOrCreateConstantIndexOp(b, op.getLoc(), sizes[axis]));
   Value result = splitter.build();
-  for (auto [axis, offset] : llvm::enumerate(offsets))
+  for (int64_t axis : llvm::seq(type.getRank()))
     result =
-        b.sliceAxis(result, static_cast<int64_t>(axis), b.getIndexAttr(offset),
-                    b.getIndexAttr(type.getShape()[axis]));
+        b.sliceAxis(result, axis, b.getIndexAttr(offsets[axis]), sizes[axis]);
   rewriter.replaceAllUsesWith(kept, b.castTo(type, result));
   for (Operation *dead = nullptr; dead != op;) {
     dead = kept.getDefiningOp();

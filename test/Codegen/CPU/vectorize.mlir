@@ -170,3 +170,12 @@ func.func @sums_start_in_registers(%first: f32) -> memref<32xf32> {
   linalg.reduce { arith.addf } ins(%own : memref<9x32xf32>) outs(%y : memref<32xf32>) dimensions = [0]
   return %y : memref<32xf32>
 }
+
+// CHECK-LABEL: func @short_last_axis_is_interleaved
+// CHECK: vector.shuffle
+// CHECK: vector.store {{.*}} vector<16xf32>
+// CHECK-NOT: memref.store
+func.func @short_last_axis_is_interleaved(%x: memref<64xf32>, %y: memref<64x2xf32>) {
+  linalg.broadcast ins(%x : memref<64xf32>) outs(%y : memref<64x2xf32>) dimensions = [1]
+  return
+}

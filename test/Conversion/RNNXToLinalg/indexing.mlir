@@ -45,3 +45,13 @@ func.func @sort(%x: tensor<2x?xf32>) -> (tensor<2x?xf32>, tensor<2x?xi64>) {
   %0:2 = rnnx.sort %x {axis = 1, descending} : (tensor<2x?xf32>) -> (tensor<2x?xf32>, tensor<2x?xi64>)
   return %0#0, %0#1 : tensor<2x?xf32>, tensor<2x?xi64>
 }
+
+// CHECK-LABEL: @only_the_first_few_are_sorted
+// CHECK: scf.for {{.*}} -> (tensor<2x3xi64>)
+// CHECK-NOT: tensor<2x100xi64>
+// CHECK: return
+func.func @only_the_first_few_are_sorted(%x: tensor<2x100xf32>) -> tensor<2x3xi64> {
+  %0:2 = rnnx.sort %x {axis = 1, descending} : (tensor<2x100xf32>) -> (tensor<2x100xf32>, tensor<2x100xi64>)
+  %best = tensor.extract_slice %0#1[0, 0] [2, 3] [1, 1] : tensor<2x100xi64> to tensor<2x3xi64>
+  return %best : tensor<2x3xi64>
+}

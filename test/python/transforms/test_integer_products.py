@@ -83,5 +83,5 @@ def test_sums_that_get_a_bias_as_integers(ending):
     )
     feed = {"x": draw(random, np.uint8, (0, 255), (9, 67)), "z": np.array(3, np.uint8)}
     (wanted,) = ReferenceEvaluator(model).run(None, feed)
-    np.testing.assert_array_equal(rnnexport.compile(model)(**feed), wanted, strict=True)
+    np.testing.assert_array_equal(rnnexport.compile(model)(**feed)[0], wanted, strict=True)
     assert "product of integers" in str(rnnexport.explain(model, remarks=True).remarks)

@@ -103,6 +103,23 @@ void BodyVectorizer::store(Value value, Value elements, Index offset,
         elements, Value(offset + stride * lane));
 }
 
+void BodyVectorizer::storeInterleaved(ValueRange vectors, Value elements,
+                                      Index offset) {
+  auto join = [&](Value low, Value high) -> Value {
+    return vector::ShuffleOp::create(builder, low, high,
+                                     llvm::to_vector(llvm::seq(2 * width)));
+  };
+  auto count = static_cast<int64_t>(vectors.size());
+  auto mask = llvm::map_to_vector(llvm::seq(count * width), [&](int64_t place) {
+    return place % count * width + place / count;
+  });
+  Value first = join(vectors[0], vectors[1]);
+  Value rest = count > 2 ? join(vectors[2], vectors.back()) : first;
+  vector::StoreOp::create(builder,
+                          vector::ShuffleOp::create(builder, first, rest, mask),
+                          elements, Value(offset));
+}
+
 Value BodyVectorizer::expand(Lanes lanes) {
   if (width == 1 || lanes.kind == Kind::Varying)
     return lanes.value;

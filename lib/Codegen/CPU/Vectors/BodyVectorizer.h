@@ -51,6 +51,8 @@ public:
   /// Reads or writes the elements at `offset`, `offset + stride`, and so on.
   Lanes load(Value elements, Index offset, Index stride);
   void store(Value value, Value elements, Index offset, Index stride);
+  /// Writes a lane of each of two to four vectors in turn, from `offset` on.
+  void storeInterleaved(ValueRange vectors, Value elements, Index offset);
 
   /// Returns what the body yields. `positions` gives each loop's position.
   SmallVector<Value> run(Block &body, ArrayRef<Lanes> arguments,

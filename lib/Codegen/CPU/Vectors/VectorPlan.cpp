@@ -13,6 +13,24 @@ static int64_t termCount(const FlatNest &nest, int64_t ifUnknown) {
   return std::max<int64_t>(terms, 1);
 }
 
+/// A short loop whose outputs fill the gaps between those of `loop`.
+static std::optional<unsigned> findInterleaved(const FlatNest &nest,
+                                               unsigned loop) {
+  if (!nest.reductionLoops.empty())
+    return std::nullopt;
+  for (unsigned other : nest.parallelLoops) {
+    int64_t size = nest.staticSize(other).value_or(0);
+    auto fillsGaps = [&](const FlatAccess &output) {
+      return isOneInteger(output.strides[other].folded()) &&
+             isConstantIntValue(output.strides[loop].folded(), size) &&
+             !getElementTypeOrSelf(output.elements).isInteger(1);
+    };
+    if (isShuffledStride(size) && llvm::all_of(nest.outputs(), fillsGaps))
+      return other;
+  }
+  return std::nullopt;
+}
+
 /// The cost per element of running `loop` in `lanes` lanes.
 static double vectorCost(const FlatNest &nest, unsigned loop, int64_t lanes) {
   // An unknown size may be a short batch, and its tail is scalar.
@@ -28,6 +46,8 @@ static double vectorCost(const FlatNest &nest, unsigned loop, int64_t lanes) {
         getConstantIntValue(access.strides[loop].folded()).value_or(0);
     if (isInput && isShuffledStride(stride))
       return 1.5 * static_cast<double>(stride);
+    if (!isInput && findInterleaved(nest, loop))
+      return 2.0;
     // An output is touched once, however many terms it takes.
     return isInput ? 1.5 * used : std::max(1.5 * used / terms, 1.0);
   };
@@ -43,11 +63,12 @@ static double vectorCost(const FlatNest &nest, unsigned loop, int64_t lanes) {
 }
 
 /// The innermost parallel loop along which only `moving` moves.
-static std::optional<unsigned> loopThatMovesOnly(const FlatNest &nest,
-                                                 const FlatAccess &moving,
-                                                 const FlatAccess &still) {
+static std::optional<unsigned>
+loopThatMovesOnly(const FlatNest &nest, const FlatAccess &moving,
+                  const FlatAccess &still,
+                  std::optional<unsigned> besides = std::nullopt) {
   for (unsigned loop : llvm::reverse(nest.parallelLoops))
-    if (nest.staticSize(loop) != 1 &&
+    if (nest.staticSize(loop) != 1 && loop != besides &&
         !isZeroInteger(moving.strides[loop].folded()) &&
         isZeroInteger(still.strides[loop].folded()))
       return loop;
@@ -86,6 +107,9 @@ static LogicalResult planProductTile(const FlatNest &nest,
   // some positions can still share the weights.
   bool isOuter = plan.loop == row || plan.loop == column;
   std::optional<unsigned> shared = row && plan.loop != row ? row : column;
+  // A single filter can still take several lines of positions at once.
+  if (!column)
+    shared = loopThatMovesOnly(nest, left, right, plan.loop);
   if (!shared || plan.loop == shared)
     return failure();
 
@@ -126,11 +150,27 @@ VectorPlan rnnexport::planVectors(const FlatNest &nest,
   if (plan.lanes == 1)
     return plan;
 
+  plan.interleaved = findInterleaved(nest, plan.loop);
+  if (plan.interleaved) {
+    plan.unrolled[*plan.interleaved] =
+        nest.staticSize(*plan.interleaved).value_or(1);
+    return plan;
+  }
+
   // Lane-by-lane accesses leave nothing to overlap, and multiply the code.
   bool isDense = llvm::all_of(
       nest.reductionLoops.empty() ? ArrayRef(nest.accesses) : nest.inputs(),
       [&](const FlatAccess &access) { return access.isDenseAlong(plan.loop); });
-  if (!isDense || succeeded(planProductTile(nest, target, plan)))
+  // A window with a stride is picked from whole vectors, once for all filters.
+  bool loadsVectors =
+      llvm::all_of(nest.inputs(), [&](const FlatAccess &access) {
+        return access.isDenseAlong(plan.loop) ||
+               isShuffledStride(
+                   getConstantIntValue(access.strides[plan.loop].folded())
+                       .value_or(0));
+      });
+  if ((loadsVectors && succeeded(planProductTile(nest, target, plan))) ||
+      !isDense)
     return plan;
   // Sums and chains of activations wait on earlier results the longest.
   bool isChain = llvm::count_if(*nest.body, isTranscendental) > 1 &&

@@ -17,6 +17,8 @@ struct VectorPlan {
   /// Parallel loops that also take several positions at a time, and how many.
   /// The sums at those positions share their loads.
   llvm::SmallDenseMap<unsigned, int64_t, 2> unrolled;
+  /// The unrolled loop whose outputs are shuffled together and stored as one.
+  std::optional<unsigned> interleaved;
 };
 
 VectorPlan planVectors(const FlatNest &nest, rnnabi::TargetAttr target);

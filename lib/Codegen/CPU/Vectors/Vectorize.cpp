@@ -48,6 +48,8 @@ private:
   int64_t mostTripsInLine(unsigned loop) const;
   Values sweep(unsigned loop, Index begin, Index end, int64_t step,
                ValueRange carried, function_ref<Values(ValueRange)> inner);
+  Index sweepWithOverlap(unsigned loop, Index begin, int64_t step,
+                         function_ref<void()> inner);
   SmallVector<int64_t> stripWidths() const;
   Values splitIntoStrips(ValueRange carried, Strip inner);
   Values reduceInLanes(int64_t width, Index begin, Index end,
@@ -169,6 +171,24 @@ NestBuilder::Values NestBuilder::sweep(unsigned loop, Index begin, Index end,
   return results;
 }
 
+/// A narrow rest waits for each term of its few sums, and takes nearly as long
+/// as a whole step. So the last step moves back to end with the loop, and some
+/// outputs are computed twice, which needs `nest.initial`. Returns where it
+/// ends, which is `begin` if the loop is shorter than a step.
+Index NestBuilder::sweepWithOverlap(unsigned loop, Index begin, int64_t step,
+                                    function_ref<void()> inner) {
+  Index size = nest.sizes[loop], last = size - step;
+  Value fits = builder.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::sge,
+                                                   last, size.constant(0));
+  Index end(builder, builder.createOrFold<arith::SelectOp>(fits, size, begin));
+  sweep(loop, begin, end, step, {}, [&](ValueRange) {
+    positions[loop] = positions[loop].min(last);
+    inner();
+    return Values();
+  });
+  return end;
+}
+
 /// Each lane reduces its own share, and then the lanes join the total.
 NestBuilder::Values NestBuilder::reduceInLanes(int64_t width, Index begin,
                                                Index end, ValueRange totals) {
@@ -218,6 +238,15 @@ NestBuilder::Values NestBuilder::splitIntoStrips(ValueRange carried,
   Index size = nest.sizes[plan.loop], done(builder, 0);
   Values values = carried;
   for (int64_t width : stripWidths()) {
+    std::optional<int64_t> rest = getConstantIntValue((size - done).folded());
+    // What is left fits this width, but no narrower one.
+    if (!reduces && nest.initial && width > 1 &&
+        (rest ? *rest % width > width / 2 && nest.staticSize(plan.loop) >= width
+              : width == plan.lanes)) {
+      done =
+          sweepWithOverlap(plan.loop, done, width, [&] { inner(width, {}); });
+      continue;
+    }
     Index end = done + (size - done) / width * width;
     values = reduces && width > 1
                  ? reduceInLanes(width, done, end, values)
@@ -246,7 +275,12 @@ NestBuilder::Values NestBuilder::buildLoops(ArrayRef<unsigned> loops,
   };
   // Only parallel loops are unrolled, and those carry nothing.
   int64_t count = plan.unrolled.lookup(loop), rest = 1;
-  if (count > 1) {
+  if (count > 1 && nest.initial && !nest.staticSize(loop)) {
+    tile[loop] = count;
+    done = sweepWithOverlap(loop, done, count, [&] {
+      buildLoops(loops.drop_front(), width, {}, inner);
+    });
+  } else if (count > 1) {
     sweepTo(size / count * count, count);
     rest = std::max<int64_t>(nest.staticSize(loop).value_or(1) % count, 1);
   }
@@ -314,6 +348,15 @@ void NestBuilder::buildOutputs(int64_t width) {
                       [&](int64_t strip, ValueRange accumulators) {
                         return buildTile(strip, accumulators);
                       });
+  if (plan.interleaved && width > 1) {
+    for (auto [number, output] : llvm::enumerate(nest.outputs())) {
+      Values own;
+      for (size_t at = number; at < values.size(); at += nest.outputCount)
+        own.push_back(values[at]);
+      memory.storeInterleaved(own, output.elements, output.offsetAt(positions));
+    }
+    return;
+  }
   const Value *value = values.begin();
   forEachInTile([&] {
     for (const FlatAccess &output : nest.outputs())

@@ -152,6 +152,17 @@ def test_cropped_transposed_convolutions():
         assert_close(got, want)
 
 
+def test_a_transposed_convolution_whose_padding_leaves_little():
+    torch.manual_seed(0)
+    model = nn.ConvTranspose2d(3, 5, (7, 4), (3, 1), (3, 1), (1, 0)).requires_grad_(False)
+    compiled = rnnexport.compile(
+        model, (torch.randn(2, 3, 5, 6),), dynamic_shapes=({0: "B", 2: "H", 3: "W"},), verify=False
+    )
+    for shape in ((1, 3, 1, 1), (2, 3, 2, 37), (1, 3, 19, 9)):
+        x = torch.randn(shape)
+        assert_close(compiled(x), model(x))
+
+
 def test_both_directions_of_a_tiny_layer():
     torch.manual_seed(0)
     model, x = nn.GRU(4, 4, 2, bidirectional=True).requires_grad_(False), torch.randn(17, 1, 4)

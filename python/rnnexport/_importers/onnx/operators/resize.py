@@ -15,6 +15,7 @@ from rnnexport._builder import (
     reduce,
     sizes,
     slicing,
+    symbolic,
     tensors,
     windows,
 )
@@ -31,6 +32,11 @@ class _Axis(NamedTuple):
     old: Size
     new: Size
     scale: Tensor
+
+    def whole_scale(self) -> int | None:
+        count = symbolic.exact_quotient(self.new, self.old) if self.old != 0 else None
+        known = self.scale.constant
+        return count if isinstance(count, int) and (known is None or known == count) else None
 
     def _positions(self) -> Tensor:
         return arith.cast(layout.iota([self.new]), F32)
@@ -69,6 +75,16 @@ _ROUNDINGS: dict[str, Callable[[Tensor], Tensor]] = {
     "round_prefer_floor": lambda at: arith.ceil(subtract(at, 0.5)),
     "round_prefer_ceil": lambda at: arith.floor(add(at, 0.5)),
 }
+# With these, the nearest of a whole scale repeats each element.
+_REPEATING = [
+    (_Axis.asymmetric, _ROUNDINGS["floor"]),
+    (_Axis.centers, _ROUNDINGS["floor"]),
+    *(
+        (coordinates, _ROUNDINGS[rounding])
+        for coordinates in (_Axis.half_pixel, _Axis.pytorch)
+        for rounding in ("round_prefer_floor", "round_prefer_ceil")
+    ),
+]
 
 
 def _scaled(size: Size, scale: Tensor) -> _Axis:
@@ -139,7 +155,12 @@ def _resize(node: Node) -> Tensor:
         result = arith.widen(x) if dtypes.is_float(x.dtype) else arith.cast(x, F32)
     axes = _resized_axes(node, x)
     checks.require_sizes([axes[k].new if k in axes else size for k, size in enumerate(x.shape)])
-    for axis, resized in axes.items():
+    repeats = mode == "nearest" and (coordinates, rounding) in _REPEATING
+    # Repeating the outer axes last moves whole rows.
+    for axis, resized in sorted(axes.items(), reverse=True) if repeats else axes.items():
+        if repeats and (count := resized.whole_scale()):
+            result = layout.repeat_each(result, count, axis)
+            continue
         at = coordinates(resized)
         if mode == "cubic":
             result = _cubic(result, axis, at, a, exclude_outside=exclude_outside)

@@ -401,12 +401,19 @@ def upsample(
     """`mode` is "nearest", "exact", "linear" or "aligned", which is linear between the corners."""
     real = F64 if x.dtype == F64 else F32
     checks.require_rank(x.shape, 2 + len(output or factors or ()), "the input of an upsampling")
-    for k, size in enumerate(x.shape[2:]):
+    is_nearest = mode in ("nearest", "exact")
+    # Repeating the outer axes last moves whole rows.
+    for k, size in sorted(enumerate(x.shape[2:]), reverse=is_nearest):
         factor = factors[k] if factors else None
         if not isinstance(factor, int | float | None):
             raise context.unsupported("the scale factor of an upsampling must be constant")
         count = output[k] if output else _scaled_size(size, factor or 0)
         checks.require(sizes.gt(count, 0), "cannot resample to a size of {}", count)
+        # PyTorch rounds the reciprocal of other factors, and may then pick another element.
+        times = next((n for n in (1, 2, 4, 8, 16) if sizes.same(count, size * n)), None)
+        if is_nearest and times and factor in (None, times):
+            x = layout.repeat_each(x, times, k + 2)
+            continue
         positions = arith.cast(layout.iota([count]), real)
         if mode == "aligned":
             ratio = arith.divide(arith.cast(size - 1, real), sizes.maximum(count - 1, 1))
