@@ -54,6 +54,14 @@ static __bf16 toBrainFloat(double value) {
   return __builtin_bit_cast(__bf16, narrow(value, 7));
 }
 
+/// LLVM also calls this where it only moves a number, so it must not flush
+/// subnormal ones, as widening to a double would.
+static __bf16 toBrainFloat(float value) {
+  auto bits = __builtin_bit_cast(uint32_t, value);
+  bits = value != value ? bits | 1u << 22 : bits + 0x7fff + (bits >> 16 & 1);
+  return __builtin_bit_cast(__bf16, uint16_t(bits >> 16));
+}
+
 template <typename Float>
 static Float power(Float base, int exponent) {
   Float result = 1;

@@ -160,3 +160,14 @@ def test_a_stream_fades_to_zero_beside_an_epsilon():
         torch.testing.assert_close(got, want)
     assert (eager_level > 0).all()
     assert (level == 0).all()
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16, torch.float32], ids=str)
+def test_they_survive_being_moved(dtype):
+    class Moves(nn.Module):
+        def forward(self, x, order):
+            return x[order], x.flip(0), x[3].expand(len(x)).clone()
+
+    x = (torch.arange(1, 38) / 64 * torch.finfo(dtype).tiny).to(dtype)
+    assert x.all()
+    assert_like_eager(Moves(), x, torch.randperm(len(x)))
