@@ -44,7 +44,8 @@ def test_weights_take_a_byte_each(tmp_path):
     torch.testing.assert_close(compiled(tokens), model(tokens), atol=2e-2, rtol=0)
     compiled.save(tmp_path / "model.so")
     count = sum(each.numel() for each in model.parameters())
-    assert (tmp_path / "model.so").stat().st_size < count + 180_000
+    # Code takes 125 kB on Arm and 190 kB with AVX-512. The smallest layer in float adds 196 kB.
+    assert (tmp_path / "model.so").stat().st_size < count + 250_000
 
 
 def test_rows_and_steps_are_independent():
