@@ -1,4 +1,7 @@
-"""Random graphs of convolutions, which take every path through layouts, bands and kernels."""
+"""Random graphs of convolutions, which take every path through layouts, bands and kernels.
+
+RNNEXPORT_SEEDS=0:500 tries other seeds.
+"""
 
 import math
 import os
@@ -11,7 +14,7 @@ from torch.nn import functional
 
 import rnnexport
 
-SEEDS = range(12)
+SEEDS = range(*map(int, os.environ.get("RNNEXPORT_SEEDS", "0:12").split(":")))
 WIDTHS = [1, 2, 3, 4, 6, 8, 12, 16, 20, 32, 48]
 
 
