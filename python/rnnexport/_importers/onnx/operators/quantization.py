@@ -67,18 +67,20 @@ def _quantize_dynamically(node: Node) -> list[Tensor]:
     return [grid.quantize(x, U8, node.proto.input[0]), grid.scale, grid.zero_point]
 
 
-def _ends_as_float(node: Node, name: str) -> bool:
-    """Whether all that happens to some sums is a cast to float, perhaps after adding a bias."""
+def _is_standard(user: onnx.NodeProto, op_type: str) -> bool:
+    return user.op_type == op_type and user.domain in ("", "ai.onnx")
 
-    def is_fine(user: onnx.NodeProto | None) -> bool:
-        if user is None or user.domain not in ("", "ai.onnx"):
-            return False
-        if user.op_type == "Add" and name == node.proto.output[0]:
-            return _ends_as_float(node, user.output[0])
-        wanted = node.frame.attributes_of(user).get("to", onnx.AttributeProto()).i
-        return user.op_type == "Cast" and wanted == code_of(F32)
 
-    return all(map(is_fine, node.frame.users(name)))
+def _casts_to_float(node: Node, user: onnx.NodeProto | None) -> bool:
+    if user is None or not _is_standard(user, "Cast"):
+        return False
+    return node.frame.attributes_of(user).get("to", onnx.AttributeProto()).i == code_of(F32)
+
+
+def _ends_as_float(node: Node, user: onnx.NodeProto | None) -> bool:
+    """Whether a user of some sums casts them to float, perhaps after adding a bias."""
+    last = node.frame.users(user.output[0]) if user and _is_standard(user, "Add") else [user]
+    return all(_casts_to_float(node, each) for each in last)
 
 
 def _largest_sum(node: Node, column_axis: int) -> float:
@@ -96,14 +98,17 @@ def _largest_sum(node: Node, column_axis: int) -> float:
 
 def _product(node: Node, axes: tuple[int, int], multiply: Callable[..., Tensor]) -> Tensor:
     """Where floats will do, it is a product of dequantized operands, which is packed."""
-    name = node.proto.output[0]
-    is_only_cast = all(user and user.op_type == "Cast" for user in node.frame.users(name))
-    ends_as_float, largest = _ends_as_float(node, name), _largest_sum(node, axes[1])
-    stays_float = is_only_cast and ends_as_float
-    is_float = stays_float or largest <= (_LARGEST_BIASED if ends_as_float else _LARGEST_EXACT)
-    operands = (_centred(node, k, axis, F32 if is_float else I32) for k, axis in enumerate(axes))
-    sums = multiply(*operands)
-    return arith.whole_to_int32(sums) if is_float and not stays_float else sums
+
+    def sums_in(dtype: DType) -> Tensor:
+        return multiply(*(_centred(node, k, axis, dtype) for k, axis in enumerate(axes)))
+
+    users = list(node.frame.users(node.proto.output[0]))
+    if all(_casts_to_float(node, user) for user in users):
+        return sums_in(F32)
+    limit = _LARGEST_BIASED if all(_ends_as_float(node, user) for user in users) else _LARGEST_EXACT
+    if _largest_sum(node, axes[1]) <= limit:
+        return arith.whole_to_int32(sums_in(F32))
+    return sums_in(I32)
 
 
 def _centred(node: Node, position: int, axis: int, dtype: DType) -> Tensor:
