@@ -83,6 +83,7 @@ class Frame:
     values: ChainMap[str, Binding] = field(default_factory=ChainMap)
     attributes: Mapping[str, onnx.AttributeProto] = field(default_factory=dict)
     nodes: Sequence[onnx.NodeProto] = ()
+    readers: Mapping[str, Sequence[onnx.NodeProto]] = field(default_factory=dict)
     outputs: Sequence[str] = ()
     combined: Container[str] = ()
     depth: int = 0
@@ -156,9 +157,8 @@ class Frame:
         """The nodes that read a value, through any Identity. None stands for the caller."""
         if name in self.outputs:
             yield None
-        for node in self.nodes:
-            if name and name in ordering.names_read(node):
-                yield from self.users(node.output[0]) if node.op_type == "Identity" else [node]
+        for node in self.readers.get(name, ()):
+            yield from self.users(node.output[0]) if node.op_type == "Identity" else [node]
 
     def is_combined(self, name: str) -> bool:
         """Whether a value, or one made from it, may meet another tensor in some node."""
@@ -174,7 +174,14 @@ class Frame:
     ) -> list[Value]:
         self.file.check_depth(self.depth)
         order = ordering.schedule(self.file, nodes, outputs)
-        inner = replace(self, nodes=order, outputs=outputs, depth=self.depth + 1, caller=self.scope)
+        inner = replace(
+            self,
+            nodes=order,
+            readers=ordering.readers(order),
+            outputs=outputs,
+            depth=self.depth + 1,
+            caller=self.scope,
+        )
         if self.scope is None:
             inner = replace(inner, combined=ordering.combined(order))
         root = Path(context.scope(), self.values)

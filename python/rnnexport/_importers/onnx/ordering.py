@@ -22,6 +22,14 @@ def names_read(node: onnx.NodeProto) -> set[str]:
     return names - {""}
 
 
+def readers(order: Sequence[onnx.NodeProto]) -> dict[str, list[onnx.NodeProto]]:
+    found: dict[str, list[onnx.NodeProto]] = {}
+    for node in order:
+        for name in names_read(node):
+            found.setdefault(name, []).append(node)
+    return found
+
+
 def combined(order: Sequence[onnx.NodeProto]) -> set[str]:
     """The values that reach a node which reads the elements of several tensors."""
     found: set[str] = set()
