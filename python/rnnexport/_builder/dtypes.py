@@ -21,15 +21,32 @@ F16: DType = np.dtype(np.float16)
 BF16: DType = np.dtype(ml_dtypes.bfloat16)
 F32: DType = np.dtype(np.float32)
 F64: DType = np.dtype(np.float64)
+C64: DType = np.dtype(np.complex64)
+C128: DType = np.dtype(np.complex128)
 
 FLOATS = (F16, BF16, F32, F64)
 SIGNED = (I8, I16, I32, I64)
 UNSIGNED = (U8, U16, U32, U64)
 ALL = (BOOL, *SIGNED, *UNSIGNED, *FLOATS)
+"""Those of real numbers."""
+COMPLEX = (C64, C128)
 
 
 def is_float(dtype: DType) -> bool:
     return dtype in FLOATS
+
+
+def is_complex(dtype: DType) -> bool:
+    return dtype.kind == "c"
+
+
+def part_of(dtype: DType) -> DType:
+    """The type of a number's real part."""
+    return {C64: F32, C128: F64}.get(dtype, dtype)
+
+
+def complex_of(dtype: DType) -> DType:
+    return C128 if dtype in (F64, C128) else C64
 
 
 def is_integer(dtype: DType) -> bool:
@@ -61,6 +78,8 @@ def largest_float(dtype: DType) -> float:
 def convert(array: Array, dtype: DType) -> Array:
     """Converts as compiled code does: floats saturate at 64 bits, and integers wrap."""
     with np.errstate(all="ignore"):
+        if is_complex(array.dtype) and not is_complex(dtype) and dtype != BOOL:
+            array = array.real
         if is_float(array.dtype) and is_integer(dtype):
             wide = U64 if dtype == U64 else I64
             array = np.clip(np.nan_to_num(array.astype(F64)), *exact_range(F64, wide)).astype(wide)

@@ -5,9 +5,17 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from rnnexport._builder import checks, context, sizes, symbolic, symbols, syntax, tensors
+from rnnexport._builder import (
+    checks,
+    context,
+    dtypes,
+    pairs,
+    sizes,
+    symbolic,
+    symbols,
+    syntax,
+    tensors,
+)
 from rnnexport._builder.context import Input, Pin
 from rnnexport._builder.dtypes import Array, DType
 from rnnexport._builder.symbolic import Atom, Size, Sym
@@ -38,19 +46,19 @@ def add_input(
 ) -> Tensor:
     """Adds an argument. An axis is static, labelled, or None. If `tied`, a label has one size."""
     active = context.builder()
-    _check_rank(name, len(shape))
+    _check_rank(name, dtype, len(shape))
     atoms = {
         axis: Atom("axis", (), 0, sizes.MAX_AXIS, label or f"{name}.{axis}")
         for axis, label in enumerate(shape)
         if not isinstance(label, int)
     }
     own: list[Size] = [n if isinstance(n, int) else atoms[k].sym for k, n in enumerate(shape)]
-    argument = Ssa(tensors.tensor_type(symbols.check_dtype(dtype), own))
-    tensor = Tensor(dtype, own, argument)
-    active.inputs.append(Input(name, argument, tensor, atoms))
+    argument = Ssa(pairs.stored_type(symbols.check_dtype(dtype), own))
     for axis, atom in atoms.items():
         atom.example = None if example is None else int(example[axis])
         sizes.measure(argument, axis, atom)
+    tensor = pairs.loaded(dtype, own, argument)
+    active.inputs.append(Input(name, argument, tensor, atoms))
     for axis, atom in atoms.items():
         declared = (each for entry in active.inputs for each in entry.free_axes.values())
         first = next(each for each in declared if each.label == atom.label)
@@ -59,9 +67,9 @@ def add_input(
     return tensor
 
 
-def _check_rank(name: str, rank: int) -> None:
-    if rank > MAX_RANK:
-        raise context.unsupported(f"'{name}' has {rank} axes, and the limit is {MAX_RANK}")
+def _check_rank(name: str, dtype: DType, rank: int) -> None:
+    if rank > (limit := MAX_RANK - dtypes.is_complex(dtype)):
+        raise context.unsupported(f"'{name}' has {rank} axes, and the limit is {limit}")
 
 
 def parameter(name: str, data: Array) -> Tensor:
@@ -73,7 +81,7 @@ def buffer(
     name: str, data: Array, *, persistent: bool = True, dynamic_axes: Collection[int] = ()
 ) -> Symbol:
     """State that starts as `data`. Its size along `dynamic_axes` may change between calls."""
-    _check_rank(name, data.ndim if dynamic_axes else 0)
+    _check_rank(name, data.dtype, data.ndim if dynamic_axes else 0)
     shape = tuple(None if axis in dynamic_axes else size for axis, size in enumerate(data.shape))
     symbol = symbols.declare("buffer", name, data, shape)
     symbol.persistent = persistent
@@ -84,9 +92,9 @@ def read(state: Symbol) -> Tensor:
     """The value of a buffer at this point."""
     attributes = {"symbol": syntax.symbol(state.name)}
     (value,) = context.append("rnnexport.get", (), [state.type], attributes)
-    axes = enumerate(state.type.shape or ())
+    axes = enumerate(state.shape)
     shape = [sizes.measure(value, axis) if size is None else size for axis, size in axes]
-    return Tensor(state.data.dtype, shape, value)
+    return pairs.loaded(state.data.dtype, shape, value)
 
 
 def _conform(x: Tensor, dtype: DType, shape: Sequence[Size | None], name: str) -> Tensor:
@@ -100,9 +108,9 @@ def _conform(x: Tensor, dtype: DType, shape: Sequence[Size | None], name: str) -
 
 
 def write(state: Symbol, x: Tensor) -> None:
-    x = _conform(x, state.data.dtype, state.type.shape or (), state.name)
+    x = _conform(x, state.data.dtype, state.shape, state.name)
     attributes = {"symbol": syntax.symbol(state.name)}
-    context.append("rnnexport.set", [tensors.value(x, state.type)], (), attributes)
+    context.append("rnnexport.set", [pairs.stored(x, state.type)], (), attributes)
 
 
 def write_back(argument: Tensor, x: Tensor) -> None:
@@ -113,10 +121,11 @@ def write_back(argument: Tensor, x: Tensor) -> None:
     active.written_back[position] = _conform(x, argument.dtype, argument.shape, name)
 
 
-def _describe(name: str, x: Tensor, labels: Sequence[str]) -> Attributes:
+def _describe(name: str, x: Tensor) -> Attributes:
+    labels = _labels(x) + [""] * dtypes.is_complex(x.dtype)
     return {
         "rnnexport.name": name,
-        "rnnexport.dtype": symbols.unsigned_name(x.dtype),
+        "rnnexport.dtype": symbols.dtype_name(x.dtype),
         "rnnexport.axes": syntax.strings(labels) if any(labels) else None,
     }
 
@@ -128,7 +137,7 @@ def _labels(x: Tensor) -> list[str]:
 
 def _argument(entry: Input, body: Block) -> Ssa:
     """The argument for an input, with the axes that were pinned made static."""
-    refined = tensors.tensor_type(entry.tensor.dtype, entry.tensor.shape)
+    refined = pairs.stored_type(entry.tensor.dtype, entry.tensor.shape)
     if refined == entry.argument.type:
         return entry.argument
     argument = Ssa(refined)
@@ -149,11 +158,11 @@ def finish(
     body.arguments = [_argument(entry, body) for entry in active.inputs]
     for position, x in sorted(active.written_back.items()):
         argument = body.arguments[position]
-        context.append("rnnexport.write_back", [tensors.value(x, argument.type), argument])
+        context.append("rnnexport.write_back", [pairs.stored(x, argument.type), argument])
     results = [(label, tensors.as_tensor(x)) for label, x in outputs]
     for label, x in results:
-        _check_rank(label, x.rank)
-    context.append("func.return", [tensors.value(x) for _, x in results])
+        _check_rank(label, x.dtype, x.rank)
+    context.append("func.return", [pairs.stored(x) for _, x in results])
     body.ops += [*active.prologue.values(), *active.scope.block.ops]
     syntax.remove_dead_ops(body, set())
 
@@ -165,13 +174,13 @@ def finish(
         name,
         body,
         {"rnnexport.structure": structure},
-        [_describe(entry.name, entry.tensor, _labels(entry.tensor)) for entry in active.inputs],
-        [_describe(label, x, _labels(x)) for label, x in results],
+        [_describe(entry.name, entry.tensor) for entry in active.inputs],
+        [_describe(label, x) for label, x in results],
     )
     attributes = {
         "rnnexport.version": FORMAT_VERSION,
         "rnnexport.weights": weights_file if kept else None,
     }
     text = syntax.print_module(attributes, [symbol.declaration() for symbol in kept], function)
-    weights = {symbol.name: np.array(symbol.data, order="C") for symbol in kept}
+    weights = {symbol.name: symbol.stored_data for symbol in kept}
     return Module(text, weights, list(active.pins))

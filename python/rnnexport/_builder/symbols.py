@@ -8,7 +8,9 @@ from rnnexport._builder import context, dtypes, syntax
 from rnnexport._builder.dtypes import Array, DType
 from rnnexport._builder.syntax import Op, Type
 
-_RESERVED = ("", "__metadata__")
+GENERATOR = "rnnexport.generator"
+"""The buffer that holds the key and the counter of the random numbers."""
+_RESERVED = ("", "__metadata__", GENERATOR)
 
 
 @dataclass(eq=False)
@@ -19,22 +21,38 @@ class Symbol:
     type: Type
     persistent: bool = True
 
+    @property
+    def shape(self) -> tuple[int | None, ...]:
+        return (self.type.shape or ())[: self.data.ndim]
+
+    @property
+    def stored_data(self) -> Array:
+        data = np.array(self.data, order="C")
+        return data[..., None].view(data.real.dtype) if dtypes.is_complex(data.dtype) else data
+
     def declaration(self) -> Op:
         attributes: syntax.Attributes = {
             "sym_name": self.name,
             "type": self.type,
-            "dtype": unsigned_name(self.data.dtype),
+            "dtype": dtype_name(self.data.dtype),
             "non_persistent": not self.persistent,
         }
         return Op(f"rnnexport.{self.kind}", attributes=attributes)
 
 
-def unsigned_name(dtype: DType) -> str | None:
-    return dtype.name if dtype in dtypes.UNSIGNED else None
+def stored_type(dtype: DType, shape: tuple[int | None, ...]) -> Type:
+    """That of an argument, a result or a symbol. A complex one has a last axis for its parts."""
+    pair = (2,) if dtypes.is_complex(dtype) else ()
+    return Type(syntax.element(dtypes.part_of(dtype)), (*shape, *pair))
+
+
+def dtype_name(dtype: DType) -> str | None:
+    """For a type that `stored_type` does not show."""
+    return dtype.name if dtype in (*dtypes.UNSIGNED, *dtypes.COMPLEX) else None
 
 
 def check_dtype(dtype: DType) -> DType:
-    if dtype not in dtypes.ALL:
+    if dtype not in (*dtypes.ALL, *dtypes.COMPLEX):
         raise context.unsupported(f"the element type {dtype} is not supported")
     return np.dtype(dtype.name) if dtypes.is_integer(dtype) else dtype
 
@@ -42,7 +60,7 @@ def check_dtype(dtype: DType) -> DType:
 def declare(kind: str, name: str, data: Array, shape: tuple[int | None, ...]) -> Symbol:
     """Returns the same symbol when given the same name and data again."""
     declared = context.builder().symbols
-    wanted = Type(syntax.element(check_dtype(data.dtype)), shape)
+    wanted = stored_type(check_dtype(data.dtype), shape)
     unique, copies = name, 0
     while unique in _RESERVED or unique in declared:
         other = declared.get(unique)
@@ -52,6 +70,12 @@ def declare(kind: str, name: str, data: Array, shape: tuple[int | None, ...]) ->
         unique = f"{name}_{copies}"
     declared[unique] = Symbol(kind, unique, data, wanted)
     return declared[unique]
+
+
+def generator() -> Symbol:
+    start = np.zeros(2, dtypes.I64)
+    fresh = Symbol("buffer", GENERATOR, start, stored_type(start.dtype, start.shape))
+    return context.builder().symbols.setdefault(GENERATOR, fresh)
 
 
 def _same(a: Array, b: Array) -> bool:

@@ -37,6 +37,8 @@ def element(dtype: DType) -> str:
         return "i1"
     if dtype == dtypes.BF16:
         return "bf16"
+    if dtypes.is_complex(dtype):
+        return f"complex<{element(dtypes.part_of(dtype))}>"
     return f"{'f' if dtypes.is_float(dtype) else 'i'}{8 * dtype.itemsize}"
 
 

@@ -41,6 +41,8 @@ class Tensor:
         """For positions that the builder made: the least and one more than the greatest."""
         self.rounding: Rounding | None = None
         """For dynamically quantized weights: what a layer first does to their other operand."""
+        self.joined_from: tuple[Tensor, Tensor] | None = None
+        """For complex numbers: their real and imaginary parts, if they were made of those."""
 
     @property
     def shape(self) -> tuple[Size, ...]:
@@ -103,7 +105,7 @@ class Scalar(Tensor):
     """A Python bool or float that is known only at run time. Such an int is a `Sym`."""
 
 
-Number: TypeAlias = bool | int | float | Sym | Scalar
+Number: TypeAlias = bool | int | float | complex | Sym | Scalar
 Operand: TypeAlias = Tensor | Number
 
 
@@ -156,16 +158,16 @@ def from_truth(condition: Size) -> bool | Scalar:
 
 
 def is_number(value: object) -> bool:
-    return isinstance(value, bool | int | float | Sym | Scalar)
+    return isinstance(value, bool | int | float | complex | Sym | Scalar)
 
 
 def as_tensor(value: Operand) -> Tensor:
-    """A number becomes a tensor with no axes: bool, int64 or float64."""
+    """A number becomes a tensor with no axes: bool, int64, float64 or complex128."""
     if isinstance(value, Scalar):
         return Tensor(value.dtype, (), value.source)
     if isinstance(value, Tensor):
         return value
-    if isinstance(value, bool | float | np.generic):
+    if isinstance(value, bool | float | complex | np.generic):
         return constant(value)
     return from_sizes(value)
 
@@ -185,6 +187,65 @@ def with_shape(x: Tensor, shape: Shape) -> Tensor:
     pairs = zip(x.shape, shape, strict=True)
     result._shape = tuple(own if isinstance(own, int) else new for own, new in pairs)
     return result
+
+
+def join(real: Tensor, imaginary: Tensor) -> Tensor:
+    """Complex numbers from their parts, which have one shape and one type."""
+    dtype, shape = dtypes.complex_of(real.dtype), real.shape
+    if real.constant is not None and imaginary.constant is not None:
+        array = real.constant.astype(dtype)
+        array.imag = imaginary.constant
+        return constant(array, name=real.name)
+    if shape and real.fill and imaginary.fill:
+        return filled(shape, join(real.fill, imaginary.fill))
+    imaginary = with_shape(imaginary, shape)
+    real = with_shape(real, imaginary.shape)
+    if shape:
+        result = operation("rnnx.complex", [real, imaginary], dtype, real.shape)
+    else:
+        result = Tensor(dtype, (), _joined_scalar(real, imaginary))
+    result.joined_from = real, imaginary
+    return result
+
+
+def _joined_scalar(real: Tensor, imaginary: Tensor) -> Ssa:
+    joined = scalar_type(dtypes.complex_of(real.dtype))
+    return emit("rnnx.complex", [scalar(real), scalar(imaginary)], joined)
+
+
+def parts(x: Tensor) -> tuple[Tensor, Tensor]:
+    """The real and the imaginary part of complex numbers."""
+    dtype, source = dtypes.part_of(x.dtype), x.source
+    if x.joined_from:
+        found = [with_shape(part, x.shape) for part in x.joined_from]
+    elif isinstance(source, Tensor):
+        found = [filled(x.shape, part) for part in parts(source)]
+    elif isinstance(source, np.ndarray):
+        found = [constant(np.array(part), name=x.name) for part in (source.real, source.imag)]
+    elif isinstance(source, symbols.Symbol):
+        found = [Tensor(dtype, x.shape, _stored_part(source, k)) for k in range(2)]
+    else:
+        types = [Type(syntax.element(dtype), source.type.shape)] * 2
+        split = context.emit_all("rnnx.parts", [source], types, {})
+        found = [Tensor(dtype, x.shape, part) for part in split]
+    return found[0], found[1]
+
+
+def _get(symbol: symbols.Symbol) -> Ssa:
+    return context.emit_in_prologue("rnnexport.get", symbol.type, symbol=syntax.symbol(symbol.name))
+
+
+def _stored_part(symbol: symbols.Symbol, position: int) -> Ssa:
+    shape = symbol.data.shape
+    return context.emit_in_prologue(
+        "tensor.extract_slice",
+        Type(symbol.type.element, shape),
+        _get(symbol),
+        operandSegmentSizes=syntax.segments([1, 0, 0, 0]),
+        static_offsets=(*[0] * len(shape), position),
+        static_sizes=(*shape, 1),
+        static_strides=(1,) * (len(shape) + 1),
+    )
 
 
 def rearranged(
@@ -244,8 +305,10 @@ def value(x: Tensor, wanted: Type | None = None) -> Ssa:
 def _materialize(x: Tensor) -> Ssa:
     source = x.source
     own = tensor_type(x.dtype, x.shape)
+    if dtypes.is_complex(x.dtype) and not isinstance(source, Ssa):
+        return emit("rnnx.complex", [value(part) for part in parts(x)], own)
     if isinstance(source, symbols.Symbol):
-        return context.emit_in_prologue("rnnexport.get", own, symbol=syntax.symbol(source.name))
+        return _get(source)
     if isinstance(source, Ssa):
         return emit("tensor.from_elements", [source], own) if source.type.shape is None else source
     if 0 in x.shape:
@@ -257,8 +320,7 @@ def _materialize(x: Tensor) -> Ssa:
         return emit("tensor.from_elements", [_convert_size(e, x.dtype) for e in source.flat], own)
     if array.size <= SMALL:
         return context.emit_in_prologue("arith.constant", own, value=syntax.dense_literal(array))
-    name = symbols.declare("constant", x.name, array, array.shape).name
-    return context.emit_in_prologue("rnnexport.get", own, symbol=syntax.symbol(name))
+    return _get(symbols.declare("constant", x.name, array, array.shape))
 
 
 def _convert_size(size: Size, dtype: DType) -> Ssa:
@@ -280,6 +342,8 @@ def scalar(x: Tensor, position: Sequence[Size] | None = None) -> Ssa:
     if isinstance(source, np.ndarray) and position is None:
         if source.dtype == object:
             return _convert_size(source.flat[0], x.dtype)
+        if dtypes.is_complex(x.dtype):
+            return _joined_scalar(*parts(x))
         literal = syntax.scalar_literal(source.reshape(-1)[:1])
         return context.emit_in_prologue("arith.constant", scalar_type(x.dtype), value=literal)
     indices = map(sizes.index, [0] * x.rank if position is None else position)
@@ -299,7 +363,7 @@ def _as_size(element: Ssa, x: Tensor) -> Size:
 
 def elements(x: Tensor) -> list[Size]:
     """The elements of a small integer or bool tensor, such as a shape, in row-major order."""
-    if dtypes.is_float(x.dtype):
+    if dtypes.is_float(dtypes.part_of(x.dtype)):
         checks.fail("expected integers, got {}", x.dtype.name)
     shape = [checks.pin(size, "the length of a list of integers") for size in x.shape]
     if (known := x.known) is not None:
@@ -317,6 +381,10 @@ def item(x: Tensor) -> Number:
     x = with_shape(x, [1] * x.rank)
     if x.dtype == BOOL:
         return from_truth(elements(x)[0])
+    if dtypes.is_complex(x.dtype):
+        if (data := x.data) is None:
+            raise context.unsupported("a Python complex number must be known when compiling")
+        return complex(data.flat[0])
     if not dtypes.is_float(x.dtype):
         return elements(x)[0]
     if (data := x.data) is not None:
@@ -328,6 +396,8 @@ def item(x: Tensor) -> Number:
 
 def truth(x: Operand) -> Size:
     """Whether a number, or the only element of a tensor, is not zero."""
+    if isinstance(x, Tensor) and dtypes.is_complex(x.dtype):
+        return sizes.any_of(*map(truth, parts(x)))
     number = item(x) if isinstance(x, Tensor) else x
     if isinstance(number, Sym):
         return sizes.ne(number, 0)
