@@ -72,7 +72,7 @@ bool Effects::conflictsWith(const Effects &other) const {
          disturbs(other, reads);
 }
 
-static bool areApart(Value view, Value other) {
+bool rnnexport::areApart(Value view, Value other) {
   if (!view || !other)
     return false;
   if (!mayAlias(rootOf(view), rootOf(other)))

@@ -26,6 +26,9 @@ struct Effects {
   bool isOpaque = false;
 };
 
+/// Whether two views are sure to share no element.
+bool areApart(Value view, Value other);
+
 /// Whether two ops may run in any order. Unlike `conflictsWith`, it tells the
 /// pieces of a concatenation apart.
 bool areIndependent(Operation *first, Operation *second);

@@ -52,6 +52,7 @@ void rnnexport::addBufferStage(OpPassManager &pm, bool useStack) {
   pm.addPass(bufferization::createOneShotBufferizePass(options));
   addCleanup(pm);
   pm.addPass(createCanonicalizerPass());
+  pm.addPass(createPlaceOutputs());
   pm.addPass(createPlaceResults());
 
   // Sizes move out of loops first, so that allocations can follow.

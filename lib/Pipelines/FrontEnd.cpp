@@ -22,6 +22,7 @@ static void settleWeights(OpPassManager &pm) {
 }
 
 void rnnexport::addLiftStage(OpPassManager &pm) {
+  pm.addPass(createSplitComplex());
   pm.addPass(createLoadWeights());
   pm.addPass(createUnlift());
   pm.addPass(createLift({/*onlyMutable=*/true}));

@@ -7,6 +7,7 @@ rnnexport_library(RNNExportSharedTransforms
   Buffers/NarrowLifetimes.cpp
   Buffers/PatchResults.cpp
   Buffers/PlaceLoopState.cpp
+  Buffers/PlaceOutputs.cpp
   Buffers/PlacePieces.cpp
   Buffers/PlaceUpdates.cpp
   Buffers/PlanMemory.cpp

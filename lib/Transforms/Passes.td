@@ -48,6 +48,10 @@ def PlacePieces : SharedPass<"place-pieces"> {
   ];
 }
 
+def PlaceOutputs : SharedPass<"place-outputs"> {
+  let summary = "Write each output of an op where it would be copied to";
+}
+
 def PlaceUpdates : SharedPass<"place-updates"> {
   let summary = "Copy a cache once, before any branch or loop that writes it";
   let description = [{

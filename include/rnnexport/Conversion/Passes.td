@@ -28,13 +28,23 @@ def ConvertRNNXToLinalg : Pass<"convert-rnnx-to-linalg"> {
   let summary = "Lower the rnnx operators to linalg, scf and tensor";
   let options = [
     Option<"scanRows", "scan-rows", "bool", "false",
-           "Accumulate along an outer axis a row at a time, as suits a CPU">
+           "Take running sums along an outer axis, and Fourier transforms, a "
+           "row at a time, as suits a CPU">
   ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
     "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
     "::mlir::tensor::TensorDialect"
   ];
+}
+
+def SplitComplex : Pass<"rnnexport-split-complex"> {
+  let summary = "Turn each complex value into its real and its imaginary part";
+  let description = [{
+    An op that only moves elements is repeated for each part, and loops and
+    branches carry both. Any other use of a complex type is an error.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
 def EvaluateConstants : Pass<"rnnexport-evaluate-constants"> {

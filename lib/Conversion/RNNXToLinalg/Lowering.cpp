@@ -128,6 +128,29 @@ Value Emitter::map(ArrayRef<Indexed> inputs, Value destination, Body body) {
   return generic(inputs, {destination, dims(rank)}, rank, body);
 }
 
+ValueRange Emitter::mapMany(ArrayRef<Indexed> inputs,
+                            ArrayRef<OpFoldResult> sizes, Type element,
+                            size_t count, ManyBody body) {
+  SmallVector<Value> tensors;
+  SmallVector<AffineMap> maps;
+  for (const Indexed &input : inputs) {
+    tensors.push_back(input.tensor);
+    maps.push_back(
+        AffineMap::get(sizes.size(), 0, input.position, getContext()));
+  }
+  maps.append(count, getMultiDimIdentityMap(sizes.size()));
+  SmallVector<Value> outputs(count, empty(sizes, element));
+  SmallVector<utils::IteratorType> loops(sizes.size(),
+                                         utils::IteratorType::parallel);
+  return linalg::GenericOp::create(
+             *this, ValueRange(outputs).getTypes(), tensors, outputs, maps,
+             loops,
+             [&](OpBuilder &, Location, ValueRange elements) {
+               linalg::YieldOp::create(*this, body(elements.drop_back(count)));
+             })
+      .getResults();
+}
+
 Value Emitter::copy(const Indexed &input, Value destination) {
   return map(input, destination,
              [](ValueRange elements) { return elements.front(); });

@@ -16,6 +16,8 @@ void populateShapeLowerings(RewritePatternSet &patterns);
 void populateProductLowerings(RewritePatternSet &patterns);
 void populateReductionLowerings(RewritePatternSet &patterns);
 void populateScanLowerings(RewritePatternSet &patterns, bool byRows);
+void populateFourierLowerings(RewritePatternSet &patterns, bool byRows);
+void populateRandomLowerings(RewritePatternSet &patterns);
 void populateIndexingLowerings(RewritePatternSet &patterns);
 void populateSortLowerings(RewritePatternSet &patterns);
 void populateTransposedConvolutions(RewritePatternSet &patterns);
@@ -48,6 +50,7 @@ struct Combination {
 class Emitter : public ImplicitLocOpBuilder {
 public:
   using Body = function_ref<Value(ValueRange elements)>;
+  using ManyBody = function_ref<SmallVector<Value>(ValueRange elements)>;
   using LoopBody = function_ref<Value(ValueRange position, Value carried)>;
 
   /// Inserts before `op`, with its location.
@@ -90,6 +93,9 @@ public:
                 Body body);
   /// A `linalg.generic` with one parallel loop per axis of `destination`.
   Value map(ArrayRef<Indexed> inputs, Value destination, Body body);
+  /// The same with `count` new results of one shape and element type.
+  ValueRange mapMany(ArrayRef<Indexed> inputs, ArrayRef<OpFoldResult> sizes,
+                     Type element, size_t count, ManyBody body);
   Value copy(const Indexed &input, Value destination);
   /// The current iteration, within the body of a `linalg.generic`.
   SmallVector<Value> iteration(int64_t count);

@@ -35,6 +35,8 @@ static void populateLowerings(RewritePatternSet &patterns, bool scanRows) {
   rnnx::populateProductLowerings(patterns);
   rnnx::populateReductionLowerings(patterns);
   rnnx::populateScanLowerings(patterns, scanRows);
+  rnnx::populateFourierLowerings(patterns, scanRows);
+  rnnx::populateRandomLowerings(patterns);
   rnnx::populateIndexingLowerings(patterns);
   rnnx::populateSortLowerings(patterns);
   linalg::populateElementwiseToLinalgConversionPatterns(patterns);

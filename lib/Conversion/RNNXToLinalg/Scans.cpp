@@ -3,20 +3,30 @@
 #include "Lowering.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace mlir::rnnx;
 
 namespace {
-/// The running value of a scan. As in PyTorch, that of floats is an f64.
+/// The running value of a scan. As in PyTorch, a sum or a product of floats is
+/// an f64.
 struct Scan {
   Type type() const {
-    return isa<FloatType>(element()) ? b.getF64Type() : element();
+    bool rounds =
+        llvm::is_contained({Combiner::Add, Combiner::Mul}, op.getCombiner());
+    return isa<FloatType>(element()) && rounds && !op.getLog() ? b.getF64Type()
+                                                               : element();
   }
-  Value start() const { return b.neutral(combination(), type()); }
+  Value start() const {
+    return b.neutral(op.getLog() ? Combination{Combiner::Max} : combination(),
+                     type());
+  }
   Value advance(Value running, Value next) const {
-    return b.combine(combination(), running, convert(next, type()));
+    return op.getLog()
+               ? addLogarithms(running, next)
+               : b.combine(combination(), running, convert(next, type()));
   }
   Value toElement(Value running) const { return convert(running, element()); }
 
@@ -29,6 +39,7 @@ struct Scan {
   Emitter &b;
 
 private:
+  Value addLogarithms(Value lhs, Value rhs) const;
   Type element() const { return op.getType().getElementType(); }
   Combination combination() const {
     return {op.getCombiner(), op.getIsUnsigned()};
@@ -38,6 +49,17 @@ private:
   }
 };
 } // namespace
+
+Value Scan::addLogarithms(Value lhs, Value rhs) const {
+  // Equal infinities have no difference.
+  Value gap = b.emit<arith::SelectOp>(
+      b.emit<arith::CmpFOp>(arith::CmpFPredicate::OEQ, lhs, rhs),
+      b.neutral({Combiner::Add}, type()),
+      b.emit<math::AbsFOp>(b.emit<arith::SubFOp>(lhs, rhs)));
+  return b.emit<arith::AddFOp>(
+      b.emit<arith::MaximumFOp>(lhs, rhs),
+      b.emit<math::Log1pOp>(b.emit<math::ExpOp>(b.emit<arith::NegFOp>(gap))));
+}
 
 Value Scan::loop(Value result, Value running,
                  function_ref<void(Value, Value &, Value &)> step) const {

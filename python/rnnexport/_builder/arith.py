@@ -1,7 +1,7 @@
 """Elementwise operators, with broadcasting.
 
 Tensor operands share one element type, which numbers take on. Among numbers alone, the widest of
-bool, int64 and float64 wins. Half-precision types are computed in float32.
+bool, int64, float64 and complex128 wins. Half-precision types are computed in float32.
 """
 
 from __future__ import annotations
@@ -14,9 +14,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rnnexport._builder import checks, control, dtypes, layout, sizes, symbols, syntax, tensors
+from rnnexport._builder import (
+    checks,
+    context,
+    control,
+    dtypes,
+    layout,
+    sizes,
+    symbols,
+    syntax,
+    tensors,
+)
 from rnnexport._builder.context import emit
-from rnnexport._builder.dtypes import BOOL, F32, F64, I64, Array, DType
+from rnnexport._builder.dtypes import BOOL, C128, F32, F64, I64, Array, DType
 from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._builder.syntax import Attribute
 from rnnexport._builder.tensors import Operand, Shape, Tensor
@@ -81,7 +91,10 @@ def _symbolic(
 
 
 def cast(operand: Operand, dtype: DType) -> Tensor:
-    """Integers wrap. A float is truncated to 64 bits, saturating, and NaN becomes 0."""
+    """Integers wrap. A float is truncated to 64 bits, saturating, and NaN becomes 0.
+
+    A complex number loses its imaginary part.
+    """
     x = tensors.as_tensor(operand)
     source = x.dtype
     if source == symbols.check_dtype(dtype):
@@ -93,6 +106,11 @@ def cast(operand: Operand, dtype: DType) -> Tensor:
         return folded
     if dtype == BOOL:
         return not_equal(x, 0)
+    if dtypes.is_complex(dtype):
+        parts = tensors.parts(x) if dtypes.is_complex(source) else (x, tensors.zeros(x.shape, BOOL))
+        return tensors.join(*(cast(part, dtypes.part_of(dtype)) for part in parts))
+    if dtypes.is_complex(source):
+        return cast(tensors.parts(x)[0], dtype)
     if dtypes.is_float(source):
         return _cast_float(x, dtype)
     unsigned = dtypes.is_unsigned(source)
@@ -141,7 +159,7 @@ def result_dtype(*operands: Operand) -> DType:
     typed = [x for x in operands if isinstance(x, Tensor) and not tensors.is_number(x)]
     if typed:
         return layout.common_dtype(typed)
-    return max((tensors.as_tensor(x).dtype for x in operands), key=(BOOL, I64, F64).index)
+    return max((tensors.as_tensor(x).dtype for x in operands), key=(BOOL, I64, F64, C128).index)
 
 
 def _unify(operands: Sequence[Operand]) -> tuple[list[Tensor], DType]:
@@ -150,7 +168,7 @@ def _unify(operands: Sequence[Operand]) -> tuple[list[Tensor], DType]:
     return [cast(x, dtypes.computed_as(dtype)) for x in operands], dtype
 
 
-def _is_exactly(x: Tensor, number: float | None) -> bool:
+def is_exactly(x: Tensor, number: float | None) -> bool:
     """Whether every element is known to be `number`, with its sign if that is a zero."""
     known = x.fill.constant if x.fill else None
     if known is None or number is None:
@@ -189,9 +207,13 @@ class _Primitive:
 
     def __call__(self, *operands: Operand) -> Tensor:
         values, dtype = _unify(operands)
+        if dtypes.is_complex(dtype):
+            if self.name not in _ON_PARTS:
+                raise context.unsupported(f"{self.name} is not supported for {dtype.name}")
+            return _ON_PARTS[self.name](*(part for x in values for part in tensors.parts(x)))
         if (op := self.ops.find(dtype)) is None:
             checks.fail("{} is not defined for {}", self.name, dtype.name)
-        if tensors.is_number(operands[-1]) and _is_exactly(values[-1], self.neutral):
+        if tensors.is_number(operands[-1]) and is_exactly(values[-1], self.neutral):
             return cast(operands[0], dtype)
         computed = BOOL if self.compares else values[0].dtype
         result = _fold(self.fold, values, computed) or _symbolic(self.symbolic, values, computed)
@@ -283,6 +305,42 @@ _shift_left = _Primitive("shift", _Ops(signed="shli", unsigned="shli"), np.left_
 _shift_right = _Primitive("shift", _Ops(signed="shrsi", unsigned="shrui"), np.right_shift)
 
 
+def joined(real: Tensor, imaginary: Operand) -> Tensor:
+    """Complex numbers from parts that broadcast."""
+    return tensors.join(*layout.broadcast(real, cast(imaginary, real.dtype)))
+
+
+def _complex_product(a: Tensor, b: Tensor, c: Tensor, d: Tensor) -> Tensor:
+    return joined(subtract(multiply(a, c), multiply(b, d)), add(multiply(a, d), multiply(b, c)))
+
+
+def _complex_quotient(a: Tensor, b: Tensor, c: Tensor, d: Tensor) -> Tensor:
+    """By Smith's method, which squares nothing and so does not overflow."""
+    if is_exactly(d, 0.0):
+        return joined(divide(a, c), divide(b, c))
+    is_flat = greater_equal(absolute(c), absolute(d))
+    long, short = where(is_flat, c, d), where(is_flat, d, c)
+    first, second = where(is_flat, a, b), where(is_flat, b, negate(a))
+    short = where(is_flat, short, negate(short))
+    is_zero = equal(long, 0)
+    slope = where(is_zero, 0.0, divide(short, long))
+    scale = where(is_zero, 0.0, add(long, multiply(short, slope)))
+    real, imaginary = add(first, multiply(second, slope)), subtract(second, multiply(first, slope))
+    return joined(divide(real, scale), divide(imaginary, scale))
+
+
+_ON_PARTS: dict[str, Callable[..., Tensor]] = {
+    add.name: lambda a, b, c, d: joined(add(a, c), add(b, d)),
+    subtract.name: lambda a, b, c, d: joined(subtract(a, c), subtract(b, d)),
+    multiply.name: _complex_product,
+    divide.name: _complex_quotient,
+    equal.name: lambda a, b, c, d: logical_and(equal(a, c), equal(b, d)),
+    not_equal.name: lambda a, b, c, d: logical_or(not_equal(a, c), not_equal(b, d)),
+    _negate.name: lambda a, b: joined(negate(a), negate(b)),
+}
+"""For complex numbers, given the two parts of each operand in turn."""
+
+
 def _rounding(name: str, fold: Callable[..., Array]) -> Callable[[Operand], Tensor]:
     primitive = _math(name, fold)
     return lambda x: primitive(x) if dtypes.is_float(result_dtype(x)) else tensors.as_tensor(x)
@@ -299,6 +357,9 @@ def where(condition: Operand, a: Operand, b: Operand) -> Tensor:
     operands = [cast(condition, BOOL), cast(a, dtype), cast(b, dtype)]
     if (fill := operands[0].fill) and (choice := fill.constant) is not None:
         return layout.broadcast(*operands)[1 if choice else 2]
+    if dtypes.is_complex(dtype):
+        pairs = zip(*map(tensors.parts, operands[1:]), strict=True)
+        return joined(*(where(operands[0], *pair) for pair in pairs))
     return (
         _fold(np.where, operands, dtype)
         or _symbolic(sizes.select, operands, dtype)
@@ -307,7 +368,7 @@ def where(condition: Operand, a: Operand, b: Operand) -> Tensor:
 
 
 def negate(x: Operand) -> Tensor:
-    return _negate(x) if dtypes.is_float(result_dtype(x)) else subtract(0, x)
+    return _negate(x) if dtypes.is_inexact(result_dtype(x)) else subtract(0, x)
 
 
 def absolute(x: Operand) -> Tensor:
@@ -332,7 +393,7 @@ def clamp(x: Operand, low: Operand | None, high: Operand | None) -> Tensor:
             continue
         dtype = result_dtype(result, bound)
         # A bound of zero leaves the other zero as it is.
-        is_zero = dtypes.is_float(dtype) and _is_exactly(cast(bound, dtype), 0.0)
+        is_zero = dtypes.is_float(dtype) and is_exactly(cast(bound, dtype), 0.0)
         result = where(is_beyond(result, bound), bound, result) if is_zero else limit(result, bound)
     return result
 

@@ -40,6 +40,10 @@ def is_complex(dtype: DType) -> bool:
     return dtype.kind == "c"
 
 
+def is_inexact(dtype: DType) -> bool:
+    return is_float(dtype) or is_complex(dtype)
+
+
 def part_of(dtype: DType) -> DType:
     """The type of a number's real part."""
     return {C64: F32, C128: F64}.get(dtype, dtype)

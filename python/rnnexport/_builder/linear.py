@@ -5,7 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from rnnexport._builder import arith, checks, context, dtypes, layout, reduce, sizes, tensors
+from rnnexport._builder import (
+    arith,
+    checks,
+    complexes,
+    context,
+    dtypes,
+    layout,
+    reduce,
+    sizes,
+    tensors,
+)
 from rnnexport._builder.tensors import Tensor
 
 
@@ -15,6 +25,9 @@ def _product(
     dtype = layout.common_dtype([a, b] if bias is None else [a, b, bias])
     if dtype == dtypes.BOOL:
         checks.fail("cannot multiply matrices of bool")
+    if dtypes.is_complex(dtype):
+        product = complexes.bilinear(lambda x, y: _product(x, y, transposed=transposed), a, b)
+        return product if bias is None else arith.add(product, bias)
     inner, columns = b.shape[-2:][:: -1 if transposed else 1]
     checks.require_equal(a.shape[-1], inner, "inner size of a matrix product")
     shape = [*a.shape[:-1], columns]

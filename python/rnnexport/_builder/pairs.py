@@ -16,7 +16,9 @@ def as_complex(x: Tensor) -> Tensor:
 
 
 def as_real(x: Tensor) -> Tensor:
-    return layout.stack(tensors.parts(x), -1)
+    pairs = layout.stack(parts := tensors.parts(x), -1)
+    pairs.interleaves = parts
+    return pairs
 
 
 def stored_type(dtype: DType, shape: Shape) -> Type:

@@ -13,6 +13,7 @@ import numpy as np
 from rnnexport._builder import (
     arith,
     checks,
+    complexes,
     context,
     dtypes,
     layout,
@@ -77,6 +78,8 @@ def combine(x: Tensor, combiner: str, axes: Axes = None, keep: bool = False) -> 
     shape = [size for axis, size in enumerate(x.shape) if axis not in axes]
     if all(x.shape[axis] == 1 for axis in axes):
         return x if keep else layout.view(x, shape)
+    if dtypes.is_complex(x.dtype) and combiner == "add":
+        return complexes.by_parts(lambda part: combine(part, combiner, axes, keep), x)
     attributes = combiner_attributes(x, combiner)
     result = _fold(x, combiner, axes) or tensors.operation(
         "rnnx.reduce", [x], x.dtype, shape, axes=axes, **attributes
@@ -95,7 +98,7 @@ def count(x: Tensor, axes: Axes) -> Size:
 
 def mean(x: Tensor, axes: Axes = None, keep: bool = False) -> Tensor:
     """Integers are rounded towards zero."""
-    if dtypes.is_float(x.dtype):
+    if dtypes.is_inexact(x.dtype):
         total = combine(arith.widen(x), "add", axes, keep)
         return arith.cast(arith.divide(total, count(x, axes)), x.dtype)
     total = combine(arith.cast(x, I64), "add", axes, keep)
@@ -168,10 +171,20 @@ def position_of(x: Tensor, combiner: str, axis: int, keep: bool = False) -> Tens
 
 def cumulate(x: Tensor, combiner: str, axis: int) -> Tensor:
     axis = checks.axis(axis, x.rank)
+    if dtypes.is_complex(x.dtype) and combiner == "add":
+        return complexes.by_parts(lambda part: cumulate(part, combiner, axis), x)
     if (array := x.constant) is not None and dtypes.is_integer(x.dtype):
         return tensors.constant(_ON_ARRAYS[combiner].accumulate(array, axis, x.dtype))
     attributes = combiner_attributes(x, combiner)
     return tensors.operation("rnnx.cumulate", [x], x.dtype, x.shape, axis=axis, **attributes)
+
+
+def cumulate_logarithms(x: Tensor, axis: int) -> Tensor:
+    """The logarithm of the running sum of the exponentials."""
+    axis, attributes = checks.axis(axis, x.rank), combiner_attributes(x, "add")
+    return tensors.operation(
+        "rnnx.cumulate", [x], x.dtype, x.shape, axis=axis, log=True, **attributes
+    )
 
 
 def sort(x: Tensor, axis: int, *, descending: bool = False) -> tuple[Tensor, Tensor]:

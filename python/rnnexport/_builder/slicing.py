@@ -200,6 +200,8 @@ def select(x: Tensor, axis: int, position: Size, *, wrap: bool = True) -> Tensor
     """`x[position]` along `axis`."""
     axis = checks.axis(axis, x.rank)
     offset = checked_position(position, x.shape[axis], axis, wrap=wrap)
+    if x.interleaves and axis == x.rank - 1 and isinstance(offset, int):
+        return tensors.with_shape(x.interleaves[offset], x.shape[:-1])
     return _read(x, axis, Span(offset, 1), drop=True)
 
 

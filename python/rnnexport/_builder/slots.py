@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
-from rnnexport._builder import context, sizes, syntax, tensors
+from rnnexport._builder import context, dtypes, sizes, syntax, tensors
 from rnnexport._builder.dtypes import BOOL, I64, DType
 from rnnexport._builder.symbolic import Atom, Size
 from rnnexport._builder.syntax import Ssa, Type
@@ -28,7 +28,7 @@ Value: TypeAlias = Operand | Undefined
 class Slot:
     """What is known of a value on every path. None is a size that differs between paths.
 
-    A tensor with no axes crosses as a scalar, and as an `index` if it is int64.
+    A real tensor with no axes crosses as a scalar, and as an `index` if it is int64.
     """
 
     dtype: DType
@@ -45,8 +45,12 @@ class Slot:
         return Slot(x.dtype, x.shape, tensors.is_number(value), non_negative)
 
     @property
+    def _is_scalar(self) -> bool:
+        return not self.shape and not dtypes.is_complex(self.dtype)
+
+    @property
     def type(self) -> Type:
-        if not self.shape:
+        if self._is_scalar:
             return syntax.INDEX if self.dtype == I64 else tensors.scalar_type(self.dtype)
         axes = tuple(size if isinstance(size, int) else None for size in self.shape)
         return Type(syntax.element(self.dtype), axes)
@@ -74,7 +78,7 @@ class Slot:
             shape = [0 if size is None else sizes.maximum(size, 0) for size in self.shape]
             value = tensors.zeros(shape, self.dtype)
         x = tensors.as_tensor(value)
-        if self.shape:
+        if not self._is_scalar:
             return tensors.value(x, self.type)
         return sizes.index(tensors.elements(x)[0]) if self.dtype == I64 else tensors.scalar(x)
 

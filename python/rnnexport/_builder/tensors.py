@@ -41,6 +41,8 @@ class Tensor:
         """For positions that the builder made: the least and one more than the greatest."""
         self.rounding: Rounding | None = None
         """For dynamically quantized weights: what a layer first does to their other operand."""
+        self.interleaves: tuple[Tensor, Tensor] | None = None
+        """For complex numbers seen as pairs: the parts that lie along its last axis."""
         self.joined_from: tuple[Tensor, Tensor] | None = None
         """For complex numbers: their real and imaginary parts, if they were made of those."""
 
@@ -363,7 +365,7 @@ def _as_size(element: Ssa, x: Tensor) -> Size:
 
 def elements(x: Tensor) -> list[Size]:
     """The elements of a small integer or bool tensor, such as a shape, in row-major order."""
-    if dtypes.is_float(dtypes.part_of(x.dtype)):
+    if dtypes.is_inexact(x.dtype):
         checks.fail("expected integers, got {}", x.dtype.name)
     shape = [checks.pin(size, "the length of a list of integers") for size in x.shape]
     if (known := x.known) is not None:

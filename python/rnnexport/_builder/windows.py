@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from rnnexport._builder import (
     arith,
     checks,
+    complexes,
     context,
     dtypes,
     indexing,
@@ -97,6 +98,11 @@ def _convolve(
         checks.require_shape(bias.shape, shape[1:2], "the bias")
     strides, dilations = tuple(window.strides), tuple(window.dilations)
     dtype = layout.common_dtype(present)
+    if dtypes.is_complex(dtype):
+        sums = complexes.bilinear(
+            lambda *pair: _convolve(name, [*pair, None], shape, window, groups), *present[:2]
+        )
+        return sums if bias is None else arith.add(sums, _along(bias, window.rank))
     return tensors.operation(
         name, present, dtype, shape, strides=strides, dilations=dilations, groups=groups
     )

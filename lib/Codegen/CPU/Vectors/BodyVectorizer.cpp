@@ -83,6 +83,12 @@ Lanes BodyVectorizer::load(Value elements, Index offset, Index stride) {
   if (int64_t step = getConstantIntValue(stride.folded()).value_or(0);
       isShuffledStride(step) && width >= 4 && !element.isInteger(1))
     return {loadSpaced(elements, offset, step), Kind::Varying};
+  if (isConstantIntValue(stride.folded(), -1) && !element.isInteger(1)) {
+    Value forward = load(elements, offset - (width - 1), stride * -1).value;
+    auto mask = llvm::to_vector(llvm::reverse(llvm::seq(width)));
+    return {vector::ShuffleOp::create(builder, forward, forward, mask),
+            Kind::Varying};
+  }
   if (!isContiguous(elements, stride))
     return {assemble(element, loadLane), Kind::Varying};
   return {vector::LoadOp::create(builder, VectorType::get(width, element),
@@ -276,7 +282,7 @@ static Kind scalarKind(Operation *op, ArrayRef<Kind> operands) {
   bool isWide = type.isIndex() || type.isInteger(64);
   bool keepsCounting =
       isa<arith::AddIOp>(op) ||
-      (isa<arith::SubIOp>(op) && operands[0] == Kind::Counting) ||
+      (isa<arith::SubIOp>(op) && (isWide || operands[0] == Kind::Counting)) ||
       (isa<arith::IndexCastOp, arith::MulIOp>(op) && isWide);
   return keepsCounting ? Kind::Counting : Kind::Varying;
 }
@@ -297,11 +303,13 @@ Lanes BodyVectorizer::widen(Operation *op) {
     return {result, kind};
   Lanes counting = lookup(op->getOperands().front()),
         other = lookup(op->getOperands().back());
+  bool countsDown = isa<arith::SubIOp>(op) && other.kind == Kind::Counting;
   if (counting.kind != Kind::Counting)
     std::swap(counting, other);
-  if (!isa<arith::MulIOp>(op))
+  if (!isa<arith::MulIOp>(op) && !countsDown)
     return {result, kind, counting.step};
-  Value step = castTo(builder.getI64Type(), other.value);
+  Value step = countsDown ? arith::ConstantIntOp::create(builder, -1, 64)
+                          : castTo(builder.getI64Type(), other.value);
   if (counting.step)
     step = builder.createOrFold<arith::MulIOp>(step, counting.step);
   return {result, kind, step};

@@ -44,6 +44,8 @@ static double vectorCost(const FlatNest &nest, unsigned loop, int64_t lanes) {
       return 1.0;
     int64_t stride =
         getConstantIntValue(access.strides[loop].folded()).value_or(0);
+    if (isInput && stride == -1)
+      return 1.5;
     if (isInput && isShuffledStride(stride))
       return 1.5 * static_cast<double>(stride);
     if (!isInput && findInterleaved(nest, loop))
@@ -171,6 +173,10 @@ VectorPlan rnnexport::planVectors(const FlatNest &nest,
       });
   if ((loadsVectors && succeeded(planProductTile(nest, target, plan))) ||
       !isDense)
+    return plan;
+  // So many results have work enough to overlap, and already fill the
+  // registers.
+  if (constexpr size_t kManyOutputs = 8; nest.outputCount >= kManyOutputs)
     return plan;
   // Sums and chains of activations wait on earlier results the longest.
   bool isChain = llvm::count_if(*nest.body, isTranscendental) > 1 &&

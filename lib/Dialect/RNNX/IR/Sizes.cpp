@@ -186,3 +186,17 @@ Sizes GatherOp::inferSizes(const SizeReader &reader) {
 Sizes ScatterOp::inferSizes(const SizeReader &reader) {
   return reader.shape(getInput());
 }
+
+Sizes FftOp::inferSizes(const SizeReader &reader) {
+  Sizes sizes = reader.shape(getInputs().front());
+  if (getOutputs().size() == 1)
+    sizes.back() = reader.index(getLength());
+  else if (getInputs().size() == 1)
+    sizes.back() = reader.apply(
+        getAffineDimExpr(0, getContext()).floorDiv(2) + 1, sizes.back());
+  return sizes;
+}
+
+Sizes RandomBitsOp::inferSizes(const SizeReader &reader) {
+  return reader.declared(getSizes());
+}

@@ -40,10 +40,23 @@ static LogicalResult verifyCountable(Operation *op) {
   return success();
 }
 
+static bool isComplexFloat(Type type) {
+  auto complex = dyn_cast<ComplexType>(type);
+  return complex && isa<Float32Type, Float64Type>(complex.getElementType());
+}
+
+bool rnnx::treatsPartsAlike(Operation *op) {
+  if (auto scatter = dyn_cast<ScatterOp>(op))
+    return scatter.getCombiner().value_or(Combiner::Add) == Combiner::Add;
+  return isa<BroadcastOp, GatherOp, PadOp, ReshapeOp, ReverseOp, TransposeOp>(
+      op);
+}
+
 /// Checks the first result against the sizes that the operands imply.
 template <typename OpTy>
 static LogicalResult verifyResult(OpTy op, Type element) {
-  if (!element.isSignlessIntOrIndexOrFloat())
+  if (!element.isSignlessIntOrIndexOrFloat() &&
+      !(isComplexFloat(element) && treatsPartsAlike(op)))
     return op.emitOpError() << "expects float or signless integer elements, "
                             << "but got " << element;
   if (failed(verifyCountable(op)))
@@ -85,7 +98,7 @@ static LogicalResult verifyAxis(OpTy op) {
 
 template <typename OpTy>
 static LogicalResult verifyDynamicSizes(OpTy op) {
-  size_t expected = op.getType().getNumDynamicDims();
+  size_t expected = typeOf(op->getResult(0)).getNumDynamicDims();
   if (op.getSizes().size() == expected)
     return success();
   return op.emitOpError() << "expects " << expected
@@ -249,7 +262,12 @@ static LogicalResult verifyAlongAxis(OpTy op) {
 
 LogicalResult AdaptivePoolOp::verify() { return verifyAlongAxis(*this); }
 
-LogicalResult CumulateOp::verify() { return verifyAlongAxis(*this); }
+LogicalResult CumulateOp::verify() {
+  if (getLog() && (getCombiner() != Combiner::Add ||
+                   !isa<FloatType>(getType().getElementType())))
+    return emitOpError("expects the add combiner and floats with log");
+  return verifyAlongAxis(*this);
+}
 
 LogicalResult ReduceOp::verify() {
   return success(succeeded(verifyAxes(*this, getAxes(), getInput())) &&
@@ -314,4 +332,60 @@ LogicalResult ScatterOp::verify() {
 LogicalResult NonzeroOp::verify() {
   return verifyType(*this, "the result", getResult(), ShapedType::kDynamic,
                     IntegerType::get(getContext(), 64));
+}
+
+static LogicalResult verifyParts(Operation *op, Type whole, TypeRange parts) {
+  if (!isComplexFloat(getElementTypeOrSelf(whole)) ||
+      !isa<ComplexType, RankedTensorType>(whole))
+    return op->emitOpError()
+           << "expects complex<f32> or complex<f64>, alone or "
+           << "in a ranked tensor, but got " << whole;
+  if (llvm::count(parts, partType(whole)) != 2)
+    return op->emitOpError() << "expects parts of type " << partType(whole);
+  return success();
+}
+
+Type rnnx::partType(Type type) {
+  auto complex = dyn_cast<ComplexType>(getElementTypeOrSelf(type));
+  if (!complex)
+    return nullptr;
+  auto shaped = dyn_cast<ShapedType>(type);
+  return shaped ? shaped.clone(complex.getElementType())
+                : complex.getElementType();
+}
+
+LogicalResult ComplexOp::verify() {
+  return verifyParts(*this, getType(), getOperandTypes());
+}
+
+LogicalResult PartsOp::verify() {
+  return verifyParts(*this, getInput().getType(), getResultTypes());
+}
+
+LogicalResult FftOp::verify() {
+  size_t inputs = getInputs().size(), outputs = getOutputs().size();
+  if (std::max(inputs, outputs) != 2 || std::min(inputs, outputs) == 0)
+    return emitOpError("expects two tensors on one side, and one or two on the "
+                       "other");
+  RankedTensorType input = typeOf(getInputs().front());
+  if (input.getRank() == 0 || input.getShape().back() == 0)
+    return emitOpError("expects a last axis that is not empty");
+  if (failed(verifyType(*this, "the imaginary parts", getInputs().back(),
+                        input.getShape(), input.getElementType())) ||
+      failed(verifyResult(*this)))
+    return failure();
+  if (!llvm::all_equal(getResultTypes()))
+    return emitOpError("expects results of one type");
+  int64_t length = typeOf(getResult(0)).getShape().back();
+  if (outputs == 1 && ShapedType::isStatic(length) &&
+      (length == 0 || !areCompatible(input.getShape().back(), length / 2 + 1)))
+    return emitOpError() << "cannot make " << length << " numbers from "
+                         << input;
+  return success();
+}
+
+LogicalResult RandomBitsOp::verify() {
+  if (getFirst().getType() != getSecond().getType())
+    return emitOpError("expects results of one type");
+  return verifyDynamicSizes(*this);
 }

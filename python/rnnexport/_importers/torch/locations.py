@@ -65,6 +65,13 @@ def of_node(node: torch.fx.Node) -> SourceLocation | None:
     return _innermost((file, int(line)) for file, line in frames)
 
 
+def line_of(node: torch.fx.Node) -> str:
+    """The text of the user's line that the node comes from."""
+    lines = (node.meta.get("stack_trace") or "").splitlines()
+    frames = ((_FRAME.search(line), text) for line, text in itertools.pairwise(lines))
+    return ([text for frame, text in frames if frame and is_user_file(frame[1])] or [""])[-1]
+
+
 def layer_of(node: torch.fx.Node) -> str | None:
     """The name of the innermost module that the node comes from."""
     paths = [path for path, _ in (node.meta.get("nn_module_stack") or {}).values()]

@@ -15,7 +15,9 @@ from rnnexport._builder.dtypes import Array, DType
 from rnnexport._builder.symbolic import Size
 from rnnexport._importers.torch.aten import numbers
 
-_DTYPES: dict[torch.dtype, DType] = {getattr(torch, each.name): each for each in dtypes.ALL}
+_DTYPES: dict[torch.dtype, DType] = {
+    getattr(torch, each.name): each for each in (*dtypes.ALL, *dtypes.COMPLEX)
+}
 
 
 def element_type(dtype: torch.dtype) -> DType:
@@ -36,7 +38,7 @@ def array(tensor: object, name: str) -> Array:
     if tensor.is_meta or tensor.layout != torch.strided:
         raise context.unsupported(f"'{name}' is not a dense tensor that holds data")
     dtype = element_type(tensor.dtype)
-    tensor = tensor.detach().cpu()
+    tensor = tensor.detach().cpu().resolve_conj().resolve_neg()
     return np.asarray((tensor.view(torch.int16) if dtype == dtypes.BF16 else tensor).numpy()).view(
         dtype
     )

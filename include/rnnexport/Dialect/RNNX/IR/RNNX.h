@@ -17,6 +17,14 @@ namespace mlir::rnnx {
 /// only rearranged to one constant: slices and concatenations.
 void populateConstantFoldingPatterns(RewritePatternSet &patterns);
 
+/// The type of the real parts of a complex scalar or tensor. Null for any
+/// other.
+Type partType(Type type);
+
+/// Whether the op of this dialect does to complex numbers what it would do to
+/// their real parts, and to their imaginary ones.
+bool treatsPartsAlike(Operation *op);
+
 namespace detail {
 
 /// Reads the sizes of an op's operands, so that one rule per op serves both

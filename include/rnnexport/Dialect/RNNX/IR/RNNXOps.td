@@ -21,6 +21,11 @@ def RNNX_Dialect : Dialect {
     signed, except for i1 and where `is_unsigned` is set. A `combiner` is `add`,
     `mul`, `max` or `min`. Floats may be combined in any order.
 
+    Ops that only move elements also take `complex<f32>` and `complex<f64>`:
+    `reshape`, `broadcast`, `transpose`, `reverse`, `pad`, `gather`, and
+    `scatter` with `add` or no combiner. Arithmetic is written on the
+    [parts](#rnnxparts-rnnxpartsop) of such numbers.
+
     Saved programs contain these ops, so they are part of the
     [program format](dialect.md#what-a-saved-program-contains). This reference
     is generated from the op definitions by the build target `update-op-docs`.
@@ -335,13 +340,16 @@ def RNNX_CumulateOp : RNNX_Op<"cumulate"> {
     Element i along `axis` combines elements 0 to i of the input, so `add` turns
     `1 2 3` into `1 3 6`. The shape stays as it is.
 
+    `log` needs `add` and floats. The input and the result are then the
+    logarithms of the terms and of their sums, and nothing overflows on the way.
+
     ```mlir
     %y = rnnx.cumulate %x {combiner = #rnnx.combiner<add>, axis = 0}
         : (tensor<?xf32>) -> tensor<?xf32>
     ```
   }];
   let arguments = (ins AnyRankedTensor:$input, RNNX_CombinerAttr:$combiner,
-                       I64Attr:$axis, UnitAttr:$is_unsigned);
+                       I64Attr:$axis, UnitAttr:$is_unsigned, UnitAttr:$log);
 }
 
 def RNNX_SortOp : RNNX_Op<"sort"> {
@@ -425,6 +433,82 @@ def RNNX_NonzeroOp : RNNX_BaseOp<"nonzero"> {
     ```
   }];
   let arguments = (ins 1DTensorOf<[I1]>:$mask);
+}
+
+def RNNX_ComplexOp : RNNX_BaseOp<"complex"> {
+  let summary = "Complex numbers from their real and imaginary parts";
+  let description = [{
+    The parts are f32 or f64. They are two scalars, or two tensors of the
+    result's shape. `--rnnexport-split-complex` removes this op, and with it
+    every complex type.
+
+    ```mlir
+    %z = rnnx.complex %re, %im
+        : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xcomplex<f32>>
+    ```
+  }];
+  let arguments = (ins AnyType:$real, AnyType:$imaginary);
+  let results = (outs AnyType:$result);
+}
+
+def RNNX_PartsOp : RNNX_BaseOp<"parts"> {
+  let summary = "The real and imaginary parts of complex numbers";
+  let description = [{
+    The inverse of `rnnx.complex`.
+
+    ```mlir
+    %re, %im = rnnx.parts %z
+        : (tensor<?xcomplex<f32>>) -> (tensor<?xf32>, tensor<?xf32>)
+    ```
+  }];
+  let arguments = (ins AnyType:$input);
+  let results = (outs AnyType:$real, AnyType:$imaginary);
+}
+
+def RNNX_FftOp : RNNX_Op<"fft"> {
+  let summary = "The discrete Fourier transform along the last axis";
+  let description = [{
+    Complex numbers come and go as two tensors, of their real and imaginary
+    parts. Elements are f32 or f64. With n for `length`, which is at least 1, and
+    w for `exp(-2 pi i / n)`:
+
+    | Inputs | Results | Element k of the result |
+    |---|---|---|
+    | 2, of n elements | 2, of n | the sum over j of `x[j] * w^(j * k)` |
+    | 1, of n | 2, of `n / 2 + 1` | the same. The rest are their conjugates |
+    | 2, of `n / 2 + 1` | 1, of n | the sum of `x[j] * w^(-j * k)`, where `x[n - j]` is the conjugate of `x[j]` |
+
+    In the last form, the imaginary parts at 0 and at an exact `n / 2` are not
+    read. Nothing is scaled. The first form with the parts swapped, before and
+    after, is its own inverse times n. The time is O(n log n) for every n.
+
+    ```mlir
+    %re, %im = rnnx.fft %frames, %n
+        : (tensor<?x512xf32>, index) -> (tensor<?x257xf32>, tensor<?x257xf32>)
+    ```
+  }];
+  let arguments = (ins Variadic<RankedTensorOf<[F32, F64]>>:$inputs,
+                       Index:$length);
+  let results = (outs Variadic<AnyRankedTensor>:$outputs);
+}
+
+def RNNX_RandomBitsOp : RNNX_Op<"random_bits"> {
+  let summary = "Random numbers as a function of a key and a counter";
+  let description = [{
+    Element i of the two vectors is Threefry-2x32 with 20 rounds (Salmon et al.,
+    2011), for `key` and `counter + i`, each as its low and then its high word.
+    So it depends on nothing else, not even on how a sequence is cut into draws.
+
+    An importer keeps both in the buffer `@rnnexport.generator`, and adds to the
+    counter what it has drawn. `sizes` has the length if that is dynamic.
+
+    ```mlir
+    %first, %second = rnnx.random_bits %key, %counter, %n
+        : (i64, i64, index) -> (tensor<?xi32>, tensor<?xi32>)
+    ```
+  }];
+  let arguments = (ins I64:$key, I64:$counter, Variadic<Index>:$sizes);
+  let results = (outs 1DTensorOf<[I32]>:$first, 1DTensorOf<[I32]>:$second);
 }
 
 #endif // RNNX_OPS_TD

@@ -11,6 +11,7 @@ from rnnexport._importers.onnx.operators import (
     recurrence,
     reductions,
     resize,
+    sampling,
     shapes,
     spectra,
 )
@@ -26,6 +27,7 @@ __all__ = [
     "recurrence",
     "reductions",
     "resize",
+    "sampling",
     "shapes",
     "spectra",
 ]

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rnnexport._builder import arith, checks, dtypes, layout, nn, sizes, tensors
+from rnnexport._builder import arith, checks, dtypes, layout, nn, tensors
 from rnnexport._builder.dtypes import BOOL, F64, I64, DType
 from rnnexport._builder.tensors import Operand, Tensor
 from rnnexport._importers.onnx.files import dtype_of
@@ -191,13 +191,3 @@ def _gelu(node: Node) -> Tensor:
 @operator("HardSigmoid")
 def _hard_sigmoid(node: Node) -> Tensor:
     return nn.ramp(node.tensor(), node.attribute("alpha"), node.attribute("beta"))
-
-
-@operator("Dropout")
-def _dropout(node: Node) -> list[Tensor]:
-    node.ignore("seed")
-    x, ratio, training = node.tensor(), node.operand("ratio"), node.optional(2)
-    if training is not None:
-        drops = sizes.all_of(tensors.truth(training), tensors.truth(ratio or 0.5))
-        checks.require(1 - drops, "dropout in training mode is not supported")
-    return [x, arith.full(x.shape, True, BOOL if node.version >= 10 else x.dtype)]

@@ -50,4 +50,11 @@ def _overlap(one: torch.Tensor, other: torch.Tensor) -> bool:
 def _identity(tensor: torch.Tensor) -> Hashable:
     if extent(tensor) == (0, 0):
         return id(tensor)
-    return tensor.data_ptr(), tensor.dtype, tensor.shape, tensor.stride()
+    return (
+        tensor.data_ptr(),
+        tensor.dtype,
+        tensor.shape,
+        tensor.stride(),
+        tensor.is_conj(),
+        tensor.is_neg(),
+    )

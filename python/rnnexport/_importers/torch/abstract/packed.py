@@ -10,7 +10,7 @@ from rnnexport._builder import arith, checks, indexing, layout, reduce, sizes, s
 from rnnexport._builder.dtypes import I64
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Operand, Tensor
-from rnnexport._importers.torch.aten import elementwise, recurrent
+from rnnexport._importers.torch.aten import recurrent, sampling
 from rnnexport._importers.torch.private.script import Schema
 
 _unpacked: weakref.WeakKeyDictionary[Tensor, tuple[Tensor, Tensor, Tensor]]
@@ -29,7 +29,7 @@ def apply(schema: Schema, arguments: Sequence[Any]) -> tuple[Tensor, ...]:
     if schema.name == "_pad_packed_sequence":
         return _pad_packed(*arguments)
     data, counts, state, parameters, has_biases, layers, dropout, training, both_ways = arguments
-    elementwise.refuse_dropout(dropout, training and layers > 1)
+    sampling.refuse_dropout_between_layers(dropout, training and layers > 1)
     padded, lengths = _unpack(data, counts)
     output, *final = recurrent.run_layers(
         schema.name,

@@ -19,9 +19,9 @@ from rnnexport._importers.torch.private.script import Schema
 
 _CONVERSIONS = {"to", "type_as", "cpu", "as_tensor"}
 _DROPOUTS = {"dropout", "feature_dropout", "alpha_dropout", "feature_alpha_dropout"}
-_IDENTITIES = {"positive", "lift_fresh", "resolve_conj", "resolve_neg", *_DROPOUTS}
+_IDENTITIES = {"positive", "lift_fresh", "resolve_conj", "resolve_neg"}
 _ALWAYS_DENSE = {"linear", "matmul", "mm", "addmm", "bmm", "embedding", "index_select", "repeat"}
-_MAY_PERMUTE = {"einsum", "index", "scaled_dot_product_attention", "tensordot"}
+_MAY_PERMUTE = {"einsum", "index", "scaled_dot_product_attention", "tensordot", "stft"}
 _CONTIGUOUS, _PRESERVE, *_CHANNELS_LAST = range(4)
 """Codes of memory formats."""
 _FEW_PIECES = 16
@@ -117,6 +117,7 @@ def apply(schema: Schema, values: list[Any]) -> Any:
 def _layout(name: str, given: Mapping[str, Any]) -> Layout:
     """Of a new tensor. Most operators lay theirs out in the order of their operands' axes."""
     is_permuted = given.get("memory_format") not in (None, _CONTIGUOUS, _PRESERVE)
+    is_permuted |= name.startswith(("fft_", "_fft_"))
     if is_permuted or name in _MAY_PERMUTE or given.get("batch_first") is True:
         return Layout.UNKNOWN
     if name in _ALWAYS_DENSE or name.startswith("new_"):
@@ -128,7 +129,7 @@ def _layout(name: str, given: Mapping[str, Any]) -> Layout:
 def _is_identity(name: str, first: Ref, result: Any, given: Mapping[str, Any]) -> bool:
     if name in _CONVERSIONS:
         return result.dtype == first.first.dtype and given.get("copy") is not True
-    return name in _IDENTITIES
+    return name in _IDENTITIES or (name in _DROPOUTS and not (given["train"] and given["p"] != 0))
 
 
 def _cut(name: str, overload: str, first: Any, given: Mapping[str, Any]) -> ListCell | None:
@@ -187,7 +188,9 @@ def write(target: Any, result: Any) -> Ref:
     if not (isinstance(target, Ref) and isinstance(result, Tensor)):
         raise context.unsupported("an operator that writes several tensors is not supported")
     dtype, shape = target.first.dtype, target.first.shape
-    if dtypes.is_float(result.dtype) and not dtypes.is_float(dtype):
+    if any(
+        kind(result.dtype) and not kind(dtype) for kind in (dtypes.is_inexact, dtypes.is_complex)
+    ):
         checks.fail("a result of type {} cannot be written to {}", result.dtype.name, dtype.name)
     checked = checks.require_shape(result.shape, shape, "the result of an in-place operator")
     heap.write(target, tensors.with_shape(arith.cast(result, dtype), checked))

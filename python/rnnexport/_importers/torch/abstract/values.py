@@ -146,6 +146,8 @@ class View(NamedTuple):
     """Whether this view, or one above it, reorders axes."""
     has_crossed: bool = False
     """Whether it stands for a view that went through a branch or a loop."""
+    changes_numbers: bool = False
+    """Whether it shows other numbers than its parent, such as their real parts."""
 
 
 @dataclass(eq=False)

@@ -6,13 +6,14 @@ import copy
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from rnnexport._builder import checks, indexing, layout, sizes, slicing, tensors
+from rnnexport._builder import checks, context, dtypes, indexing, layout, sizes, slicing, tensors
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Tensor
 from rnnexport._importers.torch import strides
 from rnnexport._importers.torch.abstract import heap, placement
 from rnnexport._importers.torch.abstract.placement import Placement
 from rnnexport._importers.torch.abstract.values import Layout, Ref, Storage, View, new_tensor, now
+from rnnexport._importers.torch.aten.complexes import INVERSES
 from rnnexport._importers.torch.strides import Strides
 
 Read = Callable[[Tensor], Tensor]
@@ -20,9 +21,11 @@ Read = Callable[[Tensor], Tensor]
 _KEEP_ORDER = {"view", "view_as", "unflatten", "squeeze", "unsqueeze", "alias", "detach"}
 _RESHAPES = {"reshape", "reshape_as", "flatten", "ravel"}
 _SWAPS = {"t", "transpose", "swapaxes", "swapdims", "mT", "numpy_T"}
+_ADJOINTS = {"mH", "adjoint", "matrix_H"}
 _PERMUTATIONS = {"permute", "movedim", "moveaxis"}
 _OTHERS = {*_PERMUTATIONS, "diagonal", "unfold", "expand", "expand_as"}
 SINGLE = {*_KEEP_ORDER, *_RESHAPES, *_SWAPS, *_OTHERS, "broadcast_to", "select", "slice", "narrow"}
+SINGLE |= INVERSES.keys()
 SPLITS = {"split", "split_with_sizes", "chunk", "tensor_split", "unsafe_chunk", "unsafe_split"}
 
 
@@ -139,6 +142,11 @@ def positions(ref: Ref) -> Tensor:
     """Where each of its elements lies in the `whole`, in row-major order."""
     if ref.view is None:
         return layout.view(layout.iota([ref.first.numel]), ref.first.shape)
+    if ref.view.changes_numbers:
+        raise context.unsupported(
+            "a view between real and complex numbers, or a conjugate, cannot be written after it "
+            "has crossed a branch or a loop; take the view there, or write to a .clone()"
+        )
     return ref.view.positions or ref.view.read(positions(ref.view.parent))
 
 
@@ -193,6 +201,8 @@ def single(name: str, parent: Ref, arguments: Mapping[str, Any], read: Read) -> 
         start = size("start")
         start = sizes.select(sizes.lt(start, 0), start + parent.first.shape[axis], start)
         return narrow(parent, axis, start, size("length"))
+    if name in INVERSES:
+        return _of_complex(name, parent, read)
     if name in _RESHAPES and parent.layout < Layout.AS_INPUTS:
         return _reshape(name, parent, read)
     if name in _RESHAPES:
@@ -200,6 +210,31 @@ def single(name: str, parent: Ref, arguments: Mapping[str, Any], read: Read) -> 
     if name in _KEEP_ORDER:
         return reshaped(parent, read)
     return _rearranged(name, parent, arguments, read)
+
+
+def _of_complex(name: str, parent: Ref, read: Read) -> Ref:
+    if name != "view_as_complex" and not dtypes.is_complex(parent.first.dtype):
+        is_swap = name in _ADJOINTS
+        return _rearranged("mT", parent, {}, read) if is_swap else reshaped(parent, read)
+
+    def restride(own: Strides) -> Strides:
+        if name == "view_as_complex":
+            return [sizes.floordiv(each, 2) for each in own[:-1]]
+        if name in _ADJOINTS:
+            return [*own[:-2], *own[-2:][::-1]]
+        doubled = [2 * each for each in own]
+        return {"real": doubled, "imag": doubled, "view_as_real": [*doubled, 1]}.get(name, own)
+
+    order = Layout.IN_ORDER if name in ("real", "imag") else Layout.DENSE
+    order = Layout.UNKNOWN if name in _ADJOINTS else order
+    seen = heap.read(parent)
+    view = View(copy.copy(parent), read, INVERSES[name], seen, parent.doubts, changes_numbers=True)
+
+    def find_strides() -> Strides | None:
+        own = strides_of(view.parent)
+        return None if own is None else restride(own)
+
+    return Ref(parent.storage, read(seen), min(order, parent.layout), view, now(), find_strides)
 
 
 def _rearranged(name: str, parent: Ref, arguments: Mapping[str, Any], read: Read) -> Ref:
@@ -284,7 +319,7 @@ def contiguous(parent: Ref, *, channels_last: bool = False) -> Ref:
 
 def _has_gaps(ref: Ref) -> bool:
     """Whether a view of a dense tensor is sure not to be dense itself, going by its positions."""
-    if ref.view is None or ref.view.parent.layout < Layout.AS_INPUTS:
+    if ref.view is None or ref.view.changes_numbers or ref.view.parent.layout < Layout.AS_INPUTS:
         return False
     shape = ref.view.parent.first.shape
     # A dynamic size may be 1, which makes any order dense.

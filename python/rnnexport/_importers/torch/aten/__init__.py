@@ -1,6 +1,7 @@
 """The ATen operators, for all three of PyTorch's front ends. Needs no torch."""
 
 from rnnexport._importers.torch.aten import (
+    complexes,
     composites,
     creation,
     elementwise,
@@ -9,7 +10,9 @@ from rnnexport._importers.torch.aten import (
     numbers,
     recurrent,
     reductions,
+    sampling,
     shapes,
+    spectra,
 )
 from rnnexport._importers.torch.aten.promotion import DTYPE_CODES
 from rnnexport._importers.torch.aten.table import call, names, supports
@@ -17,6 +20,7 @@ from rnnexport._importers.torch.aten.table import call, names, supports
 __all__ = [
     "DTYPE_CODES",
     "call",
+    "complexes",
     "composites",
     "creation",
     "elementwise",
@@ -26,6 +30,8 @@ __all__ = [
     "numbers",
     "recurrent",
     "reductions",
+    "sampling",
     "shapes",
+    "spectra",
     "supports",
 ]

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from rnnexport._builder import (
     arith,
     checks,
-    context,
     indexing,
     layout,
     linear,
@@ -57,15 +56,6 @@ def _times_log(a: Operand, b: Operand) -> Tensor:
     x, y = map(floating, unify(a, b))
     vanishes = arith.logical_and(arith.equal(x, 0), arith.equal(y, y))
     return arith.where(vanishes, 0.0, arith.multiply(x, arith.log(y)))
-
-
-@operator("rrelu")
-def _randomised_relu(
-    x: Tensor, low: float, high: float, training: bool, _generator: object
-) -> Tensor:
-    if training:
-        raise context.unsupported("rrelu is random in training mode; call .eval() first")
-    return nn.leaky_relu(x, (low + high) / 2)
 
 
 @operator("_safe_softmax")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 from rnnexport._builder import arith, checks, layout, sizes, tensors
@@ -126,25 +125,6 @@ def _eye(rows: Size, columns: Size, dtype: DType | None) -> Tensor:
 @operator("eye")
 def _square_eye(size: Size, dtype: DType | None) -> Tensor:
     return _eye(size, size, dtype)
-
-
-def _register_window(name: str, offset: float) -> None:
-    @operator(f"{name}.periodic")
-    def window(length: int, periodic: bool, dtype: DType | None) -> Tensor:
-        checks.require_sizes([length])
-        if length <= 1:
-            return arith.full([length], 1, dtype or F32)
-        step = 2 * math.pi / (length if periodic else length - 1)
-        waves = arith.cos(arith.multiply(arith.cast(layout.iota([length]), F64), step))
-        return arith.cast(arith.subtract(offset, arith.multiply(waves, 1 - offset)), dtype or F32)
-
-    @operator(name)
-    def periodic_window(length: int, dtype: DType | None) -> Tensor:
-        return window(length, True, dtype)
-
-
-_register_window("hann_window", 0.5)
-_register_window("hamming_window", 0.54)
 
 
 @operator("clone contiguous detach alias lift_fresh lift_fresh_copy resolve_conj resolve_neg")

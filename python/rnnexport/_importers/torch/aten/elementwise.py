@@ -6,8 +6,7 @@ import functools
 import math
 from collections.abc import Callable
 
-from rnnexport._builder import arith, checks, context, dtypes, layout, nn, sizes, slicing, tensors
-from rnnexport._builder.dtypes import BOOL
+from rnnexport._builder import arith, checks, dtypes, layout, nn, sizes, slicing, tensors
 from rnnexport._builder.tensors import Operand, Tensor
 from rnnexport._importers.torch.aten.promotion import floating, promote, result_type, unify
 from rnnexport._importers.torch.aten.table import operator
@@ -302,24 +301,3 @@ def _glu(x: Tensor, axis: int) -> Tensor:
     half = sizes.floordiv(x.shape[checks.axis(axis, x.rank)], 2)
     value, gate = slicing.split(x, [half, half], axis)
     return arith.multiply(value, nn.sigmoid(gate))
-
-
-def refuse_dropout(probability: float, training: bool) -> None:
-    if training and probability > 0:
-        raise context.unsupported(
-            "dropout is active, so results would be random; call .eval() first"
-        )
-
-
-@operator("dropout feature_dropout alpha_dropout feature_alpha_dropout")
-def _dropout(x: Tensor, probability: float, training: bool) -> Tensor:
-    refuse_dropout(probability, training)
-    return x
-
-
-@operator("native_dropout")
-def _dropout_and_mask(
-    x: Tensor, probability: float, training: bool | None
-) -> tuple[Tensor, Tensor]:
-    refuse_dropout(probability, training is not False)
-    return x, arith.full(x.shape, True, BOOL)

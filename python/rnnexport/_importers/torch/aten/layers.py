@@ -23,7 +23,8 @@ from rnnexport._builder.dtypes import BOOL, F32, F64, I64
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Operand, Tensor
 from rnnexport._builder.windows import Window
-from rnnexport._importers.torch.aten.elementwise import refuse_dropout, scaled
+from rnnexport._importers.torch.aten import sampling
+from rnnexport._importers.torch.aten.elementwise import scaled
 from rnnexport._importers.torch.aten.promotion import unify
 from rnnexport._importers.torch.aten.table import Ints, Sizes, operator
 
@@ -77,7 +78,6 @@ def _attention(
     scale: Operand | None,
     grouped: bool,
 ) -> Tensor:
-    refuse_dropout(dropout, True)
     q, k, v = map(arith.widen, (query, key, value))
     if grouped:
         k, v = (layout.repeat_each(x, sizes.floordiv(q.shape[-3], x.shape[-3]), -3) for x in (k, v))
@@ -92,7 +92,7 @@ def _attention(
     else:
         bias = arith.where(mask, 0.0, -math.inf) if mask.dtype == BOOL else mask
         weights = nn.safe_softmax(arith.add(scores, arith.cast(bias, q.dtype)), -1)
-    return arith.cast(linear.matmul(weights, v), query.dtype)
+    return arith.cast(linear.matmul(sampling.dropout(weights, dropout, True), v), query.dtype)
 
 
 def per_axis(values: Sequence[_T], rank: int) -> list[_T]:

@@ -6,7 +6,7 @@ import functools
 
 import numpy as np
 
-from rnnexport._builder import arith, dtypes, tensors
+from rnnexport._builder import arith, context, dtypes, tensors
 from rnnexport._builder.dtypes import BOOL, F32, I64, DType
 from rnnexport._builder.tensors import Operand, Tensor
 
@@ -19,6 +19,8 @@ DTYPE_CODES: dict[int, DType] = {
     5: dtypes.F16,
     6: F32,
     7: dtypes.F64,
+    9: dtypes.C64,
+    10: dtypes.C128,
     11: BOOL,
     15: dtypes.BF16,
     27: dtypes.U16,
@@ -29,10 +31,12 @@ DTYPE_CODES: dict[int, DType] = {
 
 
 def _category(dtype: DType) -> int:
-    return 2 if dtypes.is_float(dtype) else int(dtype != BOOL)
+    return (dtype != BOOL) + dtypes.is_inexact(dtype) + dtypes.is_complex(dtype)
 
 
 def _join(a: DType, b: DType) -> DType:
+    if dtypes.is_complex(a) or dtypes.is_complex(b):
+        return dtypes.complex_of(_join(dtypes.part_of(a), dtypes.part_of(b)))
     if a == b or _category(a) != _category(b):
         return max(a, b, key=_category)
     if dtypes.is_float(a):
@@ -46,10 +50,18 @@ def result_type(*operands: Operand) -> DType:
     for operand in operands:
         x = tensors.as_tensor(operand)
         if tensors.is_number(operand):
-            tiers[2].append(F32 if dtypes.is_float(x.dtype) else x.dtype)
+            tiers[2].append({dtypes.F64: F32, dtypes.C128: dtypes.C64}.get(x.dtype, x.dtype))
         else:
             tiers[x.rank == 0].append(x.dtype)
-    return max((functools.reduce(_join, tier) for tier in tiers if tier), key=_category)
+    return functools.reduce(_before, (functools.reduce(_join, tier) for tier in tiers if tier))
+
+
+def _before(first: DType, later: DType) -> DType:
+    if not (dtypes.is_float(first) and dtypes.is_complex(later)):
+        return max(first, later, key=_category)
+    if first == dtypes.F16:
+        raise context.unsupported("the element type complex32 is not supported")
+    return dtypes.complex_of(first)
 
 
 def promote(*operands: Operand, floating: bool = False) -> list[Operand]:
@@ -68,9 +80,9 @@ def unify(*operands: Operand) -> list[Tensor]:
 
 
 def floating(x: Tensor) -> Tensor:
-    return x if dtypes.is_float(x.dtype) else arith.cast(x, F32)
+    return x if dtypes.is_inexact(x.dtype) else arith.cast(x, F32)
 
 
 def accumulated(x: Tensor, dtype: DType | None) -> Tensor:
     """Sums and products of integers are int64, unless `dtype` says otherwise."""
-    return arith.cast(x, dtype or (x.dtype if dtypes.is_float(x.dtype) else I64))
+    return arith.cast(x, dtype or (x.dtype if dtypes.is_inexact(x.dtype) else I64))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from rnnexport._builder import checks, layout, recurrent
 from rnnexport._builder.recurrent import Activation, Cell, Weights
 from rnnexport._builder.tensors import Tensor
-from rnnexport._importers.torch.aten.elementwise import refuse_dropout
+from rnnexport._importers.torch.aten.sampling import refuse_dropout_between_layers
 from rnnexport._importers.torch.aten.table import operator
 
 CELLS = {
@@ -58,7 +58,7 @@ def _register(name: str) -> None:
         bidirectional: bool,
         batch_first: bool,
     ) -> tuple[Tensor, ...]:
-        refuse_dropout(dropout, training and count > 1)
+        refuse_dropout_between_layers(dropout, training and count > 1)
         checks.require_rank(x.shape, 3, "the input of a recurrent layer")
         output, *final = run_layers(
             name,

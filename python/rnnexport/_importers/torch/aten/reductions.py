@@ -38,7 +38,7 @@ def _along(x: Tensor, function: Callable[[Tensor], Tensor]) -> Tensor:
 
 def _require_float(x: Tensor, dtype: DType | None = None) -> Tensor:
     x = arith.cast(x, dtype or x.dtype)
-    if not dtypes.is_float(x.dtype):
+    if not dtypes.is_inexact(x.dtype):
         checks.fail("expected a floating-point tensor, got {}", x.dtype.name)
     return x
 
@@ -112,7 +112,7 @@ _register_spread("std", arith.sqrt)
 
 
 @operator("linalg_vector_norm norm.ScalarOpt_dim norm.ScalarOpt_dim_dtype norm.Scalar")
-def _norm(
+def norm(
     x: Tensor,
     order: float | None,
     axes: Ints | None = None,
@@ -125,23 +125,23 @@ def _norm(
 
 
 @operator("linalg_norm")
-def _vector_or_matrix_norm(
+def vector_or_matrix_norm(
     x: Tensor, order: float | None, axes: Ints | None, keep: bool, dtype: DType | None
 ) -> Tensor:
     if order is not None and len(axes or x.shape) != 1:
         raise context.unsupported("the only matrix norm that is supported is the default one")
-    return _norm(x, order, axes, keep, dtype)
+    return norm(x, order, axes, keep, dtype)
 
 
 @operator("frobenius_norm.dim")
 def _frobenius_norm(x: Tensor, axes: Ints, keep: bool) -> Tensor:
-    return _norm(x, 2, axes, keep)
+    return norm(x, 2, axes, keep)
 
 
 @operator("cosine_similarity")
 def _cosine_similarity(a: Tensor, b: Tensor, axis: int, epsilon: float) -> Tensor:
     a, b = (
-        arith.divide(x, arith.maximum(_norm(x, 2, [axis], True), epsilon))
+        arith.divide(x, arith.maximum(norm(x, 2, [axis], True), epsilon))
         for x in layout.broadcast(*unify(a, b))
     )
     return reduce.combine(arith.multiply(a, b), "add", [axis])
@@ -179,6 +179,31 @@ def _cumulative_sum(x: Tensor, axis: int, dtype: DType | None) -> Tensor:
 @operator("cumprod")
 def _cumulative_product(x: Tensor, axis: int, dtype: DType | None) -> Tensor:
     return _along(accumulated(x, dtype), lambda x: reduce.cumulate(x, "mul", axis))
+
+
+@operator("logcumsumexp _logcumsumexp")
+def _cumulative_log_sum_exp(x: Tensor, axis: int) -> Tensor:
+    return _along(_require_float(x), lambda x: reduce.cumulate_logarithms(x, axis))
+
+
+def _register_running_extreme(name: str) -> None:
+    @operator(f"cum{name}")
+    def handler(x: Tensor, axis: int) -> Pair:
+        if x.rank == 0:
+            return x, tensors.zeros([], I64)
+        axis = checks.axis(axis, x.rank)
+        values = reduce.cumulate(x, name, axis)
+        # Of equal elements, and of NaNs, the last one counts.
+        is_taken = arith.logical_or(arith.equal(x, values), arith.is_nan(x))
+        positions = reduce.cumulate(
+            arith.where(is_taken, layout.iota(x.shape, axis), 0), "max", axis
+        )
+        positions.limits = (0, x.shape[axis])
+        return values, positions
+
+
+_register_running_extreme("max")
+_register_running_extreme("min")
 
 
 @operator("diff")

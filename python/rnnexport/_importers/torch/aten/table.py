@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from types import ModuleType
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from rnnexport._builder import checks, context, symbols, tensors
+from rnnexport._builder import checks, context, dtypes, symbols, tensors
 from rnnexport._builder.dtypes import DType
 from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._builder.tensors import Tensor
@@ -26,19 +27,47 @@ _ABOUT_STORAGE = "copy device implicit layout memory_format non_blocking pin_mem
 _ABOUT_KERNELS = "allow_tf32 benchmark cudnn_enable cudnn_enabled deterministic path"
 _ABOUT_GRADIENTS = "requires_grad scale_grad_by_freq sparse sparse_grad"
 WITHOUT_EFFECT = frozenset(f"{_ABOUT_STORAGE} {_ABOUT_KERNELS} {_ABOUT_GRADIENTS}".split())
-_handlers: dict[str, tuple[Callable[..., Any], list[inspect.Parameter]]] = {}
+_Table: TypeAlias = dict[str, tuple[Callable[..., Any], list[inspect.Parameter]]]
+_handlers: _Table = {}
+_complex_handlers: _Table = {}
+_suit_complex: set[str] = set()
 
 
-def operator(overloads: str) -> Callable[[_Handler], _Handler]:
-    """Registers a handler for each of the words in `overloads`, as `name` or `name.overload`."""
-
+def _registering(overloads: str, *tables: _Table) -> Callable[[_Handler], _Handler]:
     def register(handler: _Handler) -> _Handler:
         parameters = list(inspect.signature(handler).parameters.values())
-        for overload in overloads.split():
-            _handlers[overload] = handler, [p for p in parameters if p.kind != p.KEYWORD_ONLY]
+        entry = handler, [p for p in parameters if p.kind != p.KEYWORD_ONLY]
+        for table in tables:
+            table.update(dict.fromkeys(overloads.split(), entry))
         return handler
 
     return register
+
+
+def operator(overloads: str, *, takes_complex: bool = False) -> Callable[[_Handler], _Handler]:
+    """Registers a handler for each of the words in `overloads`, as `name` or `name.overload`.
+
+    It is kept from complex numbers unless it `takes_complex`, or `allow_complex` names it.
+    """
+    return _registering(overloads, _handlers, *[_complex_handlers] * takes_complex)
+
+
+def complex_operator(overloads: str) -> Callable[[_Handler], _Handler]:
+    """Registers the handler for calls that involve complex numbers."""
+    return _registering(overloads, _complex_handlers)
+
+
+def allow_complex(operators: str = "", module: ModuleType | None = None) -> None:
+    """For every overload of these, and all of that module: its handler suits complex numbers."""
+    own = (key for key, (handler, _) in _handlers.items() if inspect.getmodule(handler) is module)
+    _suit_complex.update(operators.split(), (key.partition(".")[0] for key in own))
+
+
+def _is_complex(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return any(map(_is_complex, value))
+    dtype = value.dtype if isinstance(value, Tensor) else value
+    return isinstance(value, complex) or (isinstance(dtype, np.dtype) and dtypes.is_complex(dtype))
 
 
 def _key(name: str, overload: str) -> str:
@@ -70,6 +99,12 @@ def call(name: str, overload: str, arguments: Mapping[str, Any]) -> Any:
         raise context.unsupported(f"the operator aten.{key} is not supported")
     handler, parameters = _handlers[key]
     given = [entry for entry in arguments.items() if entry[0] not in WITHOUT_EFFECT]
+    code = arguments.get("dtype")
+    dtype = DTYPE_CODES.get(code) if isinstance(code, int) else code
+    if _is_complex([dtype, *arguments.values()]):
+        if key not in _complex_handlers and name not in _suit_complex:
+            raise context.unsupported(f"aten.{key} is not supported for complex numbers")
+        handler, parameters = _complex_handlers.get(key, _handlers[key])
     values = []
     for (label, value), parameter in zip(given, parameters, strict=False):
         convert = _CONVERTERS.get(str(parameter.annotation).removesuffix(" | None"))
@@ -90,6 +125,8 @@ def _sizes(value: Any, what: str) -> list[Size]:
 
 def _float(value: Any, what: str) -> float:
     number = tensors.item(value) if isinstance(value, Tensor) else value
+    if isinstance(number, complex):
+        raise context.unsupported(f"{what} must be a real number")
     if isinstance(number, Tensor):
         raise context.unsupported(f"{what} must be known when compiling")
     return float(checks.pin(number, what) if isinstance(number, Sym) else number)

@@ -14,7 +14,7 @@ ITERATOR = (
 
 DRAWN = """\
 a call draws random numbers from '{name}', and a compiled model would repeat one draw for ever. \
-Draw them outside the model and pass them in, or draw them only `if self.training`"""
+Draw them with torch.rand and its kin, or only `if self.training`"""
 
 FAILS = "this line works in PyTorch, but fails when it is compiled: {why}"
 

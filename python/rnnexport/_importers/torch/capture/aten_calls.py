@@ -18,7 +18,16 @@ from rnnexport._importers.findings import Findings
 from rnnexport._importers.torch import strides, values
 from rnnexport._importers.torch.abstract import heap, lists, tensor_ops, views
 from rnnexport._importers.torch.abstract.values import Layout, ListCell, Ref, new_list, new_tensor
-from rnnexport._importers.torch.capture import flow, folding, numbers, run, sequences
+from rnnexport._importers.torch.aten import sampling
+from rnnexport._importers.torch.capture import (
+    autocast,
+    draws,
+    flow,
+    folding,
+    numbers,
+    run,
+    sequences,
+)
 from rnnexport._importers.torch.capture.arrays import Array
 from rnnexport._importers.torch.capture.proxies import Stretch, Traced
 from rnnexport._importers.torch.export import decomposition, walker
@@ -42,7 +51,6 @@ _ALIASING = {
     "repeat",
     "tile",
 }
-_AUTOCAST = ("linear", "mm", "matmul", "conv", "lstm", "gru", "rnn", "einsum", "attention", "prelu")
 
 
 def call(name: str, /, *args: Any, **kwargs: Any) -> Any:
@@ -99,9 +107,13 @@ def apply(
         name = target if isinstance(target, str) else target.__name__
         raise run.Definitive(f"the function {name} is not supported with these arguments")
     try:
-        return _emit(match, is_usable=bool(usable))
+        return autocast.apply(match, functools.partial(_emit, is_usable=bool(usable)))
     except UnsupportedError as error:
-        if _is_foreign(operands) and folding.is_known(operands):
+        if (
+            (_is_foreign(operands) or _is_complex(operands))
+            and _may_fold(match, False)
+            and folding.is_known(operands)
+        ):
             return folding.adopted(
                 native(*folding.concrete(args), **folding.concrete(kwargs)), operands
             )
@@ -119,16 +131,16 @@ def _fail_as_pytorch_would(native: Any, args: Sequence[Any], kwargs: Mapping[str
 
 
 def _is_foreign(operands: Any) -> bool:
-    """Whether they involve a tensor that only PyTorch can work on, such as a complex one."""
+    """Whether they involve a tensor that only PyTorch can work on, such as a sparse one."""
     return any(
-        (isinstance(leaf, torch.dtype) and leaf.is_complex)
-        or (
-            type(leaf) is not Traced
-            and isinstance(leaf, torch.Tensor)
-            and (leaf.is_complex() or leaf.layout != torch.strided)
-        )
+        type(leaf) is not Traced and isinstance(leaf, torch.Tensor) and leaf.layout != torch.strided
         for leaf in folding.leaves(operands)
     )
+
+
+def _is_complex(operands: Any) -> bool:
+    tensors_only = (x for x in folding.leaves(operands) if isinstance(x, torch.Tensor))
+    return any(x.dtype.is_complex for x in tensors_only)
 
 
 def _may_fold(match: Match | None, is_usable: bool) -> bool:
@@ -165,21 +177,18 @@ def _abstract(value: Any, is_tensor: bool) -> Any:
 
 
 def _emit(match: Match, *, is_usable: bool) -> Any:
-    active, operator = run.current(), match.operator
-    if torch.is_autocast_enabled("cpu") and any(word in operator.name for word in _AUTOCAST):
-        raise run.Definitive(
-            f"{operator} is not supported under autocast; convert the model instead"
-        )
+    active = run.current()
     given = {
         k: _abstract(x, overloads.takes_tensor(match, k)) for k, x in _with_dtype(match).items()
     }
     known = heap.current().strides
     known.site = active.site
     known.is_exact = known.site in active.lessons.exact
-    if is_usable:
-        result = tensor_ops.apply(match.schema, list(given.values()))
-    else:
-        result = _decomposed(match, given)
+    with sampling.dropout_is_meant_if(draws.is_dropout_meant):
+        if is_usable:
+            result = tensor_ops.apply(match.schema, list(given.values()))
+        else:
+            result = _decomposed(match, given)
     if isinstance(result, Ref):
         _check_default_dtype(match, given, result)
         active.work += folding.data_of(result) is None

@@ -1,4 +1,7 @@
-"""Random numbers that decide nothing, as with teacher forcing or layer drop at a rate of 0."""
+"""Random numbers, beside the operators that draw them.
+
+One that decides nothing, as with teacher forcing or layer drop at a rate of 0, is not drawn.
+"""
 
 from __future__ import annotations
 
@@ -11,8 +14,14 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import nn
 
-from rnnexport._importers.torch.capture import aten_calls, calls, folding
+from rnnexport._builder import draws, dtypes
+from rnnexport._importers.torch.abstract import heap
+from rnnexport._importers.torch.abstract.crossing import Restart
+from rnnexport._importers.torch.abstract.values import new_tensor
+from rnnexport._importers.torch.aten import sampling
+from rnnexport._importers.torch.capture import aten_calls, calls, folding, numbers, run
 from rnnexport._importers.torch.capture.proxies import Draw
 
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
@@ -46,9 +55,48 @@ def _uniform(native: Any, generator: str, takes_bounds: bool, /, *args: Any, **k
 def _torch_rand(*args: Any, **kwargs: Any) -> Any:
     shape = list(folding.leaves(args))
     is_one = all(type(size) is int for size in shape) and math.prod(shape) == 1
-    if args and is_one and kwargs.keys() <= {"device", "dtype"}:
-        return Draw("torch.rand", axes=shape)
-    return aten_calls.apply("rand", args, kwargs, torch.rand)
+    drawn, site = run.current().lessons.drawn, run.current().node
+    if not (args and is_one and kwargs.keys() <= {"device", "dtype"}) or site in drawn:
+        return aten_calls.apply("rand", args, kwargs, torch.rand)
+
+    def draw_after_all() -> None:
+        drawn.add(site)
+        raise Restart
+
+    return Draw("torch.rand", axes=shape, on_use=draw_after_all)
+
+
+def _seed(number: Any) -> torch.Generator:
+    sampling.seed(numbers.size(calls.call(int, number)))
+    return torch.default_generator
+
+
+def _restore(saved: torch.Tensor) -> None:
+    state = heap.read(run.current().world.ref(saved))
+    if state.dtype != dtypes.I64:
+        raise run.Definitive("a state of PyTorch's generator cannot be compiled; use manual_seed")
+    draws.restore(state)
+
+
+def _seed_by_chance() -> None:
+    raise run.Definitive("torch.seed cannot be compiled; seed the compiled model instead")
+
+
+def is_dropout_meant() -> bool:
+    """Whether no part of the model is in training mode by oversight."""
+    world = run.current().world
+    return not _is_left_training(world.real(world.root), is_within_eval=False)
+
+
+def _is_left_training(module: nn.Module, *, is_within_eval: bool) -> bool:
+    is_wrapper = type(module).__module__.startswith("rnnexport.")
+    if module.training and not is_wrapper:
+        # Monte Carlo dropout turns single layers back on.
+        return not (is_within_eval and "Dropout" in type(module).__name__)
+    chooses_modes = type(module).train is not nn.Module.train
+    return not chooses_modes and any(
+        _is_left_training(child, is_within_eval=not is_wrapper) for child in module.children()
+    )
 
 
 _TABLE: dict[Any, Callable[..., Any]] = {
@@ -59,5 +107,9 @@ _TABLE: dict[Any, Callable[..., Any]] = {
         if (function := getattr(module, name, None))
     },
     torch.rand: _torch_rand,
+    torch.manual_seed: _seed,
+    torch.seed: _seed_by_chance,
+    torch.get_rng_state: lambda: run.current().world.real(new_tensor(draws.state())),
+    torch.set_rng_state: _restore,
 }
 _FUNCTIONS = {id(function): replacement for function, replacement in _TABLE.items()}

@@ -121,7 +121,7 @@ def adopted(result: Any, operands: Any = ()) -> Any:
         if not isinstance(leaf, torch.Tensor):
             return leaf
         try:
-            data = np.array(values.array(leaf.resolve_conj().resolve_neg(), name), order="C")
+            data = np.array(values.array(leaf, name), order="C")
         except UnsupportedError:
             return leaf
         ref = new_tensor(tensors.constant(data, name=name))

@@ -130,6 +130,8 @@ class Bool(Symbolic, torch.SymBool):
 def _add_methods() -> None:
     def method(name: str, reflected: bool = False) -> Callable[..., Any]:
         def call(*operands: Any) -> Any:
+            if any(isinstance(each, complex) for each in operands):
+                return _function(name)(*map(fixed, operands[::-1] if reflected else operands))
             if not all(map(is_number, operands)):
                 return NotImplemented
             return apply(name, *(operands[::-1] if reflected else operands))

@@ -73,12 +73,19 @@ class Draw(Unusable):
     """A random number between two bounds. If it has `axes`, it is a tensor's only element."""
 
     def __init__(
-        self, generator: str, low: float = 0, high: float = 1, axes: list[int] | None = None
+        self,
+        generator: str,
+        low: float = 0,
+        high: float = 1,
+        axes: list[int] | None = None,
+        on_use: Callable[[], object] = bool,
     ) -> None:
+        self._on_use = on_use
         self._generator, self.low, self.high, self.axes = generator, low, high, axes
         self._location = context.builder().location
 
     def complain(self, *_: Any, **__: Any) -> NoReturn:
+        self._on_use()
         raise UnsupportedError(advice.DRAWN.format(name=self._generator), self._location)
 
     def item(self) -> Draw:

@@ -42,6 +42,8 @@ class Lessons(crossing.Lessons):
     """The loops that could not be built as loops."""
     recursive: set[CodeType] = field(default_factory=set)
     """The functions that call themselves for as long as a run-time condition holds."""
+    drawn: set[Hashable] = field(default_factory=set)
+    """The calls of `torch.rand` for a single number that turned out to decide something."""
     carried: set[str] = field(default_factory=set)
     """The attributes that are set in a branch or a loop, and read after it or on the next trip."""
     remembered: set[str] = field(default_factory=set)

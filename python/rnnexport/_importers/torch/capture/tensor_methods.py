@@ -31,7 +31,8 @@ from rnnexport._importers.torch.capture.arrays import Array
 from rnnexport._importers.torch.capture.proxies import Stretch, Traced
 from rnnexport._importers.torch.private import modules
 
-_VIEWS = {"data": "detach", "T": "numpy_T", "H": "numpy_T", "mT": "mT", "mH": "mT", "real": "alias"}
+_VIEWS = {"data": "detach", "T": "numpy_T", "H": "matrix_H"}
+_VIEWS |= {name: name for name in ("mT", "mH", "real", "imag")}
 _CASTS = {"float": "float32", "double": "float64", "half": "float16", "bfloat16": "bfloat16"}
 _CASTS |= {"long": "int64", "int": "int32", "short": "int16", "char": "int8", "byte": "uint8"}
 _CASTS |= {"bool": "bool"}
@@ -41,7 +42,8 @@ LEGACY_TYPES: dict[type, torch.dtype] = {
     )
     for name, dtype in _CASTS.items()
 }
-_PYTHON_TYPES = {float: torch.float64, int: torch.int64, bool: torch.bool}
+_CASTS |= {"cfloat": "complex64", "cdouble": "complex128"}
+_PYTHON_TYPES = {float: torch.float64, int: torch.int64, bool: torch.bool, complex: torch.cdouble}
 
 
 def _ref(tensor: torch.Tensor) -> Ref:
@@ -53,7 +55,7 @@ def _real(value: Any) -> Any:
 
 
 def _is_held(tensor: torch.Tensor) -> bool:
-    """False for a kind that only PyTorch can work on, such as a complex constant."""
+    """False for a kind that only PyTorch can work on, such as a sparse constant."""
     try:
         _ref(tensor)
     except UnsupportedError:

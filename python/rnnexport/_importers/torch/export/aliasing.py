@@ -52,6 +52,8 @@ class ViewStep:
         name = self.operator.name.rstrip("_")
         if name in _KEEP_ORDER:
             return layout.reshape(value, parent.shape)
+        if name in aten.complexes.INVERSES:
+            return aten.complexes.INVERSES[name](parent, value)
         if name in _PERMUTATIONS:
             order = self._permutation(parent.rank)
             return layout.transpose(value, [order.index(axis) for axis in range(parent.rank)])
@@ -113,8 +115,10 @@ def shared_operand(node: Node) -> Node | None:
     source = arguments[operator.written[0]] if operator.written else node.args[0]
     if not isinstance(source, Node):
         return None
-    if operator.written or operator.name in _DROPOUTS:
+    if operator.written:
         return source
+    if operator.name in _DROPOUTS:
+        return None if arguments["train"] and arguments["p"] != 0 else source
     before, after = source.meta.get("val"), node.meta.get("val")
     if isinstance(before, torch.Tensor) and isinstance(after, torch.Tensor):
         if operator.name in _CONVERSIONS:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import operator as builtin_operators
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
@@ -113,7 +114,9 @@ class Walker:
         for step in block.steps:
             node = step if isinstance(step, Node) else step.node
             with context.at(locations.of_node(node)), context.in_layer(locations.layer_of(node)):
-                self._run_step(step, node)
+                is_kept_on = functools.partial(_keeps_dropout_on, node)
+                with aten.sampling.dropout_is_meant_if(is_kept_on):
+                    self._run_step(step, node)
 
     def call(self, block: Block, arguments: Sequence[Any]) -> list[Any]:
         """Run a block in a scope of its own, and read its results."""
@@ -298,6 +301,10 @@ def inline(parts: decomposition.Decomposition, findings: Findings) -> Any:
         values.require(guard, walker.symbols, {})
     walker.run(block)
     return walker.read(parts.graph.graph.output_node().args[0])
+
+
+def _keeps_dropout_on(node: Node) -> bool:
+    return aten.sampling.keeps_dropout_on(locations.line_of(node))
 
 
 def _aliased(value: Any) -> Any:

@@ -48,6 +48,7 @@ class Operator:
     def functional(self) -> Operator | None:
         """The operator that returns what this one writes."""
         name = self.name.replace("__i", "__") if self.name.endswith("__") else self.name.rstrip("_")
+        name = "normal_functional" if self.name == "normal_" else name
         packet = getattr(getattr(torch.ops, self.namespace), name, None)
         inputs = {each.name: each for each in self.overload._schema.arguments if not each.is_out}
         for variant in packet.overloads() if packet else ():

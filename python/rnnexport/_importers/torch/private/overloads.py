@@ -27,7 +27,7 @@ _NUMBERS: dict[str, Any] = {
     "int": int,
     "SymInt": int,
     "float": int | float,
-    "number": int | float,
+    "number": int | float | complex,
 }
 _TYPE_NAMES = {"Scalar": "number", "SymBool": "bool", "SymFloat": "float"}
 
@@ -144,7 +144,7 @@ def _fits(value: Any, kind: str, is_lenient: bool) -> bool:
         return (
             isinstance(value, torch.Tensor)
             or is_run
-            or (is_lenient and isinstance(value, int | float))
+            or (is_lenient and isinstance(value, int | float | complex))
         )
     if kind in _NUMBERS:
         return isinstance(value, _NUMBERS[kind]) or (

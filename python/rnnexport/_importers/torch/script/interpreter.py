@@ -40,6 +40,8 @@ class Interpreter:
         self._trips: dict[Atom, Node | None] = {}
         """The trip number of each loop, with the loop if it is short enough to unroll."""
         self._steps = 0
+        self._modes: set[object] = set()
+        """What the modules' attributes `training` have held when read."""
         self._lines: dict[SourceLocation | None, str] = {}
 
     def call(self, function: Function, arguments: Sequence[Any]) -> Any:
@@ -145,7 +147,12 @@ class Interpreter:
                 return aten.numbers.apply("float", result) if is_float else result
         if schema is None or not tensor_ops.supports(schema):
             raise context.unsupported(_unknown(node))
-        return tensor_ops.apply(schema, values)
+        with aten.sampling.dropout_is_meant_if(functools.partial(self._keeps_dropout_on, node)):
+            return tensor_ops.apply(schema, values)
+
+    def _keeps_dropout_on(self, node: Node) -> bool:
+        """A traced module never reads its mode, so there only the line can tell."""
+        return self._modes == {False} or aten.sampling.keeps_dropout_on(node.source_line)
 
     def _member(self, node: Node, owner: Any, values: Sequence[Any]) -> Any:
         name = node.attribute
@@ -159,6 +166,8 @@ class Interpreter:
                 return primitives.entries(owner)[name]
             return heap.store(owner, primitives.entries(owner) | {name: values[0]})
         cell = self._model.attribute(owner, name)
+        if name == "training":
+            self._modes.add(heap.load(cell))
         return heap.store(cell, values[0]) if values else heap.load(cell)
 
     def _want_constant(self, container: Any, index: Any) -> None:

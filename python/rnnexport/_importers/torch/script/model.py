@@ -71,7 +71,7 @@ class Model:
         born = ALWAYS if lasting else now()
         if isinstance(source, torch.Tensor):
             return self._held.ref(source, path)
-        if isinstance(source, bool | int | float | str | enum.Enum | None):
+        if isinstance(source, bool | int | float | complex | str | enum.Enum | None):
             return source
         if isinstance(source, torch.device):
             return DEVICE
@@ -82,6 +82,4 @@ class Model:
             return ListCell(items, born=born, name=path)
         if isinstance(source, dict):
             return DictCell({k: inner(k, v) for k, v in source.items()}, born=born, name=path)
-        if isinstance(source, complex):
-            raise context.unsupported("complex numbers are not supported")
         return self._objects.setdefault(script.identity(source), Object(source, path))

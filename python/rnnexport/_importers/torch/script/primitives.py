@@ -79,7 +79,7 @@ _constant("prim::layout", 0)
 _constant("set_grad_enabled warn prim::Enter prim::Exit", None)
 _constant(
     "prim::is_cuda prim::is_xpu prim::is_mps prim::is_meta prim::is_nested prim::is_sparse "
-    "prim::is_quantized prim::is_mkldnn is_complex "
+    "prim::is_quantized prim::is_mkldnn "
     "is_autocast_enabled is_autocast_cpu_enabled",
     False,
 )
@@ -92,6 +92,7 @@ _primitive("prim::EnumValue", enum.Enum)(lambda member: member.value)
 _primitive("prim::EnumName", enum.Enum)(lambda member: member.name)
 _primitive("prim::shape", Ref)(lambda x: new_list(*x.first.shape))
 _primitive("is_floating_point", Ref)(lambda x: dtypes.is_float(x.first.dtype))
+_primitive("is_complex", Ref)(lambda x: dtypes.is_complex(x.first.dtype))
 _primitive("prim::dtype", Ref)(
     lambda x: next(code for code, dtype in aten.DTYPE_CODES.items() if dtype == x.first.dtype)
 )

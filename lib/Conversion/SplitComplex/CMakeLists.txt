@@ -1,0 +1,3 @@
+rnnexport_library(RNNExportSplitComplex
+  SplitComplex.cpp
+  LINK RNNExportDialect RNNXDialect)
