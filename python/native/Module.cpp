@@ -173,6 +173,14 @@ static PyObject *reset(PyObject *self, PyObject *) {
   Py_RETURN_NONE;
 }
 
+static PyObject *seed(PyObject *self, PyObject *args) {
+  unsigned long long key;
+  Stream *stream = openedStream(self);
+  if (!stream || !PyArg_ParseTuple(args, "K", &key) || !stream->seed(key))
+    return nullptr;
+  Py_RETURN_NONE;
+}
+
 static PyObject *getState(PyObject *self, PyObject *) {
   Stream *stream = openedStream(self);
   return stream ? stream->getState().release() : nullptr;
@@ -212,6 +220,7 @@ PyMODINIT_FUNC PyInit__native() {
       {"_get_device", getDevice, METH_NOARGS, nullptr},
       {"_interrupt", interrupt, METH_NOARGS, nullptr},
       {"_reset", reset, METH_NOARGS, nullptr},
+      {"_seed", seed, METH_VARARGS, nullptr},
       {"_get_state", getState, METH_NOARGS, nullptr},
       {"_set_state", setState, METH_O, nullptr},
       {}};

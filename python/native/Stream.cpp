@@ -49,6 +49,7 @@ bool Stream::open(const char *path, const char *name, int threads) {
       (!find(api.setDevice, "set_device") || !find(api.device, "device")))
     return refuse(dlerror());
   find(api.setStopCheck, "set_stop_check");
+  find(api.seed, "seed");
   if (api.create(&shared.handle) != RNNEXPORT_OK)
     return refuse(api.error(nullptr));
   if (threads > 0)
@@ -240,6 +241,16 @@ Ref Stream::device() {
 bool Stream::reset() {
   Turn turn(shared);
   return enter(turn, Access::Changes) && check(api.reset(turn.handle), turn);
+}
+
+bool Stream::seed(uint64_t key) {
+  if (!api.seed)
+    return true;
+  Turn turn(shared);
+  return enter(turn, Access::Changes) &&
+         check(isCuda() ? withoutGil(api.seed, turn.handle, key)
+                        : api.seed(turn.handle, key),
+               turn);
 }
 
 Ref Stream::getState() {

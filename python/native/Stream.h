@@ -34,6 +34,7 @@ public:
   /// Runs the model, and nests its outputs.
   Ref run(Inputs &inputs, PyObject *wrap);
   bool reset();
+  bool seed(uint64_t key);
   /// A list of copies.
   Ref getState();
   bool setState(rnnexport_tensor *state);
@@ -81,6 +82,8 @@ private:
     decltype(&MODELNAME_output_shapes) outputShapes;
     decltype(&MODELNAME_run) run;
     decltype(&MODELNAME_reset) reset;
+    /// Null in a library from release 0.1.
+    decltype(&MODELNAME_seed) seed;
     decltype(&MODELNAME_get_state) getState;
     decltype(&MODELNAME_set_state) setState;
     decltype(&MODELNAME_run_async) runAsync;

@@ -272,7 +272,7 @@ def describe(value: object, leaf: Callable[[object, str], Node | None], path: st
         return node
     if isinstance(value, Plain):
         return Constant(value)
-    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biufc":
         return FixedArray.of(np.asarray(value))
     raise refusal(path, type(value))
 

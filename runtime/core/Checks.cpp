@@ -71,7 +71,7 @@ using abi::Port;
 [[gnu::hot]] bool Stream::checkMemory(const char *kind, const Port &port,
                                       const rnnexport_tensor &tensor,
                                       int64_t bytes) {
-  int64_t alignment = kElementTypes[port.dtype].bytes;
+  int64_t alignment = kElementTypes[port.dtype].partBytes();
   if (bytes == 0 || (tensor.data && tensor.capacity >= uint64_t(bytes) &&
                      !(uintptr_t(tensor.data) & (alignment - 1))))
     return true;

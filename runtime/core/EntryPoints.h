@@ -171,6 +171,10 @@ rnnexport_status MODELNAME_reset(MODELNAME_stream *stream) {
   return RNNEXPORT_OK;
 }
 
+rnnexport_status MODELNAME_seed(MODELNAME_stream *stream, uint64_t seed) {
+  return stream ? Changing(stream)->seed(seed) : kNoStream;
+}
+
 rnnexport_status MODELNAME_get_state(MODELNAME_stream *stream,
                                      rnnexport_tensor *state) {
   return stream ? reading(stream)->getState(state) : kNoStream;

@@ -18,7 +18,7 @@ void Stream::refuseArray(const char *what) {
 void Stream::refuseType(const char *kind, const Port &port,
                         const rnnexport_tensor &tensor) {
   if (tensor.dtype != port.dtype) {
-    bool isKnown = tensor.dtype >= 0 && tensor.dtype <= RNNEXPORT_FLOAT64;
+    bool isKnown = tensor.dtype >= 0 && tensor.dtype <= RNNEXPORT_COMPLEX128;
     refuse(kind, port) << "has dtype "
                        << (isKnown ? kElementTypes[tensor.dtype].name
                                    : "unknown")
@@ -54,7 +54,7 @@ void Stream::refuseMemory(const char *kind, const Port &port,
                        << " bytes, expected at least " << bytes;
   else
     refuse(kind, port) << "is not aligned to "
-                       << kElementTypes[port.dtype].bytes << " bytes";
+                       << kElementTypes[port.dtype].partBytes() << " bytes";
 }
 
 void Stream::refuseOverlap(const char *kind, const Port &port, int64_t other) {

@@ -68,6 +68,18 @@ void Stream::reset() {
   publishState();
 }
 
+rnnexport_status Stream::seed(uint64_t key) {
+  if (model.generator == abi::kNoGenerator)
+    return RNNEXPORT_OK;
+  uint64_t keyAndCounter[] = {key, 0};
+  const int64_t *shape = model.arguments[model.generator].shape;
+  if (!stageState(model.generator, keyAndCounter, shape))
+    return failure;
+  commitState(model.generator, shape);
+  publishState();
+  return RNNEXPORT_OK;
+}
+
 bool Stream::stageState(int64_t index, const void *data, const int64_t *shape) {
   int64_t bytes = byteSize(model.arguments[index], shape);
   slots()[index].isTwinAlike = false;

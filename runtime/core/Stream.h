@@ -100,6 +100,7 @@ public:
     return true;
   }
   void reset();
+  rnnexport_status seed(uint64_t key);
   rnnexport_status getState(rnnexport_tensor *state);
   rnnexport_status setState(const rnnexport_tensor *state);
   rnnexport_status copyStateTo(Stream &other);

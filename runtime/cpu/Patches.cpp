@@ -58,7 +58,7 @@ void CpuStream::willWrite(int64_t index, void *first, int64_t rank,
   auto *tensor = static_cast<char *>(results()[index].data);
   auto *backup =
       isInput ? static_cast<char *>(slot.storage.pending.data()) : nullptr;
-  int64_t width = abi::kElementTypes[model.results[index].dtype].bytes;
+  int64_t width = abi::kElementTypes[model.results[index].dtype].partBytes();
   forEachStart(static_cast<char *>(first) - tensor, width, rank, axes,
                [&](int64_t offset) {
                  slot.marks.add(offset, run * width, tensor, backup);

@@ -34,6 +34,7 @@ public:
   rnnexport_status reserve(const rnnexport_tensor *inputs);
 
   void reset();
+  rnnexport_status seed(uint64_t key);
   rnnexport_status getState(rnnexport_tensor *state);
   rnnexport_status setState(const rnnexport_tensor *state);
   rnnexport_status copyStateTo(CudaStream &other);

@@ -132,6 +132,15 @@ void CudaStream::reset() {
   stateHome = StateHome::Host;
 }
 
+rnnexport_status CudaStream::seed(uint64_t key) {
+  if (model.generator == abi::kNoGenerator)
+    return RNNEXPORT_OK;
+  if (!fetchState() || Stream::seed(key) != RNNEXPORT_OK)
+    return failure;
+  stateHome = StateHome::Host;
+  return RNNEXPORT_OK;
+}
+
 rnnexport_status CudaStream::getState(rnnexport_tensor *state) {
   return fetchState() ? Stream::getState(state) : failure;
 }

@@ -61,6 +61,12 @@ typedef struct rnnexport_tensor {
 #error "these models were compiled by incompatible versions of rnnexport"
 #endif
 
+/* More values of rnnexport_dtype, which a header of an earlier release may have
+ * defined already. An element is its real part and then its imaginary part, as
+ * in float _Complex and double _Complex, and is aligned as one of them is. */
+#define RNNEXPORT_COMPLEX64 14
+#define RNNEXPORT_COMPLEX128 15
+
 /* MODELTENSORS */
 
 /* One instance of the model's state and working memory. Streams share the
@@ -128,6 +134,11 @@ rnnexport_status MODELNAME_reserve(MODELNAME_stream *stream,
 
 /* Returns to the initial state. Never allocates. */
 rnnexport_status MODELNAME_reset(MODELNAME_stream *stream);
+
+/* Starts the model's random numbers afresh from this seed. Their generator is
+ * part of the state, and starts as if seeded with 0. Does nothing in a model
+ * that draws none. */
+rnnexport_status MODELNAME_seed(MODELNAME_stream *stream, uint64_t seed);
 
 /* Describes each state tensor. Its data is read-only, and valid until the state
  * next changes. */

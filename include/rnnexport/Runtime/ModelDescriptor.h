@@ -13,19 +13,26 @@ static_assert(kMaxRank == RNNEXPORT_MAX_RANK);
 struct ElementType {
   const char *name;
   int64_t bytes;
+  /// Generated code takes a complex number for two real ones, on a last axis.
+  int64_t parts = 1;
+
+  constexpr int64_t partBytes() const { return bytes / parts; }
 };
 
 /// Indexed by `rnnexport_dtype`.
 inline constexpr ElementType kElementTypes[] = {
-    {"unset", 1},   {"bool", 1},   {"int8", 1},    {"int16", 2},
-    {"int32", 4},   {"int64", 8},  {"uint8", 1},   {"uint16", 2},
-    {"uint32", 4},  {"uint64", 8}, {"float16", 2}, {"bfloat16", 2},
-    {"float32", 4}, {"float64", 8}};
+    {"unset", 1},   {"bool", 1},    {"int8", 1},         {"int16", 2},
+    {"int32", 4},   {"int64", 8},   {"uint8", 1},        {"uint16", 2},
+    {"uint32", 4},  {"uint64", 8},  {"float16", 2},      {"bfloat16", 2},
+    {"float32", 4}, {"float64", 8}, {"complex64", 8, 2}, {"complex128", 16, 2}};
 
 /// A size that is not fixed.
 constexpr int64_t kDynamic = -1;
 /// The `partner` of a port that has none.
 constexpr int64_t kNoPartner = -1;
+
+/// The `generator` of a model that draws no random numbers.
+constexpr int64_t kNoGenerator = -1;
 
 /// What a stream needs to keep track of one argument or result.
 constexpr int64_t kBytesPerPort = 384;
@@ -80,6 +87,8 @@ struct Descriptor {
   int64_t arenaBytes, threadBytes;
   /// Whether the arenas and the ports' rooms are all that a call needs.
   int64_t isBounded;
+  /// The state tensor that holds the key and the counter of the random numbers.
+  int64_t generator;
 };
 
 /// What a model for a GPU has as well.

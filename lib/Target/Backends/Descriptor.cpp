@@ -65,7 +65,8 @@ private:
       llvm::GlobalVariable *data = string(rawBytes(port.initial));
       data->setAlignment(llvm::Align(abi::kAlignment));
       initial = data;
-      initialShape = port.initial.getType().getShape();
+      initialShape =
+          port.initial.getType().getShape().take_front(port.shape.size());
     }
     SmallVector<int64_t> integers = {
         port.dtype,       int64_t(port.shape.size()),
@@ -103,7 +104,7 @@ void addDescriptor(llvm::Module &module, const Signature &signature,
                       signature.updateCount, int64_t(signature.results.size()),
                       target.getLevel(), needsDot, threads,
                       signature.arenaBytes, signature.threadBytes,
-                      signature.streamBytes.has_value()}));
+                      signature.streamBytes.has_value(), signature.generator}));
 }
 
 void addDeviceDescriptor(llvm::Module &module, const DeviceCode &code,

@@ -49,6 +49,11 @@ static FailureOr<Port> readPort(Type type, DictionaryAttr attributes,
 
   std::string dtype = dtypeName(tensor.getElementType());
   StringRef declared = stringIn(attributes, attr::kDType);
+  bool isComplex = declared.starts_with("complex");
+  if (isComplex && tensor.getRank() > 0 && tensor.getShape().back() == 2) {
+    dtype = "complex" + std::to_string(2 * tensor.getElementTypeBitWidth());
+    tensor = tensor.clone(tensor.getShape().drop_back());
+  }
   if (!declared.empty() && declared != dtype && declared != "u" + dtype)
     return refuse() << "has dtype " << declared << ", which does not fit "
                     << type;
@@ -96,6 +101,9 @@ static LogicalResult readArguments(func::FuncOp entry, Signature &signature) {
         return refuse() << "needs an initial value of type " << type;
       if (!stateNames.insert(port->name).second)
         return refuse() << "has the name of another";
+      if (port->name == kGenerator &&
+          type == RankedTensorType::get(2, Builder(entry).getI64Type()))
+        signature.generator = position;
     }
     signature.arguments.push_back(std::move(*port));
   }

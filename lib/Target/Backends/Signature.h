@@ -19,7 +19,8 @@ namespace abi = model_runtime::abi;
 struct Port {
   std::string name;
   int64_t dtype = 0;
-  /// Holds `abi::kDynamic` for a size that is not fixed.
+  /// Holds `abi::kDynamic` for a size that is not fixed. It leaves out the axis
+  /// of a complex number's parts.
   SmallVector<int64_t> shape;
   /// A label per axis, or "".
   SmallVector<std::string> axes;
@@ -49,6 +50,7 @@ struct Signature {
   std::vector<Port> results;
   int64_t stateCount = 0;
   int64_t updateCount = 0;
+  int64_t generator = abi::kNoGenerator;
   std::optional<std::string> structure;
 
   int64_t arenaBytes = 0;

@@ -127,6 +127,6 @@ def _read_file(path: Path) -> Array | dict[str, Array]:
 
 def _plain(array: object) -> Array:
     """In this machine's byte order and row-major, whatever the file's."""
-    if not isinstance(array, np.ndarray) or array.dtype.kind not in "biuf":
-        raise ValueError("it holds something other than an array of real numbers")
+    if not isinstance(array, np.ndarray) or array.dtype.kind not in "biufc":
+        raise ValueError("it holds something other than an array of numbers")
     return array.astype(array.dtype.newbyteorder("="), order="C")

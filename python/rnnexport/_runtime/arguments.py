@@ -11,7 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rnnexport._errors import InputError
-from rnnexport._runtime.arrays import dense, describe_value, is_torch, mark_changed, view_of
+from rnnexport._runtime.arrays import (
+    dense,
+    describe_value,
+    is_lazy,
+    is_torch,
+    mark_changed,
+    memory_of,
+    view_of,
+)
 from rnnexport._runtime.plan import value_of
 from rnnexport._runtime.signature import TensorSpec
 from rnnexport._structure import (
@@ -73,9 +81,14 @@ class Arguments:
     def write_back(self, returned: Any) -> Any:
         """Passes on what the model did to copies of its arguments, and gives its result."""
         for index in self._mutated:
-            if self.dense[index] is not self._views[index]:
-                self._views[index][...] = self.dense[index]
-            mark_changed(self._given[index])
+            given: Any = self._given[index]
+            new = self.dense[index]
+            if is_lazy(given):
+                new = np.conj(new) if given.is_conj() else new
+                self._memory(index)[...] = -new if given.is_neg() else new
+            elif new is not self._views[index]:
+                self._views[index][...] = new
+            mark_changed(given)
         if not self._updates:
             return returned
         result, *contents = returned
@@ -96,9 +109,13 @@ class Arguments:
                     object.__setattr__(target, key, item)
         return result
 
+    def _memory(self, index: int) -> NDArray[Any]:
+        given = self._given[index]
+        return memory_of(given) if is_lazy(given) else self._views[index]
+
     def _check_dense(self, index: int) -> None:
-        given, view = self._given[index], self._views.get(index)
-        if not (view.flags.c_contiguous if view is not None else _is_contiguous(given)):
+        given, is_host = self._given[index], index in self._views
+        if not (self._memory(index).flags.c_contiguous if is_host else _is_contiguous(given)):
             raise InputError(
                 f"input '{self._specs[index].name}' must be contiguous: the model writes in place "
                 "through reshape or contiguous, so its results depend on the input's strides"
@@ -112,7 +129,7 @@ class Arguments:
                 if isinstance(value, np.generic) and isinstance(node, Scalar):
                     value = value.item()
                 self._given[index] = value
-                if isinstance(value, int | float) and not spec.shape and not spec.mutated:
+                if isinstance(value, int | float | complex) and not spec.shape and not spec.mutated:
                     self._views[index] = _number_as_array(value, spec.dtype, path)
                 elif self._set_aside is not None and self._set_aside(value):
                     self.aside[index] = value
@@ -133,13 +150,13 @@ class Arguments:
                     self._flatten(item, part, f"{path}[{key!r}]")
 
     def _check_writable(self, index: int) -> None:
-        view, label = self._views[index], f"mutated input '{self._specs[index].name}'"
+        view, label = self._memory(index), f"mutated input '{self._specs[index].name}'"
         if not view.flags.writeable or isinstance(self._given[index], np.generic):
             raise InputError(f"{label} is read-only")
         if _overlaps_itself(view):
             raise InputError(f"{label} has elements that share memory")
-        for other, other_view in self._views.items():
-            if other != index and _overlap(view, other_view):
+        for other in self._views:
+            if other != index and _overlap(view, self._memory(other)):
                 raise InputError(f"{label} overlaps input '{self._specs[other].name}'")
 
 
@@ -195,9 +212,11 @@ def _parts(node: Container, value: object, path: str) -> list[tuple[Plain, objec
     raise InputError(f"argument '{path}' is {found}, expected {expected}")
 
 
-def _number_as_array(number: float, dtype: np.dtype[Any], path: str) -> NDArray[Any]:
-    is_lossy = (dtype.kind == "b" and not isinstance(number, bool)) or (
-        dtype.kind in "iu" and isinstance(number, float)
+def _number_as_array(number: complex, dtype: np.dtype[Any], path: str) -> NDArray[Any]:
+    is_lossy = (
+        (dtype.kind == "b" and not isinstance(number, bool))
+        or (dtype.kind in "iu" and isinstance(number, float))
+        or (dtype.kind != "c" and isinstance(number, complex))
     )
     if is_lossy:
         raise InputError(f"argument '{path}' is {number!r}, expected a value of type {dtype}")
@@ -224,9 +243,9 @@ def _check_constant(value: object, expected: Plain, path: str) -> None:
 
 
 def _check_fixed_array(value: object, expected: NDArray[Any], path: str) -> None:
-    is_number = isinstance(value, int | float)
+    is_number = isinstance(value, int | float | complex)
     array = np.asarray(value) if is_number else view_of(value, f"argument '{path}'")
-    if array.dtype.kind not in "biuf" or not np.array_equal(array, expected, equal_nan=True):
+    if array.dtype.kind not in "biufc" or not np.array_equal(array, expected, equal_nan=True):
         raise InputError(
             f"argument '{path}' is {array!r}, but the model was compiled for {expected!r}"
         )

@@ -19,13 +19,25 @@ def is_torch(value: object) -> bool:
 
 
 def view_of(value: Any, label: str) -> NDArray[Any]:
-    """A tensor or array as a plain array that shares its memory."""
+    """A tensor or array as a plain array, which shares its memory unless it `is_lazy`."""
     if is_torch(value):
         return _view_of_torch(value, label)
     if isinstance(value, np.ndarray | np.generic):
         return np.asarray(value)
     where = " on the host" * hasattr(value, "__dlpack_device__")
     raise InputError(f"{label} is {describe_value(value)}, expected a tensor or an array{where}")
+
+
+def is_lazy(value: Any) -> bool:
+    """Whether torch has yet to conjugate or negate what lies in a tensor's memory."""
+    return is_torch(value) and (value.is_conj() or value.is_neg())
+
+
+def memory_of(tensor: Any) -> NDArray[Any]:
+    """What lies in the memory of a tensor that `is_lazy`."""
+    plain = sys.modules["torch"].empty(0, dtype=tensor.dtype)
+    plain.set_(tensor.untyped_storage(), tensor.storage_offset(), tensor.shape, tensor.stride())
+    return view_of(plain, "a tensor")
 
 
 def dense(array: NDArray[Any], spec: TensorSpec, label: str) -> NDArray[Any]:
@@ -61,7 +73,7 @@ def _view_of_torch(tensor: Any, label: str) -> NDArray[Any]:
     if tensor.device.type != "cpu":
         raise InputError(f"{label} is on {tensor.device}, expected the CPU")
     try:
-        tensor = tensor.detach().resolve_neg()
+        tensor = tensor.detach().resolve_conj().resolve_neg()
         is_bfloat16 = tensor.dtype == torch.bfloat16
         array: NDArray[Any] = (tensor.view(torch.int16) if is_bfloat16 else tensor).numpy()
     except (TypeError, RuntimeError) as error:

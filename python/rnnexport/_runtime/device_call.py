@@ -16,7 +16,7 @@ import numpy as np
 from rnnexport._errors import DeviceError, InputError
 from rnnexport._runtime import _native
 from rnnexport._runtime.arguments import Arguments
-from rnnexport._runtime.arrays import is_torch, mark_changed
+from rnnexport._runtime.arrays import is_lazy, is_torch, mark_changed
 from rnnexport._runtime.cuda import dlpack
 from rnnexport._runtime.cuda.array import DeviceArray
 from rnnexport._runtime.cuda.device import LEGACY_STREAM, Event, open_device
@@ -155,10 +155,11 @@ class DeviceCall:
         # `record_stream` passes over memory that torch did not allocate, and so cannot resize.
         if not (storage := tensor.untyped_storage()).resizable():
             self._borrowed.append(storage)
-        if not tensor.is_contiguous() or tensor.is_neg():
+        if not tensor.is_contiguous() or is_lazy(tensor):
             if spec.mutated:
-                raise InputError(f"{label} is on a device, so it must be contiguous")
-            tensor = tensor.detach().resolve_neg().contiguous()
+                needed = "have no conjugate or negative bit" if is_lazy(tensor) else "be contiguous"
+                raise InputError(f"{label} is on a device, so it must {needed}")
+            tensor = tensor.detach().resolve_conj().resolve_neg().contiguous()
             self._copies.append(tensor)
         # Torch then keeps the memory from other uses until the work is done.
         tensor.record_stream(self._torch_stream)

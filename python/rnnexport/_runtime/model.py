@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -72,6 +73,16 @@ class CompiledModel(_native.Stream):
     def reset(self) -> None:
         """Returns to the state that the model was compiled with."""
         self._reset()
+
+    def seed(self, seed: int) -> None:
+        """Starts the model's random numbers afresh from a 64-bit seed, if it draws any.
+
+        Their generator is part of the state, and starts as if seeded with 0.
+        """
+        is_integer = isinstance(seed, numbers.Integral) and not isinstance(seed, bool)
+        if not is_integer or not -(2**63) <= int(seed) < 2**64:
+            raise InputError(f"the seed is {seed!r}, expected an integer of 64 bits")
+        self._seed(int(seed) % 2**64)
 
     def state_dict(self) -> dict[str, NDArray[Any]]:
         """A copy of everything that calls change, by name."""

@@ -104,7 +104,7 @@ def by_name(values: Sequence[tuple[str, Any]]) -> dict[str, Array]:
     for name, value in values:
         while name in named:
             name += "_"
-        is_plain = isinstance(value, int | float | np.ndarray | np.generic)
+        is_plain = isinstance(value, int | float | complex | np.ndarray | np.generic)
         array = view_of(value, name) if is_torch(value) else value if is_plain else repr(value)
         named[name] = np.array(array)
     return named

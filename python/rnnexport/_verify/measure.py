@@ -31,6 +31,8 @@ class Nudge(NamedTuple):
     """An error is put down to rounding if it is within this many times the source's own move."""
 
     def __call__(self, array: Array) -> Array:
+        if array.dtype.kind == "c":
+            return from_parts(self(parts_of(array)))
         if not is_float(array.dtype):
             return array
         bits = np.array(array).view(f"i{array.itemsize}")
@@ -56,6 +58,15 @@ def is_float(dtype: np.dtype[np.generic]) -> bool:
     return dtype.kind == "f" or dtype.name == "bfloat16"
 
 
+def parts_of(array: Array) -> Array:
+    """A complex array as a real one, with a last axis of 2."""
+    return np.stack([array.real, array.imag], -1)
+
+
+def from_parts(parts: Array) -> Array:
+    return np.ascontiguousarray(parts).view(f"c{2 * parts.itemsize}")[..., 0]
+
+
 def default_tolerance(dtypes: Iterable[np.dtype[np.generic]]) -> float:
     return max(_TOLERANCES.get(dtype.name, _TOLERANCE) for dtype in dtypes)
 
@@ -66,13 +77,15 @@ def distance(got: Array | None, want: Array | None) -> Distance:
     same = got == want
     if same.all():
         return Distance(0.0, 0.0)
-    if want.dtype.kind not in "biu" and not is_float(want.dtype):
+    is_exact = want.dtype.kind in "biu"
+    if not is_exact and want.dtype.kind != "c" and not is_float(want.dtype):
         return Distance(np.inf, np.inf)
-    ours, theirs = got.astype(np.float64), want.astype(np.float64)
+    wide = np.complex128 if want.dtype.kind == "c" else np.float64
+    ours, theirs = got.astype(wide), want.astype(wide)
     same |= np.isnan(ours) & np.isnan(theirs)
     with np.errstate(invalid="ignore", over="ignore"):
         errors = abs(ours - theirs)
-        scaled = errors / (1 + abs(theirs)) if is_float(want.dtype) else np.inf
+        scaled = np.inf if is_exact else errors / (1 + abs(theirs))
         errors, scaled = (np.where(np.isnan(each), np.inf, each) for each in (errors, scaled))
     errors, scaled = (np.where(same, 0, each) for each in (errors, scaled))
     index = tuple(map(int, np.unravel_index(scaled.argmax(), scaled.shape)))

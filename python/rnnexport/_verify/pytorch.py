@@ -85,7 +85,7 @@ class PyTorch(Engine):
             spec.name: value if isinstance(value, torch.Tensor) else np.array(value, spec.dtype)
             for spec, value in found
             if isinstance(value, torch.Tensor)
-            or (isinstance(value, int | float) and not spec.shape)
+            or (isinstance(value, int | float | complex) and not spec.shape)
         }
 
     def disturb(self, nudge: Nudge) -> None:
@@ -93,7 +93,8 @@ class PyTorch(Engine):
         if nudge.ulps:
             self._modes.append(dispatch.stable_ties())
         for tensor in _weights(self._source):
-            if tensor.is_floating_point() and tensor.layout == torch.strided:
+            is_inexact = tensor.is_floating_point() or tensor.is_complex()
+            if is_inexact and tensor.layout == torch.strided:
                 tensor.data = to_torch(nudge(view_of(tensor, "a weight")))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from rnnexport._runtime import Signature
 from rnnexport._verify.calls import Array
-from rnnexport._verify.measure import is_float
+from rnnexport._verify.measure import from_parts, is_float, parts_of
 
 Shapes = tuple[tuple[int, ...], ...]
 Place = tuple[int, int]
@@ -46,6 +46,8 @@ def random_array(
     shape: tuple[int, ...], dtype: np.dtype[np.generic], random: np.random.Generator
 ) -> Array:
     """Integers are 0 or 1, which suits indices and masks alike."""
+    if dtype.kind == "c":
+        return from_parts(random.normal(size=(*shape, 2))).astype(dtype)
     is_integer = dtype.kind in "biu"
     return np.asarray(
         random.integers(0, 2, shape) if is_integer else random.normal(size=shape), dtype
@@ -99,6 +101,8 @@ def elements(shapes: Shapes) -> int:
 
 
 def _like(example: Array, shape: tuple[int, ...], random: np.random.Generator) -> Array:
+    if example.dtype.kind == "c":
+        return from_parts(_like(parts_of(example), (*shape, 2), random))
     if not is_float(example.dtype):
         return _tiled(example, shape)
     values = example[np.isfinite(example)].astype(np.float64)

@@ -79,3 +79,18 @@ func.func @f(%x: tensor<2xf32>, %y: tensor<3xf32>) {
   "rnnexport.write_back"(%x, %y) : (tensor<2xf32>, tensor<3xf32>) -> ()
   return
 }
+
+// -----
+
+// expected-error @+1 {{dtype "complex64" does not fit}}
+rnnexport.param @no_pairs : tensor<2x3xf32> {dtype = "complex64"}
+
+// -----
+
+// expected-error @+1 {{dtype "complex64" does not fit}}
+rnnexport.param @too_wide : tensor<3x2xf64> {dtype = "complex64"}
+
+// -----
+
+// expected-error @+1 {{has a name that is reserved for a buffer of type tensor<2xi64>}}
+rnnexport.buffer @rnnexport.generator : tensor<3xi64>

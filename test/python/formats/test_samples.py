@@ -47,7 +47,9 @@ def test_bytecode_takes_a_saved_state(samples, tmp_path):
 
 @needs_x86
 def test_a_library(samples):
-    assert_gives(rnnexport.load(samples / "sample.so"), samples, "first", "second")
+    model = rnnexport.load(samples / "sample.so")
+    model.seed(1)
+    assert_gives(model, samples, "first", "second")
 
 
 @needs_x86

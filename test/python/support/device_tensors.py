@@ -23,7 +23,7 @@ from rnnexport._compiler import compile_mlir
 
 MODELS = Path(__file__).parents[1] / "runtime" / "models"
 Deleter = ctypes.CFUNCTYPE(None, c_void_p)
-TYPE_CODES = {"i": 0, "u": 1, "f": 2, "V": 4, "b": 6}
+TYPE_CODES = {"i": 0, "u": 1, "f": 2, "V": 4, "c": 5, "b": 6}
 
 new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_char_p, c_void_p)(
     ("PyCapsule_New", ctypes.pythonapi)

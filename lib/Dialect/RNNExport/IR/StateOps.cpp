@@ -7,7 +7,13 @@
 using namespace mlir;
 using namespace mlir::rnnexport;
 
-static bool isUnsignedNameOf(StringRef dtype, Type element) {
+/// Whether a tensor of `dtype` is stored as `type`, which does not show that.
+static bool isStoredAs(StringRef dtype, RankedTensorType type) {
+  Type element = type.getElementType();
+  if (type.getRank() > 0 && type.getShape().back() == 2 &&
+      ((dtype == "complex64" && element.isF32()) ||
+       (dtype == "complex128" && element.isF64())))
+    return true;
   return llvm::any_of(ArrayRef<unsigned>{8, 16, 32, 64}, [&](unsigned width) {
     return element.isSignlessInteger(width) &&
            dtype == "uint" + std::to_string(width);
@@ -27,8 +33,14 @@ LogicalResult rnnexport::detail::verifyTensorSymbol(Operation *op) {
              << value.getType() << ", does not fit " << type;
   }
   StringAttr dtype = symbol.getDtypeAttr();
-  if (dtype && !isUnsignedNameOf(dtype, type.getElementType()))
+  if (dtype && !isStoredAs(dtype, type))
     return op->emitOpError("dtype ") << dtype << " does not fit " << type;
+  if (symbol.getSymNameAttr() == kGenerator &&
+      (!isa<BufferOp>(op) ||
+       type !=
+           RankedTensorType::get(2, IntegerType::get(op->getContext(), 64))))
+    return op->emitOpError("has a name that is reserved for a buffer of type "
+                           "tensor<2xi64>");
   return success();
 }
 
@@ -122,8 +134,9 @@ static LogicalResult verifyValueAttribute(Operation *op,
                    attribute, "one of " + llvm::join(roles, ", "));
   if (name == attr::kDType)
     return require(
-        text && (!tensor || isUnsignedNameOf(text, tensor.getElementType())),
-        op, attribute, "the unsigned type as wide as the elements");
+        text && (!tensor || isStoredAs(text, tensor)), op, attribute,
+        "the unsigned type as wide as the elements, or the complex type of "
+        "their pairs along a last axis of 2");
   if (name != attr::kAxes)
     return refuseUnknown(op, attribute);
   auto labels = dyn_cast<ArrayAttr>(attribute.getValue());

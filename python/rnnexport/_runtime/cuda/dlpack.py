@@ -20,7 +20,7 @@ VERSION = (1, 0)
 _READ_ONLY, IS_COPY = 1, 2
 _TYPE_NAMES = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex", 6: "bool"}
 # Of the types that a model can have, NumPy calls only bfloat16 "V".
-_TYPE_CODES = {"i": 0, "u": 1, "f": 2, "V": 4, "b": 6}
+_TYPE_CODES = {"i": 0, "u": 1, "f": 2, "V": 4, "c": 5, "b": 6}
 
 
 def type_of(dtype: np.dtype[Any]) -> tuple[int, int, int]:

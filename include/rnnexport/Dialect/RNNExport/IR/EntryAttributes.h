@@ -14,6 +14,10 @@ namespace mlir::rnnexport {
 /// The newest program format that this build reads, and the one it writes.
 constexpr int64_t kFormatVersion = 1;
 
+/// The buffer that holds the key and the counter of the random numbers, as a
+/// `tensor<2xi64>`. The runtime's `seed` writes it.
+constexpr llvm::StringLiteral kGenerator = "rnnexport.generator";
+
 namespace attr {
 /// Module, integer: the program's format version. Absent means the newest.
 constexpr llvm::StringLiteral kVersion = "rnnexport.version";
@@ -27,7 +31,8 @@ constexpr llvm::StringLiteral kWeightsId = "rnnexport.weights_id";
 constexpr llvm::StringLiteral kStructure = "rnnexport.structure";
 /// Argument or result, string: its name in messages, headers and state dicts.
 constexpr llvm::StringLiteral kName = "rnnexport.name";
-/// Argument or result, string: "uint8" to "uint64". Absent means signed.
+/// Argument or result, string: "uint8" to "uint64" for unsigned integers, or
+/// "complex64" or "complex128" for pairs of floats along a last axis of 2.
 constexpr llvm::StringLiteral kDType = "rnnexport.dtype";
 /// Argument or result, array of strings: a label per axis, or "".
 constexpr llvm::StringLiteral kAxes = "rnnexport.axes";

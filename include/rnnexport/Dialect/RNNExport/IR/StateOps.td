@@ -23,8 +23,8 @@ def RNNExport_ParamOp : RNNExport_SymbolOp<"param"> {
   let description = [{
     With no `value`, the data lies under the symbol's name in the safetensors
     file that the module's `rnnexport.weights` attribute names. `dtype` names
-    an unsigned element type, which the signless `type` cannot. Tied weights
-    are one symbol.
+    an unsigned or a complex element type, which `type` does not show. Tied
+    weights are one symbol.
 
     ```mlir
     rnnexport.param @"lstm.weight_ih_l0" : tensor<32x5xf32>
@@ -36,7 +36,8 @@ def RNNExport_ParamOp : RNNExport_SymbolOp<"param"> {
     - (C2) `value` is a `dense` or `dense_resource` attribute. A resource has
       one byte per i1.
     - (C3) `value` has the symbol's element type, rank and static sizes.
-    - (C4) `dtype` is `uint8` to `uint64`, as wide as the integer elements.
+    - (C4) `dtype` is `uint8` to `uint64`, as wide as the integer elements; or
+      `complex64` or `complex128`, for f32 or f64 with a last axis of 2.
   }];
   let arguments = SymbolArguments;
 }
@@ -47,7 +48,9 @@ def RNNExport_BufferOp
   let description = [{
     A buffer's type may be dynamic, so that its size can change between calls.
     Its initial value has a compatible static type. `non_persistent` marks one
-    that the source model leaves out of its state dict.
+    that the source model leaves out of its state dict. The name
+    `rnnexport.generator` is reserved for the key and the counter of the random
+    numbers, a `tensor<2xi64>` that `seed` sets.
 
     ```mlir
     rnnexport.buffer @history : tensor<?xf32> = dense<0.0> : tensor<1xf32>
