@@ -26,6 +26,11 @@ struct Effects {
   bool isOpaque = false;
 };
 
+/// Marks a linalg op none of whose outputs shares an element with what it
+/// reads, or with another. That cannot be told once it has a function of its
+/// own.
+constexpr llvm::StringLiteral kOutputsApart = "outputs_apart";
+
 /// Whether two views are sure to share no element.
 bool areApart(Value view, Value other);
 

@@ -143,3 +143,16 @@ OpFoldResult rnnexport::statedSize(Value buffer, int64_t axis) {
     return statedSize(cast.getSource(), axis);
   return nullptr;
 }
+
+bool rnnexport::isOneOfManySlices(OpOperand &operand) {
+  constexpr int64_t kMany = 7;
+  auto sourceOf = [](Value view) -> Value {
+    auto slice = view.getDefiningOp<memref::SubViewOp>();
+    return slice ? slice.getSource() : nullptr;
+  };
+  Value source = sourceOf(operand.get());
+  return source &&
+         llvm::count_if(operand.getOwner()->getOperands(), [&](Value other) {
+           return sourceOf(other) == source;
+         }) >= kMany;
+}

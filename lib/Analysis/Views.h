@@ -19,6 +19,10 @@ Value wholeBuffer(Value view);
 /// The uses of a buffer and of its views, but for those that make views.
 SmallVector<OpOperand *> usesThroughViews(Value buffer);
 
+/// Whether the operand is one of many slices of a buffer that its op takes.
+/// Made beside the op, they all need only one address.
+bool isOneOfManySlices(OpOperand &operand);
+
 /// Whether the root is an argument or a constant.
 bool isReadOnly(Value root);
 

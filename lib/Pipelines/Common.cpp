@@ -50,6 +50,7 @@ void rnnexport::addBufferStage(OpPassManager &pm, bool useStack) {
   bufferization::OneShotBufferizePassOptions options;
   options.allowReturnAllocsFromLoops = true;
   pm.addPass(bufferization::createOneShotBufferizePass(options));
+  pm.addPass(createDisambiguateSlices());
   addCleanup(pm);
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createPlaceOutputs());

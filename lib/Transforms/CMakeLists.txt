@@ -1,6 +1,7 @@
 rnnexport_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Shared)
 
 rnnexport_library(RNNExportSharedTransforms
+  Buffers/DisambiguateSlices.cpp
   Buffers/ExpandReshapes.cpp
   Buffers/FreeLocalBuffers.cpp
   Buffers/HoistAllocations.cpp

@@ -48,6 +48,10 @@ def PlacePieces : SharedPass<"place-pieces"> {
   ];
 }
 
+def DisambiguateSlices : SharedPass<"disambiguate-slices"> {
+  let summary = "Rewrite the slices of which upstream would drop the wrong axis";
+}
+
 def PlaceOutputs : SharedPass<"place-outputs"> {
   let summary = "Write each output of an op where it would be copied to";
 }

@@ -28,8 +28,7 @@ def ConvertRNNXToLinalg : Pass<"convert-rnnx-to-linalg"> {
   let summary = "Lower the rnnx operators to linalg, scf and tensor";
   let options = [
     Option<"scanRows", "scan-rows", "bool", "false",
-           "Take running sums along an outer axis, and Fourier transforms, a "
-           "row at a time, as suits a CPU">
+           "Accumulate along an outer axis a row at a time, as suits a CPU">
   ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",

@@ -34,6 +34,7 @@ rnnexport_library(RNNExportCpuCodegen
   Vectors/BodyVectorizer.cpp
   Vectors/FlatNest.cpp
   Vectors/ScatterLoops.cpp
+  Vectors/Schedule.cpp
   Vectors/Starts.cpp
   Vectors/TransposedTiles.cpp
   Vectors/Vectorize.cpp

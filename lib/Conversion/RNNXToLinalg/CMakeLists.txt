@@ -13,4 +13,4 @@ rnnexport_library(RNNXToLinalg
   Shapes.cpp
   Sorts.cpp
   TransposedConvolutions.cpp
-  LINK RNNExportDialect RNNExportSupport RNNXDialect)
+  LINK RNNExportAbiDialect RNNExportDialect RNNExportSupport RNNXDialect)

@@ -151,6 +151,24 @@ ValueRange Emitter::mapMany(ArrayRef<Indexed> inputs,
       .getResults();
 }
 
+Value Emitter::interleave(ValueRange pieces) {
+  SmallVector<OpFoldResult> sizes = mixedSizes(pieces.front());
+  auto rank = static_cast<int64_t>(sizes.size());
+  sizes.push_back(getIndexAttr(static_cast<int64_t>(pieces.size())));
+  auto inputs = llvm::map_to_vector(
+      pieces, [&](Value piece) { return Indexed{piece, dims(rank)}; });
+  Type element = getElementTypeOrSelf(pieces.front());
+  return map(inputs, empty(sizes, element), [&](ValueRange elements) {
+    Value place = linalg::IndexOp::create(*this, rank), chosen = elements[0];
+    for (int64_t k :
+         llvm::seq<int64_t>(1, static_cast<int64_t>(elements.size())))
+      chosen = emit<arith::SelectOp>(
+          emit<arith::CmpIOp>(arith::CmpIPredicate::eq, place, index(k)),
+          elements[k], chosen);
+    return chosen;
+  });
+}
+
 Value Emitter::copy(const Indexed &input, Value destination) {
   return map(input, destination,
              [](ValueRange elements) { return elements.front(); });

@@ -16,7 +16,7 @@ void populateShapeLowerings(RewritePatternSet &patterns);
 void populateProductLowerings(RewritePatternSet &patterns);
 void populateReductionLowerings(RewritePatternSet &patterns);
 void populateScanLowerings(RewritePatternSet &patterns, bool byRows);
-void populateFourierLowerings(RewritePatternSet &patterns, bool byRows);
+void populateFourierLowerings(RewritePatternSet &patterns);
 void populateRandomLowerings(RewritePatternSet &patterns);
 void populateIndexingLowerings(RewritePatternSet &patterns);
 void populateSortLowerings(RewritePatternSet &patterns);
@@ -96,6 +96,8 @@ public:
   /// The same with `count` new results of one shape and element type.
   ValueRange mapMany(ArrayRef<Indexed> inputs, ArrayRef<OpFoldResult> sizes,
                      Type element, size_t count, ManyBody body);
+  /// Stacks tensors of one shape along a new last axis.
+  Value interleave(ValueRange pieces);
   Value copy(const Indexed &input, Value destination);
   /// The current iteration, within the body of a `linalg.generic`.
   SmallVector<Value> iteration(int64_t count);

@@ -35,7 +35,7 @@ static void populateLowerings(RewritePatternSet &patterns, bool scanRows) {
   rnnx::populateProductLowerings(patterns);
   rnnx::populateReductionLowerings(patterns);
   rnnx::populateScanLowerings(patterns, scanRows);
-  rnnx::populateFourierLowerings(patterns, scanRows);
+  rnnx::populateFourierLowerings(patterns);
   rnnx::populateRandomLowerings(patterns);
   rnnx::populateIndexingLowerings(patterns);
   rnnx::populateSortLowerings(patterns);

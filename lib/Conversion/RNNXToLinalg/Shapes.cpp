@@ -243,7 +243,28 @@ static Value lowerSplat(tensor::SplatOp op, Emitter &b) {
   return b.fill(op.getInput(), b.emptyResult());
 }
 
+/// Written piece by piece, a pair of parts would be stored a lane at a time.
+static LogicalResult lowerPairs(tensor::ConcatOp op,
+                                PatternRewriter &rewriter) {
+  RankedTensorType type = op.getResultType();
+  int64_t last = type.getRank() - 1;
+  auto isSingle = [](Value piece) {
+    return typeOf(piece).getShape().back() == 1;
+  };
+  if (last == 0 || op.getDimAttr().getInt() != last ||
+      op.getInputs().size() != 2 || !llvm::all_of(op.getInputs(), isSingle) ||
+      !isa<FloatType>(type.getElementType()))
+    return failure();
+  Emitter b(op, rewriter);
+  auto pieces = llvm::map_to_vector(op.getInputs(), [&](Value piece) {
+    return b.mergeAxes(piece, last - 1);
+  });
+  rewriter.replaceOp(op, b.castTo(type, b.interleave(pieces)));
+  return success();
+}
+
 void rnnx::populateShapeLowerings(RewritePatternSet &patterns) {
+  patterns.add(lowerPairs, /*benefit=*/2);
   addLowering(patterns, lowerReshape);
   addLowering(patterns, lowerBroadcast);
   addLowering(patterns, lowerTranspose);

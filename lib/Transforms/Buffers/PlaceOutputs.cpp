@@ -34,6 +34,37 @@ static memref::CopyOp onlyCopyOf(GenericOp op, OpOperand &output) {
   return nullptr;
 }
 
+/// Whether the view lies in a buffer that this trip has allocated, and the
+/// other in one that was there before, though perhaps from an earlier trip.
+static bool isNewerThan(Value view, Value other) {
+  auto buffer = rootOf(view).getDefiningOp<memref::AllocOp>();
+  auto carried = dyn_cast<BlockArgument>(rootOf(other));
+  return buffer && carried && carried.getOwner() == buffer->getBlock();
+}
+
+static bool isApartFrom(Value view, Value other) {
+  return isNewerThan(view, other) || areApart(view, other);
+}
+
+static bool mayRead(GenericOp op, Value place) {
+  auto overlaps = [&](Value input) {
+    return isa<MemRefType>(input.getType()) && !isApartFrom(place, input);
+  };
+  return containsOp(op, [&](Operation *inner) {
+    return llvm::any_of(inner == op ? op.getInputs() : inner->getOperands(),
+                        overlaps);
+  });
+}
+
+static bool areOutputsApart(GenericOp op) {
+  return llvm::all_of(llvm::enumerate(op.getOutputs()), [&](auto output) {
+    return !mayRead(op, output.value()) &&
+           llvm::all_of(
+               op.getOutputs().take_front(output.index()),
+               [&](Value other) { return isApartFrom(output.value(), other); });
+  });
+}
+
 static void placeOutputs(GenericOp op) {
   if (op.getNumDpsInits() < 2 || op.getNumReductionLoops() != 0 ||
       !op.hasPureBufferSemantics())
@@ -54,15 +85,8 @@ static void placeOutputs(GenericOp op) {
     if (!pending.contains(next))
       break;
     Value target = cast<memref::CopyOp>(next).getTarget();
-    auto isApart = [&](Value view) { return areApart(view, target); };
-    auto isRead = [&](Value input) {
-      return isa<MemRefType>(input.getType()) && !isApart(input);
-    };
-    if (!llvm::all_of(places, isApart) ||
-        llvm::any_of(op.getInputs(), isRead) ||
-        containsOp(op, [&](Operation *inner) {
-          return inner != op && llvm::any_of(inner->getOperands(), isRead);
-        }))
+    auto isApart = [&](Value place) { return isApartFrom(target, place); };
+    if (!llvm::all_of(places, isApart) || mayRead(op, target))
       break;
     places[pending.at(next)] = target;
     copies.push_back(cast<memref::CopyOp>(next));
@@ -76,6 +100,8 @@ static void placeOutputs(GenericOp op) {
     copy.erase();
     buffer->erase();
   }
+  if (areOutputsApart(op))
+    op->setAttr(kOutputsApart, UnitAttr::get(op.getContext()));
   remarkTaken(Choice::Fuse, op.getLoc(),
               "the op writes straight into the tensors that it is pieces of");
 }

@@ -100,7 +100,7 @@ def cast(operand: Operand, dtype: DType) -> Tensor:
     if source == symbols.check_dtype(dtype):
         return x
     folded = _fold(lambda array: dtypes.convert(array, dtype), [x], dtype)
-    if not folded and x.known is not None and not dtypes.is_float(dtype):
+    if not folded and x.known is not None and not dtypes.is_inexact(dtype):
         folded = _symbolic(lambda size: size, [x], dtype)
     if folded:
         return folded

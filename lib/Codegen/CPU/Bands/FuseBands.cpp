@@ -367,20 +367,23 @@ void BandBuilder::restrict(const Member &member, const Band &band, Index part) {
     for (const std::optional<Stretch> &stretch : stretches)
       if (stretch)
         cut.push_back(*stretch);
-    Value view = cut.empty() ? operand.get() : scratchView(operand, cut, part);
-    if (!view) {
-      auto sizes =
-          memref::getMixedSizes(builder, builder.getLoc(), operand.get());
+    Value view = cut.empty() ? nullptr : scratchView(operand, cut, part);
+    Value whole =
+        !view && isOneOfManySlices(operand)
+            ? builder.clone(*operand.get().getDefiningOp())->getResult(0)
+            : operand.get();
+    if (!view && !cut.empty()) {
+      auto sizes = memref::getMixedSizes(builder, builder.getLoc(), whole);
       SmallVector<OpFoldResult> offsets(sizes.size(), builder.getIndexAttr(0));
       for (auto [stretch, offset, size] : llvm::zip(stretches, offsets, sizes))
         if (stretch)
           std::tie(offset, size) =
               std::pair(stretch->first.folded(), stretch->length.folded());
       view = memref::SubViewOp::create(
-          builder, operand.get(), offsets, sizes,
+          builder, whole, offsets, sizes,
           SmallVector<OpFoldResult>(sizes.size(), builder.getIndexAttr(1)));
     }
-    operands.push_back(view);
+    operands.push_back(view ? view : whole);
   }
   member.op->setOperands(operands);
   member.op->remove();

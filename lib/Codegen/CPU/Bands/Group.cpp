@@ -13,14 +13,27 @@ using namespace mlir::rnnexport;
 static constexpr int64_t kMostElements = 8192, kMostPositions = 64;
 /// Several products in one group take turns, so their weights have to be few.
 static constexpr int64_t kMostSharedWeights = 1 << 16;
-static constexpr size_t kMostMembers = 12;
+static constexpr size_t kMostMembers = 24;
 /// How many ops a member may move past, which keeps the search linear.
 static constexpr int64_t kFarthestMove = 512;
 
-static bool stepsForward(AffineMap map) {
+static bool isLinear(AffineMap map) {
   return llvm::all_of(map.getResults(), [&](AffineExpr expr) {
-    auto terms = linearTerms(expr, map.getNumDims());
-    return terms && *llvm::min_element(*terms) >= 0;
+    return linearTerms(expr, map.getNumDims()).has_value();
+  });
+}
+
+/// Whether each operand's part of a band begins where the band does.
+static bool stepsForward(const Member &member) {
+  auto isForward = [&](AffineExpr expr) {
+    auto terms = linearTerms(expr, member.sizes.size());
+    return (terms && *llvm::min_element(*terms) >= 0) ||
+           llvm::none_of(member.reaches, [&](const Reach &reach) {
+             return expr.isFunctionOfDim(reach.loop);
+           });
+  };
+  return llvm::all_of(member.maps, [&](AffineMap map) {
+    return llvm::all_of(map.getResults(), isForward);
   });
 }
 
@@ -50,7 +63,7 @@ std::optional<Member> Member::describe(Operation *op) {
     return std::nullopt;
   }
   if (llvm::is_contained(member.sizes, 0) ||
-      !llvm::all_of(member.maps, stepsForward))
+      !llvm::all_of(member.maps, isLinear))
     return std::nullopt;
   return member;
 }
@@ -64,6 +77,8 @@ int64_t Member::positionsPerRow() const {
 
 /// Whether a band of each member writes only what no other band touches.
 static bool areBandsApart(const Member &member, const Effects &written) {
+  if (member.op->hasAttr(kOutputsApart))
+    return true;
   for (OpOperand &operand : member.op->getOpOperands()) {
     if (!isa<MemRefType>(operand.get().getType()) ||
         !written.mayWrite(rootOf(operand.get())))
@@ -228,9 +243,9 @@ static std::optional<Member> writerThrough(OpOperand &use,
   if (!writer)
     return std::nullopt;
   auto update = cast<DestinationStyleOpInterface>(writer->op);
-  if (update.getNumDpsInits() != 1 || !update.isDpsInit(&use))
+  if (!update.isDpsInit(&use))
     return std::nullopt;
-  AffineMap map = writer->maps.back();
+  AffineMap map = writer->maps[use.getOperandNumber()];
   for (Reach reach : axes) {
     auto loop = reach.loop < map.getNumResults()
                     ? dyn_cast<AffineDimExpr>(map.getResult(reach.loop))
@@ -239,12 +254,7 @@ static std::optional<Member> writerThrough(OpOperand &use,
       return std::nullopt;
     writer->reaches.push_back({loop.getPosition(), reach.scale, reach.extent});
   }
-  return writer;
-}
-
-bool BandGroup::holds(Operation *op) const {
-  return llvm::any_of(members,
-                      [&](const Member &member) { return member.op == op; });
+  return stepsForward(*writer) ? writer : std::nullopt;
 }
 
 /// Whether the op can wait for the last one, and reads nothing that it writes.
@@ -259,69 +269,133 @@ bool BandGroup::canJoin(Operation *op) const {
   Operation *next = op->getNextNode();
   for (int64_t left = kFarthestMove; next && next != end && left > 0;
        next = next->getNextNode(), --left)
-    if (!holds(next) && !isa<memref::DeallocOp>(next) &&
+    if (!find(next) && !isa<memref::DeallocOp>(next) &&
         Effects::of(next).conflictsWith(effects))
       return false;
   return next == end;
 }
 
-bool BandGroup::addProducer(const Member &reader, OpOperand &operand) {
-  auto buffer = rootOf(operand.get()).getDefiningOp<memref::AllocOp>();
-  size_t count = reader.reaches.size();
-  if (!buffer || count == 0 || buffer->getBlock() != reader.op->getBlock())
+const Member *BandGroup::find(Operation *op) const {
+  const Member *found = llvm::find_if(
+      members, [&](const Member &member) { return member.op == op; });
+  return found == members.end() ? nullptr : found;
+}
+
+static bool isRead(OpOperand *use) {
+  auto update = dyn_cast<DestinationStyleOpInterface>(use->getOwner());
+  return update && update.isDpsInput(use);
+}
+
+static bool isOwnRow(const Reach &reach) {
+  return reach.scale == 1 && reach.extent == 1;
+}
+
+/// Makes a passage of a buffer that only members read, and adds its writers to
+/// `writers` unless they are there.
+bool BandGroup::addPassage(Value root, SmallVectorImpl<Member> &writers) {
+  auto buffer = root.getDefiningOp<memref::AllocOp>();
+  size_t count = last().reaches.size();
+  if (!buffer || count == 0 || buffer->getBlock() != last().op->getBlock())
     return false;
   std::optional<int64_t> elements = elementsPerPosition(buffer, count);
-  std::optional<RowView> read =
-      elements ? asRowView(operand.get(), count, *elements) : std::nullopt;
-  if (!elements || !read)
+  if (!elements)
     return false;
-  SmallVector<Reach> axes = reachesInto(
-      reader, reader.maps[operand.getOperandNumber()], read->rowAxes);
-  if (axes.empty())
-    return false;
-
   Passage passage{buffer, *elements, 1, {}};
-  SmallVector<OpOperand *> uses;
+  SmallVector<OpOperand *> uses, reads;
   collectUses(buffer, uses);
-  SmallVector<Member, 2> writers;
+  llvm::copy_if(uses, std::back_inserter(reads), isRead);
+  SmallVector<Reach> axes;
   for (OpOperand *use : uses) {
-    std::optional<RowView> view =
-        asRowView(use->get(), axes.size(), passage.elements);
+    std::optional<RowView> view = asRowView(use->get(), count, *elements);
     if (!view)
       return false;
     passage.uses.emplace_back(use, *view);
-    if (use == &operand)
+    if (!isRead(use))
       continue;
-    for (auto [reach, axis] : llvm::zip(axes, view->rowAxes))
+    const Member *reader = find(use->getOwner());
+    if (!reader)
+      return false;
+    axes = reachesInto(*reader, reader->maps[use->getOperandNumber()],
+                       view->rowAxes);
+    // Several readers share a band only if each takes the same rows.
+    if (axes.empty() ||
+        (reads.size() > 1 && !(view->isWhole && llvm::all_of(axes, isOwnRow))))
+      return false;
+  }
+  if (reads.empty() || reads.size() == uses.size())
+    return false;
+
+  for (const auto &[use, view] : passage.uses) {
+    if (isRead(use))
+      continue;
+    for (auto [reach, axis] : llvm::zip(axes, view.rowAxes))
       reach.loop = axis;
     std::optional<Member> writer = writerThrough(*use, axes);
-    if (!writer || !view->isWhole || cutsFilters(*writer) ||
-        writer->op->getBlock() != reader.op->getBlock() ||
-        !writer->op->isBeforeInBlock(reader.op) ||
+    auto comesBefore = [&](OpOperand *read) {
+      return writer->op->isBeforeInBlock(read->getOwner());
+    };
+    if (!writer || !view.isWhole || cutsFilters(*writer) || find(writer->op) ||
+        writer->op->getBlock() != buffer->getBlock() ||
+        !llvm::all_of(reads, comesBefore) ||
         writer->positionsPerRow() > kMostPositions)
       return false;
     passage.positions = writer->positionsPerRow();
-    writers.push_back(std::move(*writer));
+    const Member *known = llvm::find_if(
+        writers, [&](const Member &other) { return other.op == writer->op; });
+    auto isAlike = [](const Reach &a, const Reach &b) {
+      return a.loop == b.loop && a.scale == b.scale && a.extent == b.extent;
+    };
+    if (known == writers.end())
+      writers.push_back(std::move(*writer));
+    else if (!llvm::equal(known->reaches, writer->reaches, isAlike))
+      return false;
   }
-  members.insert(members.begin(), writers.begin(), writers.end());
+  passages.push_back(std::move(passage));
+  return true;
+}
+
+bool BandGroup::isPassage(Value root) const {
+  return llvm::any_of(passages, [&](const Passage &passage) {
+    return passage.buffer == root.getDefiningOp();
+  });
+}
+
+bool BandGroup::isTooLarge() const {
   int64_t weights = 0, products = 0;
   for (const Member &member : members)
     if (auto product = dyn_cast<rnncpu::ProductOp>(member.op)) {
       weights += product.getPanels().getType().getNumElements();
       ++products;
     }
-  if (writers.empty() || members.size() > kMostMembers ||
-      (products > 1 && weights > kMostSharedWeights) ||
+  return members.size() > kMostMembers ||
+         (products > 1 && weights > kMostSharedWeights);
+}
+
+bool BandGroup::addProducer(OpOperand &operand) {
+  Value root = rootOf(operand.get());
+  if (isPassage(root))
+    return true;
+  size_t oldPassages = passages.size();
+  SmallVector<Member, 2> writers;
+  bool fits = addPassage(root, writers);
+  // A writer joins with all of its outputs.
+  for (size_t next = 0; fits && next < writers.size(); ++next)
+    for (Value output :
+         cast<DestinationStyleOpInterface>(writers[next].op).getDpsInits())
+      fits = fits &&
+             (isPassage(rootOf(output)) || addPassage(rootOf(output), writers));
+  members.insert(members.begin(), writers.begin(), writers.end());
+  if (!fits || isTooLarge() ||
       !llvm::all_of(writers,
                     [&](const Member &writer) { return canJoin(writer.op); })) {
     members.erase(members.begin(), members.begin() + writers.size());
+    passages.truncate(oldPassages);
     return false;
   }
-  passages.push_back(std::move(passage));
   for (const Member &writer : writers)
     for (OpOperand *input :
          cast<DestinationStyleOpInterface>(writer.op).getDpsInputOperands())
-      addProducer(writer, *input);
+      addProducer(*input);
   return true;
 }
 
@@ -336,7 +410,8 @@ void BandGroup::addInitializer() {
         {static_cast<unsigned>(axisAlong(last().maps.back(), reach.loop))});
   for (OpOperand &use : nest.getDpsInits()[0].getUses())
     if (std::optional<Member> writer = writerThrough(use, axes);
-        writer && !holds(writer->op) &&
+        writer && !find(writer->op) &&
+        cast<DestinationStyleOpInterface>(writer->op).getNumDpsInits() == 1 &&
         !llvm::is_contained(writer->isParallel, false) && canJoin(writer->op) &&
         areBandsApart(*writer, Effects::of(nest))) {
       members.insert(members.begin(), std::move(*writer));
@@ -362,18 +437,19 @@ std::optional<BandGroup> BandGroup::endingIn(linalg::LinalgOp last) {
           rowsAlong(*member, member->maps[input->getOperandNumber()], axes);
       BandGroup other;
       other.members.push_back(*member);
-      if (cutsFilters(*member) || !other.addProducer(*member, *input))
+      if (cutsFilters(*member) || !stepsForward(*member) ||
+          !other.addProducer(*input))
         continue;
       for (OpOperand *each : last.getDpsInputOperands())
         if (each != input)
-          other.addProducer(*member, *each);
+          other.addProducer(*each);
       if (other.passages.size() > group.passages.size())
         group = std::move(other);
     }
     if (!group.passages.empty())
       break;
   }
-  if (group.last().reaches.empty())
+  if (group.last().reaches.empty() || !stepsForward(group.last()))
     return std::nullopt;
   group.addInitializer();
   llvm::sort(group.members, [](const Member &a, const Member &b) {
@@ -387,7 +463,7 @@ SmallVector<Operation *> BandGroup::earlyFrees() const {
   SmallVector<Operation *> frees;
   for (Operation *op = members.front().op; op != last().op;
        op = op->getNextNode()) {
-    if (holds(op))
+    if (find(op))
       needed.add(Effects::of(op));
     else if (isa<memref::DeallocOp>(op) &&
              Effects::of(op).conflictsWith(needed))

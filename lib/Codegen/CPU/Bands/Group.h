@@ -66,10 +66,14 @@ public:
   SmallVector<Passage, 2> passages;
 
 private:
-  bool addProducer(const Member &reader, OpOperand &operand);
+  bool addProducer(OpOperand &operand);
+  bool addPassage(Value root, SmallVectorImpl<Member> &writers);
   void addInitializer();
   bool canJoin(Operation *op) const;
-  bool holds(Operation *op) const;
+  bool isPassage(Value root) const;
+  bool isTooLarge() const;
+  /// Null unless the op is a member.
+  const Member *find(Operation *op) const;
 };
 
 } // namespace mlir::rnnexport

@@ -3,6 +3,7 @@
 // stay where they are unless there are many.
 
 #include "Analysis/Steps.h"
+#include "Analysis/Views.h"
 #include "Codegen/CPU/Passes.h"
 #include "Codegen/Common/Functions/Outline.h"
 #include "Codegen/Common/RuntimeCalls.h"
@@ -86,7 +87,14 @@ static void outlineOp(Operation *op, SymbolTable &symbols) {
       std::min(operationsOf(op, kMostPaid * kLanes) / kLanes, kMostPaid);
   ImplicitLocOpBuilder builder(op->getLoc(), op);
   rnnabi::WorkOp::create(builder, Index(builder, static_cast<int64_t>(paid)));
-  outline(op, Outlined::Kernel, roleOf(op), op->getLoc(), symbols);
+  SmallVector<Operation *> ops;
+  auto slices = llvm::make_filter_range(op->getOpOperands(), isOneOfManySlices);
+  for (OpOperand *slice : llvm::to_vector(llvm::make_pointer_range(slices))) {
+    ops.push_back(builder.clone(*slice->get().getDefiningOp()));
+    slice->set(ops.back()->getResult(0));
+  }
+  ops.push_back(op);
+  outline(ops, Outlined::Kernel, roleOf(op), op->getLoc(), symbols);
 }
 
 namespace {

@@ -83,8 +83,9 @@ Lanes BodyVectorizer::load(Value elements, Index offset, Index stride) {
   if (int64_t step = getConstantIntValue(stride.folded()).value_or(0);
       isShuffledStride(step) && width >= 4 && !element.isInteger(1))
     return {loadSpaced(elements, offset, step), Kind::Varying};
-  if (isConstantIntValue(stride.folded(), -1) && !element.isInteger(1)) {
-    Value forward = load(elements, offset - (width - 1), stride * -1).value;
+  if (getConstantIntValue(stride.folded()).value_or(0) < 0) {
+    Value forward =
+        load(elements, offset + stride * (width - 1), stride * -1).value;
     auto mask = llvm::to_vector(llvm::reverse(llvm::seq(width)));
     return {vector::ShuffleOp::create(builder, forward, forward, mask),
             Kind::Varying};

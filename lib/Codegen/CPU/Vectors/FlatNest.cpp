@@ -1,5 +1,7 @@
 #include "FlatNest.h"
 
+#include "Analysis/Effects.h"
+#include "Analysis/Layout.h"
 #include "Analysis/LoopNest.h"
 #include "BodyVectorizer.h"
 #include "Dialect/Abi/IR/Abi.h"
@@ -30,6 +32,42 @@ static FlatAccess describeAccess(ImplicitLocOpBuilder &builder, Value operand,
   access.offset = buffer.offset;
   addLoopStrides<Index>(map, buffer.strides, access.offset, access.strides);
   return access;
+}
+
+/// The memory that a view looks into, and where it begins there.
+static std::pair<Value, Polynomial> originOf(Value view) {
+  Layouts layouts;
+  auto part = view.getDefiningOp<memref::ReinterpretCastOp>();
+  if (!part) {
+    Layout layout = layouts.of(view);
+    return {layout.root, layout.offset};
+  }
+  OpFoldResult offset = part.getMixedOffsets().front();
+  auto start = dyn_cast<Value>(offset);
+  auto sum = start ? start.getDefiningOp<arith::AddIOp>() : nullptr;
+  return {part.getSource(),
+          sum ? layouts.number(sum.getLhs()) + layouts.number(sum.getRhs())
+              : layouts.number(offset)};
+}
+
+/// Operands that lie a constant apart take one address between them. LLVM would
+/// keep one for each, and there are not that many registers.
+static void shareAddresses(linalg::LinalgOp op,
+                           MutableArrayRef<FlatAccess> accesses) {
+  DenseMap<Value, std::pair<Polynomial, const FlatAccess *>> leaders;
+  for (auto [operand, access] : llvm::zip(op->getOpOperands(), accesses)) {
+    if (access.isScalar() ||
+        !op.getMatchingIndexingMap(&operand).isProjectedPermutation())
+      continue;
+    auto [root, offset] = originOf(operand.get());
+    auto [start, leader] =
+        leaders.try_emplace(root, offset, &access).first->second;
+    if (std::optional<int64_t> gap = (offset + start * -1).constant()) {
+      access.elements = leader->elements;
+      access.offset = leader->offset;
+      access.displacement = *gap;
+    }
+  }
 }
 
 /// Whether all operands are dense and are walked alike, or not at all, so that
@@ -120,7 +158,10 @@ FlatNest FlatNest::describe(ImplicitLocOpBuilder &builder, linalg::LinalgOp op,
   if (start)
     nest.accesses.push_back(
         describeAccess(builder, start->source, start->map, /*isRead=*/true));
+  nest.areOutputsApart = op->hasAttr(kOutputsApart);
   nest.outputCount = op.getNumDpsInits();
+  if (nest.hasManyOutputs())
+    shareAddresses(op, nest.accesses);
 
   // Rows that fill whole registers are better left apart: they need no tail.
   constexpr int64_t kWidestRegister = 16;
@@ -163,7 +204,7 @@ Index FlatAccess::offsetAt(ArrayRef<Index> positions) const {
   Index sum = offset;
   for (auto [stride, position] : llvm::zip(strides, positions))
     sum = sum + stride * position;
-  return sum;
+  return sum + displacement;
 }
 
 FlatNest FlatNest::slice(unsigned loop, Index begin, Index end) const {

@@ -19,6 +19,8 @@ struct FlatAccess {
   /// One per loop.
   SmallVector<Index> strides;
   bool isRead;
+  /// Added to each offset last, so that it becomes part of the instruction.
+  int64_t displacement = 0;
 
   bool isScalar() const { return !isa<MemRefType>(elements.getType()); }
   /// Whether vectors along that loop take one load or store.
@@ -47,6 +49,9 @@ struct FlatNest {
     return ArrayRef(accesses).take_back(outputCount);
   }
 
+  /// Whether one position has work enough to overlap, and fills the registers.
+  bool hasManyOutputs() const { return outputCount >= 8; }
+
   Block *body = nullptr;
   /// As `findCombiner` gives it.
   Operation *combiner = nullptr;
@@ -57,6 +62,8 @@ struct FlatNest {
   SmallVector<unsigned> reductionLoops;
   SmallVector<FlatAccess> accesses;
   size_t outputCount = 0;
+  /// Whether no output shares an element with another operand.
+  bool areOutputsApart = false;
   /// What a reduction starts from, if not its output.
   std::optional<FlatAccess> initial;
 };

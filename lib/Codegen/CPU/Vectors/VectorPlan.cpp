@@ -44,10 +44,8 @@ static double vectorCost(const FlatNest &nest, unsigned loop, int64_t lanes) {
       return 1.0;
     int64_t stride =
         getConstantIntValue(access.strides[loop].folded()).value_or(0);
-    if (isInput && stride == -1)
-      return 1.5;
-    if (isInput && isShuffledStride(stride))
-      return 1.5 * static_cast<double>(stride);
+    if (isInput && (stride == -1 || isShuffledStride(std::abs(stride))))
+      return 1.5 * static_cast<double>(std::abs(stride));
     if (!isInput && findInterleaved(nest, loop))
       return 2.0;
     // An output is touched once, however many terms it takes.
@@ -162,7 +160,10 @@ VectorPlan rnnexport::planVectors(const FlatNest &nest,
   // Lane-by-lane accesses leave nothing to overlap, and multiply the code.
   bool isDense = llvm::all_of(
       nest.reductionLoops.empty() ? ArrayRef(nest.accesses) : nest.inputs(),
-      [&](const FlatAccess &access) { return access.isDenseAlong(plan.loop); });
+      [&](const FlatAccess &access) {
+        return access.isDenseAlong(plan.loop) ||
+               isConstantIntValue(access.strides[plan.loop].folded(), -1);
+      });
   // A window with a stride is picked from whole vectors, once for all filters.
   bool loadsVectors =
       llvm::all_of(nest.inputs(), [&](const FlatAccess &access) {
@@ -174,9 +175,7 @@ VectorPlan rnnexport::planVectors(const FlatNest &nest,
   if ((loadsVectors && succeeded(planProductTile(nest, target, plan))) ||
       !isDense)
     return plan;
-  // So many results have work enough to overlap, and already fill the
-  // registers.
-  if (constexpr size_t kManyOutputs = 8; nest.outputCount >= kManyOutputs)
+  if (nest.hasManyOutputs())
     return plan;
   // Sums and chains of activations wait on earlier results the longest.
   bool isChain = llvm::count_if(*nest.body, isTranscendental) > 1 &&

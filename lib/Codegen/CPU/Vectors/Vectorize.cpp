@@ -4,6 +4,7 @@
 #include "Dialect/Abi/IR/Abi.h"
 #include "FlatNest.h"
 #include "ScatterLoops.h"
+#include "Schedule.h"
 #include "Support/Builders.h"
 #include "Support/Walks.h"
 #include "TransposedTiles.h"
@@ -367,7 +368,11 @@ void NestBuilder::buildOutputs(int64_t width) {
 
 void NestBuilder::build() {
   buildLoops(nest.parallelLoops, 1, {}, [&](int64_t width, ValueRange) {
+    Operation *before = Value(Index(builder, 0)).getDefiningOp();
     buildOutputs(width);
+    if (nest.areOutputsApart && nest.hasManyOutputs())
+      shortenLives(std::next(before->getIterator()),
+                   builder.getInsertionPoint());
     return Values();
   });
 }

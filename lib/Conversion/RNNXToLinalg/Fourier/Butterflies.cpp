@@ -7,6 +7,13 @@
 using namespace mlir;
 using namespace mlir::rnnx;
 
+SmallVector<Complex> rnnx::asComplex(ValueRange parts) {
+  SmallVector<Complex> numbers;
+  for (size_t at = 0; at < parts.size(); at += 2)
+    numbers.push_back({parts[at], parts[at + 1]});
+  return numbers;
+}
+
 std::complex<double> rnnx::rootOfUnity(int64_t power, int64_t order) {
   int64_t quarters = 4 * (power % order);
   double angle = llvm::numbers::pi / 2 * static_cast<double>(quarters % order) /
@@ -48,6 +55,11 @@ Complex ComplexMath::timesMinusI(Complex x) { return conjugate(x.swapped()); }
 Complex ComplexMath::multiply(Complex x, Complex y) {
   Complex along = scale(x, y.re);
   return add(along, scale(conjugate(x).swapped(), y.im));
+}
+
+Complex ComplexMath::addProduct(Complex sum, Complex x, Complex y) {
+  sum = add(scale(x, y.re), sum);
+  return add(scale(conjugate(x).swapped(), y.im), sum);
 }
 
 Complex ComplexMath::root(Value power, Value order) {

@@ -16,6 +16,9 @@ struct Complex {
   Value re, im;
 };
 
+/// From real and imaginary parts in turn.
+SmallVector<Complex> asComplex(ValueRange parts);
+
 /// exp(-2 pi i power / order), exact on the axes.
 std::complex<double> rootOfUnity(int64_t power, int64_t order);
 
@@ -27,6 +30,8 @@ public:
   Complex add(Complex x, Complex y);
   Complex subtract(Complex x, Complex y);
   Complex multiply(Complex x, Complex y);
+  /// `sum + x * y`, in fused steps.
+  Complex addProduct(Complex sum, Complex x, Complex y);
   Complex scale(Complex x, Value factor);
   Complex conjugate(Complex x);
   Complex timesMinusI(Complex x);

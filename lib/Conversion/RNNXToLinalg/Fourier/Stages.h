@@ -1,4 +1,4 @@
-// The complex transform of each row of a matrix, in Stockham's form. A stage is
+// The complex transform of each row of a tensor, in Stockham's form. A stage is
 // one linalg op that reads and writes along dense runs, and no stage is needed
 // to put the results in order.
 
@@ -8,6 +8,15 @@
 #include "Butterflies.h"
 
 namespace mlir::rnnx {
+
+inline int64_t lastAxisOf(Value tensor) { return typeOf(tensor).getRank() - 1; }
+
+/// The sizes of all axes but the last, and then `more`.
+SmallVector<OpFoldResult> rowsAnd(Emitter &b, Value tensor,
+                                  ArrayRef<OpFoldResult> more);
+
+/// Merges the last `count` axes.
+Value mergeLast(Emitter &b, Value tensor, int64_t count);
 
 /// Whether the length is static, and has only factors that a stage can take.
 bool hasShortFactors(int64_t length);

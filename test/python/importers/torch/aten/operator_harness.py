@@ -23,7 +23,7 @@ def numpy_dtype(dtype):
 
 def to_numpy(x):
     wide = x.float() if x.dtype == torch.bfloat16 else x
-    return wide.numpy().astype(numpy_dtype(x.dtype))
+    return wide.resolve_conj().resolve_neg().numpy().astype(numpy_dtype(x.dtype))
 
 
 class TableCalls:
@@ -122,9 +122,9 @@ def _mismatch(got, want):
     if got.dtype != numpy_dtype(want.dtype) or got.shape != want.shape:
         return f"{got.dtype}{got.shape} for {want.dtype}{tuple(want.shape)}"
     expected = to_numpy(want)
-    if want.is_floating_point():
-        tolerance = TOLERANCES[want.dtype]
-        got, expected = got.astype(float), expected.astype(float)
+    if want.is_floating_point() or want.is_complex():
+        tolerance, wide = TOLERANCES[want.dtype.to_real()], complex if want.is_complex() else float
+        got, expected = got.astype(wide), expected.astype(wide)
         close = np.isclose(got, expected, tolerance, tolerance, equal_nan=True)
     else:
         close = got == expected
