@@ -109,11 +109,7 @@ def apply(
     try:
         return autocast.apply(match, functools.partial(_emit, is_usable=bool(usable)))
     except UnsupportedError as error:
-        if (
-            (_is_foreign(operands) or _is_complex(operands))
-            and _may_fold(match, False)
-            and folding.is_known(operands)
-        ):
+        if _is_foreign(operands) and folding.is_known(operands):
             return folding.adopted(
                 native(*folding.concrete(args), **folding.concrete(kwargs)), operands
             )
@@ -136,11 +132,6 @@ def _is_foreign(operands: Any) -> bool:
         type(leaf) is not Traced and isinstance(leaf, torch.Tensor) and leaf.layout != torch.strided
         for leaf in folding.leaves(operands)
     )
-
-
-def _is_complex(operands: Any) -> bool:
-    tensors_only = (x for x in folding.leaves(operands) if isinstance(x, torch.Tensor))
-    return any(x.dtype.is_complex for x in tensors_only)
 
 
 def _may_fold(match: Match | None, is_usable: bool) -> bool:

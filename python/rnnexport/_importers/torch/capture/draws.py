@@ -5,6 +5,7 @@ One that decides nothing, as with teacher forcing or layer drop at a rate of 0, 
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 import operator
@@ -71,11 +72,32 @@ def _seed(number: Any) -> torch.Generator:
     return torch.default_generator
 
 
+def _state() -> torch.Tensor:
+    state: torch.Tensor = run.current().world.real(new_tensor(draws.state()))
+    return state
+
+
 def _restore(saved: torch.Tensor) -> None:
     state = heap.read(run.current().world.ref(saved))
     if state.dtype != dtypes.I64:
         raise run.Definitive("a state of PyTorch's generator cannot be compiled; use manual_seed")
     draws.restore(state)
+
+
+class _Fork:
+    """`torch.random.fork_rng`."""
+
+    saved: torch.Tensor
+
+    def __enter__(self) -> None:
+        self.saved = calls.inside(_state)
+
+    def __exit__(self, *_: object) -> None:
+        calls.inside(_restore, self.saved)
+
+
+def _fork(devices: Any = None, enabled: bool = True, *_: Any, **__: Any) -> Any:
+    return _Fork() if enabled else contextlib.nullcontext()
 
 
 def _seed_by_chance() -> None:
@@ -109,7 +131,8 @@ _TABLE: dict[Any, Callable[..., Any]] = {
     torch.rand: _torch_rand,
     torch.manual_seed: _seed,
     torch.seed: _seed_by_chance,
-    torch.get_rng_state: lambda: run.current().world.real(new_tensor(draws.state())),
+    torch.get_rng_state: _state,
+    torch.random.fork_rng: _fork,
     torch.set_rng_state: _restore,
 }
 _FUNCTIONS = {id(function): replacement for function, replacement in _TABLE.items()}
