@@ -250,6 +250,40 @@ def hand_written(kind: type[LoopLstm], width: int, hidden: int, batch: int) -> W
     return Workload(f"{kind.__name__} {width}→{hidden} T=100 B={batch}", build)
 
 
+class Function(nn.Module):
+    def __init__(self, function: Callable[[Tensor], Tensor]) -> None:
+        super().__init__()
+        self.function = function
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.function(x)
+
+
+def signal(
+    name: str, function: Callable[[Tensor], Tensor], x: Callable[[], Tensor], axis: int = 0
+) -> Workload:
+    """Against PyTorch alone, for any size along `axis`."""
+    return Workload(
+        name, lambda: Model({"x": x().numpy()}, ({axis: "T"},), Function(function).eval())
+    )
+
+
+def real_transform(length: int, frames: int) -> Workload:
+    return signal(f"rfft {length} T={frames}", torch.fft.rfft, partial(torch.randn, frames, length))
+
+
+WINDOW = torch.hann_window(512)
+
+
+def magnitudes(wave: Tensor) -> Tensor:
+    return torch.stft(wave, 512, 128, window=WINDOW, return_complex=True).abs().mT
+
+
+def there_and_back(wave: Tensor) -> Tensor:
+    spectrum = torch.stft(wave, 512, 128, window=WINDOW, return_complex=True)
+    return torch.istft(spectrum * spectrum.abs().tanh(), 512, 128, window=WINDOW)
+
+
 TEXT_READER = whole("Text reader", offline.TextReader, (1, 1, 32, 256), 3)
 SOUND_TAGGER = whole("Sound tagger", offline.SoundTagger, (1, 1, 500, 64), 2)
 TRANSCRIBER = whole("Transcriber", offline.Transcriber, (100, 1, 80), 0)
@@ -300,6 +334,19 @@ SUITES = {
         int8_file(TRANSCRIBER),
         int8_file(TEXT_READER),
         int8_file(SOUND_TAGGER, is_calibrated=True),
+    ],
+    "spectra": [
+        *(real_transform(512, frames) for frames in (1, 100, 1000)),
+        *(real_transform(length, 100) for length in (320, 400, 480, 960, 4096, 1022)),
+        signal("irfft 512 T=100", torch.fft.irfft, lambda: torch.fft.rfft(torch.randn(100, 512))),
+        signal(
+            "rfft of a dynamic length, 8 of 16,000",
+            torch.fft.rfft,
+            partial(torch.randn, 8, 16000),
+            1,
+        ),
+        signal("Magnitudes of an STFT, 5 s", magnitudes, partial(torch.randn, 80000)),
+        signal("STFT, mask and inverse, 5 s", there_and_back, partial(torch.randn, 80000)),
     ],
     "cells": [
         hand_written(kind, *sizes)

@@ -237,3 +237,68 @@ func.func @f(%x: tensor<1x1x?xf32>, %w: tensor<1x1x5xf32>) {
   rnnx.conv %x, %w {strides = array<i64: 1>, dilations = array<i64: 4611686018427387904>, groups = 1} : (tensor<1x1x?xf32>, tensor<1x1x5xf32>) -> tensor<1x1x?xf32>
   return
 }
+
+// -----
+
+func.func @f(%x: tensor<6xf32>, %y: tensor<6xf64>) {
+  // expected-error @below {{expects parts of type 'tensor<6xf32>'}}
+  rnnx.complex %x, %y : (tensor<6xf32>, tensor<6xf64>) -> tensor<6xcomplex<f32>>
+  return
+}
+
+// -----
+
+func.func @f(%x: f32) {
+  // expected-error @below {{expects complex<f32> or complex<f64>}}
+  %a, %b = rnnx.parts %x : (f32) -> (f32, f32)
+  return
+}
+
+// -----
+
+func.func @f(%z: tensor<6xcomplex<f32>>) {
+  // expected-error @below {{expects float or signless integer elements}}
+  rnnx.reduce %z {combiner = #rnnx.combiner<mul>, axes = array<i64: 0>}
+      : (tensor<6xcomplex<f32>>) -> tensor<complex<f32>>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<6xf32>, %n: index) {
+  // expected-error @below {{expects two tensors on one side}}
+  %y = rnnx.fft %x, %n : (tensor<6xf32>, index) -> tensor<6xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<6xf32>, %n: index) {
+  // expected-error @below {{expects the result to be 'tensor<4xf32>'}}
+  %a, %b = rnnx.fft %x, %n : (tensor<6xf32>, index) -> (tensor<6xf32>, tensor<6xf32>)
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<6xf32>, %n: index) {
+  // expected-error @below {{cannot make 12 numbers from 'tensor<6xf32>'}}
+  %y = rnnx.fft %x, %x, %n : (tensor<6xf32>, tensor<6xf32>, index) -> tensor<12xf32>
+  return
+}
+
+// -----
+
+func.func @f(%key: i64) {
+  // expected-error @below {{expects 1 sizes}}
+  %a, %b = rnnx.random_bits %key, %key : (i64, i64) -> (tensor<?xi32>, tensor<?xi32>)
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<6xf32>) {
+  // expected-error @below {{expects the add combiner and floats with log}}
+  rnnx.cumulate %x {combiner = #rnnx.combiner<max>, axis = 0, log} : (tensor<6xf32>) -> tensor<6xf32>
+  return
+}

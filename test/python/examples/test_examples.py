@@ -16,10 +16,19 @@ from rnnexport._cli import main
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 RATE, CHUNK = 16000, 512
+STRICT = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic"]
 
 
 def run(*command, cwd):
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=300)
+
+
+def commands_of(program, folder):
+    """Those that make the library and the program, whose sources then lie in the folder."""
+    for name in (program, "wav.h", "denoiser.py"):
+        (folder / name).symlink_to(EXAMPLES / name)
+    lines = re.findall(r"\*   ((?:rnnexport|python|cc) .*)", (folder / program).read_text())
+    return map(shlex.split, lines)
 
 
 @pytest.fixture(scope="module")
@@ -32,16 +41,11 @@ def folder(tmp_path_factory, demo):
     """Holds vad.so and the C program."""
     folder = tmp_path_factory.mktemp("vad")
     (folder / "silero_vad.jit").symlink_to(demo["model_file"]())
-    (folder / "stream_wav.c").symlink_to(EXAMPLES / "stream_wav.c")
-    compile_line, build_line = map(
-        shlex.split,
-        re.findall(r"\*   ((?:rnnexport|cc) .*)", (folder / "stream_wav.c").read_text()),
-    )
+    compile_line, build_line = commands_of("stream_wav.c", folder)
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         assert main(compile_line[1:]) == 0
-    strict = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic"]
-    subprocess.run([*build_line, *strict], cwd=folder, check=True)
+    subprocess.run([*build_line, *STRICT], cwd=folder, check=True)
     return folder
 
 
@@ -107,3 +111,37 @@ def test_the_decoder_stops_at_the_end_token_or_the_limit(capsys):
     results = [line.partition("->")[2] for line in capsys.readouterr().out.splitlines()]
     assert any(result.endswith(" 0]") for result in results)
     assert any(result.count(",") == 19 for result in results)
+
+
+def test_the_denoiser_goes_from_wav_to_wav(tmp_path):
+    compile_line, build_line = commands_of("denoise_wav.c", tmp_path)
+    subprocess.run([sys.executable, *compile_line[1:]], cwd=tmp_path, check=True)
+    subprocess.run([*build_line, *STRICT], cwd=tmp_path, check=True)
+    time = np.arange(40_001) / RATE
+    tone = 0.3 * np.sin(2 * np.pi * 440 * time) * (time % 1 > 0.5)
+    noise = np.random.default_rng(0).normal(0, 0.05, len(time))
+    soundfile.write(tmp_path / "noisy.wav", tone + noise, RATE)
+    assert run("./denoise_wav", "noisy.wav", "clean.wav", cwd=tmp_path).returncode == 0
+
+    noisy, (clean, rate) = (
+        soundfile.read(tmp_path / "noisy.wav")[0],
+        soundfile.read(tmp_path / "clean.wav"),
+    )
+    model = runpy.run_path(str(EXAMPLES / "denoiser.py"))["Denoiser"]()
+    np.testing.assert_allclose(clean, model(torch.tensor(noisy, dtype=torch.float32)), atol=1e-4)
+    assert rate == RATE and np.std(clean - tone) < 0.3 * np.std(noise)
+    for source, target, cause in [
+        ("wav.h", "out.wav", "not a WAV"),
+        ("noisy.wav", ".", "directory"),
+    ]:
+        result = run("./denoise_wav", source, target, cwd=tmp_path)
+        assert result.returncode == 1 and cause in result.stderr
+
+
+def test_the_character_model_samples_its_words(capsys):
+    example = runpy.run_path(str(EXAMPLES / "character_model.py"))
+    example["main"]()
+    texts = [line.partition(": ")[2] for line in capsys.readouterr().out.splitlines()]
+    assert texts[0] == texts[3] and len(set(texts)) == 3
+    words = [word for text in texts for word in text.split()[:-1]]
+    assert np.mean([word in example["TEXT"].split() for word in words]) > 0.9

@@ -85,7 +85,7 @@ def test_a_broken_precondition_is_an_error(failing, name):
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda x: a.fft_rfft(x), UnsupportedError, "aten.fft_rfft is not supported"),
+        (lambda x: a.lgamma(x), UnsupportedError, "aten.lgamma is not supported"),
         (lambda x: a.dropout(x, 0.1, True), UnsupportedError, "dropout is active"),
         (lambda x: a.to.dtype(x, 9), UnsupportedError, "element type"),
         (lambda x: a.unbind.int(x), UnsupportedError, "number of pieces"),

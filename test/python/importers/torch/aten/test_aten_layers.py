@@ -28,6 +28,7 @@ def reductions(a, v):
         yield a.linalg_vector_norm(x, order, [0])
     yield a.norm.Scalar(x), a.linalg_norm(x, None, [1, 2]), a.logsumexp(x, [0], True)
     yield a.cumsum(x, 0), a.cumprod(x, 2), a.diff(x, 2, 0), a.cosine_similarity(x, v(5), 2)
+    yield a.logcumsumexp(a.mul.Scalar(x, 40), 0), a.logcumsumexp(x, 2), a.cummin(a.round(x), 0)
     yield a.softmax.int(x, 0), a._log_softmax(x, -1, False)
     yield a.sort(x, 0, True)
     yield a.topk(x, 3, 0, False)
@@ -47,9 +48,11 @@ def reductions_by_type(a, v):
         )
         yield a.sum.dim_IntList(x, [0]), a.amax(x, [0]), a.any.dim(x, 1), a.all(x), a.cumsum(x, 0)
         yield *a.min.dim(x, 0), *a.sort.stable(x, stable=True, dim=0), a.count_nonzero(x)
+        yield a.cummax(x, 0), a.cummin(x, 1)
         if dtype.is_floating_point:
             yield a.mean(x), a.softmax.int(x, 0), a.var.dim(x, [0]), a.layer_norm(x, [3])
     odd = v.given([[1.0, math.nan, 2.0], [-math.inf, -math.inf, -math.inf], [2.0, 2.0, math.inf]])
+    yield a.logcumsumexp(odd, 0), a.logcumsumexp(odd, 1), a.cummax(odd, 1), a.cummin(odd, 0)
     yield *a.max.dim(odd, 1), a.argmin(odd, 1), a.logsumexp(odd, [1]), a.argsort(odd, 1)
 
 

@@ -115,7 +115,17 @@ def any_size(a, v):
     yield a.matmul(a.permute(x, [2, 1, 0]), v("T", 3)), a.linear(x, v(3, 2), v(3)), a.arange(v.T)
     yield a.embedding(v(4, 2), v("T", "B", dtype=torch.int64, low=0, high=4))
     yield a.index_select(x, 0, a.arange(v.T)), a.layer_norm(x, [2]), a.diagonal(x, -1)
+    yield a.logcumsumexp(x, 0), a.cummax(x, 0)
     yield a.conv1d(v("B", 2, 4), v(3, 2, 1), v(3), [2], [1])
+
+
+def slices_of_a_batch_of_one(a, v):
+    x = v(1, "T", 3, "B")
+    yield a.neg(a.select.int(x, 2, 1)), a.select_scatter(x, a.sin(a.select.int(x, 2, 0)), 2, 2)
+
+
+def test_a_slice_keeps_one_unit_axis_and_drops_another():
+    check(slices_of_a_batch_of_one)
 
 
 def test_empty_and_unit_sizes():

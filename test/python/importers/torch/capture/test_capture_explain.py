@@ -14,8 +14,8 @@ def helper(x):
 
 def troubled(m, x):
     y = m.lstm(helper(x))[0]
-    y = torch.cond(y.sum() > 0, lambda: torch.special.airy_ai(y), lambda: torch.rand_like(y))
-    spectrum = torch.fft.fft(y).abs()
+    y = torch.cond(y.sum() > 0, lambda: torch.special.airy_ai(y), lambda: torch.poisson(y.abs()))
+    spectrum = torch.fft.fft(y).acos().abs()
     return torch.while_loop(lambda v: v.sum() > 1, lambda v: (m.drop(v) * 0,), (spectrum,))
 
 
@@ -27,8 +27,8 @@ def test_every_obstacle_is_listed_with_its_line():
         ("bessel_y0", helper.__code__.co_firstlineno + 1),
         ("dropout", start + 1),
         ("airy_ai", start + 2),
-        ("rand_like", start + 2),
-        ("fft", start + 3),
+        ("poisson", start + 2),
+        ("acos", start + 3),
         ("dropout", start + 4),
     ]
     assert len(report.unsupported) == len(expected), report
