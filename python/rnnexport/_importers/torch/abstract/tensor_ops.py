@@ -35,6 +35,7 @@ def _functional(schema: Schema) -> tuple[str, str, list[str]] | None:
     overloads = [schema.overload]
     if schema.written:
         name = name.replace("__i", "__") if name.endswith("__") else name.rstrip("_")
+        name = "normal_functional" if schema.name == "normal_" else name
         overloads = [script.functional_overload(schema) or "", schema.overload, ""]
     if name in ("_index_put_impl", "split") and not table.accepts(name, overloads[0], names):
         name = "index_put" if schema.written else "split_with_sizes"

@@ -179,7 +179,7 @@ def _normal_of_shape(
     return _normal(shape, dtype or F32, mean, spread)
 
 
-@operator("normal normal_functional", takes_complex=True)
+@operator("normal_functional", takes_complex=True)
 def _normal_like(x: Tensor, mean: Operand, spread: Operand, generator: object) -> Tensor:
     return _normal_of_shape(mean, spread, x.shape, generator, x.dtype)
 
@@ -218,7 +218,7 @@ def _geometric(x: Tensor, chance: float, generator: object) -> Tensor:
     return arith.cast(arith.ceil(waits), x.dtype)
 
 
-@operator("bernoulli.p bernoulli.Tensor bernoulli.float")
+@operator("bernoulli.p bernoulli.Tensor")
 def _bernoulli_like(x: Tensor, chance: Operand, generator: object) -> Tensor:
     _no_generator(generator)
     return arith.cast(draws.bernoulli(x.shape, chance), x.dtype)

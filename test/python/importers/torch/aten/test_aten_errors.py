@@ -87,7 +87,7 @@ def test_a_broken_precondition_is_an_error(failing, name):
     [
         (lambda x: a.lgamma(x), UnsupportedError, "aten.lgamma is not supported"),
         (lambda x: a.dropout(x, 0.1, True), UnsupportedError, "dropout is active"),
-        (lambda x: a.to.dtype(x, 9), UnsupportedError, "element type"),
+        (lambda x: a.to.dtype(x, 8), UnsupportedError, "element type"),
         (lambda x: a.unbind.int(x), UnsupportedError, "number of pieces"),
         (lambda x: a.linalg_norm(x, 1), UnsupportedError, "matrix norm"),
         (lambda x: a.einsum("ii", [x]), UnsupportedError, "diagonal"),

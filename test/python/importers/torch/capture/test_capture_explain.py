@@ -14,7 +14,9 @@ def helper(x):
 
 def troubled(m, x):
     y = m.lstm(helper(x))[0]
-    y = torch.cond(y.sum() > 0, lambda: torch.special.airy_ai(y), lambda: torch.poisson(y.abs()))
+    y = torch.cond(
+        y.sum() > 0, lambda: torch.special.airy_ai(y), lambda: torch.poisson(y.isnan().float())
+    )
     spectrum = torch.fft.fft(y).acos().abs()
     return torch.while_loop(lambda v: v.sum() > 1, lambda v: (m.drop(v) * 0,), (spectrum,))
 
@@ -74,7 +76,12 @@ def test_statically_quantized_modules_are_refused():
         (nn.Linear(2, 2), (), rnnexport.InputError, "missing a required argument"),
         (nn.Linear(2, 2), torch.ones(2), rnnexport.InputError, r"write \(x,\)"),
         (nn.ReLU().state_dict(), (), rnnexport.UnsupportedError, "load the weights into it"),
-        (nn.Flatten(0), (torch.ones(2) * 1j,), rnnexport.UnsupportedError, "complex64"),
+        (
+            nn.Flatten(0),
+            (torch.ones(2).to(torch.float8_e5m2),),
+            rnnexport.UnsupportedError,
+            "float8",
+        ),
         (nn.BatchNorm1d(2), (torch.ones(3, 2),), rnnexport.UnsupportedError, "eval"),
     ],
 )

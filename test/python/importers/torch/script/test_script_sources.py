@@ -66,14 +66,14 @@ class Awkward(nn.Module):
         y, parts = torch.linalg.eigvalsh(x[0]), []
         for t in range(x.size(0)):
             if y.sum() > 0:
-                parts.append(torch.rand_like(x[t]))
+                parts.append(torch.poisson(x[t]))
         return self.in_python(torch.stack(parts))
 
 
 def test_every_obstacle_is_listed_with_its_line():
     obstacles = rnnexport.explain(scripted(Awkward), frames(4, 5)).unsupported
     assert len(obstacles) == 3
-    for obstacle, word in zip(obstacles, ("eigvalsh", "rand_like", "in_python"), strict=True):
+    for obstacle, word in zip(obstacles, ("eigvalsh", "poisson", "in_python"), strict=True):
         assert word in obstacle.source_line
         assert obstacle.location.startswith(f"{__file__}:")
 
@@ -170,12 +170,12 @@ class Noisy(nn.Module):
     def forward(self, x: Tensor):
         y = self.drop(x)
         if y.sum() > 0:
-            y = nn.functional.gumbel_softmax(y)
+            y = nn.functional.multilabel_margin_loss(y, y)
         return y
 
 
 def test_an_obstacle_in_pytorchs_code_is_reported_at_the_call():
-    dropout, noise = rnnexport.explain(torch.jit.script(Noisy()), frames(4, 2)).unsupported
+    dropout, loss = rnnexport.explain(torch.jit.script(Noisy()), frames(4, 2)).unsupported
     assert dropout.location.startswith(__file__)
     assert dropout.source_line == "y = self.drop(x)"
-    assert noise.source_line == "y = nn.functional.gumbel_softmax(y)"
+    assert loss.source_line == "y = nn.functional.multilabel_margin_loss(y, y)"
