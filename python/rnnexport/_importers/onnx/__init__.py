@@ -51,10 +51,8 @@ def _build(file: files.ModelFile, request: Request, findings: Findings) -> Modul
     frame = Frame.outermost(file, findings)
     inputs = Inputs(file, request, findings)
     outputs = Outputs([declared.name for declared in graph.output], findings)
-    values = frame.run_graph(graph, inputs.values, outputs.align)
+    nodes = outputs.add(frame.run_graph(graph, inputs.values, outputs.align))
     axes.report_pins(findings, inputs.axes)
     if findings.obstacles:
         return None
-    return program.finish(
-        outputs.named(values), structure=inputs.structure(outputs.nodes()).to_json()
-    )
+    return program.finish(outputs.tensors, structure=inputs.structure(nodes).to_json())

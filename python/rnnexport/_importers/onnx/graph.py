@@ -15,14 +15,13 @@ from rnnexport._builder import checks, context, sizes, symbolic, tensors
 from rnnexport._builder.checks import Failure
 from rnnexport._builder.context import Scope
 from rnnexport._builder.symbolic import Size
-from rnnexport._builder.tensors import Tensor
 from rnnexport._errors import CompileError, UnsupportedError
 from rnnexport._importers.findings import Findings
 from rnnexport._importers.onnx import files, namesakes, ordering
 from rnnexport._importers.onnx.files import ModelFile, quoted
 from rnnexport._importers.onnx.node import CONTRIBUTED, OPERATORS, Node, Schema
 from rnnexport._importers.onnx.paths import MAX_PATHS, Fork, Path, UndecidedError
-from rnnexport._importers.onnx.sequences import TensorList, Value
+from rnnexport._importers.onnx.values import Value, ranks_differ
 
 OLDEST_OPSET = 7
 """An older model may use the operators that had not changed by this opset."""
@@ -67,10 +66,8 @@ def _standard_opset(imports: Sequence[onnx.OperatorSetIdProto]) -> int | None:
 
 
 def _can_join(lists: Sequence[Sequence[Value]]) -> bool:
-    return all(
-        a is b or (isinstance(a, Tensor) and isinstance(b, Tensor) and a.rank == b.rank)
-        for other in lists[1:]
-        for a, b in zip(lists[0], other, strict=True)
+    return not any(
+        ranks_differ(a, b) for other in lists[1:] for a, b in zip(lists[0], other, strict=True)
     )
 
 
@@ -332,7 +329,7 @@ class Frame:
         node = Node(proto, self._schema(proto), [self._lookup(name) for name in proto.input], self)
         results = OPERATORS[proto.op_type](node)
         node.require_all_read()
-        return [results] if isinstance(results, Tensor | TensorList) else results
+        return results if isinstance(results, Sequence) else [results]
 
     def _schema(self, node: onnx.NodeProto) -> Schema:
         extended = CONTRIBUTED.get((node.domain, node.op_type))

@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
 
 from rnnexport import _structure
-from rnnexport._builder import context, dtypes, program, symbolic, tensors
+from rnnexport._builder import checks, context, control, dtypes, program, sizes, symbolic, tensors
 from rnnexport._builder.dtypes import DType
+from rnnexport._builder.slots import UNDEFINED
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Tensor
 from rnnexport._errors import InputError, UnsupportedError
@@ -20,10 +21,38 @@ from rnnexport._importers import axes
 from rnnexport._importers.findings import Findings
 from rnnexport._importers.onnx.files import ModelFile, dtype_of, quoted
 from rnnexport._importers.onnx.graph import LOST, Binding
-from rnnexport._importers.request import Axis, Leaf, Request
+from rnnexport._importers.onnx.sequences import TensorList
+from rnnexport._importers.onnx.values import ABSENT, Maybe, Value
+from rnnexport._importers.request import Axis, Leaf, Request, is_tensor
 
 _UNNAMED = ("", "?", "None", "none", "unk", "unknown", "dynamic", "-1")
 """What converters call an axis that they know nothing about. It is no name."""
+_NONE = _structure.Constant(None)
+
+
+class _Example(NamedTuple):
+    """What the user gave for one input."""
+
+    name: str
+    is_given: bool
+    value: Any
+    leaves: Sequence[Leaf]
+
+    @property
+    def rank(self) -> int:
+        return len(getattr(self.value, "shape", ()))
+
+    def single(self) -> Leaf:
+        if any(len(leaf.path) > 1 for leaf in self.leaves):
+            raise InputError(f"the example for input {quoted(self.name)} must be an array")
+        return self.leaves[0] if self.leaves else Leaf((self.name,), None, None)
+
+    def items(self) -> Sequence[Leaf]:
+        if self.value is None:
+            raise context.unsupported("pass a list of arrays as its example, to fix its length")
+        if not isinstance(self.value, list | tuple) or not all(map(is_tensor, self.value)):
+            raise InputError(f"the example for input {quoted(self.name)} must be a list of arrays")
+        return self.leaves
 
 
 class Inputs:
@@ -45,40 +74,100 @@ class Inputs:
         initialized.update(tensor.values.name for tensor in graph.sparse_initializer)
         names = [name for name in declared if name not in initialized]
         names += [name for name in declared if name in initialized and name in request.kwargs]
-        leaves = {leaf.path: leaf for leaf in request.leaves(names)}
+        examples = request.bind(names)
+        leaves: dict[str | int, list[Leaf]] = {}
+        for leaf in request.leaves(names):
+            leaves.setdefault(leaf.path[0], []).append(leaf)
         for name in names:
             self.values[name] = LOST
             with context.at(f"input {quoted(name)}"), findings.collecting(UnsupportedError):
-                if not declared[name].HasField("tensor_type"):
-                    raise context.unsupported("only tensors are supported as inputs")
-                if any(path[0] == name and len(path) > 1 for path in leaves):
-                    raise InputError(f"the example for input {quoted(name)} must be an array")
-                leaf = leaves.get((name,), Leaf((name,), None, None))
-                self.values[name] = self._add(leaf, declared[name].tensor_type)
+                given = _Example(name, name in examples, examples.get(name), leaves.get(name, []))
+                self.values[name], node = self._value(given, declared[name])
+                default = _NONE if isinstance(self.values[name], Maybe) else None
+                self._parameters.append(_structure.Parameter(name, node, default=default))
 
     def structure(self, results: Sequence[_structure.Node]) -> _structure.Structure:
         result = _structure.Container("tuple", tuple(results))
         return _structure.Structure(tuple(self._parameters), result)
 
-    def _add(self, leaf: Leaf, declared: onnx.TypeProto.Tensor) -> Tensor:
-        dtype = dtype_of(declared.elem_type)
-        if leaf.example is not None and not leaf.is_tensor:
-            return self._specialise(leaf, dtype, declared.shape)
+    def _value(self, given: _Example, declared: onnx.TypeProto) -> tuple[Value, _structure.Node]:
+        match declared.WhichOneof("value"):
+            case "tensor_type":
+                return self._tensor(given.single(), declared.tensor_type)
+            case "optional_type":
+                return self._optional(given, declared.optional_type.elem_type)
+            case "sequence_type" if declared.sequence_type.elem_type.HasField("tensor_type"):
+                item = declared.sequence_type.elem_type.tensor_type
+                added = [self._tensor(leaf, item) for leaf in given.items()]
+                node = _structure.Container("list", tuple(node for _, node in added))
+                return TensorList(tuple(x for x, _ in added)), node
+        raise context.unsupported("only tensors, their sequences and optionals can be inputs")
+
+    def _optional(self, given: _Example, held: onnx.TypeProto) -> tuple[Value, _structure.Node]:
+        """A tensor whose sizes are all 0 stands for none. Without axes, the example decides."""
+        declared = held.tensor_type
+        is_array = given.value is None or is_tensor(given.value)
+        if held.HasField("tensor_type") and is_array and (declared.shape.dim or given.rank):
+            return self._omissible(given.single(), declared)
+        if given.is_given and given.value is None:
+            return ABSENT, _NONE
+        return self._value(given, held)
+
+    def _omissible(
+        self, leaf: Leaf, declared: onnx.TypeProto.Tensor
+    ) -> tuple[Value, _structure.Node]:
+        dtype, (shape, example) = dtype_of(declared.elem_type), self._shape(leaf, declared)
+        # Opening a static axis tells None from a tensor that is empty along its dynamic ones.
+        opened = next((k for k, size in enumerate(shape) if isinstance(size, int)), None)
+        passed = [None if k == opened else size for k, size in enumerate(shape)]
+        node = _structure.Omissible(
+            _structure.Tensor(len(context.builder().inputs)),
+            (tuple(size if isinstance(size, int) else 0 for size in passed),),
+        )
+        x = program.add_input(leaf.name, dtype, passed, example, tied=False)
+        present = sizes.any_of(*(size for size in x.shape if not isinstance(size, int)))
+
+        def checked() -> list[Tensor]:
+            if opened is not None and isinstance(size := shape[opened], int):
+                checks.require_equal(x.shape[opened], size, f"size of axis {opened}")
+            self._require_declared(leaf, x, shape)
+            return [x]
+
+        (content,) = control.cond(present, checked, lambda: [UNDEFINED])
+        return Maybe(present, content), node
+
+    def _shape(
+        self, leaf: Leaf, declared: onnx.TypeProto.Tensor
+    ) -> tuple[list[int | str | None], list[int] | None]:
+        """The input's axes, and the sizes of its example."""
         example = None if leaf.example is None else [int(size) for size in leaf.example.shape]
         dims = _declared_dims(leaf.name, declared, example)
-        listed = self.axes[leaf.name] = _listed_axes(leaf, len(dims))
+        self.axes[leaf.name] = _listed_axes(leaf, len(dims))
         shape = [
             self._axis(leaf, position, dim, example[position] if example else None)
             for position, dim in enumerate(dims)
         ]
-        position = len(context.builder().inputs)
-        self._parameters.append(_structure.Parameter(leaf.name, _structure.Tensor(position)))
-        tensor = program.add_input(leaf.name, dtype, shape, example, tied=False)
-        for position, axis in listed.items():
+        return shape, example
+
+    def _require_declared(self, leaf: Leaf, x: Tensor, shape: Sequence[int | str | None]) -> None:
+        # The sizes of an input that may be left out do not stand for those of others.
+        roots = dict(self._roots) if context.scope().nested else self._roots
+        for position, axis in self.axes[leaf.name].items():
             if not isinstance(shape[position], int):
                 what = f"axis {position} of '{leaf.name}'"
-                axes.require_declared(tensor.shape[position], axis, what, self._roots)
-        return tensor if leaf.example is None else _with_example(tensor, leaf.example)
+                axes.require_declared(x.shape[position], axis, what, roots)
+
+    def _tensor(
+        self, leaf: Leaf, declared: onnx.TypeProto.Tensor
+    ) -> tuple[Tensor, _structure.Node]:
+        dtype = dtype_of(declared.elem_type)
+        if leaf.example is not None and not leaf.is_tensor:
+            return self._specialise(leaf, dtype, declared.shape), _structure.Constant(leaf.example)
+        shape, example = self._shape(leaf, declared)
+        node = _structure.Tensor(len(context.builder().inputs))
+        x = program.add_input(leaf.name, dtype, shape, example, tied=False)
+        self._require_declared(leaf, x, shape)
+        return x if leaf.example is None else _with_example(x, leaf.example), node
 
     def _specialise(self, leaf: Leaf, dtype: DType, shape: onnx.TensorShapeProto) -> Tensor:
         label = f"the example for input {quoted(leaf.name)}"
@@ -92,7 +181,6 @@ class Inputs:
             raise InputError(f"{label} is a number, but the model declares several elements")
         if not _fits(leaf.example, dtype):
             raise InputError(f"{label} is {leaf.example}, which overflows {dtype}")
-        self._parameters.append(_structure.Parameter(leaf.name, _structure.Constant(leaf.example)))
         number = float(leaf.example) if dtypes.is_float(dtype) else leaf.example
         return tensors.constant(np.full([1] * len(shape.dim), number), dtype)
 

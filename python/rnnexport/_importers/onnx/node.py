@@ -15,7 +15,8 @@ from rnnexport._builder import checks, context, tensors
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Tensor
 from rnnexport._importers.onnx.files import quoted
-from rnnexport._importers.onnx.sequences import TensorList, Value
+from rnnexport._importers.onnx.sequences import Appendix, Items
+from rnnexport._importers.onnx.values import Value, as_tensor, content_of
 
 if TYPE_CHECKING:
     from rnnexport._importers.onnx.graph import Frame
@@ -132,9 +133,7 @@ class Node:
 
     def optional(self, position: int) -> Tensor | None:
         value = self.value(position)
-        if isinstance(value, TensorList):
-            checks.fail("input {} must be a tensor, but is a sequence", position)
-        return value
+        return None if value is None else as_tensor(value, f"input {position}")
 
     def tensor(self, position: int = 0) -> Tensor:
         return self.optional(position) or checks.fail("input {} is missing", position)
@@ -142,9 +141,16 @@ class Node:
     def tensors(self, first: int = 0) -> list[Tensor]:
         return [self.tensor(position) for position in range(first, len(self._inputs))]
 
-    def sequence(self) -> TensorList:
-        value = self.value(0)
-        return value if isinstance(value, TensorList) else checks.fail("expected a sequence")
+    def growable(self, position: int = 0) -> Items | Appendix:
+        """A sequence to append to."""
+        value = content_of(self.value(position) or self.tensor(position))
+        if isinstance(value, Tensor):
+            checks.fail("input {} must be a sequence, but is a tensor", position)
+        return value
+
+    def sequence(self, position: int = 0) -> Items:
+        value = self.growable(position)
+        return value.read() if isinstance(value, Appendix) else value
 
     def operand(self, name: str) -> Tensor | None:
         """An input by name, which older opsets have as an attribute."""

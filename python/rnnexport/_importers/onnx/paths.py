@@ -18,6 +18,7 @@ from rnnexport._builder.checks import Failure
 from rnnexport._builder.context import Scope
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Tensor
+from rnnexport._importers.onnx import values
 
 MAX_PATHS = 32
 
@@ -161,11 +162,7 @@ def _common(fork: Fork, first: Sequence[Size], second: Sequence[Size]) -> list[S
 
 
 def _on_each(fork: Fork, read: Callable[[Tensor], Any], pair: Sequence[Tensor]) -> list[Any]:
-    found = []
-    for side, x in zip(fork.sides, pair, strict=True):
-        with context.inside(side.scope):
-            found.append(read(x))
-    return found
+    return values.in_each([side.scope for side in fork.sides], pair, read)
 
 
 def _known_integers(x: Tensor) -> list[Size] | None:
@@ -197,7 +194,7 @@ def _as_one_list(fork: Fork, a: object, b: object) -> Tensor | None:
 
 def _join(fork: Fork, pairs: Sequence[tuple[Any, Any]]) -> list[Any]:
     shared = [(x, x) if (x := _as_one_list(fork, *pair)) else pair for pair in pairs]
-    joined = control.join(fork.cause.condition, [side.scope for side in fork.sides], shared)
+    joined = values.join(fork.cause.condition, [side.scope for side in fork.sides], shared)
     return [
         slicing.with_stated_sizes(x) if isinstance(x, Tensor) and x is not a else x
         for x, (a, _) in zip(joined, shared, strict=True)

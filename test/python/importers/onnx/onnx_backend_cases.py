@@ -38,25 +38,43 @@ class Case:
 
     def arrays(self, kind):
         """Newer releases of onnx make their cases in memory, where older ones ship files."""
-        count = len(getattr(self.model.graph, kind))
+        values = getattr(self.model.graph, kind)
         if self.test.model_dir is None:
-            data = self.test.data_sets[0][kind == "output"][:count]
-        else:
-            folder = Path(self.test.model_dir, "test_data_set_0")
-            data = [onnx.load_tensor(folder / f"{kind}_{k}.pb") for k in range(count)]
-        return [
-            numpy_helper.to_array(each) if isinstance(each, onnx.TensorProto) else np.asarray(each)
-            for each in data
-        ]
+            data = self.test.data_sets[0][kind == "output"][: len(values)]
+            return list(map(_from_memory, data))
+        folder = Path(self.test.model_dir, "test_data_set_0")
+        return [_from_file(folder / f"{kind}_{k}.pb", each.type) for k, each in enumerate(values)]
+
+
+def _from_memory(value):
+    if isinstance(value, onnx.TensorProto):
+        return numpy_helper.to_array(value)
+    if isinstance(value, list):
+        return list(map(_from_memory, value))
+    return None if value is None else np.asarray(value)
+
+
+def _from_file(path, declared):
+    proto, convert = {
+        "tensor_type": (onnx.TensorProto, numpy_helper.to_array),
+        "sequence_type": (onnx.SequenceProto, numpy_helper.to_list),
+        "optional_type": (onnx.OptionalProto, numpy_helper.to_optional),
+    }[declared.WhichOneof("value")]
+    return convert(proto.FromString(path.read_bytes()))
+
+
+def _element_type(declared):
+    held = getattr(declared, declared.WhichOneof("value")).elem_type
+    return held if isinstance(held, int) else _element_type(held)
 
 
 @functools.cache
 def cases():
-    """Those with only supported operators, and with numeric tensors in and out."""
+    """Those with only supported operators, and with numbers in and out."""
     found = []
     for test in sorted(load_model_tests(kind="node"), key=lambda test: test.name):
         model = test.model or onnx.load(Path(test.model_dir, "model.onnx"))
-        types = {v.type.tensor_type.elem_type for v in [*model.graph.input, *model.graph.output]}
+        types = {_element_type(v.type) for v in [*model.graph.input, *model.graph.output]}
         if types <= ELEMENT_TYPES and operators_in(model.graph) <= set(supported_operators()):
             found.append(Case(test.name.removeprefix("test_"), test, model))
     return found
@@ -79,6 +97,11 @@ def merged(group):
 
 
 def mismatch(got, want):
+    if got is None or want is None:
+        return None if got is want else f"got {got}, expected {want}"
+    if isinstance(want, list):
+        pairs = zip(got, want, strict=True)
+        return next(filter(None, (mismatch(*pair) for pair in pairs)), None)
     if (got.dtype, got.shape) != (want.dtype, want.shape):
         return f"got {got.dtype}{got.shape}, expected {want.dtype}{want.shape}"
     if dtypes.is_float(want.dtype):

@@ -15,7 +15,7 @@ def floats(*shape):
 
 
 def parse(text, opset=17, **weights):
-    header = f'<ir_version: 10, opset_import: ["": {opset}, "local": 1]>'
+    header = f'<ir_version: 10, opset_import: ["": {opset}, "local": 1, "com.microsoft": 1]>'
     model = onnx.parser.parse_model(f"{header} {text}")
     model.graph.initializer.extend(
         numpy_helper.from_array(np.asarray(array), name) for name, array in weights.items()
@@ -32,7 +32,7 @@ def returning_all(signature, lines, opset=17, **weights):
     return model
 
 
-def assert_matches_runtime(model, *calls, compiled=None):
+def assert_matches_runtime(model, *calls, compiled=None, atol=2e-5):
     """Each call is a tuple of arrays."""
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
@@ -44,5 +44,16 @@ def assert_matches_runtime(model, *calls, compiled=None):
         feed = dict(zip((each.name for each in peer.get_inputs()), call, strict=True))
         results = zip(model.graph.output, compiled(*call), peer.run(None, feed), strict=True)
         for output, got, want in results:
-            np.testing.assert_allclose(got, want, 1e-4, 2e-5, err_msg=output.name, strict=True)
+            _assert_close(got, want, output.name, atol)
     return compiled
+
+
+def _assert_close(got, want, name, atol):
+    if want is None:
+        assert got is None, name
+    elif isinstance(want, list):
+        assert isinstance(got, list), name
+        for own, other in zip(got, want, strict=True):
+            _assert_close(own, other, name, atol)
+    else:
+        np.testing.assert_allclose(got, want, 1e-4, atol, err_msg=name, strict=True)

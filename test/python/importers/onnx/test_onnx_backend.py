@@ -15,6 +15,7 @@ REFUSED = {
     "einsum_batch_diagonal": "diagonal",
     "(de)?quantizelinear_blocked.*": "block_size|int16",
     "(de)?quantizelinear_u?int16": "int16",
+    "loop16_seq_none": "0 axes and float32 with 1 axes",
     "resize_.*_antialias": "antialias",
     "resize_.*_not_(larger|smaller)": "keep_aspect_ratio_policy",
     "resize_tf_crop_and_resize.*": "tf_crop_and_resize",
@@ -37,19 +38,9 @@ BY_RELEASE = {
     ],
 }
 # An expansion repeats another case with simpler operators.
-REPEATED = r"(?!range).*_expanded.*"
-# ONNX has no case for these with only tensors in and out. Our other tests have them.
-WITHOUT_CASES = {
-    "ConcatFromSequence",
-    "GlobalLpPool",
-    "SequenceAt",
-    "SequenceConstruct",
-    "SequenceEmpty",
-    "SequenceErase",
-    "SequenceInsert",
-    "SequenceLength",
-    "SplitToSequence",
-}
+REPEATED = r"(?!range|sequence_map).*_expanded.*"
+# ONNX has no case for these. Our other tests have them.
+WITHOUT_CASES = {"ConcatFromSequence", "GlobalLpPool", "SequenceErase"}
 
 
 def passing_cases():

@@ -162,13 +162,6 @@ def test_sequences_of_known_length():
     assert_matches_runtime(model, (floats(3, 5), np.array(-2)))
 
 
-def test_a_loop_may_not_read_the_sequence_it_carries():
-    lines = APPENDING_LOOP.replace("SequenceAt(_rows, i)", "SequenceAt(a, i)")
-    model = returning_all("float[T,3] x, float[3] first", lines, zero=[0])
-    with pytest.raises(rnnexport.UnsupportedError, match="SequenceAt node 'row'.*only append"):
-        rnnexport.import_model(model)
-
-
 SQUEEZE_IF_UNIT = """
     _width = Shape<start=1>(x)
     _unit = Equal(_width, one)

@@ -2,94 +2,70 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import onnx
 
 from rnnexport._builder import checks, context, control, layout, sizes, slicing, tensors
+from rnnexport._builder.context import Scope
 from rnnexport._builder.control import Step
 from rnnexport._builder.symbolic import Size
-from rnnexport._builder.tensors import Operand, Tensor
+from rnnexport._builder.tensors import Tensor
+from rnnexport._importers.onnx import loops, values
 from rnnexport._importers.onnx.node import Node, operator
 from rnnexport._importers.onnx.paths import UndecidedError
-from rnnexport._importers.onnx.sequences import Join, Run, TensorList, Value
+from rnnexport._importers.onnx.sequences import Join
+from rnnexport._importers.onnx.values import Value
 
 _UNLIMITED = 2**63 - 1
 
 
-def _as_tensors(values: Sequence[Value], what: str) -> list[Tensor]:
-    found = [value for value in values if isinstance(value, Tensor)]
-    if len(found) < len(values):
-        raise context.unsupported(f"a sequence is not supported as {what}")
-    return found
+class _BothRunError(Exception):
+    """Neither branch always fails, and their results are not yet tensors that can be joined."""
 
 
 @operator("If")
 def _if(node: Node) -> list[Value]:
     condition = tensors.truth(node.tensor())
-    first, second = node.attribute("then_branch"), node.attribute("else_branch")
+    branches = node.attribute("then_branch"), node.attribute("else_branch")
     if isinstance(condition, int):
-        return node.frame.run_body(first if condition else second, [])
-    ranks: set[tuple[int, ...]] = set()
+        return node.frame.run_body(branches[not condition], [])
+    regions: list[Scope] = []
+    results: list[list[Value]] = []
 
-    def run(graph: onnx.GraphProto) -> list[Tensor]:
-        what = "the result of an If that is decided at run time"
-        results = _as_tensors(node.frame.run_body(graph, []), what)
-        ranks.add(tuple(result.rank for result in results))
-        if len(ranks) > 1:
-            raise UndecidedError(condition, "the rank of a branch's result")
-        return results
+    def run(graph: onnx.GraphProto) -> list[Value]:
+        results.append(node.frame.run_body(graph, []))
+        regions.append(context.scope())
+        if len(results) == len(branches):
+            raise _BothRunError
+        return results[0]
 
-    return control.cond(condition, lambda: run(first), lambda: run(second))
+    try:
+        return control.cond(condition, lambda: run(branches[0]), lambda: run(branches[1]))
+    except _BothRunError:
+        first, second = results
+    if len(first) != len(second):
+        checks.fail("one branch gives {} results, and the other {}", len(first), len(second))
+    if any(map(values.ranks_differ, first, second)):
+        raise UndecidedError(condition, "the rank of a branch's result")
+    return values.join(condition, regions, list(zip(first, second, strict=True)))
 
 
-def _planned_join(node: Node, position: int) -> Join:
-    """How the users of a Loop's sequence join it. Only then may its elements differ in size."""
+def _planned_join(node: Node, position: int) -> Join | None:
+    """How the users of a Loop's sequence join it, if that is all that they do."""
     joins = set()
     for user in node.frame.users(node.proto.output[position]) if node.wants(position) else ():
         if user is None or user.op_type != "ConcatFromSequence":
-            return Join()
+            return None
         given = {name: each.i for name, each in node.frame.attributes_of(user).items()}
         joins.add(Join(given.get("axis", 0), bool(given.get("new_axis"))))
-    return joins.pop() if len(joins) == 1 else Join()
+    return joins.pop() if len(joins) == 1 else None
 
 
 def _as_declared(x: Tensor, declared: onnx.ValueInfoProto) -> Tensor:
     """A body may declare its trip number and its condition as vectors of one element."""
     return layout.view(x, [1] * min(len(declared.type.tensor_type.shape.dim), 1))
-
-
-class _RankChangesError(Exception):
-    """A trip gives a carried tensor another rank."""
-
-
-def _repeat(
-    count: Size,
-    trip: Callable[[Size, list[Any]], Step],
-    inits: list[Tensor],
-    axes: Sequence[int],
-    proceed: Operand,
-) -> tuple[list[Any], list[Tensor]]:
-    """Where a carried tensor starts as a placeholder, such as a zero, the first trip runs apart."""
-
-    def watched(number: Size, carried: list[Any]) -> Step:
-        step = trip(number, carried)
-        pairs = zip(carried, step.carried, strict=True)
-        if any(isinstance(new, Tensor) and new.rank != old.rank for old, new in pairs):
-            raise _RankChangesError
-        return step
-
-    with contextlib.suppress(_RankChangesError):
-        return control.loop_for(count, watched, inits, axes, proceed)
-    starts = sizes.all_of(sizes.gt(count, 0), tensors.truth(proceed))
-    checks.require(starts, "a loop whose first trip changes a rank must take that trip")
-    first = trip(0, inits)
-    finals, rest = control.loop_for(
-        count - 1, lambda k, carried: trip(k + 1, carried), first.carried, axes, first.proceed
-    )
-    return finals, list(map(layout.concat, zip(first.pieces, rest, strict=True), axes))
 
 
 @operator("Loop")
@@ -99,41 +75,20 @@ def _loop(node: Node) -> list[Value]:
     scanned = len(body.output) - 1 - len(inits)
     if scanned < 0 or len(body.input) < 2:
         checks.fail("the body lacks inputs or outputs for {} carried values", len(inits))
-    lists = {k: init for k, init in enumerate(inits) if isinstance(init, TensorList)}
-    joins = {k: _planned_join(node, k) for k in lists}
 
-    def merged(carried: Sequence[Value], sequences: Mapping[int, Value]) -> list[Value]:
-        others = iter(carried)
-        return [sequences[k] if k in lists else next(others) for k in range(len(inits))]
-
-    def trip(number: Size, carried: list[Any]) -> Step:
-        opened = {k: TensorList((), object()) for k in lists}
+    def trip(number: Size, carried: list[Value]) -> loops.Trip:
         counters = map(
             _as_declared, (tensors.from_sizes(number), tensors.constant(True)), body.input
         )
-        arguments = [*counters, *merged(carried, opened)]
-        proceed, *results = node.frame.run_body(body, arguments, repeats=True)
-        pieces = [_appended(results[k], opened[k].continues, joins[k]) for k in lists]
-        scans = _as_tensors(results[len(inits) :], "a scan output")
-        kept = [result for k, result in enumerate(results[: len(inits)]) if k not in lists]
-        return Step(
-            _as_tensors(kept, "the next value of a carried tensor"),
-            pieces + [layout.unsqueeze(scan, 0) for scan in scans],
-            _as_tensors([proceed], "a condition")[0],
+        proceed, *results = node.frame.run_body(body, [*counters, *carried], repeats=True)
+        return loops.Trip(
+            results[: len(inits)],
+            [values.as_tensor(scan, "a scan output") for scan in results[len(inits) :]],
+            values.as_tensor(proceed, "a condition"),
         )
 
-    starts = [init for init in inits if isinstance(init, Tensor)]
-    axes = [join.axis for join in joins.values()] + [0] * scanned
-    finals, joined = _repeat(count, trip, starts, axes, node.optional(1) or True)
-    grown = {k: lists[k].appended(Run(x, joins[k])) for k, x in zip(lists, joined, strict=False)}
-    return [*merged(finals, grown), *joined[len(lists) :]]
-
-
-def _appended(result: Value, token: object, join: Join) -> Tensor:
-    """What one trip added to a carried sequence."""
-    if not (isinstance(result, TensorList) and result.continues is token and result.parts):
-        raise context.unsupported("a loop must append to each sequence that it carries")
-    return TensorList(result.parts).joined(join)
+    joins = [_planned_join(node, k) for k in range(len(inits))]
+    return loops.repeat(count, trip, inits, joins, scanned, node.optional(1) or True)
 
 
 def _per_tensor(node: Node, name: str, count: int) -> list[int]:
@@ -161,8 +116,8 @@ def _scan(node: Node, states: Sequence[Tensor], inputs: Sequence[Tensor]) -> lis
             slicing.select(x, 0, steps - 1 - number if reverse else number, wrap=False)
             for x, reverse in zip(inputs, backward, strict=True)
         ]
-        values = node.frame.run_body(body, carried + rows, repeats=True)
-        results = _as_tensors(values, "the result of a Scan")
+        given = node.frame.run_body(body, carried + rows, repeats=True)
+        results = [values.as_tensor(each, "the result of a Scan") for each in given]
         pieces = [layout.unsqueeze(piece, 0) for piece in results[len(states) :]]
         return Step(results[: len(states)], pieces)
 

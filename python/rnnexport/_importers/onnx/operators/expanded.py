@@ -8,7 +8,7 @@ from rnnexport._builder import checks
 from rnnexport._builder.tensors import Tensor
 from rnnexport._importers.onnx.files import code_of
 from rnnexport._importers.onnx.node import Node, operator
-from rnnexport._importers.onnx.sequences import Value
+from rnnexport._importers.onnx.values import Value
 
 
 def _type_of(x: Tensor | None) -> bytes:

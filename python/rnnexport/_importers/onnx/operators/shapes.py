@@ -21,7 +21,7 @@ from rnnexport._builder.tensors import Tensor
 from rnnexport._importers.onnx.files import dtype_of
 from rnnexport._importers.onnx.node import Node, operator
 from rnnexport._importers.onnx.paths import UndecidedError
-from rnnexport._importers.onnx.sequences import Value
+from rnnexport._importers.onnx.values import Value
 
 _CONSTANT_TYPES = {
     "value": None,
