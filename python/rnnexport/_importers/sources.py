@@ -11,6 +11,7 @@ from types import FunctionType, MethodType
 from typing import Literal
 
 from rnnexport._errors import LoadError, UnsupportedError
+from rnnexport._importers import foreign
 
 Kind = Literal["capture", "export", "torchscript", "onnx", "mlir"]
 
@@ -60,7 +61,7 @@ def kind_of(source: object) -> Kind:
 
 def _kind_of_file(path: Path) -> Kind:
     if path.exists() and not path.is_file():
-        raise LoadError(f"{path} is not a regular file")
+        raise LoadError(f"{path} is {foreign.describe_folder(path) or 'not a regular file'}")
     with path.open("rb") as file:
         head = file.read(_HEAD)
     if len(head) < _HEAD and not head.strip():
@@ -72,6 +73,8 @@ def _kind_of_file(path: Path) -> Kind:
     for magic, description in _FOREIGN.items():
         if head.startswith(magic):
             raise LoadError(f"{path} is {description}")
+    if named := foreign.describe_file(path, head):
+        raise LoadError(f"{path} is {named}")
     if head.startswith(_MLIR_BYTECODE) or _is_text(head):
         return "mlir"
     if head[0] in _ONNX_TAGS:
@@ -98,4 +101,6 @@ def _kind_of_archive(path: Path) -> Kind:
         return "torchscript"
     if "data.pkl" in members:
         raise LoadError(f"{path} is {_CHECKPOINT}")
+    if named := foreign.describe_archive(path, members):
+        raise LoadError(f"{path} is {named}")
     raise LoadError(f"{path} is a zip archive that holds no .pt2 or TorchScript model")

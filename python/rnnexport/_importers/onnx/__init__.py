@@ -15,7 +15,7 @@ from rnnexport._importers.findings import Findings
 from rnnexport._importers.onnx import files, operators
 from rnnexport._importers.onnx.graph import Frame, LostError
 from rnnexport._importers.onnx.inputs import Inputs
-from rnnexport._importers.onnx.node import OPERATORS
+from rnnexport._importers.onnx.node import CONTRIBUTED, OPERATORS
 from rnnexport._importers.onnx.outputs import Outputs
 from rnnexport._importers.request import Request
 
@@ -23,7 +23,7 @@ __all__ = ["import_source", "operators", "supported_operators"]
 
 
 def supported_operators() -> list[str]:
-    return sorted(OPERATORS)
+    return sorted({*OPERATORS, *(name for _, name in CONTRIBUTED)})
 
 
 def import_source(

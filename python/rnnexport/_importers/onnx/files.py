@@ -14,6 +14,7 @@ from onnx import numpy_helper
 from rnnexport._builder import context, dtypes
 from rnnexport._builder.dtypes import Array, DType
 from rnnexport._errors import LoadError
+from rnnexport._importers.onnx.nibbles import STORAGE
 
 MAX_FILE_BYTES = 2**31 - 1
 """Protocol buffers hold no more. Larger models keep their weights in external files."""
@@ -139,6 +140,17 @@ class ModelFile:
             cause = f"tensor {quoted(tensor.name)} does not match its shape or offsets: {error}"
             raise self.damaged(cause) from error
         return array.view(np.uint8) != 0 if dtype == dtypes.BOOL else array
+
+    def widened_nibbles(self, tensor: onnx.TensorProto) -> Array:
+        """A tensor of 4-bit integers, with a byte for each."""
+        count = self._byte_count(tensor.name, tensor.dims, dtypes.U8)
+        packed = onnx.TensorProto()
+        packed.CopyFrom(tensor)
+        packed.data_type, packed.dims[:] = onnx.TensorProto.UINT8, [(count + 1) // 2]
+        pairs = self.array(packed)
+        # Each half goes to the top of a byte, so that a signed shift extends it.
+        high = np.stack([pairs << 4, pairs], -1).view(STORAGE[tensor.data_type])
+        return (high >> 4).reshape(-1)[:count].reshape(tensor.dims)
 
     def sparse_array(self, tensor: onnx.SparseTensorProto) -> Array:
         values, indices = self.array(tensor.values), self.array(tensor.indices)

@@ -17,9 +17,16 @@ from rnnexport._builder.context import Scope
 from rnnexport._builder.symbolic import Size
 from rnnexport._errors import CompileError, UnsupportedError
 from rnnexport._importers.findings import Findings
-from rnnexport._importers.onnx import files, namesakes, ordering
+from rnnexport._importers.onnx import files, namesakes, nibbles, ordering
 from rnnexport._importers.onnx.files import ModelFile, quoted
-from rnnexport._importers.onnx.node import CONTRIBUTED, OPERATORS, Node, Schema
+from rnnexport._importers.onnx.node import (
+    CONTRIBUTED,
+    MICROSOFT,
+    OPERATORS,
+    Converter,
+    Node,
+    Schema,
+)
 from rnnexport._importers.onnx.paths import MAX_PATHS, Fork, Path, UndecidedError
 from rnnexport._importers.onnx.values import Value, ranks_differ
 
@@ -31,6 +38,7 @@ MAX_STEPS = 2 * files.MAX_NODES
 """Each attempt at a loop's body or at a branch counts its nodes again."""
 _MAX_SPLITS = 16
 """How many conditions one node may depend on."""
+_FOR_ONE_PROCESSOR = ("com.microsoft.nchwc", "com.ms.internal.nhwc")
 
 
 class Lost(enum.Enum):
@@ -284,7 +292,10 @@ class Frame:
         if scope is None:
             raise self.file.damaged(f"{quoted(name)} is used, but never defined")
         value = scope[name]
-        if isinstance(value, onnx.TensorProto):
+        if isinstance(value, onnx.TensorProto) and value.data_type in nibbles.STORAGE:
+            levels = tensors.constant(self.file.widened_nibbles(value), name=name)
+            value = scope[name] = nibbles.Nibbles.of(levels)
+        elif isinstance(value, onnx.TensorProto):
             value = scope[name] = tensors.constant(self.file.array(value), name=name)
         elif isinstance(value, onnx.SparseTensorProto):
             value = scope[name] = tensors.constant(self.file.sparse_array(value), name=name)
@@ -326,21 +337,35 @@ class Frame:
         if function := self.file.functions.get(files.function_key(proto)):
             inputs = [self._lookup(name) for name in proto.input]
             return self.call(function, inputs, self.attributes_of(proto))
-        node = Node(proto, self._schema(proto), [self._lookup(name) for name in proto.input], self)
-        results = OPERATORS[proto.op_type](node)
+        schema, convert = self._operator(proto)
+        node = Node(proto, schema, [self._lookup(name) for name in proto.input], self)
+        results = convert(node)
         node.require_all_read()
         return results if isinstance(results, Sequence) else [results]
 
-    def _schema(self, node: onnx.NodeProto) -> Schema:
-        extended = CONTRIBUTED.get((node.domain, node.op_type))
-        if extended and (schema := Schema.find(*extended)):
-            return schema
-        if node.domain not in ("", "ai.onnx"):
-            raise context.unsupported(
-                f"operators of domain {quoted(node.domain)} are not supported"
+    def _operator(self, node: onnx.NodeProto) -> tuple[Schema, Converter]:
+        domain, kind = "" if node.domain == "ai.onnx" else node.domain, node.op_type
+        is_standard = not domain and kind in OPERATORS
+        # ONNX Runtime had some operators before the standard took them up.
+        if (domain, kind) in CONTRIBUTED and not (
+            is_standard and Schema.find(kind, self.opset or 1)
+        ):
+            return CONTRIBUTED[domain, kind]
+        if is_standard:
+            return self._schema(node), OPERATORS[kind]
+        if domain in _FOR_ONE_PROCESSOR or (domain, kind) == (MICROSOFT, "EPContext"):
+            raise UnsupportedError(
+                "ONNX Runtime has optimized this model for one processor, in the domain "
+                f"{quoted(domain)}. Pass the original model, or save it from CPUExecutionProvider "
+                "with ORT_ENABLE_EXTENDED in place of ORT_ENABLE_ALL",
+                str(self.file.path or "ONNX model"),
             )
-        if node.op_type not in OPERATORS:
-            raise context.unsupported(f"the operator {quoted(node.op_type)} is not supported")
+        if domain not in ("", MICROSOFT):
+            raise context.unsupported(f"operators of domain {quoted(domain)} are not supported")
+        name = f"{domain}.{kind}" if domain else kind
+        raise context.unsupported(f"the operator {quoted(name)} is not supported")
+
+    def _schema(self, node: onnx.NodeProto) -> Schema:
         if self.opset is None:
             raise self.file.damaged("it uses standard operators, but does not import their opset")
         newest = onnx.defs.onnx_opset_version()
@@ -358,7 +383,7 @@ class Frame:
         inner = [each for graph in files.subgraphs(node) for each in graph.node]
         if key not in self.file.functions:
             with context.at(self.where(node)), self.model.findings.collecting(UnsupportedError):
-                self._schema(node)
+                self._operator(node)
         elif key not in self.model.surveyed:
             self.model.surveyed.add(key)
             inner += self.file.functions[key].node

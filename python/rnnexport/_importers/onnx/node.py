@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 import onnx
@@ -15,6 +16,7 @@ from rnnexport._builder import checks, context, tensors
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Tensor
 from rnnexport._importers.onnx.files import quoted
+from rnnexport._importers.onnx.nibbles import Nibbles
 from rnnexport._importers.onnx.sequences import Appendix, Items
 from rnnexport._importers.onnx.values import Value, as_tensor, content_of
 
@@ -22,11 +24,12 @@ if TYPE_CHECKING:
     from rnnexport._importers.onnx.graph import Frame
 
 Converter: TypeAlias = Callable[["Node"], Value | Sequence[Value]]
+_C = TypeVar("_C", bound=Converter)
 OPERATORS: dict[str, Converter] = {}
 
 
-def operator(*names: str) -> Callable[[Converter], Converter]:
-    def register(converter: Converter) -> Converter:
+def operator(*names: str) -> Callable[[_C], _C]:
+    def register(converter: _C) -> _C:
         OPERATORS.update(dict.fromkeys(names, converter))
         return converter
 
@@ -35,7 +38,7 @@ def operator(*names: str) -> Callable[[Converter], Converter]:
 
 @dataclass(frozen=True)
 class Schema:
-    """One version of a standard operator."""
+    """One version of an operator."""
 
     definition: Any
     """An `OpSchema`, whose type stubs are incomplete."""
@@ -52,8 +55,38 @@ class Schema:
         return Schema(found, [formal.name for formal in found.inputs], found.attributes)
 
 
-CONTRIBUTED: dict[tuple[str, str], tuple[str, int]] = {}
-"""By domain and name: the standard operator, and its opset, that each other one extends."""
+MICROSOFT = "com.microsoft"
+CONTRIBUTED: dict[tuple[str, str], tuple[Schema, Converter]] = {}
+"""ONNX Runtime's own operators, by domain and name. `onnx` has no schemas for them."""
+
+_Attribute: Any = onnx.defs.OpSchema.Attribute
+_Kind: Any = onnx.defs.OpSchema.AttrType
+_WITHOUT_DEFAULT = {int: _Kind.INT, list[int]: _Kind.INTS, list[float]: _Kind.FLOATS}
+_PLAIN_OPSET = 17
+
+
+def _formal(name: str, default: Any) -> Any:
+    if default in _WITHOUT_DEFAULT:
+        return _Attribute(name, _WITHOUT_DEFAULT[default], required=default is int)
+    return _Attribute(name, onnx.helper.make_attribute(name, default))
+
+
+def contributed(
+    *names: str, domain: str = MICROSOFT, like: str = "", **attributes: object
+) -> Callable[[_C], _C]:
+    """Registers operators with the inputs and attributes of a standard one, and with these.
+
+    An attribute is given as its default, as `int` if it is required, or as the type of a list.
+    """
+
+    def register(converter: _C) -> _C:
+        own = {name: _formal(name, default) for name, default in attributes.items()}
+        base = Schema.find(like, _PLAIN_OPSET) or Schema(onnx.defs.OpSchema("", domain, 1), (), {})
+        schema = Schema(base.definition, base.input_names, {**base.attributes, **own})
+        CONTRIBUTED.update({(domain, name): (schema, converter) for name in names})
+        return converter
+
+    return register
 
 
 class Node:
@@ -75,6 +108,24 @@ class Node:
             raise context.unsupported(f"the attribute {quoted(name)} is not supported")
         for position in sorted(self._unread_inputs):
             raise context.unsupported(f"input {position} is not supported")
+
+    def with_inputs(self, *inputs: Tensor | None, kind: str = "") -> Node:
+        """For the converter of a standard operator, which then reads this node's attributes."""
+        other = copy.copy(self)
+        other.kind, other._inputs, other._unread_inputs = kind or self.kind, inputs, set()
+        return other
+
+    def apply(self, kind: str, *inputs: Tensor | None, **attributes: object) -> Tensor:
+        """The result of another operator of the default domain, at this node's location."""
+        found = CONTRIBUTED.get(("", kind)) if kind not in OPERATORS else None
+        schema, convert = found or (Schema.find(kind, _PLAIN_OPSET), OPERATORS[kind])
+        assert schema is not None
+        proto = onnx.helper.make_node(kind, [], ["result"])
+        proto.attribute.extend(onnx.helper.make_attribute(*each) for each in attributes.items())
+        node = Node(proto, schema, inputs, self.frame)
+        results = convert(node)
+        node.require_all_read()
+        return as_tensor(results[0] if isinstance(results, Sequence) else results, "a result")
 
     def ignore(self, *names: str) -> None:
         """For attributes that cannot change the result."""
@@ -120,9 +171,23 @@ class Node:
     def require_default(self, name: str, value: object) -> None:
         self.choice(name, {value: None}, value)
 
-    def value(self, position: int) -> Value | None:
+    def _read(self, position: int) -> Value | None:
         self._unread_inputs.discard(position)
         return self._inputs[position] if position < len(self._inputs) else None
+
+    def value(self, position: int) -> Value | None:
+        if isinstance(value := self._read(position), Nibbles):
+            raise context.unsupported(f"input {position} has 4 bits, and must be dequantized first")
+        return value
+
+    def levels(self, position: int) -> Tensor | None:
+        """Like `optional`, but it may also be `Nibbles`."""
+        value = self._read(position)
+        return value if isinstance(value, Nibbles) else self.optional(position)
+
+    def name(self, position: int) -> str:
+        """That of an input."""
+        return str(self.proto.input[position]) if position < len(self.proto.input) else ""
 
     def values(self, first: int = 0) -> list[Value]:
         found = [self.value(position) for position in range(first, len(self._inputs))]

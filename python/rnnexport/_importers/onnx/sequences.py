@@ -180,10 +180,24 @@ class TensorList:
         return (*self.parts[:k], *parts, *self.parts[k + 1 :])
 
     def at(self, position: Size) -> Tensor:
-        if (found := self._find(self._index(position))) is None:
-            return self._merged().at(position)
-        part = self.parts[found[0]]
-        return part.at(found[1]) if isinstance(part, Run) else part
+        index = self._index(position)
+        if (found := self._find(index)) is not None:
+            part = self.parts[found[0]]
+            return part.at(found[1]) if isinstance(part, Run) else part
+        first_run = next((k for k, x in enumerate(self.parts) if isinstance(x, Run)), None)
+        if first_run is None:
+            return self._merged().at(index)
+        # A branch spares copying the runs into one.
+        _shared_type(self.item_types())
+        head, tail = (
+            TensorList(self.parts[: first_run or 1]),
+            TensorList(self.parts[first_run or 1 :]),
+        )
+        count = head.length()
+        (item,) = control.cond(
+            sizes.lt(index, count), lambda: [head.at(index)], lambda: [tail.at(index - count)]
+        )
+        return tensors.as_tensor(item)
 
     def appended(self, *parts: Part) -> TensorList:
         if self.gap and len(parts) == 1 and isinstance(parts[0], Tensor):

@@ -13,8 +13,6 @@ GROUPS = 12
 REFUSED = {
     "batchnorm_.*_training_mode": "training_mode",
     "einsum_batch_diagonal": "diagonal",
-    "(de)?quantizelinear_blocked.*": "block_size|int16",
-    "(de)?quantizelinear_u?int16": "int16",
     "loop16_seq_none": "0 axes and float32 with 1 axes",
     "resize_.*_antialias": "antialias",
     "resize_.*_not_(larger|smaller)": "keep_aspect_ratio_policy",

@@ -117,6 +117,24 @@ def test_positions_that_only_a_call_knows():
         compiled(*given, np.array(0), np.array([1, 1]))
 
 
+def test_uneven_pieces_of_any_length():
+    model = parse(
+        """g (float[2,T] x, int64 n) => (pieces, first, last, whole, rows) {
+        pieces = SplitToSequence<axis=1>(x, three)
+        first = SequenceAt(pieces, zero)
+        halves = SplitToSequence<axis=-1>(x, n)
+        last = SequenceAt(halves, minus)
+        whole = ConcatFromSequence<axis=1>(halves)
+        one = SplitToSequence<axis=1>(first, three)
+        rows = ConcatFromSequence<axis=0, new_axis=1>(one)
+    }""",
+        three=3,
+        zero=0,
+        minus=-1,
+    )
+    assert_matches_runtime(model, *((floats(2, t), np.array(4)) for t in (1, 3, 7, 8)))
+
+
 def test_branches_return_sequences_and_a_map_runs_over_them():
     model = parse(
         """g (float[T,3] x, float[3] v, bool c) => (chosen, maybe, scaled, heads) {

@@ -177,7 +177,7 @@ def test_the_dynamic_quantizers_output_matches(options, random, tmp_path):
         ({"scale": np.float32("inf")}, "scale of 'w' must be positive and finite"),
         ({"scale": np.ones(2, np.float32)}, "axis 1 of 'w'"),
         ({"zero": np.uint8(0)}, "zero point of 'w' must be of type int8"),
-        ({"w": np.ones((2, 3), np.int16), "zero": np.int16(0)}, "'w' as int16 is not supported"),
+        ({"w": np.ones((2, 3), np.int64), "zero": np.int64(0)}, "'w' as int64 is not supported"),
     ],
 )
 def test_bad_parameters_name_the_tensor(arrays, message):

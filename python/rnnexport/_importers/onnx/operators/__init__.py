@@ -1,33 +1,47 @@
-"""The converters, by family. Importing a family adds it to `node.OPERATORS`."""
+"""The converters, by family. Importing a family adds it to the tables in `node`."""
 
 from rnnexport._importers.onnx.operators import (
+    attention,
     control_flow,
     elementwise,
     expanded,
+    fusions,
+    grids,
+    legacy,
     lists,
+    low_bits,
     networks,
     optionals,
     positions,
+    qlinear,
     quantization,
     recurrence,
     reductions,
     resize,
     shapes,
     spectra,
+    transformers,
 )
 
 __all__ = [
+    "attention",
     "control_flow",
     "elementwise",
     "expanded",
+    "fusions",
+    "grids",
+    "legacy",
     "lists",
+    "low_bits",
     "networks",
     "optionals",
     "positions",
+    "qlinear",
     "quantization",
     "recurrence",
     "reductions",
     "resize",
     "shapes",
     "spectra",
+    "transformers",
 ]

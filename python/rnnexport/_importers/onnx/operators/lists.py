@@ -86,15 +86,20 @@ def _split_evenly(x: Tensor, axis: int, each: Size) -> Value:
     checks.require(sizes.gt(each, 0), "the length of a piece must be positive")
     size = x.shape[axis]
     whole, rest = sizes.floordiv(size, each), sizes.mod(size, each)
+    head, tail = slicing.split(x, [size - rest, rest], axis)
+
+    def run(part: Tensor, count: Size, length: Size) -> Run:
+        return Run(
+            layout.view(part, [*x.shape[:axis], count, length, *x.shape[axis + 1 :]]), Join(axis)
+        )
+
+    if rest == 0:
+        return TensorList((run(head, whole, each),))
+    # A run of no pieces takes the size of the other, so that the two can be stacked.
+    first = run(head, whole, sizes.select(sizes.eq(whole, 0), rest, each))
     if isinstance(rest, int):
-        head, tail = slicing.split(x, [size - rest, rest], axis) if rest else (x, None)
-        run = Run(layout.unflatten(head, axis, [whole, each]), Join(axis))
-        return TensorList((run, tail) if tail else (run,))
-
-    def piece(number: Size) -> list[Tensor]:
-        return [slicing.narrow(x, axis, number * each, sizes.minimum(each, size - number * each))]
-
-    return _generate(sizes.ceildiv(size, each), 1, piece)[0]
+        return TensorList((first, tail))
+    return TensorList((first, run(tail, sizes.ne(rest, 0), sizes.select(rest, rest, each))))
 
 
 def _split_by_lengths(x: Tensor, axis: int, lengths: Tensor) -> Value:

@@ -10,7 +10,7 @@ from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Tensor
 from rnnexport._builder.windows import Window
 from rnnexport._importers.onnx.files import code_of
-from rnnexport._importers.onnx.node import Node, operator
+from rnnexport._importers.onnx.node import Node, contributed, operator
 
 _AUTO_PADS = {mode: mode for mode in ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER")}
 _AUTO_PADS[""] = "NOTSET"
@@ -22,7 +22,7 @@ def _matmul(node: Node) -> Tensor:
 
 
 @operator("Gemm")
-def _gemm(node: Node) -> Tensor:
+def gemm(node: Node) -> Tensor:
     a, b, bias = node.tensor(0), node.tensor(1), node.optional(2)
     if node.schema.definition.since_version < 29 or a.rank == 0:
         checks.require_rank(a.shape, 2, "A")
@@ -75,7 +75,7 @@ def window_of(node: Node, x: Tensor, kernel: Sequence[int]) -> Window:
 
 
 @operator("Conv")
-def _conv(node: Node) -> Tensor:
+def conv(node: Node) -> Tensor:
     x, weights = node.tensor(0), node.tensor(1)
     window = window_of(node, x, windows.kernel_size(weights))
     return windows.conv(x, weights, node.optional(2), window, node.attribute("group"))
@@ -119,7 +119,7 @@ def _in_column_major_order(positions: Tensor, shape: Sequence[Size]) -> Tensor:
 
 
 @operator("MaxPool")
-def _max_pool(node: Node) -> list[Tensor]:
+def max_pool(node: Node) -> list[Tensor]:
     x, window = _pooled(node)
     column_major = node.attribute("storage_order")
     values = windows.pool(x, "max", window)
@@ -135,7 +135,7 @@ def _max_pool(node: Node) -> list[Tensor]:
 
 
 @operator("AveragePool")
-def _average_pool(node: Node) -> Tensor:
+def average_pool(node: Node) -> Tensor:
     x, window = _pooled(node)
     return windows.average_pool(x, window, count_padding=bool(node.attribute("count_include_pad")))
 
@@ -201,7 +201,8 @@ def _group_norm(node: Node) -> Tensor:
 
 
 @operator("LayerNormalization", "RMSNormalization")
-def _layer_norm(node: Node) -> list[Tensor]:
+@contributed("LayerNormalization", domain="", like="LayerNormalization")
+def layer_norm(node: Node) -> list[Tensor]:
     x, scale, epsilon = _stashed(node), node.tensor(1), node.attribute("epsilon")
     axes = range(checks.axis(node.attribute("axis"), x.rank), x.rank)
     centers = node.kind == "LayerNormalization"

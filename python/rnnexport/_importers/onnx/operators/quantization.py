@@ -1,4 +1,4 @@
-"""Linear quantization, and what ONNX Runtime's dynamic quantizer writes."""
+"""Integer products, and what ONNX Runtime's dynamic quantizer writes."""
 
 from __future__ import annotations
 
@@ -24,39 +24,13 @@ from rnnexport._builder import (
 from rnnexport._builder.dtypes import F32, I8, I32, U8, DType
 from rnnexport._builder.quantized import Grid
 from rnnexport._builder.tensors import Tensor
-from rnnexport._importers.onnx.files import code_of, dtype_of
-from rnnexport._importers.onnx.node import CONTRIBUTED, Node, operator
+from rnnexport._importers.onnx.files import code_of
+from rnnexport._importers.onnx.node import Node, contributed, operator
 from rnnexport._importers.onnx.operators import networks, positions, recurrence
 
 _LSTM_INPUTS = 8
 # Sums that float32 holds exactly, and those that it may round, as a later cast would.
 _LARGEST_EXACT, _LARGEST_BIASED = 2**24, 2**30
-# It adds four inputs to the LSTM of opset 7.
-CONTRIBUTED["com.microsoft", "DynamicQuantizeLSTM"] = ("LSTM", 7)
-
-
-def _grid(node: Node) -> Grid:
-    node.require_default("block_size", 0)
-    return Grid(node.tensor(1), node.optional(2), node.attribute("axis"))
-
-
-@operator("QuantizeLinear")
-def _quantize(node: Node) -> Tensor:
-    # This concerns only the 8-bit floats, which are refused.
-    node.ignore("saturate")
-    node.choice("precision", {0: None, onnx.TensorProto.FLOAT: None}, 0)
-    x, grid, name = node.tensor(), _grid(node), node.proto.input[0]
-    if (weights := x.data) is not None:
-        quantized.check_finite(name, weights)
-    implied = grid.zero_point.dtype if grid.zero_point else U8
-    return grid.quantize(x, dtype_of(node.attribute("output_dtype") or code_of(implied)), name)
-
-
-@operator("DequantizeLinear")
-def _dequantize(node: Node) -> Tensor:
-    grid = _grid(node)
-    dtype = dtype_of(node.attribute("output_dtype") or code_of(grid.scale.dtype))
-    return arith.cast(grid.dequantize(node.tensor(), node.proto.input[0]), dtype)
 
 
 @operator("DynamicQuantizeLinear")
@@ -100,7 +74,7 @@ def _product(node: Node, axes: tuple[int, int], multiply: Callable[..., Tensor])
     """Where floats will do, it is a product of dequantized operands, which is packed."""
 
     def sums_in(dtype: DType) -> Tensor:
-        return multiply(*(_centred(node, k, axis, dtype) for k, axis in enumerate(axes)))
+        return multiply(*(centred(node, k, k + 2, axis, dtype) for k, axis in enumerate(axes)))
 
     users = list(node.frame.users(node.proto.output[0]))
     if all(_casts_to_float(node, user) for user in users):
@@ -111,10 +85,9 @@ def _product(node: Node, axes: tuple[int, int], multiply: Callable[..., Tensor])
     return sums_in(I32)
 
 
-def _centred(node: Node, position: int, axis: int, dtype: DType) -> Tensor:
+def centred(node: Node, position: int, zero_position: int, axis: int, dtype: DType = F32) -> Tensor:
     """An operand of an integer product less its zero point, which may vary along `axis`."""
-    x, zero_point = node.tensor(position), node.optional(position + 2)
-    name = node.proto.input[position]
+    x, zero_point, name = node.tensor(position), node.optional(zero_position), node.name(position)
     if x.dtype not in (I8, U8) or (zero_point and zero_point.dtype != x.dtype):
         checks.fail("'{}' and its zero point must both be int8 or both uint8", name)
     is_vector = zero_point is not None and zero_point.rank == 1 and zero_point.numel != 1
@@ -144,6 +117,40 @@ def _conv(node: Node) -> Tensor:
         return windows.conv(x, weights, None, window, node.attribute("group"))
 
     return _product(node, (1, 0), convolve)
+
+
+def _with_bias(x: Tensor, bias: Tensor | None) -> Tensor:
+    return arith.add(x, layout.broadcast_to(arith.cast(bias, x.dtype), x.shape)) if bias else x
+
+
+def scale_of(node: Node, position: int) -> Tensor:
+    """In float32, and with no axes if there is only one."""
+    scale = arith.cast(node.tensor(position), F32)
+    return layout.view(scale, []) if scale.numel == 1 else scale
+
+
+def scale_of_rows(node: Node, position: int) -> Tensor:
+    scale = scale_of(node, position)
+    return layout.unsqueeze(scale, 1) if scale.rank == 1 else scale
+
+
+def scaled(sums: Tensor, scale: Tensor) -> Tensor:
+    return arith.multiply(sums, layout.broadcast_to(scale, sums.shape) if scale.rank else scale)
+
+
+@contributed("MatMulIntegerToFloat")
+def _matmul_to_float(node: Node) -> Tensor:
+    sums = linear.matmul(centred(node, 0, 4, -2), centred(node, 1, 5, -1))
+    product = scaled(sums, arith.multiply(scale_of_rows(node, 2), scale_of(node, 3)))
+    return arith.cast(_with_bias(product, node.optional(6)), node.tensor(2).dtype)
+
+
+@contributed("DynamicQuantizeMatMul")
+def _dynamic_matmul(node: Node) -> Tensor:
+    levels, scale, zero_point = _quantize_dynamically(node)
+    rows = centred(node.with_inputs(levels, zero_point), 0, 1, -2)
+    sums = linear.matmul(rows, centred(node, 1, 3, -1))
+    return _with_bias(scaled(sums, arith.multiply(scale, scale_of(node, 2))), node.optional(4))
 
 
 def _restore(node: Node, position: int, direction: int, levels: Tensor) -> Tensor:
@@ -183,7 +190,7 @@ def _run_direction(
     return positions.reverse_sequences(output, lengths, 0), final
 
 
-@operator("DynamicQuantizeLSTM")
+@contributed("DynamicQuantizeLSTM", like="LSTM")
 def _lstm(node: Node) -> list[Tensor]:
     if node.tensor().dtype != F32:
         raise context.unsupported("the input of a quantized LSTM must be float32")
@@ -191,9 +198,5 @@ def _lstm(node: Node) -> list[Tensor]:
     for position, name in ((1, "W"), (2, "R")):
         checks.require_rank(node.tensor(position).shape, 3, name)
         inputs[position] = layout.swap_axes(node.tensor(position), 1, 2)
-    plain = Node(node.proto, node.schema, inputs, node.frame)
-    plain.kind = "LSTM"
-    results = recurrence.convert_layer(plain, lambda k: functools.partial(_run_direction, node, k))
-    plain.require_all_read()
-    node.ignore(*node.given)
-    return results
+    plain = node.with_inputs(*inputs, kind="LSTM")
+    return recurrence.convert_layer(plain, lambda k: functools.partial(_run_direction, node, k))
