@@ -148,7 +148,8 @@ def _multi_head(node: Node) -> list[Tensor]:
     for k, x in enumerate(inputs):
         # Keys and values that come by head have been projected in an earlier call.
         if x.rank != 4:
-            own = biases and slicing.narrow(biases, 0, k * width, x.shape[-1])
+            checks.require_rank(x.shape, 3, "a key or a value")
+            own = biases and slicing.narrow(biases, 0, k * width, x.shape[2])
             x = by_head(biased(x, own), count)
         heads.append(x)
     past: Size = 0
@@ -215,6 +216,9 @@ def _group_query(node: Node) -> list[Tensor]:
     query, key, value = _grouped_heads(node)
     (batch, heads, steps, _), total = query.shape, node.size(6)
     pasts = node.optional(3), node.optional(4)
+    if any(pasts):
+        checks.require_rank(node.tensor(3).shape, 4, "past_key")
+        checks.require_shape(node.tensor(4).shape, node.tensor(3).shape, "past_value")
     ends = arith.add(layout.reshape(arith.cast(node.tensor(5), I64), [batch]), 1)
     # The rows of a first prompt may be padded. Later, all of them add the same number of steps.
     starts = arith.where(tensors.from_truth(sizes.eq(steps, total)), 0, arith.subtract(ends, steps))

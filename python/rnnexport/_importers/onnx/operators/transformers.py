@@ -137,6 +137,7 @@ def _rotary(node: Node) -> Tensor:
     if width:
         cos, sin = (slicing.narrow(each, 1, 0, width // 2) for each in (cos, sin))
     if x.rank != 4:
+        checks.require_rank(x.shape, 3, "the input")
         checks.require(sizes.gt(cos.shape[1], 0), "cos_cache is empty")
         x = by_head(x, heads if width else sizes.floordiv(x.shape[-1], 2 * cos.shape[1]))
     if positions.rank < 2:
