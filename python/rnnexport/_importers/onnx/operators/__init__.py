@@ -1,12 +1,19 @@
-"""The converters, by family. Importing a family adds it to `node.OPERATORS`."""
+"""The converters, by family. Importing a family adds it to the tables in `node`."""
 
 from rnnexport._importers.onnx.operators import (
+    attention,
     control_flow,
     elementwise,
     expanded,
+    fusions,
+    grids,
+    legacy,
     lists,
+    low_bits,
     networks,
+    optionals,
     positions,
+    qlinear,
     quantization,
     recurrence,
     reductions,
@@ -14,15 +21,23 @@ from rnnexport._importers.onnx.operators import (
     sampling,
     shapes,
     spectra,
+    transformers,
 )
 
 __all__ = [
+    "attention",
     "control_flow",
     "elementwise",
     "expanded",
+    "fusions",
+    "grids",
+    "legacy",
     "lists",
+    "low_bits",
     "networks",
+    "optionals",
     "positions",
+    "qlinear",
     "quantization",
     "recurrence",
     "reductions",
@@ -30,4 +45,5 @@ __all__ = [
     "sampling",
     "shapes",
     "spectra",
+    "transformers",
 ]
