@@ -55,7 +55,9 @@ from rnnexport._importers.torch.capture.surroundings import profiled
 from rnnexport._importers.torch.private import modules
 
 _RUN_AS_THEY_ARE = frozenset({"numpy", "scipy", "sympy", "rnnexport", "typing_extensions"})
-_OUR_OWN = (".capture.arrays", ".capture.prelude", ".capture.eager", ".capture.functions")
+_OUR_OWN = tuple(
+    f".capture.{name}" for name in ("arrays", "prelude", "eager", "functions", "scans")
+)
 _DICTS = (dict, collections.OrderedDict, collections.defaultdict)
 _DEEPEST_RECURSION = 8
 _DEEPEST_ARGUMENT = 8

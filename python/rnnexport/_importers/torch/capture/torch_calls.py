@@ -25,6 +25,7 @@ from rnnexport._importers.torch.capture import (
     operators,
     prelude,
     run,
+    scans,
     sequences,
     tensor_methods,
 )
@@ -112,7 +113,8 @@ def _operator(function: Any, /, *args: Any, **kwargs: Any) -> Any:
 def _higher_order(name: str, /, *args: Any, **kwargs: Any) -> Any:
     if name not in eager.CONSTRUCTS:
         raise run.Definitive(f"the higher-order operator {name} is not supported")
-    return calls.apply(eager.CONSTRUCTS[name], args, tracing.higher_order_keywords(kwargs))
+    construct = scans.accumulate if name == "associative_scan" else eager.CONSTRUCTS[name]
+    return calls.apply(construct, args, tracing.higher_order_keywords(kwargs))
 
 
 def _loop_for(n: Any, body: Function, operands: Sequence[Any] = (), concat_dims: Any = None) -> Any:
@@ -223,6 +225,7 @@ _TABLE: dict[Any, Function] = {
     **{mode.__enter__: _enter_mode for mode in modules.MODES},
     **{mode.__exit__: lambda *_: None for mode in modules.MODES},
     modules.VMAP: _builtin(prelude.over_rows),
+    tracing.ASSOCIATIVE_SCAN: _builtin(scans.associative_scan),
     modules.CALL: call_module,
     modules.REFRESH_WEIGHTS: _refresh_weights,
     modules.VARIABLE: lambda data, *_, **__: aten_calls.call("detach", data),

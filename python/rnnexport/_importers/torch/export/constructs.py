@@ -121,6 +121,28 @@ def _scan(regions: _Regions, *operands: Any) -> list[Any]:
     return [None if result is None else next(results) for result in block.results]
 
 
+def _associative_scan(regions: _Regions, *xs: Tensor) -> list[Tensor]:
+    if regions.written:
+        raise context.unsupported("the function of associative_scan cannot write a tensor")
+    for x in xs:
+        checks.require_equal(x.shape[0], xs[0].shape[0], "length of a scanned tensor")
+
+    def body(trip: Size, totals: list[Any]) -> control.Step:
+        rows = [slicing.select(x, 0, trip) for x in xs]
+        is_first = tensors.from_truth(sizes.eq(trip, 0))
+
+        def after_first(values: Sequence[Tensor]) -> list[Tensor]:
+            return [arith.where(is_first, *pair) for pair in zip(rows, values, strict=True)]
+
+        # No neutral element is known, and the function need not be defined for zeros.
+        joined, _ = regions.call(regions.blocks[0], [*after_first(totals), *rows], [])
+        totals = after_first(_keeping_shapes(joined, totals))
+        return control.Step(totals, [layout.unsqueeze(total, 0) for total in totals])
+
+    zeros = [tensors.zeros(x.shape[1:], x.dtype) for x in xs]
+    return control.loop_for(xs[0].shape[0], body, zeros, [0] * len(xs))[1]
+
+
 def _loop_for(regions: _Regions, limit: Any) -> list[Any]:
     (block,), limit = regions.blocks, tensors.as_tensor(limit)
     (count,) = tensors.elements(limit)
@@ -144,6 +166,7 @@ _CONSTRUCTS: dict[str, Any] = {
     "cond": _cond,
     "while_loop": _while_loop,
     "scan": _scan,
+    "associative_scan": _associative_scan,
     "loop_for": _loop_for,
     "call": _call,
 }

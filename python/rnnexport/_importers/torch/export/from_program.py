@@ -40,7 +40,15 @@ def describe(program: ExportedProgram, request: Request, findings: Findings) -> 
     parameters = _parameters(inputs, keywords)
     arguments = list(_arguments(inputs, request, findings))
     structure = _structure.Structure(parameters, _result(program))
-    return Export(program, arguments, structure, [*_ranges(program), *_guards(program, inputs)])
+    guards = [*_ranges(program), *_guards(program, inputs)]
+    try:
+        program = programs.without_vmap(program)
+    except Exception as error:
+        cause = str(error).partition("\n")[0]
+        raise UnsupportedError(
+            f"PyTorch cannot trace through the program's vmap ({cause}); compile the module instead"
+        ) from error
+    return Export(program, arguments, structure, guards)
 
 
 def _traced_values(program: ExportedProgram, specs: Sequence[Any]) -> list[Any]:

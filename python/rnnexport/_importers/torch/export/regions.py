@@ -133,6 +133,8 @@ def _from_subgraphs(name: str, node: Node, module: GraphModule) -> Construct:
             return Construct(name, node, list(inits), [block(test, extra), block(body, extra)])
         case "scan", (body, inits, xs, extra):
             return Construct(name, node, [*inits, *xs], [block(body, extra)], [len(inits)])
+        case "associative_scan", (combine, xs, extra):
+            return Construct(name, node, list(xs), [block(combine, extra)])
         case "map_impl", (body, xs, extra):
             return Construct("scan", node, list(xs), [block(body, extra)], [0])
         case "simple_loop_for", (count, body, extra, dims):

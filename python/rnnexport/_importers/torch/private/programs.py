@@ -11,6 +11,7 @@ from typing import Any
 import sympy
 import torch
 from torch.export import ExportedProgram
+from torch.fx import GraphModule
 from torch.utils._sympy import functions
 
 from rnnexport._importers.torch.private.tracing import quietly
@@ -49,6 +50,16 @@ _CALLS: dict[str, Callable[..., Any]] = {
 def load(path: Path) -> ExportedProgram:
     with quietly(), path.open("rb") as file:
         return torch.export.load(file)
+
+
+def without_vmap(program: ExportedProgram) -> ExportedProgram:
+    """Export records the steps of `vmap`, as in a generic `associative_scan`, and not their work."""
+    graphs = (x.graph for x in program.graph_module.modules() if isinstance(x, GraphModule))
+    targets = (node.target for graph in graphs for node in graph.nodes)
+    if all(getattr(target, "__name__", "") != "_add_batch_dim" for target in targets):
+        return program
+    with quietly():
+        return program.run_decompositions({})
 
 
 def nested_inputs(program: ExportedProgram, leaves: Sequence[Any]) -> tuple[Any, Any]:

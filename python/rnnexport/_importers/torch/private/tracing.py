@@ -8,11 +8,13 @@ import logging
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
+from types import FrameType
 from typing import Any
 
 import torch
 import torch.fx.experimental._config as shape_config
 from torch._higher_order_ops import utils as hop_utils
+from torch._higher_order_ops.associative_scan import associative_scan
 from torch._ops import HigherOrderOperator
 from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
@@ -29,6 +31,7 @@ _NOISY_LOGGERS = (
 )
 
 flatten: Callable[[Any], tuple[list[Any], Any]] = _pytree.tree_flatten
+ASSOCIATIVE_SCAN = associative_scan
 
 
 def exact_sizes() -> contextlib.AbstractContextManager[None]:
@@ -85,6 +88,21 @@ def replaced(holder: object, name: str, replacement: Callable[..., Any]) -> Iter
 
 def higher_order_name(function: object) -> str | None:
     return function.name() if isinstance(function, HigherOrderOperator) else None
+
+
+def is_device_test_of_scan(function: object, caller: FrameType) -> bool:
+    """A pointwise `associative_scan` insists on a GPU, which a plain loop does not need."""
+    return (
+        caller.f_globals is associative_scan.__globals__
+        and "_validate_input" in caller.f_code.co_qualname
+        and getattr(function, "__self__", None) is torch.Tensor.device
+    )
+
+
+def nested_as_scanned(combine: object, leaves: list[torch.Tensor]) -> Any:
+    """A pointwise `associative_scan` leaves it to Dynamo to nest the operator's results."""
+    nesting = getattr(combine, "keywords", {}).get("spec")
+    return leaves if nesting is None else nesting.unflatten(leaves)
 
 
 def higher_order_keywords(keywords: Mapping[str, Any] | None) -> dict[str, Any]:
