@@ -13,7 +13,7 @@ from rnnexport._builder.syntax import Attribute
 from rnnexport._builder.tensors import Tensor
 
 _INTEGER_STORAGE = (I8, U8, I32)
-_SMALLEST_TORCH_SCALE = float(np.float32(6.1e-5))
+SMALLEST_TORCH_SCALE = float(np.float32(6.1e-5))
 
 
 def check_parameters(
@@ -127,7 +127,7 @@ def torch_rounding(*, reduce_range: bool) -> Rounding:
         low, high = (arith.cast(end, F64) for end in _range(x))
         scale = arith.divide(arith.subtract(high, low), float(steps))
         scale = arith.where(arith.equal(low, high), 0.1, scale)
-        usable = arith.cast(arith.maximum(scale, _SMALLEST_TORCH_SCALE), F32)
+        usable = arith.cast(arith.maximum(scale, SMALLEST_TORCH_SCALE), F32)
         return Grid(usable, _zero_point(low, scale, steps))
 
     return Rounding(choose, by_reciprocal=True, sees_padding=False)

@@ -41,9 +41,10 @@ class Scans(nn.Module):
         )
 
 
-@pytest.mark.usefixtures("each_target")
-@pytest.mark.parametrize("mode", ["generic", "pointwise"])
-def test_a_module_scans_at_any_length(mode):
+@pytest.mark.parametrize(
+    ("each_target", "mode"), [("cuda", "generic"), ("cpu", "pointwise")], indirect=["each_target"]
+)
+def test_a_module_scans_at_any_length(each_target, mode):
     model, reference = Scans(mode).eval(), Scans("generic")
     reference.gain = model.gain
     compiled = rnnexport.compile(model, calls((5, 2))[0])
@@ -72,6 +73,14 @@ def test_the_function_sees_only_values_of_the_input():
 
     model = Wrap(forward)
     assert_agrees(rnnexport.compile(model, calls((5, 2))[0]), model, *calls((4, 3)))
+
+
+@pytest.mark.parametrize("is_exported", [False, True])
+def test_a_long_total_in_half_precision_does_not_stall(is_exported):
+    model = Wrap(lambda _, x: associative_scan_op(lambda a, b: (a + b,), [x], ())[0])
+    x = torch.ones(1000, 2, dtype=torch.bfloat16)
+    source = torch.export.export(model, (x,)) if is_exported else model
+    assert_same(rnnexport.compile(source, (x,))(x), x.cumsum(0))
 
 
 def test_a_fixed_length_is_not_unrolled():

@@ -15,6 +15,7 @@ from rnnexport._builder.symbolic import Sym
 from rnnexport._builder.tensors import Scalar, Tensor
 from rnnexport._errors import Error, UnsupportedError
 from rnnexport._importers.torch.abstract import heap, runs, views
+from rnnexport._importers.torch.abstract.quantized import Quantized
 from rnnexport._importers.torch.abstract.values import (
     ABSENT,
     POISON,
@@ -128,6 +129,9 @@ def form_of(value: Any, boundary: Boundary, within: tuple[Cell, ...] = ()) -> Fo
             return Form("data")
         case Cell():
             return _form_of_cell(value, boundary, within)
+        case Quantized():
+            x = value.first
+            return Form("tuple", (Quantized, value.grid, x.dtype, x.rank), of_each(value))
         case tuple():
             return Form("tuple", (type(value), len(value)), of_each(value))
         case dict():

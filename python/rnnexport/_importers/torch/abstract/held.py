@@ -8,6 +8,8 @@ from typing import Any
 import torch
 
 from rnnexport._builder.tensors import Tensor
+from rnnexport._importers.torch import stored_weights
+from rnnexport._importers.torch.abstract.quantized import Affine, Quantized
 from rnnexport._importers.torch.abstract.values import ALWAYS, Cell, Layout, Ref, Storage, Stored
 from rnnexport._importers.torch.values import array, extent
 
@@ -20,6 +22,7 @@ class Held:
         self._refs: dict[Hashable, Ref] = {}
         # Keeping the sources alive keeps their addresses from being used again.
         self._sources: dict[int, list[tuple[torch.Tensor, Ref]]] = {}
+        self._quantized: dict[Hashable, tuple[torch.Tensor, Quantized]] = {}
 
     def register(self, tensor: torch.Tensor, name: str, kind: str) -> None:
         self._roles.setdefault(_identity(tensor), (name, kind))
@@ -40,6 +43,14 @@ class Held:
             self._refs[key] = Ref(storage, first, layout, None, born, source.stride)
             neighbours.append((source, self._refs[key]))
         return self._refs[key]
+
+    def quantized(self, source: torch.Tensor, path: str, born: int = ALWAYS) -> Quantized:
+        if (key := _identity(source)) not in self._quantized:
+            name = self._roles.get(key, (path,))[0]
+            stored = stored_weights.stored(name, source)
+            levels = self.ref(torch.from_numpy(stored.levels), name, born)
+            self._quantized[key] = source, Quantized((levels, Affine.of(source)))
+        return self._quantized[key][1]
 
 
 def _overlap(one: torch.Tensor, other: torch.Tensor) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from rnnexport._builder.tensors import Operand
-from rnnexport._importers.torch.abstract import heap, lists, runs
+from rnnexport._importers.torch.abstract import heap, lists, quantized, runs
 from rnnexport._importers.torch.abstract.packing import Packing
 from rnnexport._importers.torch.abstract.runs import Lists, Packed, Pieces, Record, Zipped
 from rnnexport._importers.torch.abstract.values import now
@@ -33,6 +33,8 @@ def describe_list(
     def describe(run: Packed) -> Node:
         if isinstance(run, Zipped) and run.record == runs.OPTIONAL:
             return Assembled("optional", tuple(map(describe, run.columns)))
+        if isinstance(run, Zipped) and run.record.kind is quantized.Quantized:
+            quantized.refuse_as_result()
         if isinstance(run, Zipped):
             return Assembled("records", tuple(map(describe, run.columns)), like(run.record))
         if isinstance(run, Lists):

@@ -13,6 +13,7 @@ from rnnexport._builder.dtypes import BOOL, I64, DType
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Tensor
 from rnnexport._importers.torch.abstract import heap, views
+from rnnexport._importers.torch.abstract.quantized import Affine
 from rnnexport._importers.torch.abstract.values import (
     Boundary,
     Cell,
@@ -310,7 +311,7 @@ def _constant(segment: Any) -> tuple[Any, ...]:
     value = heap.narrowed(segment)
     if isinstance(value, Rows):
         return value.constant
-    return (value,) if value is None or isinstance(value, str) else ()
+    return (value,) if value is None or isinstance(value, str | Affine) else ()
 
 
 def _single(segment: Any) -> Any:

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from rnnexport._builder import context, program, sizes, symbolic, tensors
-from rnnexport._builder.dtypes import Array
+from rnnexport._builder.dtypes import BOOL, U8, Array
 from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._builder.tensors import Tensor
 from rnnexport._importers.torch import stand_ins
@@ -95,7 +95,9 @@ class Stored:
     def declare(self, *, fold: bool) -> Tensor:
         if self.kind == "parameter" and (quantized := stand_ins.declare(self.name)):
             return quantized
-        if fold or self.kind == "constant":
+        # A switch, such as that of an observer, then decides its branch when compiling.
+        is_switch = self.data.size == 1 and self.data.dtype in (BOOL, U8)
+        if fold or is_switch or self.kind == "constant":
             return tensors.constant(self.data, name=self.name)
         if self.kind == "parameter":
             return program.parameter(self.name, self.data)

@@ -10,7 +10,15 @@ from torch import nn
 
 from rnnexport._importers.torch.abstract import heap
 from rnnexport._importers.torch.abstract.values import ABSENT
-from rnnexport._importers.torch.capture import calls, flow, mirrors, numbers, run, tensor_methods
+from rnnexport._importers.torch.capture import (
+    calls,
+    flow,
+    mirrors,
+    numbers,
+    quantized_calls,
+    run,
+    tensor_methods,
+)
 from rnnexport._importers.torch.capture.proxies import Draw, Either, Forgotten, Message, Range
 from rnnexport._importers.torch.capture.world import may_be_absent
 from rnnexport._importers.torch.private import modules
@@ -81,6 +89,8 @@ def _get(owner: Any, name: str) -> Any:
     if kind is Message:
         return getattr(str(owner), name)
     if issubclass(kind, torch.Tensor) and tensor_methods.is_property(name):
+        if quantized_calls.is_quantized(owner):
+            return quantized_calls.get_property(owner, name)
         return tensor_methods.get_property(owner, name)
     if issubclass(kind, torch.jit.ScriptModule):
         return run.current().scripted.get(owner, name)

@@ -36,10 +36,18 @@ from rnnexport._importers.torch.capture import (
     text,
 )
 from rnnexport._importers.torch.capture.arrays import Array
-from rnnexport._importers.torch.capture.proxies import Message, OpenTuple, Range, Stretch, Traced
+from rnnexport._importers.torch.capture.proxies import (
+    Message,
+    OpenTuple,
+    Range,
+    Stretch,
+    Traced,
+    TracedQuantized,
+)
 
 Function = Callable[..., Any]
-_STANDS_FOR: dict[type, type] = {Traced: torch.Tensor, Message: str, Range: range, OpenTuple: tuple}
+_STANDS_FOR: dict[type, type] = {Message: str, Range: range, OpenTuple: tuple}
+_STANDS_FOR |= {Traced: torch.Tensor, TracedQuantized: torch.Tensor}
 _STANDS_FOR |= {Array: np.ndarray}
 _STORING = frozenset(
     {"append", "appendleft", "insert", "pop", "popleft", "reverse", "copy", "clear"}

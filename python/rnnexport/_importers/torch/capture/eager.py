@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -68,15 +67,6 @@ def _scan(step: Any, carried: Any, xs: Any, additional_inputs: Any = ()) -> Any:
     return nesting.unflatten([*carried, *stacks])
 
 
-def _associative_scan(combine: Any, xs: Any, additional_inputs: Any = ()) -> Any:
-    def join(totals: Any, rows: Any) -> Any:
-        return tracing.flatten(combine(*totals, *rows, *additional_inputs))[0]
-
-    trips = itertools.accumulate(zip(*xs, strict=True), join)
-    stacks = [torch.stack(column) for column in zip(*trips, strict=True)]
-    return tracing.nested_as_scanned(combine, stacks or list(xs))
-
-
 def _simple_loop_for(*args: Any) -> Any:
     results = loop_for(*args)
     return results if isinstance(results, tuple) else (results,)
@@ -86,7 +76,7 @@ CONSTRUCTS: dict[str, Callable[..., Any]] = {
     "cond": lambda test, then, other, operands: then(*operands) if test else other(*operands),
     "while_loop": _while_loop,
     "scan": _scan,
-    "associative_scan": _associative_scan,
+    "associative_scan": tracing.scan_by_halves,
     "map_impl": lambda function, xs, extra: _scan(function, [], xs, extra),
     "simple_loop_for": _simple_loop_for,
 }

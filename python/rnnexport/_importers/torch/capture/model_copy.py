@@ -14,7 +14,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from rnnexport._importers.torch.private.tracing import attribute_tables, flatten
+from rnnexport._importers.torch.private.tracing import attribute_tables, flatten, unwrap_guards
 
 
 def copy_model(model: nn.Module, shared: Iterable[Any] = ()) -> nn.Module:
@@ -41,6 +41,7 @@ def copy_model(model: nn.Module, shared: Iterable[Any] = ()) -> nn.Module:
     still_shared = {key for key, value in copies.items() if id(value) == key}
     for module in copied.modules():
         if id(module) not in modules:
+            unwrap_guards(module)
             _swap_functions(vars(module), rebind, still_shared)
     return copied
 

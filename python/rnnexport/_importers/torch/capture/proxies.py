@@ -12,6 +12,7 @@ from rnnexport._builder import checks, context
 from rnnexport._builder.symbolic import Sym
 from rnnexport._errors import UnsupportedError
 from rnnexport._importers.torch.abstract import heap
+from rnnexport._importers.torch.abstract.quantized import Quantized
 from rnnexport._importers.torch.abstract.values import Choice, Ref, Text
 from rnnexport._importers.torch.capture import advice
 from rnnexport._importers.torch.private.hollow import Hollow
@@ -30,6 +31,18 @@ class Traced(Hollow):
     def of(ref: Ref) -> Traced:
         tensor = Traced.make(ref.first.rank, torch_type(ref.first.dtype))
         tensor.ref = ref
+        return tensor
+
+
+class TracedQuantized(Hollow):
+    """A quantized tensor."""
+
+    value: Quantized
+
+    @staticmethod
+    def of(value: Quantized) -> TracedQuantized:
+        tensor = TracedQuantized.make(value.first.rank, torch_type(value.first.dtype))
+        tensor.value = value
         return tensor
 
 

@@ -1,4 +1,4 @@
-"""Swaps the quantized modules of a model for float ones, which can be interpreted."""
+"""Swaps dynamically quantized and reference layers for float ones. All others are interpreted."""
 
 from __future__ import annotations
 
@@ -34,18 +34,19 @@ def with_stand_ins(
     model: nn.Module, findings: Findings
 ) -> tuple[nn.Module, dict[str, StoredWeights]]:
     """A float model, and the quantized weights that its parameters stand in for, by name."""
-    if not any(map(tracing.is_quantized_module, model.modules())):
+    if not any(map(_has_stand_in, model.modules())):
         return model, {}
     model, by_parameter = copy_model(model).cpu(), {}
 
     def convert(module: nn.Module, path: str) -> None:
-        if not tracing.is_quantized_module(module):
+        if not _has_stand_in(module):
             for name, child in module.named_children():
                 convert(child, f"{path}{name}.")
             return
         place = f"module '{path[:-1]}'" if path else None
         with findings.collecting(UnsupportedError, CompileError), context.at(place):
-            for name, weights in _convert(module, path).items():
+            swap = _convert_dynamic if type(module) in _DYNAMIC else _convert_reference
+            for name, weights in swap(module, path).items():
                 by_parameter[id(getattr(module, name))] = weights
 
     with context.Builder(), tracing.quietly():
@@ -80,15 +81,11 @@ def _makes_its_like(function: Any) -> bool:
     return name.startswith("new") or name.endswith(("_like", "_as")) or name == "to"
 
 
-def _convert(module: nn.Module, path: str) -> dict[str, StoredWeights]:
-    if type(module) in _DYNAMIC:
-        return _convert_dynamic(module, path)
-    if type(module) in _REFERENCE:
-        return _convert_reference(module, path)
-    raise context.unsupported(
-        f"{type(module).__module__}.{type(module).__name__} is not supported; "
-        'use quantize_dynamic on recurrent and linear layers, or compile with quantize="int8"'
-    )
+def _has_stand_in(module: nn.Module) -> bool:
+    """PyTorch's recurrent reference modules alone ignore `is_decomposed`."""
+    is_recurrent = isinstance(module, nn.RNNBase | nn.RNNCellBase)
+    is_plain = is_recurrent or not getattr(module, "is_decomposed", False)
+    return type(module) in _DYNAMIC or (type(module) in _REFERENCE and is_plain)
 
 
 def _parameter(tensor: torch.Tensor) -> nn.Parameter:
@@ -135,8 +132,6 @@ def _check_reference(module: Any, name: str, label: str, weights: torch.Tensor) 
         raise context.unsupported(
             f"quantizing '{label}' from {weights.dtype} to {dtype} is not supported"
         )
-    if module.is_decomposed and not isinstance(module, nn.RNNBase | nn.RNNCellBase):
-        raise context.unsupported(f"'{label}' uses is_decomposed, which is not supported")
     quantized.check_finite(label, weights.detach().numpy())
     if dtype in _STORAGE:
         scale, zero_point = (

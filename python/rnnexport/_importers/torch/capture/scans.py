@@ -10,6 +10,8 @@ import torch
 from rnnexport._importers.torch.loop_for import loop_for
 from rnnexport._importers.torch.private import tracing
 
+_HALVES = (torch.float16, torch.bfloat16)
+
 
 def associative_scan(
     combine_fn: Callable[[Any, Any], Any],
@@ -42,10 +44,12 @@ def accumulate(
     for x in xs:
         if x.size(axis) != length:
             raise ValueError("the tensors of an associative_scan differ in length")
+    # Step after step, a total of 16 bits would lose far more than PyTorch's tree does.
+    given, xs = xs, [x.float() if x.dtype in _HALVES else x for x in xs]
     totals = [x.new_zeros(x.shape[:axis] + x.shape[axis + 1 :]) for x in xs]
 
     def step(trip: torch.Tensor) -> list[torch.Tensor]:
-        position = length - 1 - trip.item() if reverse else trip.item()
+        position = length - 1 - int(trip) if reverse else int(trip)
         rows, is_first = [x.select(axis, position) for x in xs], trip == 0
 
         def after_first(values: Sequence[torch.Tensor]) -> list[torch.Tensor]:
@@ -54,7 +58,8 @@ def accumulate(
         # No neutral element is known, and the function need not be defined for zeros.
         joined = combine(*after_first(totals), *rows, *additional_inputs)
         totals[:] = after_first(tracing.flatten(joined)[0])
-        return [total.unsqueeze(axis) for total in totals]
+        pairs = zip(totals, given, strict=True)
+        return [(y.to(x.dtype) if x.dtype in _HALVES else y).unsqueeze(axis) for y, x in pairs]
 
     stacks = tracing.flatten(loop_for(length, step, (), [axis] * len(xs)))[0]
     return [stack.flip(axis) for stack in stacks] if reverse else stacks

@@ -14,7 +14,7 @@ from rnnexport._builder import checks, context, control, layout, program, sizes,
 from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._builder.tensors import Operand, Scalar, Tensor
 from rnnexport._importers.axes import require_declared
-from rnnexport._importers.torch.abstract import heap, inputs, lists, results
+from rnnexport._importers.torch.abstract import heap, inputs, lists, quantized, results
 from rnnexport._importers.torch.abstract.values import (
     Cell,
     Choice,
@@ -200,6 +200,8 @@ class _Describer:
             return self._known[value]
         if isinstance(value, Sym | Scalar):
             return _structure.Scalar(self._output(value))
+        if isinstance(value, quantized.Quantized):
+            quantized.refuse_as_result()
         if isinstance(value, tuple):
             like = _like(type(value), ())
             return dataclasses.replace(like, items=self._each(enumerate(value), path))

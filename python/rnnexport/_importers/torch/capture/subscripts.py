@@ -13,6 +13,7 @@ from rnnexport._importers.torch.capture import (
     aten_calls,
     flow,
     numbers,
+    quantized_calls,
     run,
     sequences,
     tensor_methods,
@@ -93,6 +94,8 @@ def _narrowed(tensor: torch.Tensor, key: Any) -> tuple[torch.Tensor, list[Any]]:
 
 
 def get(tensor: torch.Tensor, key: Any) -> Any:
+    if quantized_calls.is_quantized(tensor):
+        return quantized_calls.through_levels(get, tensor, key)
     view, indices = _narrowed(tensor, key)
     if indices:
         return aten_calls.call("index", view, indices)

@@ -24,6 +24,7 @@ from rnnexport._importers.torch.capture import (
     numbers,
     operators,
     prelude,
+    quantized_calls,
     run,
     scans,
     sequences,
@@ -65,7 +66,7 @@ def find(function: Any) -> Function | None:
     if modules.is_operator(function):
         return functools.partial(_operator, function)
     if overloads.is_packet(function):
-        return lambda *args, **kwargs: aten_calls.apply(function, args, kwargs, function)
+        return lambda *args, **kwargs: quantized_calls.apply(function, args, kwargs, function)
     if name := tracing.higher_order_name(function):
         return functools.partial(_higher_order, name)
     if issubclass(kind, torch.ScriptMethod | torch.jit.ScriptFunction):
@@ -88,13 +89,15 @@ def from_mode(function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> 
         )
     if type(function) is FunctionType or find(function):
         return calls.apply(function, args, kwargs)
-    return flow.deciding(lambda: aten_calls.apply(name, args, kwargs, function))
+    return flow.deciding(lambda: quantized_calls.apply(name, args, kwargs, function))
 
 
 def _operator(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     name, is_method = function.__name__, hasattr(function, "__objclass__")
     if name in tensor_methods.METHODS:
         kept = [*map(flow.definite, args)], {key: flow.definite(x) for key, x in kwargs.items()}
+        if kept[0] and quantized_calls.is_quantized(kept[0][0]):
+            return quantized_calls.call_method(name, *kept[0], **kept[1])
         return tensor_methods.METHODS[name](*kept[0], **kept[1])
     if name in prelude.ON_OPEN_LISTS and any(map(sequences.is_open, map(flow.definite, args))):
         return calls.apply(prelude.ON_OPEN_LISTS[name], args, kwargs)
@@ -107,7 +110,7 @@ def _operator(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     keyword = _SCALAR_SECOND.get(name.rstrip("_"))
     if keyword and len(args) == (3 if keyword == "alpha" else 4) and numbers.is_number(args[1]):
         args, kwargs = (args[0], *args[2:]), kwargs | {keyword: args[1]}
-    return aten_calls.apply(name, args, kwargs, function, is_method=is_method)
+    return quantized_calls.apply(name, args, kwargs, function, is_method=is_method)
 
 
 def _higher_order(name: str, /, *args: Any, **kwargs: Any) -> Any:
@@ -148,6 +151,7 @@ def _simple_loop_for(
 
 
 def call_module(module: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
+    quantized_calls.check_module(module)
     with context.in_layer(run.current().layer_names.get(id(module))):
         if modules.has_hooks(module):
             return calls.interpret(modules.CALL_WITH_HOOKS, (module, *args), kwargs)

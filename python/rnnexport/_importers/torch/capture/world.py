@@ -23,6 +23,7 @@ from rnnexport._builder.tensors import Scalar
 from rnnexport._errors import UnsupportedError
 from rnnexport._importers.torch.abstract import forms, heap, runs
 from rnnexport._importers.torch.abstract.held import Held
+from rnnexport._importers.torch.abstract.quantized import Quantized
 from rnnexport._importers.torch.abstract.values import (
     ABSENT,
     ALWAYS,
@@ -47,6 +48,7 @@ from rnnexport._importers.torch.capture.proxies import (
     Message,
     Stretch,
     Traced,
+    TracedQuantized,
     Unsettled,
 )
 from rnnexport._importers.torch.capture.sealed import Sealed
@@ -122,9 +124,16 @@ class World:
     def ref(self, tensor: torch.Tensor, name: str = "") -> Ref:
         if type(tensor) is Traced:
             return tensor.ref
+        if type(tensor) is TracedQuantized:
+            raise context.unsupported("a quantized tensor cannot be used here; dequantize it first")
         ref = self._held.ref(tensor, name or "constant", self._start)
         self._proxies.setdefault(id(ref), (ref, tensor))
         return ref
+
+    def _quantized(self, tensor: torch.Tensor, name: str) -> Quantized:
+        value = self._held.quantized(tensor, name or "constant", self._start)
+        self._proxies.setdefault(id(value), (value, tensor))
+        return value
 
     def is_outside(self, storage: Cell) -> bool:
         """Whether it is that of a tensor that neither the model holds nor a call has made."""
@@ -140,7 +149,7 @@ class World:
             return _UNWRAPPED[kind](value)
         if issubclass(kind, torch.Tensor):
             try:
-                return self.ref(value, name)
+                return self._quantized(value, name) if value.is_quantized else self.ref(value, name)
             except UnsupportedError:
                 return value
         if (parts := mirrors.parts_of(value)) is not None:
@@ -293,7 +302,7 @@ class World:
         value = heap.narrowed(value)
         if isinstance(value, Sym | Scalar):
             return numbers.real(value)
-        if isinstance(value, Ref | Choice | runs.Run):
+        if isinstance(value, Ref | Quantized | Choice | runs.Run):
             if id(value) not in self._proxies:
                 self._proxies[id(value)] = value, self._proxy(value)
             return self._proxies[id(value)][1]
@@ -312,6 +321,8 @@ class World:
     def _proxy(self, value: Any) -> Any:
         if isinstance(value, Ref):
             return Traced.of(value)
+        if isinstance(value, Quantized):
+            return TracedQuantized.of(value)
         self.has_markers = True
         return Either(value) if isinstance(value, Choice) else Stretch(value)
 
@@ -392,6 +403,7 @@ class World:
 _OBJECTS = (mirrors.ATTRIBUTES, mirrors.SLOTS)
 _UNWRAPPED: dict[type, Callable[[Any], Any]] = {
     Traced: operator.attrgetter("ref"),
+    TracedQuantized: operator.attrgetter("value"),
     Either: operator.attrgetter("choice"),
     Stretch: operator.attrgetter("run"),
     Message: operator.attrgetter("text"),

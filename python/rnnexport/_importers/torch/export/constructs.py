@@ -10,6 +10,7 @@ from rnnexport._builder import (
     checks,
     context,
     control,
+    dtypes,
     layout,
     sizes,
     slicing,
@@ -28,7 +29,7 @@ class _Regions:
     """Runs a construct's blocks, threading through them the outer tensors that they write."""
 
     def __init__(self, walker: Walker, construct: Construct) -> None:
-        self._walker = walker
+        self.walker = walker
         self.blocks, self.options = construct.blocks, construct.options
         self._storages = walker.written_by(construct.blocks)
         self.written = [storage.value for storage in self._storages]
@@ -38,7 +39,7 @@ class _Regions:
     ) -> tuple[list[Any], list[Tensor]]:
         self.commit(written)
         try:
-            results = self._walker.call(block, arguments)
+            results = self.walker.call(block, arguments)
             return results, [storage.value for storage in self._storages]
         finally:
             self.commit(self.written)
@@ -128,18 +129,21 @@ def _associative_scan(regions: _Regions, *xs: Tensor) -> list[Tensor]:
         checks.require_equal(x.shape[0], xs[0].shape[0], "length of a scanned tensor")
 
     def body(trip: Size, totals: list[Any]) -> control.Step:
-        rows = [slicing.select(x, 0, trip) for x in xs]
+        # Step after step, a total of 16 bits would lose far more than PyTorch's tree does.
+        rows = [arith.widen(slicing.select(x, 0, trip)) for x in xs]
         is_first = tensors.from_truth(sizes.eq(trip, 0))
 
         def after_first(values: Sequence[Tensor]) -> list[Tensor]:
             return [arith.where(is_first, *pair) for pair in zip(rows, values, strict=True)]
 
         # No neutral element is known, and the function need not be defined for zeros.
-        joined, _ = regions.call(regions.blocks[0], [*after_first(totals), *rows], [])
-        totals = after_first(_keeping_shapes(joined, totals))
-        return control.Step(totals, [layout.unsqueeze(total, 0) for total in totals])
+        with regions.walker.widening():
+            joined, _ = regions.call(regions.blocks[0], [*after_first(totals), *rows], [])
+        totals = after_first(_keeping_shapes(list(map(arith.widen, joined)), totals))
+        pieces = (arith.cast(total, x.dtype) for total, x in zip(totals, xs, strict=True))
+        return control.Step(totals, [layout.unsqueeze(piece, 0) for piece in pieces])
 
-    zeros = [tensors.zeros(x.shape[1:], x.dtype) for x in xs]
+    zeros = [tensors.zeros(x.shape[1:], dtypes.computed_as(x.dtype)) for x in xs]
     return control.loop_for(xs[0].shape[0], body, zeros, [0] * len(xs))[1]
 
 

@@ -31,7 +31,7 @@ def is_in_table(operator: Operator) -> bool:
     if operator.written:
         functional = operator.functional()
         return functional is not None and is_in_table(functional)
-    return operator.namespace == "aten" and aten.supports(operator.name, operator.variant)
+    return aten.supports(operator.table_name, operator.variant)
 
 
 def decompose(operator: Operator, arguments: Mapping[str, Any]) -> Decomposition | None:

@@ -22,10 +22,11 @@ from rnnexport._importers import axes
 from rnnexport._importers.findings import Findings
 from rnnexport._importers.request import Axis
 from rnnexport._importers.torch import values
+from rnnexport._importers.torch.aten import fake_quantize
 from rnnexport._importers.torch.export import layouts, regions
 from rnnexport._importers.torch.export.aliasing import Alias, Storage
 from rnnexport._importers.torch.export.walker import LOST, Walker
-from rnnexport._importers.torch.private import shapes
+from rnnexport._importers.torch.private import operators, shapes
 
 _RESULTS = (OutputKind.USER_OUTPUT, OutputKind.LOSS_OUTPUT)
 
@@ -169,7 +170,24 @@ class _Entry:
         block = self._block
         shared = (node for target in block.written() for node in block.sharing(target))
         mutations = (spec for spec in self._signature.output_specs if spec.kind not in _RESULTS)
-        return {*(n.name for n in shared if n.op == "placeholder"), *(s.target for s in mutations)}
+        names = (n.name for n in shared if n.op == "placeholder" and not self._is_idle(n))
+        return {*names, *(spec.target for spec in mutations)}
+
+    def _is_idle(self, node: Node) -> bool:
+        """Whether a placeholder is a statistic of observers that are all switched off for good."""
+        specs = {spec.arg.name: spec for spec in self._signature.input_specs}
+
+        def is_off(user: Node) -> bool:
+            described = operators.describe(user.target)
+            if described is None or described.name not in fake_quantize.OBSERVING:
+                return False
+            switch = described.bind(user.args, user.kwargs)["observer_on"]
+            if switch.name not in specs or any(x.target != user.target for x in switch.users):
+                return False
+            data = self._data(specs[switch.name])
+            return data is not None and not data.any()
+
+        return all(map(is_off, node.users))
 
     def _refuse_overlap(self, group: Sequence[InputSpec], others: Sequence[InputSpec]) -> None:
         own = values.extent(self._data(group[0]))
@@ -189,6 +207,8 @@ class _Entry:
         if spec.kind == InputKind.BUFFER or is_written:
             persistent = spec.kind == InputKind.PARAMETER or bool(spec.persistent)
             symbol = program.buffer(name, data, persistent=persistent)
+            if not is_written:
+                return Alias(Tensor(data.dtype, data.shape, symbol))
             first = program.read(symbol)
             self._buffers.append((symbol, first, Alias(first)))
             return self._buffers[-1][2]

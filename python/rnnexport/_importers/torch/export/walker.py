@@ -18,7 +18,7 @@ from rnnexport._builder.tensors import Scalar, Tensor
 from rnnexport._errors import CompileError, UnsupportedError
 from rnnexport._importers.findings import Findings
 from rnnexport._importers.torch import aten, locations, strides, values
-from rnnexport._importers.torch.aten import numbers
+from rnnexport._importers.torch.aten import fake_quantize, numbers
 from rnnexport._importers.torch.export import constructs, decomposition, layouts, regions
 from rnnexport._importers.torch.export.aliasing import (
     Alias,
@@ -49,6 +49,7 @@ class Walker:
         """The nodes that may make a view or a copy, where it matters which."""
         self._values: ChainMap[Any, Any] = ChainMap()
         """By node, and by PyTorch's symbol for a size."""
+        self._is_widening = False
 
     @property
     def symbols(self) -> Mapping[Any, Any]:
@@ -125,6 +126,15 @@ class Walker:
             return [self.read(result) for result in block.results]
         finally:
             self._values = outer
+
+    @contextlib.contextmanager
+    def widening(self) -> Iterator[None]:
+        """Nodes that were traced in half precision may be given float32."""
+        outer, self._is_widening = self._is_widening, True
+        try:
+            yield
+        finally:
+            self._is_widening = outer
 
     @contextlib.contextmanager
     def surviving(self) -> Iterator[None]:
@@ -225,9 +235,13 @@ class Walker:
         if operator.name == "_assert_scalar":
             return self._check(given["self"], given["assert_msg"])
         arguments = {name: self.read(value) for name, value in given.items()}
+        if operator.name in fake_quantize.OBSERVING:
+            return self._observe(operator, given, arguments)
         if operator.written:
             return self._write(operator, given, arguments)
         dtype = getattr(node.meta.get("val"), "dtype", None)
+        if self._is_widening and dtype in (torch.float16, torch.bfloat16):
+            dtype = None
         if {"dtype", "pin_memory"} <= arguments.keys():
             # The table cannot know what the default dtype was while tracing.
             arguments["dtype"] = dtype or arguments["dtype"]
@@ -277,6 +291,15 @@ class Walker:
             target.write(tensors.with_shape(arith.cast(result, old.dtype), shape))
         return targets[0] if len(targets) == 1 else targets
 
+    def _observe(
+        self, operator: Operator, given: Mapping[str, Any], arguments: dict[str, Any]
+    ) -> Any:
+        result, mask, *statistics = aten.call(fake_quantize.FUNCTIONAL, "", arguments)
+        for name, new in zip(fake_quantize.STATISTICS, statistics, strict=True):
+            if new is not arguments[name]:
+                self.lookup(given[name]).write(new)
+        return [result, mask] if operator.name.endswith("helper") else result
+
     def _apply(self, operator: Operator, arguments: Mapping[str, Any]) -> Any:
         if operator.name in _SIZE_QUERIES:
             x = arguments["self"]
@@ -284,7 +307,7 @@ class Walker:
         operator = operator.out_of_place()
         if decomposition.is_in_table(operator):
             converted = {name: _with_builder_dtype(value) for name, value in arguments.items()}
-            return aten.call(operator.name, operator.variant, converted)
+            return aten.call(operator.table_name, operator.variant, converted)
         if (parts := decomposition.decompose(operator, arguments)) is None:
             raise context.unsupported(f"the operator {operator} is not supported")
         return inline(parts, self._findings)

@@ -25,6 +25,11 @@ class _Mode(TorchDispatchMode):
         return self._call(func, *args, **(kwargs or {}))
 
 
+def intercepting(call: Callable[..., Any]) -> TorchDispatchMode:
+    """`call` takes each operator, and then its arguments."""
+    return _Mode(call)
+
+
 def each_result(visit: Callable[[torch.Tensor], None]) -> TorchDispatchMode:
     """Shows `visit` each tensor that an operator computes or writes."""
 

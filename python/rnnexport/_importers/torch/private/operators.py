@@ -32,6 +32,10 @@ class Operator:
     def __str__(self) -> str:
         return f"{self.namespace}.{self.name}.{self.variant or 'default'}"
 
+    @property
+    def table_name(self) -> str:
+        return self.name if self.namespace == "aten" else f"{self.namespace}::{self.name}"
+
     def bind(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         """Every argument by name, in the schema's order."""
         given = dict(zip(self.parameters, args, strict=False)) | dict(kwargs)

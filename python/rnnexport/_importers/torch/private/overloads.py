@@ -53,6 +53,15 @@ def is_packet(function: object) -> bool:
     return isinstance(function, OpOverload | OpOverloadPacket)
 
 
+def qualified_name(target: Any) -> tuple[str, str]:
+    """The namespace and the name of what `matches` takes."""
+    if isinstance(target, str):
+        return "aten", target
+    packet = target.overloadpacket if isinstance(target, OpOverload) else target
+    namespace, _, name = packet._qualified_op_name.partition("::")
+    return namespace, name
+
+
 def is_random(operator: Operator) -> bool:
     return torch.Tag.nondeterministic_seeded in operator.overload.tags
 
@@ -150,6 +159,8 @@ def _fits(value: Any, kind: str, is_lenient: bool) -> bool:
         return isinstance(value, _NUMBERS[kind]) or (
             is_lenient and isinstance(value, torch.Tensor | int)
         )
+    if kind.startswith("__torch__."):
+        return script.is_script_object(value)
     return isinstance(value, _CLASSES.get(kind, ()))
 
 

@@ -14,6 +14,7 @@ from torch.export import ExportedProgram
 from torch.fx import GraphModule
 from torch.utils._sympy import functions
 
+from rnnexport._importers.torch.private.quantized import register_decomposed_operators
 from rnnexport._importers.torch.private.tracing import quietly
 
 _BINARY: dict[type, Callable[..., Any]] = {
@@ -48,18 +49,20 @@ _CALLS: dict[str, Callable[..., Any]] = {
 
 
 def load(path: Path) -> ExportedProgram:
+    register_decomposed_operators()
     with quietly(), path.open("rb") as file:
         return torch.export.load(file)
 
 
 def without_vmap(program: ExportedProgram) -> ExportedProgram:
-    """Export records the steps of `vmap`, as in a generic `associative_scan`, and not their work."""
+    """Export records how `vmap` wraps tensors, as in a generic `associative_scan`."""
     graphs = (x.graph for x in program.graph_module.modules() if isinstance(x, GraphModule))
     targets = (node.target for graph in graphs for node in graph.nodes)
     if all(getattr(target, "__name__", "") != "_add_batch_dim" for target in targets):
         return program
     with quietly():
-        return program.run_decompositions({})
+        traced: ExportedProgram = program.run_decompositions({})
+    return traced
 
 
 def nested_inputs(program: ExportedProgram, leaves: Sequence[Any]) -> tuple[Any, Any]:

@@ -20,6 +20,7 @@ MAX_DEPTH = 64
 MAX_NODES = 200_000
 
 _CALL_MARK = "rnnexport::call"
+_WITH_SCHEMAS = ("aten::", "quantized::", "quantized_decomposed::")
 _ANSWERED_BY_PLACE = ("prim::requires_grad", "aten::is_grad_enabled")
 _PLACE = re.compile(r'File "([^\n]+)", line (\d+)')
 _TRACED_PLACE = re.compile(r"^(.+)\((\d+)\): ", re.MULTILINE)
@@ -30,6 +31,7 @@ _MARKED_LINE = re.compile(r"^(.*)\n *~+( <--- HERE)?$", re.MULTILINE)
 @dataclass(frozen=True)
 class Schema:
     name: str
+    """With its namespace, unless that is ATen's."""
     overload: str
     parameters: tuple[str, ...]
     written: str | None
@@ -196,7 +198,7 @@ def parse_schema(text: str) -> Schema | None:
     schema = torch._C.parse_schema(text)
     written = (a.name for a in schema.arguments if a.alias_info and a.alias_info.is_write)
     return Schema(
-        schema.name.partition("::")[2],
+        schema.name.removeprefix("aten::"),
         schema.overload_name,
         tuple(argument.name for argument in schema.arguments),
         next(written, None),
@@ -270,7 +272,7 @@ class _Reader:
             _numbers(source.inputs()),
             _numbers(source.outputs()),
             [self.block(each, depth + 1) for each in source.blocks()],
-            parse_schema(source.schema()) if source.kind().startswith("aten::") else None,
+            parse_schema(source.schema()) if source.kind().startswith(_WITH_SCHEMAS) else None,
             _attribute(source),
             location,
             line,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import inspect
 import io
 import logging
 import threading
@@ -14,7 +15,7 @@ from typing import Any
 import torch
 import torch.fx.experimental._config as shape_config
 from torch._higher_order_ops import utils as hop_utils
-from torch._higher_order_ops.associative_scan import associative_scan
+from torch._higher_order_ops.associative_scan import associative_scan, generic_associative_scan
 from torch._ops import HigherOrderOperator
 from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
@@ -99,8 +100,13 @@ def is_device_test_of_scan(function: object, caller: FrameType) -> bool:
     )
 
 
-def nested_as_scanned(combine: object, leaves: list[torch.Tensor]) -> Any:
-    """A pointwise `associative_scan` leaves it to Dynamo to nest the operator's results."""
+def scan_by_halves(combine: Any, xs: Any, additional_inputs: Any = ()) -> Any:
+    """The operator `associative_scan`, with its results nested as Dynamo would nest them."""
+
+    def join(*steps: torch.Tensor) -> Any:
+        return flatten(combine(*steps, *additional_inputs))[0]
+
+    leaves = list(generic_associative_scan(torch.vmap(join), xs))
     nesting = getattr(combine, "keywords", {}).get("spec")
     return leaves if nesting is None else nesting.unflatten(leaves)
 
@@ -136,9 +142,16 @@ def uncompiled(model: torch.nn.Module) -> torch.nn.Module:
     return getattr(model, "_orig_mod", model)
 
 
-def is_quantized_module(module: torch.nn.Module) -> bool:
-    packages = type(module).__module__.split(".")
-    return packages[:2] == ["torch", "ao"] and "quantized" in packages
+def unwrap_guards(module: torch.nn.Module) -> None:
+    """An exported program's `module()` checks its inputs under a switch that only Dynamo reads."""
+    is_guards = (type(module).__module__, type(module).__name__) == (
+        "torch.export._unlift",
+        "GuardsFn",
+    )
+    if is_guards and "forward" in vars(module):
+        vars(module)["forward"] = inspect.getclosurevars(module.forward).nonlocals.get(
+            "func", module.forward
+        )
 
 
 def attribute_tables(module: torch.nn.Module) -> tuple[dict[str, Any], dict[str, Any]]:

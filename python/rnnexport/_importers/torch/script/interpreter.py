@@ -132,7 +132,7 @@ class Interpreter:
         return result if len(node.outputs) > 1 else [result]
 
     def _operator(self, node: Node, values: list[Any], brancher: Brancher) -> Any:
-        if quantized.supports(node):
+        if quantized.concerns(node, values):
             return quantized.apply(node, values)
         if handler := primitives.find(node.kind, values, brancher):
             return handler()

@@ -70,7 +70,7 @@ class Model:
 
         born = ALWAYS if lasting else now()
         if isinstance(source, torch.Tensor):
-            return self._held.ref(source, path)
+            return (self._held.quantized if source.is_quantized else self._held.ref)(source, path)
         if isinstance(source, bool | int | float | str | enum.Enum | None):
             return source
         if isinstance(source, torch.device):

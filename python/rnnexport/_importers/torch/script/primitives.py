@@ -15,6 +15,7 @@ from rnnexport._importers.torch import aten
 from rnnexport._importers.torch.abstract import forms, heap, lists, runs, tensor_ops
 from rnnexport._importers.torch.abstract.branches import Brancher
 from rnnexport._importers.torch.abstract.heap import definite
+from rnnexport._importers.torch.abstract.quantized import Quantized
 from rnnexport._importers.torch.abstract.values import (
     POISON,
     Choice,
@@ -163,6 +164,7 @@ def _unwrap(value: Any) -> Any:
 
 def is_instance(value: Any, tested: Type) -> bool:
     value = definite(value)
+    value = value.levels if isinstance(value, Quantized) else value
     if tested.kind == "Optional":
         return value is None or is_instance(value, tested.contained[0])
     if tested.kind == "Tuple" and isinstance(value, tuple):

@@ -15,7 +15,7 @@ from rnnexport._builder.symbolic import Size, Sym
 from rnnexport._builder.tensors import Operand, Scalar, Tensor
 from rnnexport._errors import InputError
 from rnnexport._importers.request import Path, Request
-from rnnexport._importers.torch.abstract import heap, inputs, lists, results, runs
+from rnnexport._importers.torch.abstract import heap, inputs, lists, quantized, results, runs
 from rnnexport._importers.torch.abstract.branches import Brancher
 from rnnexport._importers.torch.abstract.crossing import Lessons
 from rnnexport._importers.torch.abstract.values import (
@@ -194,6 +194,8 @@ def describe_result(value: Any, declared: Type, outputs: list[Operand]) -> _stru
     if isinstance(value, DictCell) and declared.kind != "Class":
         entries = _settled(heap.load(value))
         return _structure.Container("dict", each([*entries.items()]), tuple(entries))
+    if isinstance(value, quantized.Quantized):
+        quantized.refuse_as_result()
     if isinstance(value, tuple):
         named = declared.contained[0] if declared.kind == "Optional" else declared
         kind: Any = "namedtuple" if named.fields else "tuple"

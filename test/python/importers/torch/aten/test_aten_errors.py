@@ -12,6 +12,7 @@ from rnnexport._builder.dtypes import F32, F64, I64
 from rnnexport._compiler import compile_mlir
 from rnnexport._importers.torch import aten
 from rnnexport._importers.torch.aten import numbers, table
+from rnnexport._importers.torch.private.quantized import register_decomposed_operators
 
 pytestmark = pytest.mark.usefixtures("each_target")
 
@@ -104,9 +105,10 @@ def test_refusals_are_located(call, error, message):
 
 
 def test_every_handler_takes_all_of_its_schema():
+    register_decomposed_operators()
     for key in aten.names():
         name, _, overload = key.partition(".")
-        schema = torch._C._get_schema(f"aten::{name}", overload)
+        schema = torch._C._get_schema(name if "::" in name else f"aten::{name}", overload)
         assert table.accepts(name, overload, [each.name for each in schema.arguments]), key
 
 
