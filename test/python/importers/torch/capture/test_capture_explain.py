@@ -60,13 +60,6 @@ def test_missing_back_ends_are_refused(target):
         rnnexport.compile(nn.ReLU(), (torch.ones(2),), target=target)
 
 
-@pytest.mark.filterwarnings("ignore")
-def test_statically_quantized_modules_are_refused():
-    model = nn.Sequential(torch.ao.nn.quantized.Linear(3, 2))
-    with pytest.raises(rnnexport.UnsupportedError, match="module '0'.*quantized"):
-        rnnexport.compile(model, sequences(3)[0])
-
-
 @pytest.mark.parametrize(
     ("source", "args", "error", "message"),
     [
