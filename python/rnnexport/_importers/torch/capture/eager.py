@@ -40,6 +40,8 @@ class _PythonControlFlow(TorchFunctionMode):
     def __torch_function__(
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
     ) -> Any:
+        if tracing.is_device_test_of_scan(func, sys._getframe(1)):
+            return torch.device("cuda")
         construct = CONSTRUCTS.get(tracing.higher_order_name(func) or "")
         if construct is None:
             return func(*args, **(kwargs or {}))
@@ -74,6 +76,7 @@ CONSTRUCTS: dict[str, Callable[..., Any]] = {
     "cond": lambda test, then, other, operands: then(*operands) if test else other(*operands),
     "while_loop": _while_loop,
     "scan": _scan,
+    "associative_scan": tracing.scan_by_halves,
     "map_impl": lambda function, xs, extra: _scan(function, [], xs, extra),
     "simple_loop_for": _simple_loop_for,
 }

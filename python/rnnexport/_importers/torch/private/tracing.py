@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import contextlib
+import inspect
 import io
 import logging
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
+from types import FrameType
 from typing import Any
 
 import torch
 import torch.fx.experimental._config as shape_config
 from torch._higher_order_ops import utils as hop_utils
+from torch._higher_order_ops.associative_scan import associative_scan, generic_associative_scan
 from torch._ops import HigherOrderOperator
 from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
@@ -29,6 +32,7 @@ _NOISY_LOGGERS = (
 )
 
 flatten: Callable[[Any], tuple[list[Any], Any]] = _pytree.tree_flatten
+ASSOCIATIVE_SCAN = associative_scan
 
 
 def exact_sizes() -> contextlib.AbstractContextManager[None]:
@@ -87,6 +91,26 @@ def higher_order_name(function: object) -> str | None:
     return function.name() if isinstance(function, HigherOrderOperator) else None
 
 
+def is_device_test_of_scan(function: object, caller: FrameType) -> bool:
+    """A pointwise `associative_scan` insists on a GPU, which a plain loop does not need."""
+    return (
+        caller.f_globals is associative_scan.__globals__
+        and "_validate_input" in caller.f_code.co_qualname
+        and getattr(function, "__self__", None) is torch.Tensor.device
+    )
+
+
+def scan_by_halves(combine: Any, xs: Any, additional_inputs: Any = ()) -> Any:
+    """The operator `associative_scan`, with its results nested as Dynamo would nest them."""
+
+    def join(*steps: torch.Tensor) -> Any:
+        return flatten(combine(*steps, *additional_inputs))[0]
+
+    leaves = list(generic_associative_scan(torch.vmap(join), xs))
+    nesting = getattr(combine, "keywords", {}).get("spec")
+    return leaves if nesting is None else nesting.unflatten(leaves)
+
+
 def higher_order_keywords(keywords: Mapping[str, Any] | None) -> dict[str, Any]:
     """Without PyTorch's note of which operands are written, which we work out ourselves."""
     return {key: value for key, value in (keywords or {}).items() if key != "mutated_arg_indices"}
@@ -118,9 +142,16 @@ def uncompiled(model: torch.nn.Module) -> torch.nn.Module:
     return getattr(model, "_orig_mod", model)
 
 
-def is_quantized_module(module: torch.nn.Module) -> bool:
-    packages = type(module).__module__.split(".")
-    return packages[:2] == ["torch", "ao"] and "quantized" in packages
+def unwrap_guards(module: torch.nn.Module) -> None:
+    """An exported program's `module()` checks its inputs under a switch that only Dynamo reads."""
+    is_guards = (type(module).__module__, type(module).__name__) == (
+        "torch.export._unlift",
+        "GuardsFn",
+    )
+    if is_guards and "forward" in vars(module):
+        vars(module)["forward"] = inspect.getclosurevars(module.forward).nonlocals.get(
+            "func", module.forward
+        )
 
 
 def attribute_tables(module: torch.nn.Module) -> tuple[dict[str, Any], dict[str, Any]]:
