@@ -13,6 +13,7 @@ from rnnexport._explain import Remark
 from rnnexport._importers.findings import Obstacle, PinnedAxis
 from rnnexport._profile import ProfileRow
 from rnnexport._runtime import Signature, TensorSpec
+from rnnexport._runtime.model import Method
 
 _PAGE = """\
 # Python API
@@ -26,7 +27,7 @@ Every public name of `rnnexport`. The [user guide](guide.md) shows how they work
 {entries}
 """
 # Users meet these in results, and have no need to import them.
-_RECORDS = (Obstacle, PinnedAxis, ProfileRow, Remark, Signature, SourceLocation, TensorSpec)
+_RECORDS = (Method, Obstacle, PinnedAxis, ProfileRow, Remark, Signature, SourceLocation, TensorSpec)
 
 
 def groups() -> dict[str, list[Any]]:

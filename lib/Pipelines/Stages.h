@@ -12,7 +12,7 @@ namespace mlir::rnnexport {
 
 void addCleanup(OpPassManager &pm);
 
-/// Leaves one pure function, whose weights are constants.
+/// Leaves a pure function for each entry, whose weights are constants.
 void addLiftStage(OpPassManager &pm);
 
 /// Turns layers into loops, and cells into products.

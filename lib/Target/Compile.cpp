@@ -102,8 +102,7 @@ translate(ModuleOp program, const Backend &backend, const Signature &signature,
   addDescriptor(*model, signature, target, features, options.threads);
   backend.describeDeviceCode(*model);
   // The runtime is already optimised, and none of it may inline generated code.
-  if (llvm::Error error = host->linkRuntime(
-          *model, signature.arguments.size() + signature.results.size()))
+  if (llvm::Error error = host->linkRuntime(*model, signature))
     return error;
   // The context owns the module from here on.
   return ObjectEmitter([host = std::move(*host), context = std::move(context),
@@ -119,7 +118,7 @@ static LogicalResult report(ModuleOp program, llvm::Error error) {
                    llvm::toString(std::move(error)));
 }
 
-/// Leaves one function that holds its weights, in a module with a target.
+/// Leaves functions that hold their weights, in a module with a target.
 static FailureOr<Signature> liftForTarget(ModuleOp program,
                                           const CompileOptions &options) {
   rnnabi::TargetAttr target;
@@ -142,6 +141,17 @@ static FailureOr<Signature> liftForTarget(ModuleOp program,
       })))
     return failure();
   return Signature::read(program);
+}
+
+FailureOr<std::string> describeCalls(ModuleOp program) {
+  if (failed(runPasses(program, {}, [](OpPassManager &passes) {
+        passes.addPass(createUnlift());
+      })))
+    return failure();
+  FailureOr<Signature> signature = Signature::read(program);
+  if (failed(signature))
+    return failure();
+  return signature->toJson(/*target=*/"");
 }
 
 LogicalResult checkProgram(ModuleOp program, const CompileOptions &options,

@@ -1,8 +1,10 @@
 #include "Header.h"
 
+#include "Target/Objects/Identifiers.h"
 #include "Target/Objects/ObjectLayout.h"
 #include "rnnexport/Runtime/Embedded.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Regex.h"
 
@@ -60,37 +62,114 @@ static std::string interfaceFor(StringRef target) {
   return (before + (target.starts_with("cuda") ? cuda : "") + after).str();
 }
 
+/// Each tensor's position and static sizes. `printTensors` has checked them.
+static void printConstants(llvm::raw_ostream &out, const std::string &prefix,
+                           const json::Array &tensors, Identifiers &taken) {
+  for (auto [index, entry] : llvm::enumerate(tensors)) {
+    const json::Object &tensor = *entry.getAsObject();
+    std::string stem =
+        taken.fresh(prefix, tensor.getString("name").value_or(""));
+    out << "#define " << stem << "_index " << index << "\n";
+    for (auto [axis, size] : llvm::enumerate(*tensor.getArray("shape")))
+      if (std::optional<int64_t> fixed = size.getAsInteger())
+        out << "#define " << stem << "_size_" << axis << " " << *fixed << "\n";
+  }
+}
+
+/// Ends an open comment with a list of each kind of tensor, and then gives
+/// their counts and constants.
+static bool printKinds(llvm::raw_ostream &out, const std::string &prefix,
+                       const json::Object &call, bool hasState,
+                       Identifiers &taken) {
+  struct Kind {
+    StringRef title, key, word;
+  };
+  static constexpr Kind kKinds[] = {{"Inputs", "inputs", "input"},
+                                    {"Outputs", "outputs", "output"},
+                                    {"State", "state", "state"}};
+  llvm::ArrayRef<Kind> kinds =
+      llvm::ArrayRef(kKinds).drop_back(hasState ? 0 : 1);
+  for (const Kind &kind : kinds)
+    if (!printTensors(out, kind.title, call.getArray(kind.key)))
+      return false;
+  out << " */\nenum {\n";
+  llvm::ListSeparator comma(",\n");
+  for (const Kind &kind : kinds)
+    out << comma << "  " << prefix << "_" << kind.word
+        << "_count = " << call.getArray(kind.key)->size();
+  out << "\n};\n";
+  for (const Kind &kind : kinds)
+    printConstants(out, (prefix + "_" + kind.word + "_").str(),
+                   *call.getArray(kind.key), taken);
+  return true;
+}
+
+static bool printMethods(llvm::raw_ostream &out, StringRef name,
+                         const json::Array &methods, bool isForCuda,
+                         Identifiers &taken) {
+  constexpr const char *kFunction =
+      "rnnexport_status {1}_{2}(\n    {0}_stream *stream, "
+      "const rnnexport_tensor *inputs{3});\n";
+  std::string outputs = ",\n    rnnexport_tensor *outputs";
+  out << "/* Each method has its own form of the functions that take inputs, "
+         "and "
+         "those\n * above stand for the first. All work on the stream's one "
+         "state. "
+         "An output\n * that the stream holds outlasts the calls of other "
+         "methods. */\n\n";
+  for (const json::Value &value : methods) {
+    const json::Object *method = value.getAsObject();
+    StringRef symbol = method ? method->getString("symbol").value_or("") : "";
+    if (symbol.empty() || symbol != joinWords(symbol))
+      return false;
+    std::string prefix = (name + "_" + symbol).str();
+    out << "/* The method " << inert(method->getString("name")) << ".\n";
+    if (!printKinds(out, prefix, *method, /*hasState=*/false, taken))
+      return false;
+    out << llvm::formatv(kFunction, name, prefix, "run", outputs)
+        << llvm::formatv(kFunction, name, prefix, "output_shapes", outputs)
+        << llvm::formatv(kFunction, name, prefix, "reserve", "");
+    if (isForCuda)
+      out << llvm::formatv(kFunction, name, prefix, "run_async",
+                           outputs + ", void *cudaStream");
+    out << "\n";
+  }
+  return true;
+}
+
 llvm::Expected<std::string> renderHeader(StringRef name, StringRef signature) {
   llvm::Expected<json::Value> parsed = json::parse(signature);
   if (!parsed)
     return parsed.takeError();
-  const json::Object *whole = parsed->getAsObject();
-  std::string tensors;
-  llvm::raw_string_ostream out(tensors);
-  out << "/* The tensors, in the order of the arrays that the functions take. "
-         "A "
-         "size that\n * is not a number can change from call to call.\n";
-  if (!whole || !printTensors(out, "Inputs", whole->getArray("inputs")) ||
-      !printTensors(out, "Outputs", whole->getArray("outputs")) ||
-      !printTensors(out, "State", whole->getArray("state")))
+  auto malformed = [] {
     return llvm::createStringError("the model's signature is malformed");
-  out << " *\n * The code is for " << inert(whole->getString("target"))
-      << ". */\nenum {\n  " << name
-      << "_input_count = " << whole->getArray("inputs")->size() << ",\n  "
-      << name << "_output_count = " << whole->getArray("outputs")->size()
-      << ",\n  " << name
-      << "_state_count = " << whole->getArray("state")->size() << "\n};";
+  };
+  const json::Object *whole = parsed->getAsObject();
+  if (!whole)
+    return malformed();
+  StringRef target = whole->getString("target").value_or("");
+  Identifiers taken;
+  std::string tensors, methods;
+  llvm::raw_string_ostream out(tensors), methodsOut(methods);
+  out << "/* The code is for " << inert(target)
+      << ".\n *\n * These are its tensors, in the order of the arrays that the "
+         "functions take. A\n * size that is not a number can change from call "
+         "to call.\n";
+  const json::Array *calls = whole->getArray("methods");
+  if (!printKinds(out, name.str(), *whole, /*hasState=*/true, taken) ||
+      (calls && !printMethods(methodsOut, name, *calls,
+                              target.starts_with("cuda"), taken)))
+    return malformed();
   if (const json::Object *memory = whole->getObject("memory"))
-    out << "\n\n/* All the memory that a stream takes, which it does when it "
-           "is "
+    out << "\n/* All the memory that a stream takes, which it does when it is "
            "made: this\n * many bytes, and this many more for each thread of "
            "its limit. */\n#define "
         << name << "_memory_bytes " << memory->getInteger("bytes").value_or(0)
         << "\n#define " << name << "_memory_bytes_per_thread "
-        << memory->getInteger("bytes_per_thread").value_or(0);
-  std::string interface = interfaceFor(whole->getString("target").value_or(""));
-  return replaceAll(replaceAll(interface, kNamePlaceholder, name),
-                    "/* MODELTENSORS */", tensors);
+        << memory->getInteger("bytes_per_thread").value_or(0) << "\n";
+  std::string header = replaceAll(interfaceFor(target), kNamePlaceholder, name);
+  return replaceAll(replaceAll(header, "/* MODELTENSORS */\n", tensors),
+                    "/* MODELMETHODS */\n", methods);
 }
 
 /// python/rnnexport/_files.py does the same where there is no compiler.

@@ -2,6 +2,7 @@
 
 #include "Header.h"
 #include "Target/Linkers/Linker.h"
+#include "Target/Objects/Identifiers.h"
 #include "Target/Objects/WriteFiles.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -27,15 +28,7 @@ bool isObject(llvm::MemoryBufferRef bytes) {
 }
 
 std::string toModelName(StringRef text) {
-  // Leading and doubled underscores are reserved.
-  std::string name;
-  for (char letter : text) {
-    if (llvm::isAlnum(letter))
-      name += letter;
-    else if (!name.empty() && name.back() != '_')
-      name += '_';
-  }
-  name = StringRef(name).rtrim('_').str();
+  std::string name = joinWords(text);
   if (name.empty())
     return "model";
   // The C library has a NAME_create or NAME_destroy for each of these.

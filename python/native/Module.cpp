@@ -16,6 +16,8 @@ namespace {
 struct StreamObject {
   PyObject head;
   Stream stream;
+  /// The position of each method that is an attribute, by name, or null.
+  PyObject *methodNames;
 };
 
 } // namespace
@@ -24,6 +26,10 @@ static PyObject *toTorch = nullptr;
 
 static Stream &streamOf(PyObject *self) {
   return reinterpret_cast<StreamObject *>(self)->stream;
+}
+
+static PyObject *&methodNamesOf(PyObject *self) {
+  return reinterpret_cast<StreamObject *>(self)->methodNames;
 }
 
 /// Null, with an exception, if the library could not be loaded.
@@ -54,47 +60,124 @@ static PyObject *create(PyTypeObject *type, PyObject *, PyObject *) {
 static void destroy(PyObject *self) {
   PyTypeObject *type = Py_TYPE(self);
   streamOf(self).~Stream();
+  Py_XDECREF(methodNamesOf(self));
   type->tp_free(self);
   Py_DECREF(type);
+}
+
+/// Null, with an exception, if there is none at that position.
+static Method *methodAt(Stream &stream, Py_ssize_t position) {
+  if (size_t(position) < stream.methods.size())
+    return &stream.methods[position];
+  PyErr_SetString(PyExc_IndexError, "there is no such method");
+  return nullptr;
+}
+
+static PyObject *runOn(Stream &stream, const Method &method, Inputs &inputs) {
+  if (!method.plan.inputs.empty())
+    stream.givesTorch = inputs.hasTorch;
+  return stream.run(method, inputs, stream.givesTorch ? toTorch : nullptr)
+      .release();
+}
+
+static PyObject *callOn(PyObject *model, Stream &stream, Method &method,
+                        PyObject *args, PyObject *kwargs) {
+  Inputs inputs(method.plan.inputs.size());
+  if (!method.expectsDeviceTensors && method.plan.flatten(args, kwargs, inputs))
+    return runOn(stream, method, inputs);
+  return PyObject_CallMethod(model, "_convert_and_call", "nOO",
+                             &method - stream.methods.data(), args,
+                             kwargs ? kwargs : Py_None);
 }
 
 static PyObject *call(PyObject *self, PyObject *args, PyObject *kwargs) {
   Stream *stream = openedStream(self);
   if (!stream)
     return nullptr;
-  Inputs inputs(stream->plan.inputs.size());
-  if (!stream->expectsDeviceTensors &&
-      stream->plan.flatten(args, kwargs, inputs))
-    return stream->run(inputs, inputs.hasTorch ? toTorch : nullptr).release();
-  return PyObject_CallMethod(self, "_convert_and_call", "OO", args,
-                             kwargs ? kwargs : Py_None);
+  if (!stream->mainMethod)
+    return PyObject_CallMethod(self, "_refuse_to_choose", nullptr);
+  return callOn(self, *stream, *stream->mainMethod, args, kwargs);
+}
+
+/// `binding` is a model and the position of a method.
+static PyObject *callMethod(PyObject *binding, PyObject *args,
+                            PyObject *kwargs) {
+  PyObject *model = PyTuple_GET_ITEM(binding, 0);
+  Stream *stream = openedStream(model);
+  Method *method =
+      stream ? methodAt(*stream, PyLong_AsSsize_t(PyTuple_GET_ITEM(binding, 1)))
+             : nullptr;
+  return method ? callOn(model, *stream, *method, args, kwargs) : nullptr;
+}
+
+static PyObject *bindMethod(PyObject *self, PyObject *position) {
+  static PyMethodDef definition = {
+      "method",
+      reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(callMethod)),
+      METH_VARARGS | METH_KEYWORDS, nullptr};
+  Ref binding(PyTuple_Pack(2, self, position));
+  return binding ? PyCFunction_New(&definition, binding.get()) : nullptr;
+}
+
+/// A model that kept its bound methods would be freed only by the collector.
+static PyObject *getAttribute(PyObject *self, PyObject *name) {
+  PyObject *names = methodNamesOf(self);
+  PyObject *position = names ? PyDict_GetItem(names, name) : nullptr;
+  return position ? bindMethod(self, position)
+                  : PyObject_GenericGetAttr(self, name);
+}
+
+static PyObject *nameMethods(PyObject *self, PyObject *names) {
+  Py_XSETREF(methodNamesOf(self), Py_NewRef(names));
+  Py_RETURN_NONE;
 }
 
 static PyObject *openLibrary(PyObject *self, PyObject *args) {
   const char *path, *name;
   int threads;
-  PyObject *plan;
-  if (!PyArg_ParseTuple(args, "ssiO", &path, &name, &threads, &plan))
+  PyObject *plans;
+  Py_ssize_t mainPosition;
+  if (!PyArg_ParseTuple(args, "ssiO!n", &path, &name, &threads, &PyTuple_Type,
+                        &plans, &mainPosition))
     return nullptr;
   Stream &stream = streamOf(self);
   if (stream.isOpen())
     return PyErr_Format(PyExc_TypeError, "the stream is already open");
-  if (!stream.plan.read(plan) || !stream.open(path, name, threads))
+  stream.methods = std::vector<Method>(PyTuple_GET_SIZE(plans));
+  if (!methodAt(stream, std::max<Py_ssize_t>(mainPosition, 0)))
+    return nullptr;
+  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(plans); ++i) {
+    const char *prefix;
+    PyObject *plan;
+    if (!PyArg_Parse(PyTuple_GET_ITEM(plans, i), "(sO)", &prefix, &plan) ||
+        !stream.methods[i].plan.read(plan))
+      return nullptr;
+    stream.methods[i].prefix = prefix;
+  }
+  stream.mainMethod =
+      mainPosition < 0 ? nullptr : &stream.methods[mainPosition];
+  if (!stream.open(path, name, threads))
     return nullptr;
   Py_RETURN_NONE;
 }
 
 static PyObject *run(PyObject *self, PyObject *args) {
+  Py_ssize_t position;
   PyObject *arrays;
   int returnsTorch;
   Stream *stream = openedStream(self);
-  if (!stream || !PyArg_ParseTuple(args, "Op", &arrays, &returnsTorch))
+  if (!stream ||
+      !PyArg_ParseTuple(args, "nOp", &position, &arrays, &returnsTorch))
     return nullptr;
-  Inputs inputs(stream->plan.inputs.size());
-  if (!viewAll(arrays, stream->plan.inputs, inputs.tensors.data()))
+  Method *method = methodAt(*stream, position);
+  if (!method)
     return nullptr;
-  stream->expectsDeviceTensors = false;
-  return stream->run(inputs, returnsTorch ? toTorch : nullptr).release();
+  Inputs inputs(method->plan.inputs.size());
+  if (!viewAll(arrays, method->plan.inputs, inputs.tensors.data()))
+    return nullptr;
+  method->expectsDeviceTensors = false;
+  inputs.hasTorch = returnsTorch;
+  return runOn(*stream, *method, inputs);
 }
 
 /// Null, with an exception, unless the library is for CUDA.
@@ -127,23 +210,28 @@ static bool viewAnywhere(PyObject *value, const Port &port,
 }
 
 static PyObject *runAsync(PyObject *self, PyObject *args) {
+  Py_ssize_t position;
   PyObject *given;
   unsigned long long cudaStream;
   DeviceResults results;
   Stream *stream = cudaStreamOf(self);
-  if (!stream ||
-      !PyArg_ParseTuple(args, "O!KOOO", &PyTuple_Type, &given, &cudaStream,
-                        &results.allocate, &results.copy, &results.wrap))
+  if (!stream || !PyArg_ParseTuple(args, "nO!KOOO", &position, &PyTuple_Type,
+                                   &given, &cudaStream, &results.allocate,
+                                   &results.copy, &results.wrap))
     return nullptr;
-  const std::vector<Port> &ports = stream->plan.inputs;
+  Method *method = methodAt(*stream, position);
+  if (!method)
+    return nullptr;
+  const std::vector<Port> &ports = method->plan.inputs;
   Inputs inputs(ports.size());
   for (size_t i = 0; i < ports.size(); ++i) {
     PyObject *value = PyTuple_GetItem(given, Py_ssize_t(i));
     if (!value || !viewAnywhere(value, ports[i], inputs.tensors[i]))
       return nullptr;
   }
-  stream->expectsDeviceTensors = true;
-  return stream->runAsync(inputs, reinterpret_cast<void *>(cudaStream), results)
+  method->expectsDeviceTensors = true;
+  return stream
+      ->runAsync(*method, inputs, reinterpret_cast<void *>(cudaStream), results)
       .release();
 }
 
@@ -190,11 +278,20 @@ static PyObject *setState(PyObject *self, PyObject *arrays) {
   Stream *stream = openedStream(self);
   if (!stream)
     return nullptr;
-  SmallArray<rnnexport_tensor> state(stream->plan.state.size());
-  if (!viewAll(arrays, stream->plan.state, state.data()) ||
+  SmallArray<rnnexport_tensor> state(stream->statePorts().size());
+  if (!viewAll(arrays, stream->statePorts(), state.data()) ||
       !stream->setState(state.data()))
     return nullptr;
   Py_RETURN_NONE;
+}
+
+static PyObject *getGivesTorch(PyObject *self, void *) {
+  return PyBool_FromLong(streamOf(self).givesTorch);
+}
+
+static int setGivesTorch(PyObject *self, PyObject *value, void *) {
+  streamOf(self).givesTorch = value == Py_True;
+  return 0;
 }
 
 static PyObject *useTorch(PyObject *, PyObject *args) {
@@ -214,6 +311,8 @@ PyMODINIT_FUNC PyInit__native() {
     return PyErr_NoMemory();
   static PyMethodDef methods[] = {
       {"_open", openLibrary, METH_VARARGS, nullptr},
+      {"_bind", bindMethod, METH_O, nullptr},
+      {"_name_methods", nameMethods, METH_O, nullptr},
       {"_run", run, METH_VARARGS, nullptr},
       {"_run_async", runAsync, METH_VARARGS, nullptr},
       {"_set_device", setDevice, METH_VARARGS, nullptr},
@@ -224,11 +323,15 @@ PyMODINIT_FUNC PyInit__native() {
       {"_get_state", getState, METH_NOARGS, nullptr},
       {"_set_state", setState, METH_O, nullptr},
       {}};
+  static PyGetSetDef properties[] = {
+      {"_gives_torch", getGivesTorch, setGivesTorch, nullptr, nullptr}, {}};
   static PyType_Slot slots[] = {
       {Py_tp_new, reinterpret_cast<void *>(create)},
       {Py_tp_dealloc, reinterpret_cast<void *>(destroy)},
       {Py_tp_call, reinterpret_cast<void *>(call)},
+      {Py_tp_getattro, reinterpret_cast<void *>(getAttribute)},
       {Py_tp_methods, methods},
+      {Py_tp_getset, properties},
       {}};
   static PyType_Spec spec = {"rnnexport._runtime._native.Stream",
                              sizeof(StreamObject), 0,

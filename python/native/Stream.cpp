@@ -28,10 +28,14 @@ bool Stream::open(const char *path, const char *name, int threads) {
     raise("LoadError", message);
     return false;
   };
-  auto find = [&](auto &function, const char *suffix) {
+  auto findIn = [&](const std::string &prefix, auto &function,
+                    const char *suffix) {
     function = reinterpret_cast<std::remove_reference_t<decltype(function)>>(
-        dlsym(library, (std::string(name) + "_" + suffix).c_str()));
+        dlsym(library, (prefix + "_" + suffix).c_str()));
     return function != nullptr;
+  };
+  auto find = [&](auto &function, const char *suffix) {
+    return findIn(name, function, suffix);
   };
   library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   if (!library || !find(api.abiVersion, "abi_version"))
@@ -40,14 +44,16 @@ bool Stream::open(const char *path, const char *name, int threads) {
     return refuse("the library is from an incompatible version of rnnexport");
   if (!find(api.create, "create") || !find(api.clone, "clone") ||
       !find(shared.destroy, "destroy") || !find(api.error, "error") ||
-      !find(api.setThreads, "set_threads") ||
-      !find(api.outputShapes, "output_shapes") || !find(api.run, "run") ||
-      !find(api.reset, "reset") || !find(api.getState, "get_state") ||
-      !find(api.setState, "set_state"))
+      !find(api.setThreads, "set_threads") || !find(api.reset, "reset") ||
+      !find(api.getState, "get_state") || !find(api.setState, "set_state"))
     return refuse(dlerror());
-  if (find(api.runAsync, "run_async") &&
-      (!find(api.setDevice, "set_device") || !find(api.device, "device")))
+  if (find(api.setDevice, "set_device") && !find(api.device, "device"))
     return refuse(dlerror());
+  for (Method &method : methods)
+    if (!findIn(method.prefix, method.outputShapes, "output_shapes") ||
+        !findIn(method.prefix, method.run, "run") ||
+        (isCuda() && !findIn(method.prefix, method.runAsync, "run_async")))
+      return refuse(dlerror());
   find(api.setStopCheck, "set_stop_check");
   find(api.seed, "seed");
   if (api.create(&shared.handle) != RNNEXPORT_OK)
@@ -128,43 +134,45 @@ static Ref untilDone(Attempt attempt) {
       return result;
 }
 
-inline bool Stream::findShapes(Turn &turn, Inputs &inputs,
+inline bool Stream::findShapes(const Method &method, Turn &turn, Inputs &inputs,
                                rnnexport_tensor *outputs) {
-  if (!plan.hasFixedOutputs)
-    return check(api.outputShapes(turn.handle, inputs.tensors.data(), outputs),
-                 turn);
-  for (const Port &port : plan.outputs)
+  if (!method.plan.hasFixedOutputs)
+    return check(
+        method.outputShapes(turn.handle, inputs.tensors.data(), outputs), turn);
+  for (const Port &port : method.plan.outputs)
     *outputs++ = port.declared;
   return true;
 }
 
-Ref Stream::run(Inputs &inputs, PyObject *wrap) {
+Ref Stream::run(const Method &method, Inputs &inputs, PyObject *wrap) {
   return untilDone(
-      [&](int restarts) { return tryToRun(inputs, wrap, restarts); });
+      [&](int restarts) { return tryToRun(method, inputs, wrap, restarts); });
 }
 
-Ref Stream::tryToRun(Inputs &inputs, PyObject *wrap, int restarts) {
-  size_t count = plan.outputs.size();
+Ref Stream::tryToRun(const Method &method, Inputs &inputs, PyObject *wrap,
+                     int restarts) {
+  size_t count = method.plan.outputs.size();
   SmallArray<rnnexport_tensor> outputs(count);
   SmallArray<Ref> arrays(count);
   Turn turn(shared);
   if (!enter(turn, Access::Changes) ||
-      !findShapes(turn, inputs, outputs.data()))
+      !findShapes(method, turn, inputs, outputs.data()))
     return nullptr;
 
   // The stream holds every output that has no array, and so explains why one
   // that NumPy cannot allocate is impossible.
   for (size_t i = 0; i < count; ++i)
     if (hasKnownShape(outputs[i]) &&
-        !(arrays[i] = plan.outputs[i].allocateFor(outputs[i])))
+        !(arrays[i] = method.plan.outputs[i].allocateFor(outputs[i])))
       PyErr_Clear();
-  if (!watch(turn, restarts, api.run, inputs.tensors.data(), outputs.data()))
+  if (!watch(turn, restarts, method.run, inputs.tensors.data(), outputs.data()))
     return nullptr;
   for (size_t i = 0; i < count; ++i)
-    if (!arrays[i] && !(arrays[i] = copyToArray(plan.outputs[i], outputs[i])))
+    if (!arrays[i] &&
+        !(arrays[i] = copyToArray(method.plan.outputs[i], outputs[i])))
       return nullptr;
   turn.leave();
-  return plan.nest(arrays.data(), wrap);
+  return method.plan.nest(arrays.data(), wrap);
 }
 
 static Ref shapeOf(const rnnexport_tensor &tensor) {
@@ -187,29 +195,30 @@ static Ref allocateResult(const Port &port, size_t index,
   return share(tensor);
 }
 
-Ref Stream::runAsync(Inputs &inputs, void *cudaStream,
+Ref Stream::runAsync(const Method &method, Inputs &inputs, void *cudaStream,
                      const DeviceResults &results) {
   return untilDone([&](int restarts) {
-    return tryToRunAsync(inputs, cudaStream, results, restarts);
+    return tryToRunAsync(method, inputs, cudaStream, results, restarts);
   });
 }
 
-Ref Stream::tryToRunAsync(Inputs &inputs, void *cudaStream,
-                          const DeviceResults &results, int restarts) {
-  size_t count = plan.outputs.size();
+Ref Stream::tryToRunAsync(const Method &method, Inputs &inputs,
+                          void *cudaStream, const DeviceResults &results,
+                          int restarts) {
+  size_t count = method.plan.outputs.size();
   SmallArray<rnnexport_tensor> outputs(count);
   SmallArray<Ref> tensors(count);
   Turn turn(shared);
   if (!enter(turn, Access::Changes) ||
-      !findShapes(turn, inputs, outputs.data()))
+      !findShapes(method, turn, inputs, outputs.data()))
     return nullptr;
   for (size_t i = 0; i < count; ++i)
     if (hasKnownShape(outputs[i]) &&
-        !(tensors[i] =
-              allocateResult(plan.outputs[i], i, outputs[i], results.allocate)))
+        !(tensors[i] = allocateResult(method.plan.outputs[i], i, outputs[i],
+                                      results.allocate)))
       return nullptr;
   if (turn.isReplaced() ||
-      !watch(turn, restarts, api.runAsync, inputs.tensors.data(),
+      !watch(turn, restarts, method.runAsync, inputs.tensors.data(),
              outputs.data(), cudaStream))
     return nullptr;
   for (size_t i = 0; i < count; ++i) {
@@ -221,7 +230,7 @@ Ref Stream::tryToRunAsync(Inputs &inputs, void *cudaStream,
       return nullptr;
   }
   turn.leave();
-  return plan.nest(tensors.data(), results.wrap);
+  return method.plan.nest(tensors.data(), results.wrap);
 }
 
 bool Stream::setDevice(int device) {
@@ -254,7 +263,7 @@ bool Stream::seed(uint64_t key) {
 }
 
 Ref Stream::getState() {
-  size_t count = plan.state.size();
+  size_t count = statePorts().size();
   SmallArray<rnnexport_tensor> state(count);
   Ref arrays(PyList_New(Py_ssize_t(count)));
   Turn turn(shared);
@@ -264,7 +273,7 @@ Ref Stream::getState() {
              turn))
     return nullptr;
   for (size_t i = 0; arrays && i < count; ++i) {
-    Ref array = copyToArray(plan.state[i], state[i]);
+    Ref array = copyToArray(statePorts()[i], state[i]);
     if (!array)
       return nullptr;
     PyList_SET_ITEM(arrays.get(), i, array.release());

@@ -6,6 +6,8 @@
 #include "Plan.h"
 #include "Turn.h"
 
+#include <string>
+
 namespace rnnexport::python {
 
 /// Raises the class of that name from `rnnexport._errors`.
@@ -21,18 +23,30 @@ struct DeviceResults {
   PyObject *wrap;
 };
 
-/// Each method that can fail raises, and returns false or null.
+/// One of a library's entries.
+struct Method {
+  /// What the names of its functions start with.
+  std::string prefix;
+  Plan plan;
+  decltype(&MODELNAME_output_shapes) outputShapes = nullptr;
+  decltype(&MODELNAME_run) run = nullptr;
+  decltype(&MODELNAME_run_async) runAsync = nullptr;
+  /// Whether the last call had device tensors, so that the next is likely to.
+  bool expectsDeviceTensors = false;
+};
+
+/// Each function that can fail raises, and returns false or null.
 class Stream {
 public:
   ~Stream();
 
   /// Loads the library at `path`, whose symbols start with `name`. A thread
-  /// limit of 0 keeps the library's own.
+  /// limit of 0 keeps the library's own. `methods` has been filled in.
   bool open(const char *path, const char *name, int threads);
   bool isOpen() const { return shared.handle; }
 
   /// Runs the model, and nests its outputs.
-  Ref run(Inputs &inputs, PyObject *wrap);
+  Ref run(const Method &method, Inputs &inputs, PyObject *wrap);
   bool reset();
   bool seed(uint64_t key);
   /// A list of copies.
@@ -42,16 +56,23 @@ public:
   bool interrupt() { return Turn::interrupt(shared); }
 
   // Only for a library that `isCuda`.
-  Ref runAsync(Inputs &inputs, void *cudaStream, const DeviceResults &results);
+  Ref runAsync(const Method &method, Inputs &inputs, void *cudaStream,
+               const DeviceResults &results);
   bool setDevice(int device);
   /// The number, or None.
   Ref device();
 
-  bool isCuda() const { return api.runAsync; }
+  bool isCuda() const { return api.setDevice; }
 
-  Plan plan;
-  /// Whether the last call had device tensors, so that the next is likely to.
-  bool expectsDeviceTensors = false;
+  const std::vector<Port> &statePorts() const {
+    return methods.front().plan.state;
+  }
+
+  std::vector<Method> methods;
+  /// The one that a call of the model itself runs, or null.
+  Method *mainMethod = nullptr;
+  /// Whether the last call with inputs had torch's. One with none follows it.
+  bool givesTorch = false;
 
 private:
   enum class Access { Reads, Changes };
@@ -62,13 +83,15 @@ private:
     return status == RNNEXPORT_OK || raiseFailure(status, turn);
   }
   bool raiseFailure(rnnexport_status status, Turn &turn);
-  bool findShapes(Turn &turn, Inputs &inputs, rnnexport_tensor *outputs);
+  bool findShapes(const Method &method, Turn &turn, Inputs &inputs,
+                  rnnexport_tensor *outputs);
   // These three also fail without raising, if the call has to begin again.
   template <typename Function, typename... Arguments>
   bool watch(Turn &turn, int restarts, Function function,
              Arguments... arguments);
-  Ref tryToRun(Inputs &inputs, PyObject *wrap, int restarts);
-  Ref tryToRunAsync(Inputs &inputs, void *cudaStream,
+  Ref tryToRun(const Method &method, Inputs &inputs, PyObject *wrap,
+               int restarts);
+  Ref tryToRunAsync(const Method &method, Inputs &inputs, void *cudaStream,
                     const DeviceResults &results, int restarts);
 
   struct {
@@ -79,14 +102,11 @@ private:
     decltype(&MODELNAME_set_threads) setThreads;
     /// Null in a library from release 0.1.
     decltype(&MODELNAME_set_stop_check) setStopCheck;
-    decltype(&MODELNAME_output_shapes) outputShapes;
-    decltype(&MODELNAME_run) run;
     decltype(&MODELNAME_reset) reset;
     /// Null in a library from release 0.1.
     decltype(&MODELNAME_seed) seed;
     decltype(&MODELNAME_get_state) getState;
     decltype(&MODELNAME_set_state) setState;
-    decltype(&MODELNAME_run_async) runAsync;
     decltype(&MODELNAME_set_device) setDevice;
     decltype(&MODELNAME_device) device;
   } api = {};

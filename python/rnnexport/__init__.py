@@ -21,6 +21,7 @@ from rnnexport._runtime import CompiledModel, DeviceArray, cuda_stream, load
 if TYPE_CHECKING:
     from rnnexport._api import compile, import_model
     from rnnexport._explain import Report, explain
+    from rnnexport._importers.request import Example
     from rnnexport._importers.torch.loop_for import loop_for
     from rnnexport._profile import Profile, profile
     from rnnexport._program import Program
@@ -33,6 +34,7 @@ __all__ = [
     "DeviceArray",
     "DeviceError",
     "Error",
+    "Example",
     "InputError",
     "LoadError",
     "Profile",
@@ -51,6 +53,7 @@ __all__ = [
 _DEFERRED = {
     "compile": "_api",
     "import_model": "_api",
+    "Example": "_importers.request",
     "Report": "_explain",
     "explain": "_explain",
     "loop_for": "_importers.torch.loop_for",

@@ -12,9 +12,11 @@ from typing import Any
 
 from rnnexport import _compiler
 from rnnexport._errors import CompileError, InputError, LoadError, UnsupportedError
+from rnnexport._feedback.pairs import Feedback
 from rnnexport._importers import sources
 from rnnexport._importers.findings import Findings
-from rnnexport._importers.request import Request, is_tensor
+from rnnexport._importers.request import Example, Request
+from rnnexport._interface import Interface
 from rnnexport._program import Program
 from rnnexport._runtime import CompiledModel
 from rnnexport._tools import Diagnostic
@@ -37,6 +39,8 @@ def compile(
     *,
     dynamic_shapes: Any = None,
     method: str = "forward",
+    methods: Mapping[str, Sequence[Any] | Example] | None = None,
+    state: Mapping[str, Any] | None = None,
     target: str = "cpu",
     threads: int | None = None,
     quantize: str | None = None,
@@ -55,6 +59,13 @@ def compile(
         dynamic_shapes: one entry per input, such as `({0: "T", 1: "B"},)`. If omitted, every
             axis that the model leaves free stays dynamic.
         method: the method of a module to compile.
+        methods: several methods over one set of weights and state, each with a tuple of example
+            inputs or an `Example`, as in `{"encode": (x,), "reset": ()}`. A dotted name reaches
+            into a layer. If `args` or `kwargs` are given too, `method` is one more.
+        state: inputs that become state, each with the output that replaces it after a call, as
+            in `{"h_in": "h_out"}`. A `*` stands for the same text in both. An input that the
+            model changes in place needs no output: give None. The state starts as the input's
+            example, or as zeros.
         target: "cpu" for this machine, "x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64",
             "cuda" for NVIDIA GPUs from sm_80 on, or one such as "cuda:sm_90".
         threads: the most threads that a call may use. None allows every usable core.
@@ -63,8 +74,8 @@ def compile(
             `UnsupportedError` if they differ.
     """
     options = Options(target, threads, quantize, verify)
-    request = make_request(args, kwargs, dynamic_shapes, method)
-    return compile_program(import_program(source, request), source, request, options)
+    interface = Interface.read(args, kwargs, dynamic_shapes, method, methods, state)
+    return compile_program(import_program(source, interface), options)
 
 
 def import_model(
@@ -74,18 +85,49 @@ def import_model(
     *,
     dynamic_shapes: Any = None,
     method: str = "forward",
+    methods: Mapping[str, Sequence[Any] | Example] | None = None,
+    state: Mapping[str, Any] | None = None,
 ) -> Program:
     """Translate a model to the rnnexport dialect. The arguments are those of `compile`."""
-    return import_program(source, make_request(args, kwargs, dynamic_shapes, method))
+    interface = Interface.read(args, kwargs, dynamic_shapes, method, methods, state)
+    return import_program(source, interface).program
 
 
-def import_program(source: Any, request: Request) -> Program:
+@dataclass(frozen=True)
+class Imported:
+    """A program, and what it was made from."""
+
+    program: Program
+    source: Any
+    interface: Interface
+    feedback: Feedback | None
+
+
+def import_program(source: Any, interface: Interface) -> Imported:
     findings = Findings()
-    if (program := find_program(source, request, findings)) is None:
+    if (imported := try_to_import(source, interface, findings)) is None:
         raise UnsupportedError("\n".join(map(str, findings.obstacles)))
     for limit in findings.limits:
         warnings.warn(limit, stacklevel=3)
-    return program
+    return imported
+
+
+def try_to_import(source: Any, interface: Interface, findings: Findings) -> Imported | None:
+    """None if `findings` now holds obstacles."""
+    if (program := find_program(source, interface.requests, findings)) is None:
+        return None
+    if not interface.state:
+        return Imported(program, source, interface, None)
+    entries, (loaded, kind) = program._entries(), _recognised(source)
+    if kind in ("capture", "torchscript"):
+        from rnnexport._verify import zeros
+
+        if (filled := zeros.fill_in(loaded, interface, entries)) is not None:
+            findings.pinned.clear()
+            findings.limits.clear()
+            return try_to_import(source, filled, findings)
+    feedback = Feedback(entries, interface.state, interface.givens(entries))
+    return Imported(program._with_state(feedback), source, interface, feedback)
 
 
 @dataclass(frozen=True)
@@ -108,28 +150,33 @@ class Options:
         return {name: getattr(self, name) for name in ("target", "threads", "quantize", "remarks")}
 
 
-def make_request(args: Any, kwargs: Any, dynamic_shapes: Any, method: str) -> Request:
-    if not isinstance(args, tuple | list) or hasattr(args, "_fields"):
-        hint = "; write (x,) for one input" if is_tensor(args) or isinstance(args, tuple) else ""
-        raise InputError(f"args must be a tuple of inputs, not a {type(args).__qualname__}{hint}")
-    if not isinstance(kwargs, Mapping | None):
-        raise InputError(f"kwargs must be a dict of inputs, not a {type(kwargs).__qualname__}")
-    return Request(tuple(args), dict(kwargs or {}), dynamic_shapes, method)
-
-
-def find_program(source: Any, request: Request, findings: Findings) -> Program | None:
-    """The source as a program, or None if `findings` now holds obstacles."""
+def find_program(source: Any, requests: Sequence[Request], findings: Findings) -> Program | None:
     source, kind = _recognised(source)
     if kind == "mlir":
-        if request.dynamic_shapes is not None or request.method != "forward":
-            raise InputError("a program's shapes and method were fixed when it was imported")
-        return source if isinstance(source, Program) else _read_program(source)
+        program = source if isinstance(source, Program) else _read_program(source)
+        _require_as_imported(program, requests)
+        return program
     try:
         importer = importlib.import_module(_FRONT_ENDS[kind])
     except ModuleNotFoundError as error:
         raise UnsupportedError(f"reading this model needs the package {error.name}") from error
-    module = importer.import_source(source, request, findings)
+    if hasattr(importer, "import_methods"):
+        module = importer.import_methods(source, requests, findings)
+    else:
+        # It has only `forward`, and says so if it is asked for another.
+        request = next((each for each in requests if each.method != "forward"), requests[0])
+        module = importer.import_source(source, request, findings)
     return None if findings.obstacles else Program(module.text, module.weights)
+
+
+def _require_as_imported(program: Program, requests: Sequence[Request]) -> None:
+    fixed = "a program's shapes and methods were fixed when it was imported"
+    if any(request.dynamic_shapes is not None for request in requests):
+        raise InputError(fixed)
+    if asked := {request.method for request in requests} - {"forward"}:
+        entries = program._entries()
+        if not asked <= entries.keys():
+            raise InputError(f"{fixed}, and it has ({', '.join(entries)})")
 
 
 def _read_program(path: Path) -> Program:
@@ -144,21 +191,17 @@ def _read_program(path: Path) -> Program:
         ) from error
 
 
-def compile_program(
-    program: Program, source: Any, request: Request, options: Options
-) -> CompiledModel:
-    """The program that `find_program` gave for the other arguments, as native code."""
-    if local := verified(program, source, request, options):
-        return local
-    return build(program, options)
+def compile_program(imported: Imported, options: Options) -> CompiledModel:
+    return verified(imported, options) or build(imported.program, options)
 
 
-def check_program(program: Program, source: Any, request: Request, options: Options) -> None:
+def check_program(imported: Imported, options: Options) -> None:
     """Raises what `compile_program` would, but generates only the code that `verify` runs."""
-    if verified(program, source, request, options):
+    if verified(imported, options):
         return
     # A program that we did not import may hold any op, which only a late pass may refuse.
-    needs_all = options.remarks is not None or _recognised(source)[1] == "mlir"
+    needs_all = options.remarks is not None or _recognised(imported.source)[1] == "mlir"
+    program = imported.program
     _compiler.check_mlir(
         program._text, program._weights, "passes" if needs_all else "checks", **options.for_tool()
     )
@@ -170,18 +213,17 @@ def build(program: Program, options: Options, *, profile: bool = False) -> Compi
     )
 
 
-def verified(
-    program: Program, source: Any, request: Request, options: Options
-) -> CompiledModel | None:
+def verified(imported: Imported, options: Options) -> CompiledModel | None:
     """Compares with a PyTorch source, and returns the model if it is the one asked for."""
-    source, kind = _recognised(source)
+    source, kind = _recognised(imported.source)
     if not options.verify or kind not in ("capture", "export", "torchscript"):
         return None
     from rnnexport._verify import net
 
     is_final = options.target == "cpu" and options.quantize is None
     plain = options if is_final else replace(options, target="cpu", quantize=None, remarks=None)
-    net.require_agreement(local := build(program, plain), source, request)
+    local = build(imported.program, plain)
+    net.require_agreement(local, source, imported.interface, imported.feedback)
     return local if is_final else None
 
 

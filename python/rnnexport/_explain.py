@@ -9,7 +9,10 @@ from typing import Any
 
 from rnnexport import _api
 from rnnexport._errors import CompileError, SourceLocation, UnsupportedError
+from rnnexport._feedback import guesses
 from rnnexport._importers.findings import Findings, Obstacle, PinnedAxis
+from rnnexport._importers.request import Example
+from rnnexport._interface import Interface
 from rnnexport._tools import Diagnostic
 
 
@@ -52,6 +55,8 @@ class Report:
     """Each line at which the compiled model takes fewer sizes than its source. `compile` warns."""
     remarks: list[Remark] = field(default_factory=list)
     """What the compiler chose, in the order of the source. Empty unless it was asked for."""
+    likely_state: dict[str, str] = field(default_factory=dict)
+    """The inputs that an output seems to be fed back to, in the form that `state` takes."""
 
     def __str__(self) -> str:
         count = len(self.unsupported)
@@ -61,6 +66,12 @@ class Report:
             lines += ["Pinned axes:", *map(str, self.pinned)]
         if self.limits:
             lines += ["Limits on sizes:", *self.limits]
+        if self.likely_state:
+            lines += [
+                "These outputs seem to be fed back. To keep them as state:",
+                f"state={self.likely_state}",
+                guesses.as_flags(self.likely_state),
+            ]
         if self.remarks:
             lines += ["Choices for speed:", *map(str, self.remarks)]
         return "\n".join(lines)
@@ -73,6 +84,8 @@ def explain(
     *,
     dynamic_shapes: Any = None,
     method: str = "forward",
+    methods: Mapping[str, Sequence[Any] | Example] | None = None,
+    state: Mapping[str, Any] | None = None,
     target: str = "cpu",
     threads: int | None = None,
     quantize: str | None = None,
@@ -86,10 +99,12 @@ def explain(
     to threads, and why the rest was not. An unreadable file or malformed arguments still raise.
     """
     findings = Findings()
-    request = _api.make_request(args, kwargs, dynamic_shapes, method)
+    interface = Interface.read(args, kwargs, dynamic_shapes, method, methods, state)
     choices: list[Diagnostic] = []
     options = _api.Options(target, threads, quantize, verify, choices if remarks else None)
+    likely: dict[str, str] = {}
     with findings.collecting(UnsupportedError, CompileError):
-        if (program := _api.find_program(source, request, findings)) is not None:
-            _api.check_program(program, source, request, options)
-    return Report(findings.obstacles, findings.pinned, findings.limits, _by_place(choices))
+        if (imported := _api.try_to_import(source, interface, findings)) is not None:
+            _api.check_program(imported, options)
+            likely = guesses.likely_pairs(imported.program._entries())
+    return Report(findings.obstacles, findings.pinned, findings.limits, _by_place(choices), likely)

@@ -12,11 +12,13 @@ from typing import Any
 
 from rnnexport import _api
 from rnnexport._errors import InputError, SourceLocation, UnsupportedError
+from rnnexport._importers.request import Example
+from rnnexport._interface import Interface
 from rnnexport._peak import peak_flops
 from rnnexport._sampling import Site, take_samples
-from rnnexport._verify import calls
-from rnnexport._verify.engines import Compiled
-from rnnexport._verify.search import find_examples
+from rnnexport._verify import feeding
+from rnnexport._verify.engines import Call, Compiled
+from rnnexport._verify.search import find_example
 
 # With fewer, the time of a row is not known to within 5%.
 _FEWEST_SAMPLES = 400
@@ -87,6 +89,8 @@ def profile(
     *,
     dynamic_shapes: Any = None,
     method: str = "forward",
+    methods: Mapping[str, Sequence[Any] | Example] | None = None,
+    state: Mapping[str, Any] | None = None,
     target: str = "cpu",
     threads: int | None = 1,
     quantize: str | None = None,
@@ -96,7 +100,7 @@ def profile(
     """Compile a model for a CPU, and measure where its time goes on the example inputs.
 
     It is called again and again for about `seconds`. The other arguments are those of `compile`.
-    Without examples, it gets small random inputs.
+    Without examples, it gets small random inputs. Of several methods, it times the first.
     """
     if str(target).startswith("cuda"):
         raise UnsupportedError(
@@ -106,18 +110,22 @@ def profile(
     if not isinstance(seconds, int | float) or not 0 < seconds < math.inf:
         raise InputError(f"seconds is {seconds!r}, expected a positive number")
     options = _api.Options(target, threads, quantize, verify)
-    request = _api.make_request(args, kwargs, dynamic_shapes, method)
-    program = _api.import_program(source, request)
-    _api.verified(program, source, request, options)
-    model = _api.build(program, options, profile=True)
-    given = (request.args, request.kwargs) if request.has_examples else None
-    arrays = find_examples(model, None) if given is None else calls.flatten(model, given)
+    interface = Interface.read(args, kwargs, dynamic_shapes, method, methods, state)
+    imported = _api.import_program(source, interface)
+    _api.verified(imported, options)
+    model = _api.build(imported.program, options, profile=True)
+    entries = model._library.entries
+    name = next(iter(interface.by_entry(entries)))
+    if given := interface.givens(entries).get(name):
+        call = Call(name, feeding.flatten(entries[name], given, imported.feedback))
+    else:
+        call = find_example(model, name, None)
 
-    sites, each_call = take_samples(model, Compiled(model).bind(arrays).call, seconds)
+    sites, each_call = take_samples(model, Compiled(model).bind(call).call, seconds)
     usable = len(os.sched_getaffinity(0))
     threads = min(threads or usable, usable)
     peak = peak_flops(target) * threads
-    named = zip(model.signature.inputs, arrays, strict=True)
+    named = zip(entries[name].signature.inputs, call.arrays, strict=True)
     inputs = ", ".join(f"{spec.name}: {x.dtype}{list(x.shape)}" for spec, x in named)
     return Profile(_tabulate(sites, each_call, peak), each_call, peak, threads, inputs)
 

@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -17,13 +17,15 @@ from numpy.typing import NDArray
 
 from rnnexport._compiler import WEIGHTS_FILE, file_of_weights
 from rnnexport._errors import CompileError, LoadError
+from rnnexport._feedback.pairs import Feedback
 from rnnexport._files import check_companion, replace_files, replace_in_steps
+from rnnexport._runtime.entries import Entry, read_entries
 from rnnexport._tools import run_tool
 from rnnexport._unnamed import UnnamedFile
 
 _ID_KEY = "rnnexport.weights_id"
 
-_Form = Literal["text", "bytecode", "whole"]
+_Form = Literal["text", "bytecode", "whole", "calls"]
 
 
 class Program:
@@ -67,6 +69,14 @@ class Program:
             steps = [(spare, weights), (path, interim.content), *steps, (spare, None)]
         replace_in_steps(steps)
 
+    def _entries(self) -> dict[str, Entry]:
+        return read_entries(json.loads(_print(self._text, "calls").content))
+
+    def _with_state(self, feedback: Feedback) -> Program:
+        options, stored = feedback.for_pass()
+        text = _print(self._text, "text", options=options).content.decode()
+        return Program(text, self._weights | stored)
+
     @classmethod
     def _read(cls, path: Path) -> Program:
         saved = _read_program(path)
@@ -91,9 +101,10 @@ def _print(
     weights_id: str | None = None,
     *,
     weights: UnnamedFile | None = None,
+    options: Sequence[str] = (),
 ) -> _Printed:
     """Prints MLIR text or a file again. If it names weights, it now names these."""
-    options = [f"--print={form}", f"--weights={weights_file}", "--describe-weights=-"]
+    options = [*options, f"--print={form}", f"--weights={weights_file}", "--describe-weights=-"]
     options += [f"--weights-id={weights_id}"] if weights_id else []
     options += [f"--weights-from={weights.path}"] if weights else []
     descriptors = [weights.descriptor] if weights else []

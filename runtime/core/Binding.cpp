@@ -4,10 +4,11 @@
 
 namespace model_runtime {
 
-[[gnu::hot]] bool Stream::bindShapes(const rnnexport_tensor *inputs) {
-  if (!checkArray(inputs, inputCount(), "inputs"))
+[[gnu::hot]] bool Stream::bindShapes(const Method &method,
+                                     const rnnexport_tensor *inputs) {
+  if (!checkArray(inputs, method.inputCount(), "inputs"))
     return false;
-  for (int64_t i = model.stateCount; i < model.argumentCount; ++i, ++inputs) {
+  for (int64_t i = method.firstInput; i < method.inputEnd; ++i, ++inputs) {
     if (!checkShape("input", model.arguments[i], *inputs))
       return false;
     copyDynamicSizes(model.arguments[i], arguments()[i].shape, inputs->shape);
@@ -15,9 +16,10 @@ namespace model_runtime {
   return true;
 }
 
-[[gnu::hot]] bool Stream::bindData(const rnnexport_tensor *inputs,
+[[gnu::hot]] bool Stream::bindData(const Method &method,
+                                   const rnnexport_tensor *inputs,
                                    bool allowNull) {
-  for (int64_t i = model.stateCount; i < model.argumentCount; ++i, ++inputs) {
+  for (int64_t i = method.firstInput; i < method.inputEnd; ++i, ++inputs) {
     int64_t bytes = byteSize(model.arguments[i], inputs->shape);
     void *data = inputs->data;
     if ((data || !allowNull) &&
@@ -26,35 +28,36 @@ namespace model_runtime {
     arguments()[i].data = data;
     slots()[i].span = {data, data ? bytes : 0};
   }
-  for (int64_t i = model.updateCount; i < model.resultCount; ++i)
+  for (int64_t i = method.firstOutput; i < method.outputEnd; ++i)
     resultSlots()[i].span = {};
-  for (int64_t i = model.stateCount; i < model.argumentCount; ++i)
+  for (int64_t i = method.firstInput; i < method.inputEnd; ++i)
     if (model.arguments[i].partner != abi::kNoPartner &&
-        !checkApart("mutated input", model.arguments[i], i))
+        !checkApart(method, "mutated input", model.arguments[i], i))
       return false;
   return true;
 }
 
-[[gnu::hot]] const rnnexport_tensor *Stream::callerBuffer(int64_t index,
-                                                          int64_t bytes) const {
-  if (index < model.updateCount || !callerOutputs || bytes == 0)
+[[gnu::hot]] const rnnexport_tensor *
+Stream::callerBuffer(const Method &method, int64_t index, int64_t bytes) const {
+  if (index < method.firstOutput || !callerOutputs || bytes == 0)
     return nullptr;
-  const rnnexport_tensor *output = &callerOutputs[index - model.updateCount];
+  const rnnexport_tensor *output = &callerOutputs[index - method.firstOutput];
   return output->capacity != 0 ? output : nullptr;
 }
 
-[[gnu::hot]] bool Stream::bindOutput(int64_t index,
+[[gnu::hot]] bool Stream::bindOutput(const Method &method, int64_t index,
                                      const rnnexport_tensor &output,
                                      int64_t bytes) {
   if (!checkMemory("output", model.results[index], output, bytes))
     return false;
   resultSlots()[index].span = {output.data, bytes};
-  return checkApart("output", model.results[index],
+  return checkApart(method, "output", model.results[index],
                     model.argumentCount + index);
 }
 
-[[gnu::hot]] void Stream::describeOutputs(rnnexport_tensor *outputs) const {
-  for (int64_t i = model.updateCount; i < model.resultCount; ++i)
+[[gnu::hot]] void Stream::describeOutputs(const Method &method,
+                                          rnnexport_tensor *outputs) const {
+  for (int64_t i = method.firstOutput; i < method.outputEnd; ++i)
     describe(*outputs++, model.results[i], results()[i].shape);
 }
 

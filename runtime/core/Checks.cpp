@@ -79,8 +79,8 @@ using abi::Port;
   return false;
 }
 
-[[gnu::hot]] bool Stream::checkApart(const char *kind, const Port &port,
-                                     int64_t slot) {
+[[gnu::hot]] bool Stream::checkApart(const Method &method, const char *kind,
+                                     const Port &port, int64_t slot) {
   Span span = slots()[slot].span;
   auto isApartFrom = [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {
@@ -95,14 +95,16 @@ using abi::Port;
     }
     return true;
   };
-  // The updates, which lie between, are in the stream's own memory.
-  return isApartFrom(0, model.argumentCount) &&
-         isApartFrom(model.argumentCount + model.updateCount, portCount());
+  // The updates are in the stream's own memory.
+  return isApartFrom(0, model.stateCount) &&
+         isApartFrom(method.firstInput, method.inputEnd) &&
+         isApartFrom(model.argumentCount + method.firstOutput,
+                     model.argumentCount + method.outputEnd);
 }
 
 /// An update takes the place of its argument, so it has to fit there.
-[[gnu::hot]] bool Stream::checkUpdates() {
-  for (int64_t i = 0; i < model.updateCount; ++i) {
+[[gnu::hot]] bool Stream::checkUpdates(const Method &method) {
+  for (int64_t i = method.firstUpdate; i < method.firstOutput; ++i) {
     const Port &update = model.results[i];
     const Port &port = model.arguments[update.partner];
     const int64_t *expected = update.partner < model.stateCount

@@ -147,21 +147,48 @@ rnnexport_status MODELNAME_set_stop_check(MODELNAME_stream *stream,
   return RNNEXPORT_OK;
 }
 
+// The compiler makes each method's functions from these, by giving the last
+// argument.
+extern "C" {
+rnnexport_status rnnexport_method_output_shapes(MODELNAME_stream *stream,
+                                                const rnnexport_tensor *inputs,
+                                                rnnexport_tensor *outputs,
+                                                int64_t method) {
+  return stream ? Changing(stream)->outputShapes(model.methods[method], inputs,
+                                                 outputs)
+                : kNoStream;
+}
+
+[[gnu::hot]] rnnexport_status
+rnnexport_method_run(MODELNAME_stream *stream, const rnnexport_tensor *inputs,
+                     rnnexport_tensor *outputs, int64_t method) {
+  return stream ? Changing(stream)->run(model.methods[method], inputs, outputs)
+                : kNoStream;
+}
+
+rnnexport_status rnnexport_method_reserve(MODELNAME_stream *stream,
+                                          const rnnexport_tensor *inputs,
+                                          int64_t method) {
+  return stream ? Changing(stream)->reserve(model.methods[method], inputs)
+                : kNoStream;
+}
+}
+
 rnnexport_status MODELNAME_output_shapes(MODELNAME_stream *stream,
                                          const rnnexport_tensor *inputs,
                                          rnnexport_tensor *outputs) {
-  return stream ? Changing(stream)->outputShapes(inputs, outputs) : kNoStream;
+  return rnnexport_method_output_shapes(stream, inputs, outputs, 0);
 }
 
 rnnexport_status MODELNAME_run(MODELNAME_stream *stream,
                                const rnnexport_tensor *inputs,
                                rnnexport_tensor *outputs) {
-  return stream ? Changing(stream)->run(inputs, outputs) : kNoStream;
+  return rnnexport_method_run(stream, inputs, outputs, 0);
 }
 
 rnnexport_status MODELNAME_reserve(MODELNAME_stream *stream,
                                    const rnnexport_tensor *inputs) {
-  return stream ? Changing(stream)->reserve(inputs) : kNoStream;
+  return rnnexport_method_reserve(stream, inputs, 0);
 }
 
 rnnexport_status MODELNAME_reset(MODELNAME_stream *stream) {
@@ -208,7 +235,7 @@ void rnnexport_rt_free(abi::Context *context, void *block) {
 }
 
 void *rnnexport_rt_result(abi::Context *context, int64_t index, int64_t bytes) {
-  return streamOf(context)->resultMemory(index, bytes);
+  return streamOf(context)->resultMemory(methodWithResult(index), index, bytes);
 }
 
 void rnnexport_rt_fail(abi::Context *context, const char *message,

@@ -1,7 +1,7 @@
 // What a stream is on every target: the model's state, and the checks of a
 // call.
 //
-// The compiler inlines the `hot` functions into a model's `run`, where the
+// The compiler inlines the `hot` functions into each method's `run`, where the
 // descriptor's constants fold. What they seldom need is kept out of line.
 
 #ifndef RNNEXPORT_RUNTIME_CORE_STREAM_H
@@ -17,9 +17,13 @@ namespace model_runtime {
 
 inline constexpr const abi::Descriptor &model = rnnexport_model_descriptor;
 
-inline int64_t inputCount() { return model.argumentCount - model.stateCount; }
+using abi::Method;
+
 inline int64_t portCount() { return model.argumentCount + model.resultCount; }
-inline int64_t outputCount() { return model.resultCount - model.updateCount; }
+
+inline const Method &methodWithResult(int64_t index) {
+  return model.methods[model.results[index].method];
+}
 
 /// Counts the arguments, and then the results.
 inline const abi::Port &portOf(int64_t slot) {
@@ -148,20 +152,24 @@ protected:
                   const rnnexport_tensor &tensor);
   bool checkMemory(const char *kind, const abi::Port &port,
                    const rnnexport_tensor &tensor, int64_t bytes);
-  bool checkApart(const char *kind, const abi::Port &port, int64_t slot);
-  bool checkUpdates();
+  bool checkApart(const Method &method, const char *kind, const abi::Port &port,
+                  int64_t slot);
+  bool checkUpdates(const Method &method);
 
-  bool bindShapes(const rnnexport_tensor *inputs);
-  bool bindData(const rnnexport_tensor *inputs, bool allowNull);
+  bool bindShapes(const Method &method, const rnnexport_tensor *inputs);
+  bool bindData(const Method &method, const rnnexport_tensor *inputs,
+                bool allowNull);
   /// The caller's memory for result `index`, if it gave any that is of use.
-  const rnnexport_tensor *callerBuffer(int64_t index, int64_t bytes) const;
-  bool bindOutput(int64_t index, const rnnexport_tensor &output, int64_t bytes);
-  void describeOutputs(rnnexport_tensor *outputs) const;
+  const rnnexport_tensor *callerBuffer(const Method &method, int64_t index,
+                                       int64_t bytes) const;
+  bool bindOutput(const Method &method, int64_t index,
+                  const rnnexport_tensor &output, int64_t bytes);
+  void describeOutputs(const Method &method, rnnexport_tensor *outputs) const;
 
   /// The position in `slots` of the storage for result `index`.
   static int64_t storageFor(int64_t index) {
-    return index < model.updateCount ? model.results[index].partner
-                                     : model.argumentCount + index;
+    int64_t target = model.results[index].partner;
+    return target != abi::kNoPartner ? target : model.argumentCount + index;
   }
 
   bool stageState(int64_t index, const void *data, const int64_t *shape);

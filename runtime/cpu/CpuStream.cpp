@@ -55,21 +55,27 @@ void CpuStream::deallocate(void *memory) {
     heap.deallocate(memory);
 }
 
-[[gnu::hot]] void *CpuStream::resultMemory(int64_t index, int64_t bytes) {
+[[gnu::hot]] void *CpuStream::resultMemory(const Method &method, int64_t index,
+                                           int64_t bytes) {
   if (bytes < 0)
     return outOfMemory(bytes);
   if (model.results[index].isPatched)
     return beginPatch(index);
-  if (const rnnexport_tensor *output = callerBuffer(index, bytes))
-    return bindOutput(index, *output, bytes) ? output->data : nullptr;
-  void *memory = slots()[storageFor(index)].storage.pending.ensure(bytes);
+  if (const rnnexport_tensor *output = callerBuffer(method, index, bytes))
+    return bindOutput(method, index, *output, bytes) ? output->data : nullptr;
+  int64_t place = storageFor(index);
+  // Another method patches the state that this one replaces.
+  if (portOf(place).isPatched)
+    slots()[place].isTwinAlike = false;
+  void *memory = slots()[place].storage.pending.ensure(bytes);
   return memory ? memory : outOfMemory(bytes);
 }
 
-[[gnu::hot]] bool CpuStream::bindFixedResults() {
-  for (int64_t i = 0; i < model.resultCount; ++i)
+[[gnu::hot]] bool CpuStream::bindFixedResults(const Method &method) {
+  for (int64_t i = method.firstUpdate; i < method.outputEnd; ++i)
     if (int64_t bytes = model.results[i].bytes;
-        bytes != abi::kDynamic && !(results()[i].data = resultMemory(i, bytes)))
+        bytes != abi::kDynamic &&
+        !(results()[i].data = resultMemory(method, i, bytes)))
       return false;
   return true;
 }
@@ -132,8 +138,8 @@ bool CpuStream::mustStop() {
   return stops;
 }
 
-bool CpuStream::zeroNullInputs() {
-  for (int64_t i = model.stateCount; i < model.argumentCount; ++i) {
+bool CpuStream::zeroNullInputs(const Method &method) {
+  for (int64_t i = method.firstInput; i < method.inputEnd; ++i) {
     if (arguments()[i].data)
       continue;
     int64_t bytes = byteSize(model.arguments[i], arguments()[i].shape);
@@ -144,17 +150,19 @@ bool CpuStream::zeroNullInputs() {
   return true;
 }
 
-[[gnu::hot]] bool CpuStream::execute(rnnexport_tensor *outputs) {
+[[gnu::hot]] bool CpuStream::execute(const Method &method,
+                                     rnnexport_tensor *outputs) {
   callerOutputs = outputs;
   // A fork may have cost the stream its threads' memory.
-  if ((model.threadBytes != 0 && !setThreads(threads)) || !bindFixedResults())
+  if ((model.threadBytes != 0 && !setThreads(threads)) ||
+      !bindFixedResults(method))
     return false;
   isStopped = false;
   bool succeeded;
   {
     platform::FloatingPointMode modelMode(/*flushes=*/true);
     mode = &modelMode;
-    succeeded = rnnexport_model_run(context(), arguments(), results()) == 0;
+    succeeded = method.run(context(), arguments(), results()) == 0;
     mode = nullptr;
   }
   if (__builtin_expect(poolUse != PoolUse::Untried, false)) {
@@ -164,11 +172,12 @@ bool CpuStream::zeroNullInputs() {
   }
   if (isStopped)
     failure = RNNEXPORT_STOPPED;
-  return succeeded && !isStopped && checkUpdates();
+  return succeeded && !isStopped && checkUpdates(method);
 }
 
-[[gnu::hot]] void CpuStream::commit(rnnexport_tensor *outputs) {
-  for (int64_t i = 0; i < model.updateCount; ++i) {
+[[gnu::hot]] void CpuStream::commit(const Method &method,
+                                    rnnexport_tensor *outputs) {
+  for (int64_t i = method.firstUpdate; i < method.firstOutput; ++i) {
     int64_t target = model.results[i].partner;
     Slot &slot = slots()[target];
     if (patchesInput(i)) {
@@ -185,7 +194,7 @@ bool CpuStream::zeroNullInputs() {
     }
   }
   publishState();
-  for (int64_t i = model.updateCount; i < model.resultCount; ++i, ++outputs) {
+  for (int64_t i = method.firstOutput; i < method.outputEnd; ++i, ++outputs) {
     describe(*outputs, model.results[i], results()[i].shape);
     if (outputs->capacity != 0)
       continue;
@@ -195,42 +204,44 @@ bool CpuStream::zeroNullInputs() {
 }
 
 [[gnu::hot]] rnnexport_status
-CpuStream::outputShapes(const rnnexport_tensor *inputs,
+CpuStream::outputShapes(const Method &method, const rnnexport_tensor *inputs,
                         rnnexport_tensor *outputs) {
-  if (!bindShapes(inputs) || !checkArray(outputs, outputCount(), "outputs"))
+  if (!bindShapes(method, inputs) ||
+      !checkArray(outputs, method.outputCount(), "outputs"))
     return failure;
-  bool succeeded =
-      rnnexport_model_shapes(context(), arguments(), results()) == 0;
+  bool succeeded = method.shapes(context(), arguments(), results()) == 0;
   if (!model.isBounded)
     heap.clear();
   if (!succeeded)
     return failure;
-  describeOutputs(outputs);
+  describeOutputs(method, outputs);
   return RNNEXPORT_OK;
 }
 
-[[gnu::hot]] rnnexport_status CpuStream::run(const rnnexport_tensor *inputs,
+[[gnu::hot]] rnnexport_status CpuStream::run(const Method &method,
+                                             const rnnexport_tensor *inputs,
                                              rnnexport_tensor *outputs) {
-  bool succeeded = bindShapes(inputs) &&
-                   checkArray(outputs, outputCount(), "outputs") &&
-                   bindData(inputs, /*allowNull=*/false) && execute(outputs);
+  bool succeeded = bindShapes(method, inputs) &&
+                   checkArray(outputs, method.outputCount(), "outputs") &&
+                   bindData(method, inputs, /*allowNull=*/false) &&
+                   execute(method, outputs);
   if (!model.isBounded)
     heap.clear();
   if (!succeeded || (stopCheck && askToStop(/*isLast=*/true))) {
     restoreInputs();
     return failure;
   }
-  commit(outputs);
+  commit(method, outputs);
   return RNNEXPORT_OK;
 }
 
 /// A trial run has grown the pending buffers. Their twins must follow.
-bool CpuStream::reserveResults() {
-  for (int64_t i = 0; i < model.resultCount; ++i) {
+bool CpuStream::reserveResults(const Method &method) {
+  for (int64_t i = method.firstUpdate; i < method.outputEnd; ++i) {
     int64_t target = model.results[i].partner;
     Slot &slot = slots()[storageFor(i)];
     Buffer &current = slot.storage.current;
-    bool holdsState = i < model.updateCount && target < model.stateCount &&
+    bool holdsState = i < method.firstOutput && target < model.stateCount &&
                       arguments()[target].data == current.data();
     int64_t bytes = byteSize(model.results[i], results()[i].shape);
     Buffer *twin = &current;
@@ -252,8 +263,10 @@ bool CpuStream::reserveResults() {
   return true;
 }
 
-rnnexport_status CpuStream::reserve(const rnnexport_tensor *inputs) {
-  if (!bindShapes(inputs) || !bindData(inputs, /*allowNull=*/true))
+rnnexport_status CpuStream::reserve(const Method &method,
+                                    const rnnexport_tensor *inputs) {
+  if (!bindShapes(method, inputs) ||
+      !bindData(method, inputs, /*allowNull=*/true))
     return failure;
   touchPages(block(), blockBytes);
   threadArena.touch();
@@ -261,7 +274,8 @@ rnnexport_status CpuStream::reserve(const rnnexport_tensor *inputs) {
   if (model.isBounded && !hasLostMemory)
     return RNNEXPORT_OK;
   isTrial = true;
-  bool succeeded = zeroNullInputs() && execute(nullptr) && reserveResults();
+  bool succeeded = zeroNullInputs(method) && execute(method, nullptr) &&
+                   reserveResults(method);
   isTrial = false;
   heap.clear();
   if (!succeeded)

@@ -17,17 +17,19 @@ public:
   void forgetMemory();
   bool setThreads(int64_t limit);
 
-  rnnexport_status outputShapes(const rnnexport_tensor *inputs,
+  rnnexport_status outputShapes(const Method &method,
+                                const rnnexport_tensor *inputs,
                                 rnnexport_tensor *outputs);
-  rnnexport_status run(const rnnexport_tensor *inputs,
+  rnnexport_status run(const Method &method, const rnnexport_tensor *inputs,
                        rnnexport_tensor *outputs);
-  rnnexport_status reserve(const rnnexport_tensor *inputs);
+  rnnexport_status reserve(const Method &method,
+                           const rnnexport_tensor *inputs);
 
   // What generated code calls.
   void *allocate(int64_t bytes);
   void deallocate(void *memory);
   void *threadMemory() const { return threadArena.data(); }
-  void *resultMemory(int64_t index, int64_t bytes);
+  void *resultMemory(const Method &method, int64_t index, int64_t bytes);
   void willWrite(int64_t index, void *first, int64_t rank, const int64_t *axes);
   /// These tell whether the call must stop.
   bool parallel(abi::Task task, void *closure, int64_t maxParts);
@@ -35,12 +37,12 @@ public:
 
 private:
   void takePool();
-  bool zeroNullInputs();
-  bool bindFixedResults();
-  bool execute(rnnexport_tensor *outputs);
+  bool zeroNullInputs(const Method &method);
+  bool bindFixedResults(const Method &method);
+  bool execute(const Method &method, rnnexport_tensor *outputs);
   [[gnu::noinline]] bool askToStop(bool isLast);
-  bool reserveResults();
-  void commit(rnnexport_tensor *outputs);
+  bool reserveResults(const Method &method);
+  void commit(const Method &method, rnnexport_tensor *outputs);
 
   // Patches.cpp
   void *beginPatch(int64_t index);

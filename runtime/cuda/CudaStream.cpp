@@ -110,12 +110,13 @@ bool CudaStream::locate(const char *kind, const abi::Port &port,
   return false;
 }
 
-void *CudaStream::resultMemory(int64_t index, int64_t bytes) {
+void *CudaStream::resultMemory(const Method &called, int64_t index,
+                               int64_t bytes) {
   if (bytes < 0)
     return outOfMemory(bytes);
   DeviceSlot &slot = deviceSlots[storageFor(index)];
-  if (const rnnexport_tensor *output = callerBuffer(index, bytes)) {
-    if (!bindOutput(index, *output, bytes) ||
+  if (const rnnexport_tensor *output = callerBuffer(called, index, bytes)) {
+    if (!bindOutput(called, index, *output, bytes) ||
         !locate("output", model.results[index], output->data, slot))
       return nullptr;
     if (slot.isOnDevice)
@@ -125,22 +126,25 @@ void *CudaStream::resultMemory(int64_t index, int64_t bytes) {
 }
 
 bool CudaStream::bindFixedResults() {
-  for (int64_t i = 0; i < model.resultCount; ++i)
+  for (int64_t i = method->firstUpdate; i < method->outputEnd; ++i)
     if (int64_t bytes = model.results[i].bytes;
-        bytes != abi::kDynamic && !(results()[i].data = resultMemory(i, bytes)))
+        bytes != abi::kDynamic &&
+        !(results()[i].data = resultMemory(*method, i, bytes)))
       return false;
   return true;
 }
 
-bool CudaStream::bind(const rnnexport_tensor *inputs,
+bool CudaStream::bind(const Method &called, const rnnexport_tensor *inputs,
                       rnnexport_tensor *outputs) {
+  method = &called;
   callerOutputs = outputs;
-  return bindShapes(inputs) && checkArray(outputs, outputCount(), "outputs") &&
-         bindData(inputs, /*allowNull=*/false) && openDevice();
+  return bindShapes(called, inputs) &&
+         checkArray(outputs, called.outputCount(), "outputs") &&
+         bindData(called, inputs, /*allowNull=*/false) && openDevice();
 }
 
 bool CudaStream::sendInputs() {
-  for (int64_t i = model.stateCount; i < model.argumentCount; ++i) {
+  for (int64_t i = method->firstInput; i < method->inputEnd; ++i) {
     const abi::Tensor &given = arguments()[i];
     abi::Tensor &sent = deviceArguments[i] = given;
     int64_t bytes = byteSize(model.arguments[i], given.shape);
@@ -173,8 +177,7 @@ bool CudaStream::attempt() {
     return false;
   platform::FloatingPointMode modelMode(/*flushes=*/false);
   mode = &modelMode;
-  bool succeeded =
-      rnnexport_model_run(context(), deviceArguments, results()) == 0;
+  bool succeeded = method->run(context(), deviceArguments, results()) == 0;
   mode = nullptr;
   return succeeded;
 }
@@ -191,17 +194,17 @@ bool CudaStream::execute() {
   // A check that failed on the device came first, and may be the cause.
   if (!succeeded && failure == RNNEXPORT_CHECK_FAILED)
     waitForChecks();
-  return succeeded && checkUpdates();
+  return succeeded && checkUpdates(*method);
 }
 
 /// Queues the downloads: outputs to the caller's buffers, and to the host's
 /// pending storage whatever is still to be committed there.
 bool CudaStream::fetchResults() {
-  for (int64_t i = 0; i < model.resultCount; ++i) {
+  for (int64_t i = method->firstUpdate; i < method->outputEnd; ++i) {
     int64_t place = storageFor(i);
     int64_t bytes = byteSize(model.results[i], results()[i].shape);
-    const rnnexport_tensor *output = callerBuffer(i, bytes);
-    bool isGiven = output || i < model.updateCount;
+    const rnnexport_tensor *output = callerBuffer(*method, i, bytes);
+    bool isGiven = output || i < method->firstOutput;
     if (place < model.stateCount ||
         (isGiven ? deviceSlots[place].isOnDevice : isAsync))
       continue;
@@ -216,7 +219,7 @@ bool CudaStream::fetchResults() {
 }
 
 bool CudaStream::updateDeviceInputs() {
-  for (int64_t i = 0; i < model.updateCount; ++i) {
+  for (int64_t i = method->firstUpdate; i < method->firstOutput; ++i) {
     int64_t target = storageFor(i);
     const DeviceSlot &slot = deviceSlots[target];
     if (slot.isOnDevice &&
@@ -240,7 +243,7 @@ bool CudaStream::finish(bool succeeded) {
 }
 
 void CudaStream::commit() {
-  for (int64_t i = 0; i < model.updateCount; ++i) {
+  for (int64_t i = method->firstUpdate; i < method->firstOutput; ++i) {
     int64_t target = storageFor(i);
     if (target < model.stateCount)
       commitStateOnDevice(target, results()[i].shape);
@@ -249,13 +252,13 @@ void CudaStream::commit() {
                 slots()[target].storage.pending.data(),
                 slots()[target].span.bytes);
   }
-  describeOutputs(callerOutputs);
+  describeOutputs(*method, callerOutputs);
   auto hold = [](auto &storage) {
     storage.commit();
     return storage.current.data();
   };
-  for (int64_t i = 0; i < outputCount(); ++i) {
-    int64_t place = storageFor(model.updateCount + i);
+  for (int64_t i = 0; i < method->outputCount(); ++i) {
+    int64_t place = storageFor(method->firstOutput + i);
     if (callerOutputs[i].capacity == 0)
       callerOutputs[i].data = isAsync ? hold(deviceSlots[place].storage)
                                       : hold(slots()[place].storage);
@@ -271,42 +274,46 @@ rnnexport_status CudaStream::completeRun() {
   return RNNEXPORT_OK;
 }
 
-rnnexport_status CudaStream::run(const rnnexport_tensor *inputs,
+rnnexport_status CudaStream::run(const Method &called,
+                                 const rnnexport_tensor *inputs,
                                  rnnexport_tensor *outputs) {
   isAsync = false;
-  return bind(inputs, outputs) && queue.begin() ? completeRun() : failure;
+  return bind(called, inputs, outputs) && queue.begin() ? completeRun()
+                                                        : failure;
 }
 
-rnnexport_status CudaStream::runAsync(const rnnexport_tensor *inputs,
+rnnexport_status CudaStream::runAsync(const Method &called,
+                                      const rnnexport_tensor *inputs,
                                       rnnexport_tensor *outputs,
                                       void *cudaStream) {
   isAsync = true;
-  return bind(inputs, outputs) &&
+  return bind(called, inputs, outputs) &&
                  queue.beginOn(static_cast<cuda::StreamHandle>(cudaStream))
              ? completeRun()
              : failure;
 }
 
-rnnexport_status CudaStream::outputShapes(const rnnexport_tensor *inputs,
+rnnexport_status CudaStream::outputShapes(const Method &called,
+                                          const rnnexport_tensor *inputs,
                                           rnnexport_tensor *outputs) {
-  if (!bindShapes(inputs) || !checkArray(outputs, outputCount(), "outputs"))
+  if (!bindShapes(called, inputs) ||
+      !checkArray(outputs, called.outputCount(), "outputs"))
     return failure;
   bool succeeded =
-      rnnexport_model_shapes(context(), arguments(), results()) == 0 &&
-      !cannotBegin;
+      called.shapes(context(), arguments(), results()) == 0 && !cannotBegin;
   cannotBegin = false;
   if (queue.hasBegun())
     succeeded = finish(succeeded && waitForChecks());
   if (!succeeded)
     return failure;
-  describeOutputs(outputs);
+  describeOutputs(called, outputs);
   return RNNEXPORT_OK;
 }
 
 /// A trial run has grown the device's pending buffers. The others must follow.
 bool CudaStream::reserveResults() {
   stateHome = StateHome::Host;
-  for (int64_t i = 0; i < model.resultCount; ++i) {
+  for (int64_t i = method->firstUpdate; i < method->outputEnd; ++i) {
     int64_t place = storageFor(i);
     int64_t bytes = byteSize(model.results[i], results()[i].shape);
     if (!deviceSlots[place].storage.current.ensure(queue, bytes))
@@ -315,12 +322,15 @@ bool CudaStream::reserveResults() {
   return sendState();
 }
 
-rnnexport_status CudaStream::reserve(const rnnexport_tensor *inputs) {
+rnnexport_status CudaStream::reserve(const Method &called,
+                                     const rnnexport_tensor *inputs) {
   isAsync = false;
+  method = &called;
   callerOutputs = nullptr;
   // Growing a buffer loses the state in it, so the host must have a copy.
-  if (!bindShapes(inputs) || !bindData(inputs, /*allowNull=*/true) ||
-      !openDevice() || !fetchState() || !queue.begin())
+  if (!bindShapes(called, inputs) ||
+      !bindData(called, inputs, /*allowNull=*/true) || !openDevice() ||
+      !fetchState() || !queue.begin())
     return failure;
   bool succeeded =
       execute() && waitForChecks() && queue.wait() && reserveResults();

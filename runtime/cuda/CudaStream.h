@@ -25,13 +25,16 @@ public:
     return queue.device ? queue.device->ordinal : kNoDevice;
   }
 
-  rnnexport_status outputShapes(const rnnexport_tensor *inputs,
+  rnnexport_status outputShapes(const Method &called,
+                                const rnnexport_tensor *inputs,
                                 rnnexport_tensor *outputs);
-  rnnexport_status run(const rnnexport_tensor *inputs,
+  rnnexport_status run(const Method &called, const rnnexport_tensor *inputs,
                        rnnexport_tensor *outputs);
-  rnnexport_status runAsync(const rnnexport_tensor *inputs,
+  rnnexport_status runAsync(const Method &called,
+                            const rnnexport_tensor *inputs,
                             rnnexport_tensor *outputs, void *cudaStream);
-  rnnexport_status reserve(const rnnexport_tensor *inputs);
+  rnnexport_status reserve(const Method &called,
+                           const rnnexport_tensor *inputs);
 
   void reset();
   rnnexport_status seed(uint64_t key);
@@ -45,7 +48,7 @@ public:
   void *allocate(int64_t bytes);
   void *allocateAt(int64_t offset, int64_t bytes);
   void deallocate(void *block) { heap.deallocate(queue, block); }
-  void *resultMemory(int64_t index, int64_t bytes);
+  void *resultMemory(const Method &called, int64_t index, int64_t bytes);
   void *weights() { return isReady() ? queue.device->weights : nullptr; }
   void *status() { return isReady() ? deviceStatus.data() : nullptr; }
   bool launch(const cuda::Launch &launch);
@@ -66,7 +69,8 @@ private:
   bool sendState();
   void commitStateOnDevice(int64_t index, const int64_t *shape);
 
-  bool bind(const rnnexport_tensor *inputs, rnnexport_tensor *outputs);
+  bool bind(const Method &called, const rnnexport_tensor *inputs,
+            rnnexport_tensor *outputs);
   bool isReady();
   bool clearStatus();
   bool locate(const char *kind, const abi::Port &port, const void *data,
@@ -84,6 +88,8 @@ private:
   rnnexport_status completeRun();
   bool reserveResults();
 
+  /// That of the current call.
+  const Method *method;
   cuda::Queue queue;
   cuda::DeviceHeap heap;
   /// Holds the buffers that the compiler has given offsets.

@@ -14,12 +14,19 @@ int32_t MODELNAME_device(const MODELNAME_stream *stream) {
   return stream ? stream->device() : kNoDevice;
 }
 
+extern "C" rnnexport_status rnnexport_method_run_async(
+    MODELNAME_stream *stream, const rnnexport_tensor *inputs,
+    rnnexport_tensor *outputs, void *cudaStream, int64_t method) {
+  return stream ? Changing(stream)->runAsync(model.methods[method], inputs,
+                                             outputs, cudaStream)
+                : kNoStream;
+}
+
 rnnexport_status MODELNAME_run_async(MODELNAME_stream *stream,
                                      const rnnexport_tensor *inputs,
                                      rnnexport_tensor *outputs,
                                      void *cudaStream) {
-  return stream ? Changing(stream)->runAsync(inputs, outputs, cudaStream)
-                : kNoStream;
+  return rnnexport_method_run_async(stream, inputs, outputs, cudaStream, 0);
 }
 
 void *rnnexport_rt_weights(abi::Context *context) {

@@ -24,6 +24,8 @@ Compiles a model to a native library, and writes its C header beside it.
   --name NAME       the prefix of every symbol (default: from OUTPUT's name)
   --threads N       a new stream's thread limit (default: every usable core)
   --quantize TYPE   store large weights as int8, float16 or bfloat16
+  --state IN=OUT    keep that input as state, which that output replaces; may
+                    be repeated
   --dump-llvm FILE  write the model's optimised LLVM IR (- for standard output)
   --dump-asm FILE   write the model's assembly
   --dump-ptx FILE   write the kernels of a model for cuda
@@ -38,8 +40,11 @@ Compiles a model to a native library, and writes its C header beside it.
                     --mlir-timing
 
 for saved programs:
-  --print FORM      print the program and compile nothing: text, bytecode, or
-                    whole (text with the weights in it and no locations)
+  --print FORM      print the program and compile nothing: text, bytecode,
+                    whole (text with the weights in it and no locations), or
+                    calls (its inputs and outputs, as JSON)
+  --stored-state NAME
+                    with --state, this one starts as the weights file says
   --weights NAME    replace the name of its weights file, and drop their id
   --weights-id ID   with --weights, give them this id
   --describe-weights FILE
@@ -84,10 +89,11 @@ static llvm::Error checkPrinting(CommandLine &line, StringRef form) {
                   .Case("text", ProgramForm::Text)
                   .Case("bytecode", ProgramForm::Bytecode)
                   .Case("whole", ProgramForm::Whole)
+                  .Case("calls", ProgramForm::Calls)
                   .Default(std::nullopt);
   if (!line.form)
     return createStringError("--print is '" + form +
-                             "', expected text, bytecode or whole");
+                             "', expected text, bytecode, whole or calls");
   if (writesLibrary(line) || !line.name.empty() || line.hasCodeOptions())
     return createStringError(
         "--print compiles nothing, so it takes no option for compiling");
@@ -117,6 +123,8 @@ static llvm::Error checkValues(CommandLine &line, StringRef threads,
     return createStringError("--dump-ptx needs a target of cuda");
   if (!line.weightsId.empty() && line.weights.empty())
     return createStringError("--weights-id needs --weights");
+  if (!line.storedState.empty() && line.state.empty())
+    return createStringError("--stored-state needs --state");
   if (!form.empty())
     return checkPrinting(line, form);
   if (!line.target.empty())
@@ -152,28 +160,33 @@ llvm::Error CommandLine::parse(llvm::ArrayRef<char *> arguments) {
     }
 
     auto [flag, value] = argument.split('=');
+    auto *list = llvm::StringSwitch<std::vector<std::string> *>(flag)
+                     .Case("-o", &outputs)
+                     .Case("--state", &state)
+                     .Case("--stored-state", &storedState)
+                     .Default(nullptr);
     std::string *destination =
-        flag == "-o" ? &outputs.emplace_back()
-                     : llvm::StringSwitch<std::string *>(flag)
-                           .Case("--target", &target)
-                           .Case("--name", &name)
-                           .Case("--quantize", &quantize)
-                           .Case("--threads", &threadsText)
-                           .Case("--dump-llvm", &llvmDump)
-                           .Case("--dump-asm", &assemblyDump)
-                           .Case("--dump-ptx", &ptxDump)
-                           .Case("--dump-ir", &irDump)
-                           .Case("--diagnostics-json", &diagnosticsFile)
-                           .Case("--print", &formText)
-                           .Case("--weights", &weights)
-                           .Case("--weights-id", &weightsId)
-                           .Case("--describe-weights", &descriptionFile)
-                           .Case("--weights-from", &weightsFile)
-                           .Case("--shared-to", &sharedFile)
-                           .Case("--object-to", &objectFile)
-                           .Case("--stop-after", &stepText)
-                           .Case("--exit-with", &parentText)
-                           .Default(nullptr);
+        list ? &list->emplace_back()
+             : llvm::StringSwitch<std::string *>(flag)
+                   .Case("--target", &target)
+                   .Case("--name", &name)
+                   .Case("--quantize", &quantize)
+                   .Case("--threads", &threadsText)
+                   .Case("--dump-llvm", &llvmDump)
+                   .Case("--dump-asm", &assemblyDump)
+                   .Case("--dump-ptx", &ptxDump)
+                   .Case("--dump-ir", &irDump)
+                   .Case("--diagnostics-json", &diagnosticsFile)
+                   .Case("--print", &formText)
+                   .Case("--weights", &weights)
+                   .Case("--weights-id", &weightsId)
+                   .Case("--describe-weights", &descriptionFile)
+                   .Case("--weights-from", &weightsFile)
+                   .Case("--shared-to", &sharedFile)
+                   .Case("--object-to", &objectFile)
+                   .Case("--stop-after", &stepText)
+                   .Case("--exit-with", &parentText)
+                   .Default(nullptr);
     if (!destination) {
       complain("unknown option " + flag);
       continue;

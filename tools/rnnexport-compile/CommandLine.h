@@ -25,7 +25,7 @@ struct CommandLine {
   static const char *const usage;
 
   std::string input;
-  std::vector<std::string> outputs;
+  std::vector<std::string> outputs, state, storedState;
   /// Each is empty if it was not given.
   std::string target, name, quantize, llvmDump, assemblyDump, ptxDump, irDump,
       diagnosticsFile, descriptionFile, weights, weightsId, weightsFile,

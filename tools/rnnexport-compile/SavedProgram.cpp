@@ -4,6 +4,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "rnnexport/Dialect/RNNExport/IR/EntryAttributes.h"
 #include "rnnexport/Dialect/RNNExport/Transforms/Passes.h"
+#include "rnnexport/Target/Compile.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
 
@@ -31,11 +32,25 @@ void renameWeights(ModuleOp program, StringRef file, StringRef id) {
     program->setAttr(attr::kWeightsId, StringAttr::get(context, id));
 }
 
+LogicalResult feedBack(ModuleOp program, ArrayRef<std::string> pairs,
+                       ArrayRef<std::string> stored) {
+  PassManager passes(program->getName());
+  passes.addPass(
+      createFeedBack({llvm::to_vector(pairs), llvm::to_vector(stored)}));
+  return passes.run(program);
+}
+
 LogicalResult printProgram(ModuleOp program, ProgramForm form,
                            StringRef weightsFolder, StringRef weightsFile,
                            raw_ostream &out) {
   if (form == ProgramForm::Bytecode)
     return writeBytecodeToFile(program, out);
+  if (form == ProgramForm::Calls) {
+    FailureOr<std::string> calls = describeCalls(program);
+    if (succeeded(calls))
+      out << *calls << "\n";
+    return calls;
+  }
   if (form == ProgramForm::Whole) {
     PassManager passes(program->getName());
     passes.addPass(createLoadWeights({weightsFolder.str(), weightsFile.str()}));

@@ -19,13 +19,19 @@ enum class ProgramForm {
   Text,
   Bytecode,
   /// Text to be read: it holds the weights, and no locations.
-  Whole
+  Whole,
+  /// Only the inputs and outputs of each entry, as JSON.
+  Calls
 };
 
 /// Reports a failure as a diagnostic.
 LogicalResult printProgram(ModuleOp program, ProgramForm form,
                            StringRef weightsFolder, StringRef weightsFile,
                            raw_ostream &out);
+
+/// Runs `rnnexport-feed-back`.
+LogicalResult feedBack(ModuleOp program, ArrayRef<std::string> pairs,
+                       ArrayRef<std::string> stored);
 
 } // namespace mlir::rnnexport
 

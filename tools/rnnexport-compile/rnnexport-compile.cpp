@@ -82,6 +82,9 @@ OwningOpRef<ModuleOp> Job::read(std::unique_ptr<llvm::MemoryBuffer> source,
     describeWeights(*program, *description);
   if (!line.weights.empty())
     renameWeights(*program, line.weights, line.weightsId);
+  if (!line.state.empty() &&
+      failed(feedBack(*program, line.state, line.storedState)))
+    return nullptr;
   return program;
 }
 
@@ -190,7 +193,7 @@ int Job::run() {
   }
   if (!isObject(**input))
     return processProgram(std::move(*input)) ? 0 : kFailure;
-  if (line.hasCodeOptions() || line.form ||
+  if (line.hasCodeOptions() || line.form || !line.state.empty() ||
       !(line.weights + line.weightsFile + line.descriptionFile).empty()) {
     reporter.report(line.input +
                     " is already compiled, so only --name applies");

@@ -186,6 +186,7 @@ rnnexport_status MODELNAME_run_async(MODELNAME_stream *stream,
                                      void *cudaStream);
 
 /* ENDCUDA */
+/* MODELMETHODS */
 #ifdef __cplusplus
 }
 #endif

@@ -31,10 +31,12 @@ using Task = void (*)(void *closure, int64_t part, int64_t parts);
 
 extern "C" {
 
-// Generated. Arguments and results are those of the lifted entry function, and
-// the runtime has checked ranks, element types and static sizes. Both return 0,
-// or 1 after a call to `rnnexport_rt_fail`, a null block or an order to stop.
-// Blocks that are still allocated on return are the runtime's to reclaim.
+// Generated, for each method. Those after the first have its number after their
+// names. Arguments and results are those of all the lifted entries, with the
+// state only once, and a method uses just its own. The runtime has checked
+// ranks, element types and static sizes. Both return 0, or 1 after a call to
+// `rnnexport_rt_fail`, a null block or an order to stop. Blocks that are still
+// allocated on return are the runtime's to reclaim.
 
 /// Computes the results, and never writes to an argument. A result of fixed
 /// size goes to its `data`, and any other where `rnnexport_rt_result` says.

@@ -47,18 +47,21 @@ constexpr int64_t marksBytes(int64_t tensorBytes) {
 
 // The compiler lays these out as pointers followed by 64-bit integers.
 
-/// An argument or result of the lifted entry function.
+/// An argument or result of a lifted entry function.
 struct Port {
   const char *name;
   /// A state argument's first value, whose shape is `initialShape`.
   const void *initial;
   int64_t dtype;
   int64_t rank;
-  /// The result that updates this argument, or the argument that this updates.
+  /// A result that updates this argument, or the argument that this updates.
   int64_t partner;
+  /// The method that has this result.
+  int64_t method;
   /// Its size, if that is fixed, or `kDynamic`.
   int64_t bytes;
-  /// Whether the result is its partner with some parts overwritten.
+  /// Whether the result is its partner with some parts overwritten. For an
+  /// argument, whether any of its updates is.
   int64_t isPatched;
   /// The bytes that come with a stream for this port's value, its next value,
   /// and its marks. They are multiples of the alignment.
@@ -67,15 +70,26 @@ struct Port {
   int64_t initialShape[kMaxRank];
 };
 
+/// An entry's code, and its share of the descriptor's arguments and results.
+struct Method {
+  decltype(&rnnexport_model_run) run;
+  decltype(&rnnexport_model_shapes) shapes;
+  int64_t firstInput, inputEnd;
+  int64_t firstUpdate, firstOutput, outputEnd;
+
+  int64_t inputCount() const { return inputEnd - firstInput; }
+  int64_t outputCount() const { return outputEnd - firstOutput; }
+};
+
 struct Descriptor {
-  /// The state, then the inputs.
+  /// The state, then the inputs of each method.
   const Port *arguments;
-  /// The updates, then the outputs.
+  /// For each method, its updates and then its outputs.
   const Port *results;
+  const Method *methods;
   const char *signature;
   int64_t stateCount;
   int64_t argumentCount;
-  int64_t updateCount;
   int64_t resultCount;
   /// N for code that needs x86-64-vN, and otherwise 1.
   int64_t instructionLevel;

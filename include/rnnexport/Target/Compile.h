@@ -63,6 +63,10 @@ using ObjectEmitter = llvm::unique_function<
     llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>()>;
 ObjectEmitter prepareObject(ModuleOp program, const CompileOptions &options);
 
+/// Unlifts `program`, and gives the signature that its library would have, as
+/// JSON, but with no target and no state. It reads no weights.
+FailureOr<std::string> describeCalls(ModuleOp program);
+
 enum class Thoroughness {
   /// Up to the last pass that can refuse a program from one of our importers.
   Checks,

@@ -11,8 +11,10 @@ rnnexport_library(RNNExportDialect
   LINK RNNXDialect)
 
 rnnexport_library(RNNExportTransforms
+  Transforms/CallStructure.cpp
   Transforms/DecomposeRNN.cpp
   Transforms/ExpandCells.cpp
+  Transforms/FeedBack.cpp
   Transforms/HideFolders.cpp
   Transforms/FilterBanks.cpp
   Transforms/InlineSymbols.cpp

@@ -1,5 +1,6 @@
 #include "Descriptor.h"
 
+#include "Dialect/Abi/IR/EntryPoints.h"
 #include "Support/Bytes.h"
 #include "Target/Linkers/Linker.h"
 #include "Target/Objects/ObjectLayout.h"
@@ -57,6 +58,19 @@ public:
     return constant(llvm::ConstantStruct::getAnon(context, rows));
   }
 
+  llvm::Constant *table(ArrayRef<Method> methods) {
+    SmallVector<llvm::Constant *> rows;
+    for (auto [number, method] : llvm::enumerate(methods))
+      rows.push_back(
+          record({module.getFunction(
+                      rnnabi::entryPointName(rnnabi::kRunFunction, number)),
+                  module.getFunction(
+                      rnnabi::entryPointName(rnnabi::kShapesFunction, number))},
+                 {method.firstInput, method.inputEnd, method.firstUpdate,
+                  method.firstOutput, method.outputEnd}));
+    return constant(llvm::ConstantStruct::getAnon(context, rows));
+  }
+
 private:
   llvm::Constant *row(const Port &port) {
     llvm::Constant *initial = null();
@@ -70,9 +84,10 @@ private:
     }
     SmallVector<int64_t> integers = {
         port.dtype,       int64_t(port.shape.size()),
-        port.partner,     port.bytes,
-        port.isPatched,   port.currentRoom,
-        port.pendingRoom, port.marksRoom};
+        port.partner,     port.method,
+        port.bytes,       port.isPatched,
+        port.currentRoom, port.pendingRoom,
+        port.marksRoom};
     for (ArrayRef<int64_t> shape : {ArrayRef(port.shape), initialShape}) {
       llvm::append_range(integers, shape);
       integers.append(abi::kMaxRank - shape.size(), 0);
@@ -98,13 +113,13 @@ void addDescriptor(llvm::Module &module, const Signature &signature,
       Linker::forFormat(target.getObjectFormat()).signatureSection());
   builder.define(
       "rnnexport_model_descriptor",
-      builder.record({builder.table(signature.arguments),
-                      builder.table(signature.results), json},
-                     {signature.stateCount, int64_t(signature.arguments.size()),
-                      signature.updateCount, int64_t(signature.results.size()),
-                      target.getLevel(), needsDot, threads,
-                      signature.arenaBytes, signature.threadBytes,
-                      signature.streamBytes.has_value(), signature.generator}));
+      builder.record(
+          {builder.table(signature.arguments), builder.table(signature.results),
+           builder.table(signature.methods), json},
+          {signature.stateCount, int64_t(signature.arguments.size()),
+           int64_t(signature.results.size()), target.getLevel(), needsDot,
+           threads, signature.arenaBytes, signature.threadBytes,
+           signature.streamBytes.has_value(), signature.generator}));
 }
 
 void addDeviceDescriptor(llvm::Module &module, const DeviceCode &code,

@@ -1,6 +1,7 @@
 #include "MachineCode.h"
 
 #include "Codegen/CPU/Profile/Symbols.h"
+#include "Dialect/Abi/IR/EntryPoints.h"
 #include "LLVMTools.h"
 #include "Specialize.h"
 #include "Target/Objects/ObjectLayout.h"
@@ -52,9 +53,8 @@ llvm::Error HostMachine::optimize(llvm::Module &model,
   // A user's symbol named `expf` must not capture the calls that LLVM adds.
   for (llvm::GlobalObject &global : model.global_objects()) {
     StringRef name = global.getName();
-    if (global.isDeclaration() || name == "rnnexport_model_run" ||
-        name == "rnnexport_model_shapes" || name == kWeightsSymbol ||
-        name.starts_with(kProfileSymbol))
+    if (global.isDeclaration() || rnnabi::isEntryPointName(name) ||
+        name == kWeightsSymbol || name.starts_with(kProfileSymbol))
       continue;
     makeInternal(global);
     global.setName("model." + name.str());
@@ -87,7 +87,8 @@ static llvm::Error sanitizeAddresses(llvm::Module &module) {
   return runLLVMPasses(module, "asan", /*machine=*/nullptr);
 }
 
-llvm::Error HostMachine::linkRuntime(llvm::Module &model, size_t ports) const {
+llvm::Error HostMachine::linkRuntime(llvm::Module &model,
+                                     const Signature &signature) const {
   StringRef bitcode = embedded::runtime(target.getTriple(), target.getKind());
   if (bitcode.empty())
     return createStringError("there is no runtime for " + target.getName());
@@ -104,7 +105,7 @@ llvm::Error HostMachine::linkRuntime(llvm::Module &model, size_t ports) const {
         !global.getName().starts_with(kProfileSymbol) &&
         !global.getName().starts_with(kNamePlaceholder))
       makeInternal(global);
-  if (llvm::Error error = specializeRuntime(model, *machine, ports))
+  if (llvm::Error error = specializeRuntime(model, *machine, signature))
     return error;
   return kSanitizeModels ? sanitizeAddresses(model) : llvm::Error::success();
 }

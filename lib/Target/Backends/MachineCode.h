@@ -4,6 +4,7 @@
 #define RNNEXPORT_LIB_TARGET_BACKENDS_MACHINECODE_H
 
 #include "Dialect/Abi/IR/Abi.h"
+#include "Signature.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Target/TargetMachine.h"
@@ -22,7 +23,8 @@ public:
   llvm::Error optimize(llvm::Module &model, ArrayRef<StringRef> features) const;
 
   /// Adds the runtime, and hides all but the C interface.
-  llvm::Error linkRuntime(llvm::Module &model, size_t ports) const;
+  llvm::Error linkRuntime(llvm::Module &model,
+                          const Signature &signature) const;
 
   /// This may outlive the target's context.
   llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>

@@ -1,10 +1,11 @@
 #include "Signature.h"
 
 #include "Dialect/Abi/IR/MemoryPlan.h"
+#include "Target/Objects/Identifiers.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "rnnexport/Dialect/RNNExport/IR/EntryAttributes.h"
-#include "llvm/ADT/SmallVectorExtras.h"
+#include "rnnexport/Dialect/RNNExport/IR/Utils.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/JSON.h"
 
@@ -76,94 +77,127 @@ static FailureOr<Port> readPort(Type type, DictionaryAttr attributes,
   return port;
 }
 
-static LogicalResult readArguments(func::FuncOp entry, Signature &signature) {
-  llvm::StringSet<> stateNames;
+static bool isState(func::FuncOp entry, unsigned position) {
+  StringRef kind = stringIn(entry.getArgAttrDict(position), attr::kRole);
+  return !kind.empty() && kind != role::kInput;
+}
+
+static LogicalResult readState(func::FuncOp entry, Signature &signature) {
+  llvm::StringSet<> names;
   for (auto [index, type] : llvm::enumerate(entry.getArgumentTypes())) {
+    if (!isState(entry, index))
+      continue;
     DictionaryAttr attributes = entry.getArgAttrDict(index);
-    StringRef argumentRole = stringIn(attributes, attr::kRole);
-    bool isState = !argumentRole.empty() && argumentRole != role::kInput;
-    int64_t position = isState ? index : index - signature.stateCount;
     Location loc = entry.getArgument(index).getLoc();
-    FailureOr<Port> port = readPort(
-        type, attributes, (isState ? "state" : "input") + Twine(position), loc);
+    FailureOr<Port> port =
+        readPort(type, attributes, "state" + Twine(index), loc);
     if (failed(port))
       return failure();
-    if (isState) {
-      port->initial = attributes.getAs<DenseElementsAttr>(attr::kInitial);
-      auto refuse = [&] {
-        return emitError(loc) << "state '" << port->name << "' ";
-      };
-      if (position != signature.stateCount++)
-        return refuse() << "must come before every input";
-      if (!port->initial ||
-          port->initial.getElementType() != getElementTypeOrSelf(type) ||
-          failed(verifyCompatibleShape(port->initial.getType(), type)))
-        return refuse() << "needs an initial value of type " << type;
-      if (!stateNames.insert(port->name).second)
-        return refuse() << "has the name of another";
-      if (port->name == kGenerator &&
-          type == RankedTensorType::get(2, Builder(entry).getI64Type()))
-        signature.generator = position;
-    }
+    port->initial = attributes.getAs<DenseElementsAttr>(attr::kInitial);
+    auto refuse = [&] {
+      return emitError(loc) << "state '" << port->name << "' ";
+    };
+    if (int64_t(index) != signature.stateCount)
+      return refuse() << "must come before every input";
+    if (!port->initial ||
+        port->initial.getElementType() != getElementTypeOrSelf(type) ||
+        failed(verifyCompatibleShape(port->initial.getType(), type)))
+      return refuse() << "needs an initial value of type " << type;
+    if (!names.insert(port->name).second)
+      return refuse() << "has the name of another";
+    if (port->name == kGenerator &&
+        type == RankedTensorType::get(2, Builder(entry).getI64Type()))
+      signature.generator = signature.stateCount;
+    signature.arguments.push_back(std::move(*port));
+    ++signature.stateCount;
+  }
+  return success();
+}
+
+static LogicalResult readInputs(func::FuncOp entry, Method &method,
+                                Signature &signature) {
+  method.firstInput = method.inputEnd = int64_t(signature.arguments.size());
+  for (BlockArgument input :
+       entry.getArguments().drop_front(signature.stateCount)) {
+    FailureOr<Port> port = readPort(
+        input.getType(), entry.getArgAttrDict(input.getArgNumber()),
+        "input" + Twine(method.inputEnd++ - method.firstInput), input.getLoc());
+    if (failed(port))
+      return failure();
+    port->isMutated = llvm::any_of(input.getUsers(), [&](Operation *user) {
+      return isa<WriteBackOp>(user) &&
+             cast<WriteBackOp>(user).getArgument() == input;
+    });
     signature.arguments.push_back(std::move(*port));
   }
   return success();
 }
 
-static LogicalResult pairUpdate(Port &update, int64_t index, IntegerAttr target,
-                                Signature &signature, Location loc) {
-  auto refuse = [&] { return emitError(loc) << "result " << index << " "; };
-  if (index != signature.updateCount++)
+static LogicalResult pairUpdate(func::FuncOp entry, int64_t index, Port &update,
+                                Method &method, Signature &signature) {
+  auto refuse = [&] {
+    return emitError(entry.getLoc()) << "result " << index << " ";
+  };
+  if (method.firstUpdate + index != method.firstOutput++)
     return refuse() << "is an update, so it must come before every output";
-  if (!target || target.getValue().uge(signature.arguments.size()))
+  auto target = entry.getResultAttrOfType<IntegerAttr>(index, attr::kTarget);
+  if (!target || target.getValue().uge(entry.getNumArguments()))
     return refuse() << "is an update, so it must name an argument";
   update.partner = target.getValue().getSExtValue();
+  bool isOfInput = update.partner >= signature.stateCount;
+  if (isOfInput)
+    update.partner += method.firstInput - signature.stateCount;
   Port &argument = signature.arguments[update.partner];
-  if (argument.partner != abi::kNoPartner)
+  if (argument.partner >= method.firstUpdate)
     return refuse() << "is a second update of '" << argument.name << "'";
   if (argument.shape.size() != update.shape.size() ||
       abi::kElementTypes[argument.dtype].bytes !=
           abi::kElementTypes[update.dtype].bytes)
     return refuse() << "does not have the type of '" << argument.name << "'";
-  argument.partner = index;
+  argument.partner = method.firstUpdate + index;
+  argument.isMutated = isOfInput;
   return success();
 }
 
-static LogicalResult readResults(func::FuncOp entry, Signature &signature) {
+static LogicalResult readResults(func::FuncOp entry, Method &method,
+                                 Signature &signature) {
+  method.firstUpdate = method.firstOutput = int64_t(signature.results.size());
   for (auto [index, type] : llvm::enumerate(entry.getResultTypes())) {
     DictionaryAttr attributes = entry.getResultAttrDict(index);
     StringRef resultRole = stringIn(attributes, attr::kRole);
     bool isUpdate = !resultRole.empty() && resultRole != role::kOutput;
-    int64_t position = isUpdate ? index : index - signature.updateCount;
+    int64_t position =
+        isUpdate ? index : signature.results.size() - method.firstOutput;
     FailureOr<Port> port = readPort(
         type, attributes, (isUpdate ? "update" : "output") + Twine(position),
         entry.getLoc());
-    if (failed(port))
+    if (failed(port) || (isUpdate && failed(pairUpdate(entry, position, *port,
+                                                       method, signature))))
       return failure();
-    if (isUpdate &&
-        failed(pairUpdate(*port, position,
-                          attributes.getAs<IntegerAttr>(attr::kTarget),
-                          signature, entry.getLoc())))
-      return failure();
+    port->method = int64_t(signature.methods.size());
     signature.results.push_back(std::move(*port));
   }
+  method.outputEnd = int64_t(signature.results.size());
   return success();
 }
 
 FailureOr<Signature> Signature::read(ModuleOp program) {
-  auto entries = llvm::filter_to_vector(
-      program.getOps<func::FuncOp>(),
-      [](func::FuncOp function) { return function.isPublic(); });
-  if (entries.size() != 1)
-    return program.emitError("expected one public function, found ")
-           << entries.size();
-  func::FuncOp entry = entries.front();
   Signature signature;
-  if (failed(readArguments(entry, signature)) ||
-      failed(readResults(entry, signature)))
-    return failure();
-  if (auto structure = entry->getAttrOfType<StringAttr>(attr::kStructure))
-    signature.structure = structure.str();
+  Identifiers symbols;
+  for (auto entry : program.getOps<func::FuncOp>()) {
+    if (!entry.isPublic())
+      continue;
+    Method method;
+    method.name = methodNameOf(entry);
+    method.symbol = symbols.fresh("", method.name);
+    if (auto structure = entry->getAttrOfType<StringAttr>(attr::kStructure))
+      method.structure = structure.str();
+    if ((signature.methods.empty() && failed(readState(entry, signature))) ||
+        failed(readInputs(entry, method, signature)) ||
+        failed(readResults(entry, method, signature)))
+      return failure();
+    signature.methods.push_back(std::move(method));
+  }
   return signature;
 }
 
@@ -185,7 +219,8 @@ void Signature::planStream(ModuleOp program, bool isOnDevice) {
   for (auto [port, bytes] : llvm::zip(results, plan.resultBytes))
     port.bytes = bytes;
   for (int64_t position : plan.patched)
-    results[position].isPatched = true;
+    results[position].isPatched =
+        arguments[results[position].partner].isPatched = true;
   if (isOnDevice)
     return;
 
@@ -202,7 +237,8 @@ void Signature::planStream(ModuleOp program, bool isOnDevice) {
     if (!isUpdate || holder.initial)
       holder.currentRoom = holder.pendingRoom;
     if (result.isPatched && result.bytes != abi::kDynamic)
-      holder.marksRoom = roomFor(abi::marksBytes(result.bytes));
+      holder.marksRoom =
+          std::max(holder.marksRoom, roomFor(abi::marksBytes(result.bytes)));
     isBounded &= result.bytes != abi::kDynamic;
   }
   if (!isBounded)
@@ -230,22 +266,42 @@ static json::Array portsToJson(ArrayRef<Port> ports) {
     json::Object entry{{"name", toJsonString(port.name)},
                        {"dtype", abi::kElementTypes[port.dtype].name},
                        {"shape", std::move(shape)}};
-    if (port.partner != abi::kNoPartner && !port.initial)
+    if (port.isMutated)
       entry["mutated"] = true;
     entries.push_back(std::move(entry));
   }
   return entries;
 }
 
+static json::Object callToJson(const Signature &signature,
+                               const Method &method) {
+  json::Object call{
+      {"inputs", portsToJson(ArrayRef(signature.arguments)
+                                 .take_front(method.inputEnd)
+                                 .drop_front(method.firstInput))},
+      {"outputs", portsToJson(ArrayRef(signature.results)
+                                  .take_front(method.outputEnd)
+                                  .drop_front(method.firstOutput))}};
+  if (method.structure)
+    call["structure"] = toJsonString(*method.structure);
+  return call;
+}
+
 std::string Signature::toJson(StringRef target) const {
-  json::Object whole{
-      {"version", kSignatureVersion},
-      {"target", target},
-      {"inputs", portsToJson(ArrayRef(arguments).drop_front(stateCount))},
-      {"outputs", portsToJson(ArrayRef(results).drop_front(updateCount))},
-      {"state", portsToJson(ArrayRef(arguments).take_front(stateCount))}};
-  if (structure)
-    whole["structure"] = toJsonString(*structure);
+  json::Object whole = callToJson(*this, methods.front());
+  whole["version"] = kSignatureVersion;
+  whole["target"] = target;
+  whole["state"] = portsToJson(ArrayRef(arguments).take_front(stateCount));
+  if (namesMethods()) {
+    json::Array calls;
+    for (const Method &method : methods) {
+      json::Object call = callToJson(*this, method);
+      call["name"] = toJsonString(method.name);
+      call["symbol"] = method.symbol;
+      calls.push_back(std::move(call));
+    }
+    whole["methods"] = std::move(calls);
+  }
   if (streamBytes)
     whole["memory"] = json::Object{{"bytes", *streamBytes},
                                    {"bytes_per_thread", threadBytes}};

@@ -15,7 +15,7 @@ namespace mlir::rnnexport {
 
 namespace abi = model_runtime::abi;
 
-/// An argument or result of the lifted entry function.
+/// An argument or result of a lifted entry function.
 struct Port {
   std::string name;
   int64_t dtype = 0;
@@ -25,6 +25,9 @@ struct Port {
   /// A label per axis, or "".
   SmallVector<std::string> axes;
   int64_t partner = abi::kNoPartner;
+  int64_t method = 0;
+  /// Whether the model writes to this input.
+  bool isMutated = false;
   /// Set for state.
   DenseElementsAttr initial;
 
@@ -34,8 +37,18 @@ struct Port {
   int64_t currentRoom = 0, pendingRoom = 0, marksRoom = 0;
 };
 
+/// An entry, and its share of the signature's arguments and results.
+struct Method {
+  std::string name;
+  /// The name as it stands in C identifiers.
+  std::string symbol;
+  std::optional<std::string> structure;
+  int64_t firstInput = 0, inputEnd = 0;
+  int64_t firstUpdate = 0, firstOutput = 0, outputEnd = 0;
+};
+
 struct Signature {
-  /// Reads the entry function of a lifted program.
+  /// Reads the entries of a program. If it is lifted, they take the same state.
   static FailureOr<Signature> read(ModuleOp program);
 
   /// Settles what memory comes with a stream, once `program` has been lowered.
@@ -44,14 +57,18 @@ struct Signature {
   /// What a library reports as its signature.
   std::string toJson(StringRef target) const;
 
-  /// The state, then the inputs.
+  /// A lone `forward` has only the functions that every library has.
+  bool namesMethods() const {
+    return methods.size() > 1 || methods.front().name != "forward";
+  }
+
+  /// The state, then the inputs of each method.
   std::vector<Port> arguments;
-  /// The updates, then the outputs.
+  /// For each method, its updates and then its outputs.
   std::vector<Port> results;
+  std::vector<Method> methods;
   int64_t stateCount = 0;
-  int64_t updateCount = 0;
   int64_t generator = abi::kNoGenerator;
-  std::optional<std::string> structure;
 
   int64_t arenaBytes = 0;
   int64_t threadBytes = 0;

@@ -6,6 +6,7 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -15,7 +16,7 @@ namespace mlir::rnnexport {
 
 /// With more arguments and results, the loops over them stay. Unrolled, those
 /// that compare each pair would take long to compile.
-constexpr size_t kMostUnrolledPorts = 12;
+constexpr int64_t kMostUnrolledPorts = 12;
 
 static void inlineHotCalls(llvm::Function &function) {
   llvm::SmallVector<llvm::CallBase *> calls;
@@ -52,15 +53,14 @@ static llvm::Error simplify(llvm::Function &function, const char *passes,
   return llvm::unwrap(error);
 }
 
-llvm::Error specializeRuntime(llvm::Module &module,
-                              llvm::TargetMachine &machine, size_t ports) {
+static llvm::Error specializeRun(llvm::Function *run,
+                                 llvm::TargetMachine &machine, int64_t ports) {
   constexpr const char *kFold =
       "instcombine<no-verify-fixpoint>,simplifycfg,early-cse";
   constexpr const char *kUnroll = "loop(loop-rotate,indvars,loop-unroll-full),"
                                   "instcombine<no-verify-fixpoint>,simplifycfg";
   constexpr const char *kTidy = "sroa,early-cse<memssa>,instcombine<no-verify-"
                                 "fixpoint>,jump-threading,simplifycfg";
-  llvm::Function *run = module.getFunction((kNamePlaceholder + "_run").str());
   inlineHotCalls(*run);
   if (llvm::Error error = simplify(*run, kFold, machine))
     return error;
@@ -70,8 +70,51 @@ llvm::Error specializeRuntime(llvm::Module &module,
     if (llvm::Error error = simplify(*run, kUnroll, machine))
       return error;
   }
-  if (llvm::Error error = simplify(*run, kTidy, machine))
-    return error;
+  return simplify(*run, kTidy, machine);
+}
+
+/// Exports the runtime's `rnnexport_method_ACTION` for one method, and returns
+/// that. The first method has a function already. Null if there is no such
+/// action on this device.
+static llvm::Function *exportAction(llvm::Module &module,
+                                    const Signature &signature, size_t method,
+                                    StringRef action) {
+  llvm::Function *first =
+      module.getFunction((kNamePlaceholder + "_" + action).str());
+  if (!first || !signature.namesMethods())
+    return first;
+  std::string name =
+      (kNamePlaceholder + "_" + signature.methods[method].symbol + "_" + action)
+          .str();
+  if (method == 0) {
+    llvm::GlobalAlias::create(name, first);
+    return first;
+  }
+  auto *function = llvm::Function::Create(first->getFunctionType(),
+                                          first->getLinkage(), name, module);
+  function->copyAttributesFrom(first);
+  llvm::IRBuilder<> builder(
+      llvm::BasicBlock::Create(module.getContext(), "", function));
+  SmallVector<llvm::Value *> arguments(
+      llvm::make_pointer_range(function->args()));
+  arguments.push_back(builder.getInt64(method));
+  builder.CreateRet(builder.CreateCall(
+      module.getFunction(("rnnexport_method_" + action).str()), arguments));
+  return function;
+}
+
+llvm::Error specializeRuntime(llvm::Module &module,
+                              llvm::TargetMachine &machine,
+                              const Signature &signature) {
+  for (auto [number, method] : llvm::enumerate(signature.methods)) {
+    for (StringRef action : {"output_shapes", "reserve", "run_async"})
+      exportAction(module, signature, number, action);
+    int64_t ports = signature.stateCount + method.inputEnd - method.firstInput +
+                    method.outputEnd - method.firstUpdate;
+    if (llvm::Error error = specializeRun(
+            exportAction(module, signature, number, "run"), machine, ports))
+      return error;
+  }
   return runLLVMPasses(module, "globaldce", &machine);
 }
 

@@ -3,6 +3,7 @@
 #ifndef RNNEXPORT_LIB_TARGET_BACKENDS_SPECIALIZE_H
 #define RNNEXPORT_LIB_TARGET_BACKENDS_SPECIALIZE_H
 
+#include "Signature.h"
 #include "llvm/Support/Error.h"
 
 namespace llvm {
@@ -12,11 +13,12 @@ class TargetMachine;
 
 namespace mlir::rnnexport {
 
-/// Folds the descriptor into the functions that each call goes through, and
-/// drops the parts of the runtime that are then unused. `module` holds both,
-/// and `ports` counts the model's arguments and results.
+/// Gives each method its functions, folds the descriptor into those that each
+/// call goes through, and drops the parts of the runtime that are then unused.
+/// `module` holds the model and the runtime.
 llvm::Error specializeRuntime(llvm::Module &module,
-                              llvm::TargetMachine &machine, size_t ports);
+                              llvm::TargetMachine &machine,
+                              const Signature &signature);
 
 } // namespace mlir::rnnexport
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rnnexport._builder import (
     checks,
@@ -23,8 +23,8 @@ from rnnexport._builder.symbols import Symbol
 from rnnexport._builder.syntax import Attributes, Block, Op, Ssa
 from rnnexport._builder.tensors import Tensor
 
-FORMAT_VERSION = 1
 MAX_RANK = 8
+_WEIGHTS_FILE = "weights.safetensors"
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,10 @@ class Module:
     text: str
     weights: dict[str, Array]
     pins: list[Pin]
+    entry: syntax.Function
+    """The first."""
+    symbols: dict[str, Symbol]
+    """All that were declared, whether or not they are used."""
 
 
 def add_input(
@@ -149,7 +153,7 @@ def finish(
     outputs: Sequence[tuple[str, tensors.Operand]],
     *,
     structure: str | None = None,
-    weights_file: str = "weights.safetensors",
+    weights_file: str = _WEIGHTS_FILE,
     name: str = "forward",
 ) -> Module:
     """Ends the program. A number is returned as a tensor with no axes."""
@@ -165,11 +169,6 @@ def finish(
     context.append("func.return", [pairs.stored(x) for _, x in results])
     body.ops += [*active.prologue.values(), *active.scope.block.ops]
     syntax.remove_dead_ops(body, set())
-
-    used = {op.attributes.get("symbol") for op in syntax.walk(body)}
-    kept = [symbol for symbol in active.symbols.values() if syntax.symbol(symbol.name) in used]
-    while name in active.symbols:
-        name += "_"
     function = syntax.Function(
         name,
         body,
@@ -177,10 +176,63 @@ def finish(
         [_describe(entry.name, entry.tensor) for entry in active.inputs],
         [_describe(label, x) for label, x in results],
     )
+    return _module([function], dict(active.symbols), list(active.pins), weights_file)
+
+
+def link(modules: Sequence[Module]) -> Module:
+    """One program with the entry of each. Symbols that are alike in all respects become one."""
+    if len(modules) == 1:
+        return modules[0]
+    table: dict[str, Symbol] = {}
+    for module in modules:
+        names = {
+            syntax.symbol(old): syntax.symbol(_adopt(table, symbol, module.symbols))
+            for old, symbol in module.symbols.items()
+        }
+        for op in syntax.walk(module.entry.body):
+            if isinstance(old_name := op.attributes.get("symbol"), syntax.Spelled):
+                op.attributes = {**op.attributes, "symbol": names[old_name]}
+    return _module([module.entry for module in modules], table, [], _WEIGHTS_FILE)
+
+
+def _adopt(table: dict[str, Symbol], symbol: Symbol, siblings: Collection[str]) -> str:
+    """Adds the symbol unless its like is there, and gives its name in the table."""
+    name, copies = symbol.name, 0
+    while (other := table.get(name)) is not None:
+        is_alike = (other.kind, other.type, other.data.dtype) == (
+            symbol.kind,
+            symbol.type,
+            symbol.data.dtype,
+        )
+        # A sibling may be state, which only starts with that value.
+        is_sibling = copies > 0 and name in siblings
+        if is_alike and not is_sibling and other.data.tobytes() == symbol.data.tobytes():
+            return name
+        copies += 1
+        name = f"{symbol.name}_{copies}"
+    table[name] = replace(symbol, name=name)
+    return name
+
+
+def _module(
+    entries: Sequence[syntax.Function], table: dict[str, Symbol], pins: list[Pin], weights_file: str
+) -> Module:
+    used = {op.attributes.get("symbol") for entry in entries for op in syntax.walk(entry.body)}
+    kept = [symbol for symbol in table.values() if syntax.symbol(symbol.name) in used]
+    taken, functions = {symbol.name for symbol in kept}, []
+    for entry in entries:
+        name = entry.name
+        while name in taken:
+            name += "_"
+        taken.add(name)
+        own = {"rnnexport.name": entry.name} if name != entry.name else {}
+        functions.append(replace(entry, name=name, attributes={**entry.attributes, **own}))
+    # A program that needs nothing newer is written as version 1.
+    is_plain = len(entries) == 1 and functions[0].name == entries[0].name
     attributes = {
-        "rnnexport.version": FORMAT_VERSION,
+        "rnnexport.version": 1 if is_plain else 2,
         "rnnexport.weights": weights_file if kept else None,
     }
-    text = syntax.print_module(attributes, [symbol.declaration() for symbol in kept], function)
+    text = syntax.print_module(attributes, [symbol.declaration() for symbol in kept], functions)
     weights = {symbol.name: symbol.stored_data for symbol in kept}
-    return Module(text, weights, list(active.pins))
+    return Module(text, weights, pins, entries[0], table)

@@ -183,12 +183,15 @@ class Function:
     result_attributes: Sequence[Attributes]
 
 
-def print_module(attributes: Attributes, symbols: Sequence[Op], function: Function) -> str:
+def print_module(
+    attributes: Attributes, symbols: Sequence[Op], functions: Sequence[Function]
+) -> str:
     printer = _Printer()
     printer.lines.append(f"module attributes {_dictionary(attributes)} {{")
     for op in symbols:
         printer.op(op, "  ")
-    printer.function(function)
+    for function in functions:
+        printer.function(function)
     return "\n".join([*printer.lines, "}", ""])
 
 

@@ -6,7 +6,7 @@ import io
 import timeit
 import zipfile
 from argparse import Namespace
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +20,7 @@ from rnnexport._files import check_header_beside, replace_files
 from rnnexport._verify import calls
 from rnnexport._verify.calls import Array
 from rnnexport._verify.comparison import Comparison
-from rnnexport._verify.engines import Compiled, Engine, gist
+from rnnexport._verify.engines import Call, Compiled, Engine, gist
 
 _QUANTIZED_TOLERANCE = 5e-2
 _ROUNDS, _SECONDS_PER_ROUND, _WARM_UP_CALLS = 7, 0.05, 3
@@ -37,7 +37,7 @@ def compile_model(options: Namespace) -> bool:
         with stage(f"writing {path}"):
             model.save(path)
         print(f"wrote {path} and {path.with_suffix('.h')}")
-    print(model.signature)
+    print(*model._outline(), sep="\n")
     return True
 
 
@@ -66,9 +66,10 @@ def run(options: Namespace) -> bool:
     job = Job(options, may_be_library=True)
     _check_destinations(job, filter(None, [options.output]))
     model = job.compile()
-    call, inputs, _ = Compiled(model).bind(job.given_arrays(model))
+    engine, given = Compiled(model), job.given_call(model)
+    call, inputs, _ = engine.bind(given)
     with stage("running"):
-        outputs = calls.outputs(model, call(), inputs)
+        outputs = calls.outputs(engine.entries[given.method], call(), inputs)
     if options.output is not None:
         _write_arrays(outputs, options.output)
     for name, array in outputs.items():
@@ -90,32 +91,32 @@ def verify(options: Namespace) -> bool:
     if tolerance is None and options.quantize:
         tolerance = _QUANTIZED_TOLERANCE
     framework = job.framework(model)
-    with Comparison(Compiled(model, framework.like), framework, tolerance) as comparison:
-        return verification.report(comparison, job.arrays(model, framework), framework.name)
+    with Comparison(Compiled(model, framework.likes), framework, tolerance) as comparison:
+        return verification.report(comparison, job.calls(model, framework), framework.name)
 
 
 def bench(options: Namespace) -> bool:
     job = Job(options, may_be_library=True)
     model = job.compile()
     framework = job.framework(model) if job.has_framework else None
-    arrays = job.arrays(model, framework)
-    for spec, array in zip(model.signature.inputs, arrays, strict=True):
+    call = job.main_call(model, framework)
+    for spec, array in zip(model.methods[call.method].signature.inputs, call.arrays, strict=True):
         print(f"{spec.name}: {array.dtype}{list(array.shape)}")
-    ours = _time(Compiled(model), arrays)
+    ours = _time(Compiled(model), call)
     if framework is not None:
         framework.prepare(is_forked=False)
         try:
-            theirs = _time(framework, arrays)
+            theirs = _time(framework, call)
         except Exception as error:
             raise Error(f"{framework.name} refuses these inputs: {gist(error)}") from error
         print(f"rnnexport is {theirs / ours:.2f} times as fast")
     return True
 
 
-def _time(engine: Engine, arrays: Sequence[Array]) -> float:
+def _time(engine: Engine, call: Call) -> float:
     """Prints the median time of a call, and returns it."""
     with stage(f"timing {engine.name}"):
-        timer = timeit.Timer(engine.bind(arrays).call)
+        timer = timeit.Timer(engine.bind(call).call)
         number = int(_SECONDS_PER_ROUND / min(timer.repeat(_WARM_UP_CALLS, 1))) + 1
         times = np.array(timer.repeat(_ROUNDS, number)) / number * 1e6
     median = float(np.median(times))

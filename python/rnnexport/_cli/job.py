@@ -11,14 +11,16 @@ from pathlib import Path
 from typing import Any
 
 import rnnexport
-from rnnexport import _dumps
-from rnnexport._cli.inputs import UsageError, nested, read_inputs
+from rnnexport import _api, _dumps
+from rnnexport._cli.inputs import Inputs, UsageError, nested, read_inputs
 from rnnexport._cli.progress import stage
+from rnnexport._feedback.pairs import Feedback
 from rnnexport._importers import sources
-from rnnexport._verify import calls
-from rnnexport._verify.calls import Array
-from rnnexport._verify.engines import Engine, OnnxRuntime
-from rnnexport._verify.search import find_examples
+from rnnexport._interface import Interface
+from rnnexport._runtime.entries import Entry
+from rnnexport._verify import feeding
+from rnnexport._verify.engines import Call, Engine, OnnxRuntime
+from rnnexport._verify.search import find_example, find_examples
 
 _ELF = b"\x7fELF"
 
@@ -29,7 +31,8 @@ class Job:
         self.path: Path = options.model
         is_library = may_be_library and _is_library(self.path)
         self.kind = "library" if is_library else sources.kind_of(self.path)
-        self._inputs = read_inputs(options.inputs)
+        self._inputs = _inputs_by_method(options)
+        self._imported: _api.Imported | None = None
 
     @property
     def has_framework(self) -> bool:
@@ -37,7 +40,7 @@ class Job:
 
     def import_model(self) -> rnnexport.Program:
         with stage(f"importing {self.path.name}"):
-            return rnnexport.import_model(self.path, **self._import_options())
+            return self._import().program
 
     def explain(self) -> rnnexport.Report:
         with stage(f"importing and checking {self.path.name}"), self._dumping():
@@ -53,47 +56,112 @@ class Job:
         if self.kind == "library":
             return self.load(self.path)
         with stage(f"compiling {self.path.name} for {self._options.target}"), self._dumping():
-            model = rnnexport.compile(
-                self.path, **self._import_options(), **self._compile_options()
-            )
-        for spec in model.signature.inputs if self._options.static else ():
-            if not all(isinstance(size, int) for size in spec.shape):
-                raise UsageError(f"--static needs an example that gives the sizes of '{spec.name}'")
+            options = _api.Options(**self._compile_options())
+            model = _api.compile_program(self._import(), options)
+        for method in model.methods.values() if self._options.static else ():
+            for spec in method.signature.inputs:
+                if not all(isinstance(size, int) for size in spec.shape):
+                    raise UsageError(
+                        f"--static needs an example that gives the sizes of '{spec.name}'"
+                    )
         return model
 
     def load(self, library: Path) -> rnnexport.CompiledModel:
         options = self._options
+        # To compare with a library, the source must be run as it was compiled.
+        interface = (options.state or options.methods) and self.kind == "library"
         shapes = options.dynamic or options.static
-        if shapes or options.quantize or options.dump_ir or options.target != "cpu":
+        if interface or shapes or options.quantize or options.dump_ir or options.target != "cpu":
             raise UsageError(f"{library} is already compiled, so only --threads applies")
         return rnnexport.load(library, options.threads)
 
     def framework(self, model: rnnexport.CompiledModel) -> Engine:
-        options = self._options
+        options, feedback, entries = self._options, self._feedback(), model._library.entries
+        own = feedback.entries if feedback else entries
+        if own.keys() != entries.keys() or not {*(feedback.states if feedback else ())} <= {
+            spec.name for spec in model.signature.state
+        }:
+            raise UsageError("the library was not compiled with these --methods and --state")
+        engine: Engine
         if self.kind == "onnx":
-            return OnnxRuntime(model, self.path, options.threads)
-        self._require_torch()
-        from rnnexport._verify.pytorch import PyTorch
+            engine = OnnxRuntime(own, self.path, options.threads)
+        else:
+            self._require_torch()
+            from rnnexport._verify.pytorch import PyTorch
 
-        with stage(f"loading {self.path.name} into its framework"):
-            return PyTorch(model, self.path, options.method, threads=options.threads)
+            methods = {"forward": options.method} if list(entries) == ["forward"] else {}
+            with stage(f"loading {self.path.name} into its framework"):
+                engine = PyTorch(
+                    own, model.signature.state, self.path, methods, threads=options.threads
+                )
+        return feeding.FedBack(entries, engine, feedback) if feedback else engine
 
-    def given_arrays(self, model: rnnexport.CompiledModel) -> list[Array]:
-        names = {parameter.name for parameter in calls.parameters_of(model)}
-        named = nested(self._inputs.named, names.__contains__)
-        return calls.flatten(model, (self._inputs.positional, named))
+    def given_call(self, model: rnnexport.CompiledModel, method: str | None = None) -> Call:
+        """With the inputs that were given for that method, by default the first that is named."""
+        method, feedback = method or next(iter(self._inputs)), self._feedback()
+        entry, inputs = self._entry(model, method), self._inputs[method]
+        parameters = (feedback.entries[entry.name] if feedback else entry).structure.parameters
+        named = nested(inputs.named, {parameter.name for parameter in parameters}.__contains__)
+        return Call(entry.name, feeding.flatten(entry, (inputs.positional, named), feedback))
 
-    def arrays(self, model: rnnexport.CompiledModel, framework: Engine | None) -> list[Array]:
+    def main_call(self, model: rnnexport.CompiledModel, framework: Engine | None) -> Call:
         """The given inputs, or if there are none, some that the model accepts."""
-        if self._inputs:
-            return self.given_arrays(model)
+        method, inputs = next(iter(self._inputs.items()))
+        if inputs:
+            return self.given_call(model)
         with stage("looking for sizes that the model accepts"):
-            return find_examples(model, framework)
+            return find_example(model, self._entry(model, method).name, framework)
+
+    def calls(self, model: rnnexport.CompiledModel, framework: Engine | None) -> list[Call]:
+        """The same for every method."""
+        known = [self.given_call(model, method) for method, given in self._inputs.items() if given]
+        with stage("looking for sizes that the model accepts"):
+            return find_examples(model, framework, known)
+
+    def _entry(self, model: rnnexport.CompiledModel, method: str) -> Entry:
+        entries = model._library.entries
+        if method not in entries and len(entries) > 1:
+            raise UsageError(
+                f"the model has no method '{method}'; give --method one of ({', '.join(entries)})"
+            )
+        return entries.get(method, model._library.main)
+
+    def _import(self) -> _api.Imported:
+        if self._imported is None:
+            self._imported = _api.import_program(
+                self.path, Interface.read(**self._import_options())
+            )
+        return self._imported
+
+    def _feedback(self) -> Feedback | None:
+        return self._import().feedback if self._options.state else None
 
     def _import_options(self) -> dict[str, Any]:
-        options, inputs = self._options, self._inputs
+        options = self._options
+        examples = {method: self._example(method) for method in self._inputs}
+        plain = rnnexport.Example() if options.methods else examples[options.method]
+        state: dict[str, list[str]] = {}
+        for name, _, output in (pair.partition("=") for pair in options.state or ()):
+            state.setdefault(name, []).extend(filter(None, [output]))
+        return {
+            "args": plain.args,
+            "kwargs": plain.kwargs,
+            "dynamic_shapes": plain.dynamic_shapes,
+            "method": options.method,
+            "methods": examples if options.methods else None,
+            "state": state,
+        }
+
+    def _example(self, method: str) -> rnnexport.Example:
+        options, inputs = self._options, self._inputs[method]
         args, kwargs = inputs.positional, inputs.named
-        shapes = dict(options.dynamic or ())
+        shapes = {}
+        for name, axes in options.dynamic or ():
+            owners = [
+                each for each in self._inputs if options.methods and name.startswith(f"{each}.")
+            ]
+            if max(owners, key=len, default=next(iter(self._inputs))) == method:
+                shapes[name.removeprefix(f"{method}.") if owners else name] = axes
         if self.kind in ("export", "torchscript"):
             self._require_torch()
             from rnnexport._verify.pytorch import to_torch
@@ -101,12 +169,7 @@ class Job:
             args = list(map(to_torch, args))
             kwargs = {name: to_torch(value) for name, value in kwargs.items()}
             kwargs, shapes = (nested(values, lambda _: False) for values in (kwargs, shapes))
-        return {
-            "args": args,
-            "kwargs": kwargs,
-            "dynamic_shapes": shapes if shapes or options.static else None,
-            "method": options.method,
-        }
+        return rnnexport.Example(args, kwargs, shapes if shapes or options.static else None)
 
     def _compile_options(self) -> dict[str, Any]:
         names = ("target", "threads", "quantize", "verify")
@@ -126,6 +189,20 @@ class Job:
             yield
         finally:
             os.environ[_dumps.VARIABLE] = before
+
+
+def _inputs_by_method(options: argparse.Namespace) -> dict[str, Inputs]:
+    """The inputs that follow no `--methods` are those of `--method`, which then comes first."""
+    words: dict[str, list[str]] = {}
+    if options.inputs or not options.methods or options.method != "forward":
+        words[options.method] = list(options.inputs)
+    for names, *own in options.methods or ():
+        first, *others = names.split(",")
+        if own and words.get(first):
+            raise UsageError(f"the method '{first}' is given inputs twice")
+        words.setdefault(first, []).extend(own)
+        words |= {name: words.get(name, []) for name in others}
+    return {method: read_inputs(own) for method, own in words.items()}
 
 
 def _is_library(path: Path) -> bool:

@@ -26,6 +26,8 @@ _EXAMPLES = {
         "compile model.onnx -o model.so",
         "compile silero_vad.jit zeros:1,512 16000 -o vad.a --target aarch64 --threads 1",
         "compile lstm.pt x=x.npy --dynamic x:0=T,1=B --dump-ir stages",
+        "compile silero_vad.jit zeros:1,512 16000 --methods reset_states",
+        "compile denoiser.onnx --state 'cache_in_*=cache_out_*'",
     ),
     "import": ("import model.onnx -o model.mlir", "import lstm.pt random:7,1,40 | less"),
     "run": ("run model.so x.npy -o outputs.npz", "run model.onnx x=x.npy state=zeros:2,1,128"),
@@ -104,7 +106,11 @@ def _add_options(parser: argparse.ArgumentParser, name: str) -> None:
         case "explain":
             meaning = "also say what was done for speed at each line, and why the rest was not"
             add("--remarks", action="store_true", help=meaning)
-    add("--method", default="forward", help="the method of a TorchScript module")
+    add("--method", default="forward", help="the method that the inputs are for")
+    meaning = "one more method of a TorchScript module, with its inputs; may be repeated"
+    add("--methods", metavar=("NAME", "INPUT"), nargs="+", action="append", help=meaning)
+    meaning = "keep an input as state, which an output replaces; takes * and may be repeated"
+    add("--state", metavar="IN=OUT", action="append", help=meaning)
     shapes = parser.add_mutually_exclusive_group()
     meaning = "let only such axes vary; may be repeated (default: all that the model leaves free)"
     shapes.add_argument("--dynamic", metavar="x:0=T,1=B", type=_axes, action="append", help=meaning)

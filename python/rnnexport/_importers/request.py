@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -61,13 +61,26 @@ class Leaf:
 
 
 @dataclass(frozen=True)
+class Example:
+    """The example inputs of one of `methods`. Its fields mean what they do in `compile`."""
+
+    args: Sequence[Any] = ()
+    kwargs: Mapping[str, Any] | None = None
+    dynamic_shapes: Any = None
+
+
+@dataclass(frozen=True)
 class Request:
-    """The example inputs and the options that bear on importing."""
+    """One method's example inputs, and the options that bear on importing it."""
 
     args: tuple[Any, ...] = ()
     kwargs: Mapping[str, Any] = field(default_factory=dict)
     dynamic_shapes: Any = None
     method: str = "forward"
+    entry: str = "forward"
+    """The method's name in the program."""
+    becomes_state: Callable[[str], bool] = lambda _: False
+    """Whether a part of that parameter will, so that no call can pass None for it."""
 
     @property
     def has_examples(self) -> bool:

@@ -4,13 +4,35 @@ from typing import Any
 from numpy.typing import NDArray
 
 class Stream:
-    """One stream of a library. A subclass gives `_convert_and_call` and `_refuse_to_run`."""
+    """One stream of a library. A subclass gives `_convert_and_call` and the two refusals.
+
+    Methods are known by their positions among the plans.
+    """
+
+    _gives_torch: bool
+    """What a method with no inputs does: it follows the last call that had any."""
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
-    def _open(self, path: str, name: str, threads: int, plan: object, /) -> None: ...
-    def _run(self, inputs: tuple[NDArray[Any], ...], returns_torch: bool, /) -> Any: ...
+    def __getattr__(self, name: str, /) -> Any:
+        """A method that `_name_methods` was given."""
+    def _open(
+        self,
+        path: str,
+        name: str,
+        threads: int,
+        plans: tuple[tuple[str, object], ...],
+        main: int,
+        /,
+    ) -> None:
+        """Each plan follows the prefix of its functions. `main` is -1 if a call is refused."""
+    def _bind(self, method: int, /) -> Callable[..., Any]: ...
+    def _name_methods(self, positions: dict[str, int], /) -> None: ...
+    def _run(
+        self, method: int, inputs: tuple[NDArray[Any], ...], returns_torch: bool, /
+    ) -> Any: ...
     def _run_async(
         self,
+        method: int,
         inputs: tuple[NDArray[Any] | tuple[int, int, tuple[int, ...]], ...],
         cuda_stream: int,
         allocate: Callable[[int, tuple[int, ...]], tuple[object, int, int] | None],

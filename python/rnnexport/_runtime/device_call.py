@@ -22,7 +22,7 @@ from rnnexport._runtime.cuda.array import DeviceArray
 from rnnexport._runtime.cuda.device import LEGACY_STREAM, Event, open_device
 from rnnexport._runtime.cuda.dlpack import Shape, View
 from rnnexport._runtime.cuda.memory import pool_of
-from rnnexport._runtime.library import Library
+from rnnexport._runtime.entries import Entry
 from rnnexport._runtime.signature import TensorSpec
 
 _chosen_stream: ContextVar[int | None] = ContextVar("cuda_stream", default=None)
@@ -78,8 +78,8 @@ class InFlight:
 
 
 class DeviceCall:
-    def __init__(self, model: _native.Stream, library: Library, arguments: Arguments) -> None:
-        self._model, self._library, self._arguments = model, library, arguments
+    def __init__(self, model: _native.Stream, entry: Entry, arguments: Arguments) -> None:
+        self._model, self._entry, self._arguments = model, entry, arguments
         self._device = self._settle_device()
         has_torch = any(map(is_torch, arguments.aside.values()))
         self._torch = sys.modules["torch"] if has_torch else None
@@ -89,14 +89,14 @@ class DeviceCall:
         self._written: list[DeviceArray] = []
 
     def run(self, in_flight: InFlight) -> Any:
-        specs, arguments = self._library.signature.inputs, self._arguments
+        specs, arguments = self._entry.signature.inputs, self._arguments
         inputs = tuple(
             self._view(arguments.aside[i], spec) if i in arguments.aside else arguments.dense[i]
             for i, spec in enumerate(specs)
         )
         try:
             result = self._model._run_async(
-                inputs, self._stream, self._allocate, self._copy, self._wrap
+                self._entry.position, inputs, self._stream, self._allocate, self._copy, self._wrap
             )
         finally:
             self._follow(in_flight)
@@ -109,7 +109,7 @@ class DeviceCall:
         device, holder = self._model._get_device(), "the model"
         is_new = device is None
         for index, value in self._arguments.aside.items():
-            label = f"input '{self._library.signature.inputs[index].name}'"
+            label = f"input '{self._entry.signature.inputs[index].name}'"
             found = _device_of(value)
             if device is None:
                 device, holder = found, label
@@ -191,13 +191,13 @@ class DeviceCall:
         return tensor, tensor.data_ptr(), size
 
     def _allocate(self, index: int, shape: Shape) -> tuple[object, int, int] | None:
-        if index in self._library.scalar_outputs:
+        if index in self._entry.scalar_outputs:
             return None
-        return self._new(shape, self._library.signature.outputs[index].dtype)
+        return self._new(shape, self._entry.signature.outputs[index].dtype)
 
     def _copy(self, index: int, shape: Shape, address: int) -> object:
         """For a size that depends on data, which has cost a wait already."""
-        tensor, to, size = self._new(shape, self._library.signature.outputs[index].dtype)
+        tensor, to, size = self._new(shape, self._entry.signature.outputs[index].dtype)
         open_device(self._device).copy(to, address, size, self._stream)
         return tensor
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from rnnexport._errors import CompileError, LoadError
 from rnnexport._files import check_header_beside, replace_files
+from rnnexport._runtime.entries import main_entry, read_entries
 from rnnexport._runtime.manifest import read_manifest
 from rnnexport._runtime.perf import file_for_library
-from rnnexport._runtime.plan import encode_plan, scalar_outputs, structure_of
-from rnnexport._runtime.signature import read_signature
+from rnnexport._runtime.plan import encode_plan
 from rnnexport._unnamed import UnnamedFile
 
 
@@ -20,10 +20,12 @@ class Library:
 
     def __init__(self, image: bytes, relocatable: UnnamedFile | None = None) -> None:
         self.manifest = read_manifest(image)
-        self.signature = read_signature(self.manifest.signature)
-        self.structure = structure_of(self.signature, self.manifest.signature.get("structure"))
-        self.plan = encode_plan(self.signature, self.structure)
-        self.scalar_outputs = scalar_outputs(self.structure)
+        self.entries = read_entries(self.manifest.signature)
+        self.main = main_entry(self.entries)
+        self.plans = tuple(
+            (self.manifest.name + entry.suffix, encode_plan(entry.signature, entry.structure))
+            for entry in self.entries.values()
+        )
         try:
             self._image = file_for_library(image)
             self._image.path.write_bytes(image)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import numbers
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -15,11 +17,54 @@ from rnnexport._runtime import _native
 from rnnexport._runtime.arguments import Arguments
 from rnnexport._runtime.arrays import dense, view_of
 from rnnexport._runtime.device_call import DeviceCall, InFlight, is_on_device
+from rnnexport._runtime.entries import Entry
 from rnnexport._runtime.library import Library
 from rnnexport._runtime.signature import Signature
 
 _LARGEST_INT32 = 2**31 - 1
 _OWN_LIMIT = 0
+
+
+class Method(functools.partial[Any]):
+    """One of a compiled model's `methods`. Call it as you would that of the source."""
+
+    _model: CompiledModel
+    _entry: Entry
+
+    @property
+    def signature(self) -> Signature:
+        """Its inputs and outputs, and the state that all methods share."""
+        return self._entry.signature
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _method_of, (self._model, self._entry.name)
+
+    def __repr__(self) -> str:
+        return f"<compiled method {self._entry.name}{self.signature}>"
+
+
+def _method_of(model: CompiledModel, name: str) -> Method:
+    entry = model._library.entries[name]
+    method = Method(model._bind(entry.position))
+    method._model, method._entry = model, entry
+    return method
+
+
+class _Methods(Mapping[str, Method]):
+    def __init__(self, model: CompiledModel) -> None:
+        self._model = model
+
+    def __getitem__(self, name: str) -> Method:
+        return _method_of(self._model, name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._model._library.entries)
+
+    def __len__(self) -> int:
+        return len(self._model._library.entries)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
 
 
 class CompiledModel(_native.Stream):
@@ -34,19 +79,34 @@ class CompiledModel(_native.Stream):
     def __init__(self, library: Library, threads: int | None) -> None:
         self._library = library
         self._threads = threads
-        self._in_flight = InFlight() if library.signature.target.startswith("cuda") else None
+        self._in_flight = InFlight() if self.signature.target.startswith("cuda") else None
         # A model for another machine cannot run here, but can still be saved.
         self._obstacle: str | None = None
         limit = _OWN_LIMIT if threads is None else min(threads, _LARGEST_INT32)
+        is_callable = len(library.entries) == 1 or library.main.name == "forward"
+        main = library.main.position if is_callable else -1
+        self._name_methods({name: library.entries[name].position for name in self._free_names()})
         try:
-            self._open(library.loader_path(), library.manifest.name, limit, library.plan)
+            self._open(library.loader_path(), library.manifest.name, limit, library.plans, main)
         except LoadError as error:
             self._obstacle = error.message
 
     @property
     def signature(self) -> Signature:
-        """The names, types and shapes of the model's inputs, outputs and state."""
-        return self._library.signature
+        """The names, types and shapes of the model's inputs, outputs and state.
+
+        With several methods, it is that of `forward`, or else of the first.
+        """
+        return self._library.main.signature
+
+    @property
+    def methods(self) -> Mapping[str, Method]:
+        """Each compiled method by name, with its own `signature`. They share this stream's state.
+
+        A method is also an attribute, unless its name is taken, as `reset` is, or starts with `_`.
+        One that takes no tensor gives the kind that the last call was given, or NumPy's at first.
+        """
+        return _Methods(self)
 
     @property
     def device(self) -> int | None:
@@ -105,6 +165,7 @@ class CompiledModel(_native.Stream):
     def clone(self) -> CompiledModel:
         """A new stream with a copy of the state, sharing the code and weights."""
         copy = _restore(self._library, self._threads, self._state_if_any())
+        copy._gives_torch = self._gives_torch
         if (device := self.device) is not None:
             copy.set_device(device)
         return copy
@@ -113,26 +174,51 @@ class CompiledModel(_native.Stream):
         return self.clone()
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _restore, (self._library, self._threads, self._state_if_any())
+        parts = self._library, self._threads, self._state_if_any()
+        if len(self._library.entries) == 1:
+            return _restore, parts
+        return _restore, parts, (None, {"_gives_torch": self._gives_torch})
 
     def __repr__(self) -> str:
-        return f"<CompiledModel for {self.signature.target}: {self.signature}>"
+        return f"<CompiledModel for {self.signature.target}: {'; '.join(self._outline())}>"
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._free_names()]
+
+    def _free_names(self) -> list[str]:
+        names = self._library.entries
+        return [x for x in names if not x.startswith("_") and not hasattr(type(self), x)]
+
+    def _outline(self) -> list[str]:
+        """The signature, or each of them and then the state."""
+        entries, state = self._library.entries, self.signature.state
+        if list(entries) == ["forward"]:
+            return [str(self.signature)]
+        lines = [f"{name}{replace(x.signature, state=())}" for name, x in entries.items()]
+        return lines + [f"with state ({', '.join(map(str, state))})"] * bool(state)
 
     def _state_if_any(self) -> dict[str, NDArray[Any]] | None:
         return self.state_dict() if self._obstacle is None else None
 
-    def _convert_and_call(self, args: tuple[object, ...], kwargs: dict[str, object] | None) -> Any:
+    def _convert_and_call(
+        self, position: int, args: tuple[object, ...], kwargs: dict[str, object] | None
+    ) -> Any:
         """The extension hands over each call whose arguments it cannot use as they are."""
-        library, in_flight = self._library, self._in_flight
+        entry, in_flight = list(self._library.entries.values())[position], self._in_flight
         set_aside = None if in_flight is None else is_on_device
         arguments = Arguments(
-            library.structure, library.signature.inputs, args, kwargs or {}, set_aside
+            entry.structure, entry.signature.inputs, args, kwargs or {}, set_aside
         )
         if in_flight is not None and arguments.aside:
-            result = DeviceCall(self, library, arguments).run(in_flight)
+            result = DeviceCall(self, entry, arguments).run(in_flight)
         else:
-            result = self._run(arguments.arrays, arguments.has_torch)
+            result = self._run(position, arguments.arrays, arguments.has_torch)
         return arguments.write_back(result)
+
+    def _refuse_to_choose(self) -> NoReturn:
+        raise InputError(
+            f"the model has no method 'forward'; call one of ({', '.join(self.methods)})"
+        )
 
     def _refuse_to_run(self) -> NoReturn:
         raise LoadError(str(self._obstacle))

@@ -36,8 +36,8 @@ def _ask(engine: Engine, job: Callable[..., Result], *args: Any) -> Result | Non
 
 def _watch(engine: Engine, stream: Stream, visit: Callable[[torch.Tensor], None]) -> Any:
     result = None
-    for arrays in stream:
-        call = engine.bind(arrays).call
+    for each in stream:
+        call = engine.bind(each).call
         with engine.running(), dispatch.each_result(visit):
             result = call()
     return result
@@ -49,7 +49,7 @@ def _last_writer(engine: Engine, stream: Stream, name: str) -> SourceLocation | 
     def visit(tensor: torch.Tensor) -> None:
         lines[tensor.untyped_storage()] = locations.within(_watch)
 
-    named = dict(calls.results(engine.model, _watch(engine, stream, visit)))
+    named = dict(calls.results(engine.entries[stream[-1].method], _watch(engine, stream, visit)))
     named |= {f"{STATE}'{key}'": value for key, value in engine.state().items()}
     value = named.get(name)
     return lines.get(value.untyped_storage()) if isinstance(value, torch.Tensor) else None

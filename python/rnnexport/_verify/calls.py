@@ -1,4 +1,4 @@
-"""Moves between a model's flat list of tensors and its nested arguments and results."""
+"""Moves between a method's flat list of tensors and its nested arguments and results."""
 
 from __future__ import annotations
 
@@ -8,15 +8,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from rnnexport._runtime import CompiledModel
 from rnnexport._runtime.arguments import Arguments
 from rnnexport._runtime.arrays import is_torch, view_of
+from rnnexport._runtime.entries import Entry
 from rnnexport._runtime.plan import value_of
 from rnnexport._structure import (
     Container,
     Node,
     Omissible,
-    Parameter,
     Plain,
     Scalar,
     Tensor,
@@ -31,19 +30,15 @@ Given: TypeAlias = tuple[Sequence[Any], Mapping[str, Any]]
 Path: TypeAlias = tuple[Plain, ...]
 
 
-def parameters_of(model: CompiledModel) -> Sequence[Parameter]:
-    return model._library.structure.parameters
-
-
-def flatten(model: CompiledModel, given: Given) -> list[Array]:
+def flatten(entry: Entry, given: Given) -> list[Array]:
     """One array for each input in the signature. Raises `InputError` if they do not fit."""
     args, kwargs = _copied(given)
-    return list(Arguments(model._library.structure, model.signature.inputs, args, kwargs).arrays)
+    return list(Arguments(entry.structure, entry.signature.inputs, args, kwargs).arrays)
 
 
-def arguments(model: CompiledModel, arrays: Sequence[Any], like: Given | None = None) -> Given:
+def arguments(entry: Entry, arrays: Sequence[Any], like: Given | None = None) -> Given:
     """The arguments that hold these arrays or tensors, passed and nested as in `like`."""
-    parameters = parameters_of(model)
+    parameters = entry.structure.parameters
     if like is None:
         values = [(parameter, _nest(parameter.node, arrays, None)) for parameter in parameters]
         return (
@@ -57,7 +52,7 @@ def arguments(model: CompiledModel, arrays: Sequence[Any], like: Given | None = 
     )
 
 
-def packed_inputs(model: CompiledModel) -> set[int]:
+def packed_inputs(entry: Entry) -> set[int]:
     """The inputs that belong to a `PackedSequence`, whose sizes follow from its data."""
 
     def inputs(node: Node, is_packed: bool) -> Iterator[int]:
@@ -68,20 +63,22 @@ def packed_inputs(model: CompiledModel) -> set[int]:
         for item in node.items if isinstance(node, Container) else ():
             yield from inputs(item, getattr(node, "name", "") == "PackedSequence")
 
-    return {index for parameter in parameters_of(model) for index in inputs(parameter.node, False)}
+    return {
+        index for parameter in entry.structure.parameters for index in inputs(parameter.node, False)
+    }
 
 
-def outputs(model: CompiledModel, result: Any, arrays: Sequence[Any]) -> dict[str, Array]:
+def outputs(entry: Entry, result: Any, arrays: Sequence[Any]) -> dict[str, Array]:
     """A copy of all that a call with `arrays` gave, by name: results, then mutated inputs."""
-    specs = model.signature.inputs
+    specs = entry.signature.inputs
     mutated = [(spec.name, x) for spec, x in zip(specs, arrays, strict=True) if spec.mutated]
-    given = [pair for pair in results(model, result) if not isinstance(pair[1], str | None)]
+    given = [pair for pair in results(entry, result) if not isinstance(pair[1], str | None)]
     return by_name([*given, *mutated])
 
 
-def results(model: CompiledModel, result: Any) -> list[tuple[str, Any]]:
+def results(entry: Entry, result: Any) -> list[tuple[str, Any]]:
     """The leaves of a result, under the model's names where it nests as the model's does."""
-    names = dict(_output_names(model, model._library.structure.result, ()))
+    names = dict(_output_names(entry, entry.structure.result, ()))
     return [(names.get(path) or label("output", path), leaf) for path, leaf in leaves(result)]
 
 
@@ -140,11 +137,11 @@ def _nest(node: Node, arrays: Sequence[Any], like: Any) -> Any:
     return value_of(node) if like is None else like
 
 
-def _output_names(model: CompiledModel, node: Node, path: Path) -> Iterator[tuple[Path, str]]:
+def _output_names(entry: Entry, node: Node, path: Path) -> Iterator[tuple[Path, str]]:
     match node:
         case Tensor(index) | Scalar(index):
-            yield path, model.signature.outputs[index].name
+            yield path, entry.signature.outputs[index].name
         case Container(kind, items, keys):
             is_keyed = kind in ("dict", "dataclass")
             for key, item in zip(keys if is_keyed else range(len(items)), items, strict=True):
-                yield from _output_names(model, item, (*path, key))
+                yield from _output_names(entry, item, (*path, key))

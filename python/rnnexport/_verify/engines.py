@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,13 +13,22 @@ import numpy as np
 
 from rnnexport._errors import Error, InputError, LoadError
 from rnnexport._runtime import CompiledModel
+from rnnexport._runtime.entries import Entry
 from rnnexport._verify import calls
 from rnnexport._verify.calls import Array, Given
 from rnnexport._verify.measure import Nudge
 
-Stream = Sequence[Sequence[Array]]
-"""The inputs of calls in a row."""
 Seen = Mapping[str, Array]
+
+
+class Call(NamedTuple):
+    method: str
+    arrays: Sequence[Array]
+    """In the order of the compiled method's inputs."""
+
+
+Stream = Sequence[Call]
+"""Calls in a row."""
 
 ARGUMENT, STATE = "argument ", "state "
 """How the names of all but results start."""
@@ -37,14 +47,25 @@ class Engine:
     name = ""
     smallest_size = 0
 
-    def __init__(self, model: CompiledModel, like: Given | None = None) -> None:
-        self.model = model
-        self.like = like
-        """Arguments of the classes that the source expects, if any are known."""
+    def __init__(
+        self, entries: Mapping[str, Entry], likes: Mapping[str, Given] | None = None
+    ) -> None:
+        self.entries = entries
+        self.likes = dict(likes or {})
+        """By method, arguments of the classes that the source expects, where any are known."""
 
-    def bind(self, arrays: Sequence[Array]) -> Bound:
-        """A call on copies of the arrays, which are in the compiled model's order."""
+    def bind(self, call: Call) -> Bound:
+        """A call on copies of the arrays."""
         raise NotImplementedError
+
+    def example_of(self, method: str) -> list[Array] | None:
+        """The source's own, if it has one that fits."""
+        with contextlib.suppress(InputError, KeyError):
+            return calls.flatten(self.entries[method], self.likes[method])
+        return None
+
+    def restart(self, seed: int | None) -> None:
+        """Comes before each stream. A framework's own state restarts only with its process."""
 
     def prepare(self, *, is_forked: bool) -> None:
         """Loads what calls need, in the process that will make them."""
@@ -67,12 +88,13 @@ class Engine:
         A nudge of 0 settles it in one way, and any other in another.
         """
 
-    def observe(self, arrays: Sequence[Array]) -> dict[str, Array]:
+    def observe(self, call: Call) -> dict[str, Array]:
         """Makes a call, and gives all that it leaves behind: results, arguments and state."""
-        call, _, (args, kwargs) = self.bind(arrays)
+        function, _, (args, kwargs) = self.bind(call)
+        entry = self.entries[call.method]
         with self.running():
-            seen = calls.results(self.model, call())
-        names = (parameter.name for parameter in calls.parameters_of(self.model))
+            seen = calls.results(entry, function())
+        names = (parameter.name for parameter in entry.structure.parameters)
         for name, value in (*zip(names, args, strict=False), *kwargs.items()):
             for path, leaf in calls.leaves(value):
                 seen.append((f"{ARGUMENT}'{calls.label(name, path)}'", leaf))
@@ -83,10 +105,21 @@ class Engine:
 class Compiled(Engine):
     name = "rnnexport"
 
-    def bind(self, arrays: Sequence[Array]) -> Bound:
-        copies = [array.copy() for array in arrays]
-        args, kwargs = given = calls.arguments(self.model, copies, self.like)
-        return Bound(functools.partial(self.model, *args, **kwargs), copies, given)
+    def __init__(self, model: CompiledModel, likes: Mapping[str, Given] | None = None) -> None:
+        super().__init__(model._library.entries, likes)
+        self.model = model
+
+    def bind(self, call: Call) -> Bound:
+        copies, entry = [array.copy() for array in call.arrays], self.entries[call.method]
+        args, kwargs = given = calls.arguments(entry, copies, self.likes.get(call.method))
+        return Bound(
+            functools.partial(self.model._bind(entry.position), *args, **kwargs), copies, given
+        )
+
+    def restart(self, seed: int | None) -> None:
+        self.model.reset()
+        if seed is not None:
+            self.model.seed(seed)
 
     def state(self) -> Mapping[str, Any]:
         state = self.model.state_dict() if self.model.signature.state else {}
@@ -98,8 +131,8 @@ class OnnxRuntime(Engine):
     # On empty inputs it departs from the specification, where it does not abort.
     smallest_size = 1
 
-    def __init__(self, model: CompiledModel, path: Path, threads: int | None) -> None:
-        super().__init__(model)
+    def __init__(self, entries: Mapping[str, Entry], path: Path, threads: int | None) -> None:
+        super().__init__(entries)
         self._path, self._threads = path, threads
 
     def prepare(self, *, is_forked: bool) -> None:
@@ -107,6 +140,7 @@ class OnnxRuntime(Engine):
             import onnxruntime
         except ModuleNotFoundError as error:
             raise Error("comparing with an ONNX model needs the package onnxruntime") from error
+        self._is_forked = is_forked
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
         options.intra_op_num_threads = self._threads or int(is_forked)
@@ -116,9 +150,16 @@ class OnnxRuntime(Engine):
         except Exception as error:
             raise LoadError(f"{self.name} cannot load {self._path}: {error}") from error
 
-    def bind(self, arrays: Sequence[Array]) -> Bound:
-        args, kwargs = given = calls.arguments(self.model, arrays)
-        names = (parameter.name for parameter in calls.parameters_of(self.model))
+    def restart(self, seed: int | None) -> None:
+        if seed is not None:
+            # A session takes the seed when it is made.
+            sys.modules["onnxruntime"].set_seed(seed)
+            self.prepare(is_forked=self._is_forked)
+
+    def bind(self, call: Call) -> Bound:
+        entry, arrays = self.entries[call.method], call.arrays
+        args, kwargs = given = calls.arguments(entry, arrays)
+        names = (parameter.name for parameter in entry.structure.parameters)
         feed = {**dict(zip(names, args, strict=False)), **kwargs}
         for declared in self._session.get_inputs():
             if declared.name in feed and not isinstance(feed[declared.name], np.ndarray):
@@ -129,18 +170,19 @@ class OnnxRuntime(Engine):
 
 
 def make_calls(
-    engine: Engine, stream: Stream, nudge: Nudge | None = None
+    engine: Engine, stream: Stream, seed: int | None = None, nudge: Nudge | None = None
 ) -> tuple[list[Seen], str | None]:
     """What each call leaves, up to one that fails, and why that one does."""
     is_ours = isinstance(engine, Compiled)
-    if is_ours:
-        engine.model.reset()
+    engine.restart(seed)
     if nudge is not None:
         engine.disturb(nudge)
     seen: list[Seen] = []
-    for arrays in stream:
+    for method, arrays in stream:
         try:
-            seen.append(engine.observe([nudge(x) for x in arrays] if nudge else arrays))
+            seen.append(
+                engine.observe(Call(method, [nudge(x) for x in arrays] if nudge else arrays))
+            )
         except Exception as error:
             if is_ours and not isinstance(error, InputError | MemoryError):
                 raise

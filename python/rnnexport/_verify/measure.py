@@ -80,7 +80,7 @@ def distance(got: Array | None, want: Array | None) -> Distance:
     is_exact = want.dtype.kind in "biu"
     if not is_exact and want.dtype.kind != "c" and not is_float(want.dtype):
         return Distance(np.inf, np.inf)
-    wide = np.complex128 if want.dtype.kind == "c" else np.float64
+    wide = "complex128" if want.dtype.kind == "c" else "float64"
     ours, theirs = got.astype(wide), want.astype(wide)
     same |= np.isnan(ours) & np.isnan(theirs)
     with np.errstate(invalid="ignore", over="ignore"):

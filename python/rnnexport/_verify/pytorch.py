@@ -20,11 +20,12 @@ from rnnexport._importers.torch.capture.model_copy import copy_model
 from rnnexport._importers.torch.export import from_program
 from rnnexport._importers.torch.private import dispatch, script, tracing
 from rnnexport._importers.torch.script import archive
-from rnnexport._runtime import CompiledModel
+from rnnexport._runtime import TensorSpec
 from rnnexport._runtime.arrays import view_of
+from rnnexport._runtime.entries import Entry
 from rnnexport._verify import calls
-from rnnexport._verify.calls import Array, Given
-from rnnexport._verify.engines import Bound, Engine
+from rnnexport._verify.calls import Given
+from rnnexport._verify.engines import Bound, Call, Engine
 from rnnexport._verify.measure import Nudge
 
 
@@ -33,22 +34,28 @@ class PyTorch(Engine):
 
     def __init__(
         self,
-        model: CompiledModel,
+        entries: Mapping[str, Entry],
+        state: Sequence[TensorSpec],
         source: Any,
-        method: str,
-        like: Given | None = None,
+        methods: Mapping[str, str],
+        likes: Mapping[str, Given] | None = None,
         threads: int | None = None,
     ) -> None:
-        super().__init__(model, like)
-        self._method, self._threads = method, threads
+        """`methods` has the source's name for each entry whose own is another."""
+        super().__init__(entries, likes)
+        self._state, self._threads = state, threads
+        self._methods = {name: methods.get(name, name) for name in entries}
         self._modes: list[contextlib.AbstractContextManager[Any]] = []
         if isinstance(source, Path):
             load = from_program.load if sources.kind_of(source) == "export" else archive.load
             source = load(source)
         if sources.kind_of(source) == "capture":
-            source, self._method, _ = functions.as_module(source, method)
+            for name, method in self._methods.items():
+                module, self._methods[name], _ = functions.as_module(source, method)
+            source = module
         if isinstance(source, ExportedProgram):
-            self.like = like or source.example_inputs
+            if source.example_inputs:
+                self.likes.setdefault("forward", source.example_inputs)
             with warnings.catch_warnings(action="ignore"):
                 source = source.module()
         self._source = _on_the_host(tracing.uncompiled(source))
@@ -68,19 +75,29 @@ class PyTorch(Engine):
     def forking(self) -> contextlib.AbstractContextManager[Any]:
         return tracing.LOCK
 
-    def bind(self, arrays: Sequence[Array]) -> Bound:
-        tensors = list(map(to_torch, arrays))
-        args, kwargs = given = calls.arguments(self.model, tensors, self.like)
-        function = eager.entry_point(self._source, self._method)
+    def restart(self, seed: int | None) -> None:
+        """Only a forked process is given a seed, so the user's generator stays as it is."""
+        if seed is not None:
+            torch.default_generator.manual_seed(seed)
 
-        def call() -> Any:
+    def function(self, method: str) -> Any:
+        return functions.entry_point(self._source, self._methods[method])
+
+    def bind(self, call: Call) -> Bound:
+        method, tensors = call.method, list(map(to_torch, call.arrays))
+        args, kwargs = given = calls.arguments(
+            self.entries[method], tensors, self.likes.get(method)
+        )
+        function = self.function(method)
+
+        def run() -> Any:
             with torch.no_grad():
                 return function(*args, **kwargs)
 
-        return Bound(call, tensors, given)
+        return Bound(run, tensors, given)
 
     def state(self) -> Mapping[str, Any]:
-        found = ((spec, _find(self._source, spec.name)) for spec in self.model.signature.state)
+        found = ((spec, _find(self._source, spec.name)) for spec in self._state)
         return {
             spec.name: value if isinstance(value, torch.Tensor) else np.array(value, spec.dtype)
             for spec, value in found

@@ -5,15 +5,14 @@ from __future__ import annotations
 import contextlib
 import itertools
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
-from rnnexport._errors import InputError
 from rnnexport._runtime import CompiledModel, Signature
-from rnnexport._verify import calls, trials
+from rnnexport._verify import trials
 from rnnexport._verify.calls import Array
-from rnnexport._verify.engines import Compiled, Engine, make_calls
+from rnnexport._verify.engines import Call, Compiled, Engine, Stream, make_calls
 from rnnexport._verify.worker import Stopped, Worker
 
 _LIKELY_SIZES = (3, 1, 2, 4, 8, 16, 32, 40, 64, 80, 100, 128, 160, 224, 256, 257, 320, 400, 480)
@@ -22,27 +21,39 @@ _SWEPT_SIZES = range(5, 1025)
 _SECONDS, _SECONDS_PER_CALL = 30.0, 10.0
 
 
-def find_examples(model: CompiledModel, source: Engine | None) -> list[Array]:
-    """The source's own, or random ones that both sides accept, or else the likeliest."""
-    if source is not None and source.like is not None:
-        with contextlib.suppress(InputError):
-            return calls.flatten(model, source.like)
-    candidates, deadline = _candidates(model.signature), time.monotonic() + _SECONDS
-    likeliest = next(candidates)
+def find_examples(model: CompiledModel, source: Engine | None, known: Stream = ()) -> list[Call]:
+    """A call of each method, starting with those that are known."""
+    found = list(known)
+    for method in model.methods:
+        if all(call.method != method for call in known):
+            found.append(find_example(model, method, source, found))
+    return found
+
+
+def find_example(
+    model: CompiledModel, method: str, source: Engine | None, before: Stream = ()
+) -> Call:
+    """The source's own, or random inputs that both sides accept, or else the likeliest."""
+    if source is not None and (own := source.example_of(method)) is not None:
+        return Call(method, own)
+    candidates = _candidates(model.methods[method].signature)
+    likeliest, deadline = next(candidates), time.monotonic() + _SECONDS
+    # A method may need the state that others leave.
+    before = before if model.signature.state else ()
     with contextlib.ExitStack() as stack:
         engines = filter(None, (Compiled(model), source))
         workers = [stack.enter_context(contextlib.closing(Worker(each))) for each in engines]
         for arrays in itertools.chain([likeliest], candidates):
-            if all(_accepts(worker, arrays) for worker in workers):
-                return arrays
+            if all(_accepts(worker, [*before, Call(method, arrays)]) for worker in workers):
+                return Call(method, arrays)
             if time.monotonic() > deadline:
                 break
-    return likeliest
+    return Call(method, likeliest)
 
 
-def _accepts(worker: Worker, arrays: Sequence[Array]) -> bool:
+def _accepts(worker: Worker, stream: Stream) -> bool:
     try:
-        return worker.run(_SECONDS_PER_CALL, make_calls, [arrays])[1] is None
+        return worker.run(_SECONDS_PER_CALL, make_calls, stream)[1] is None
     except Stopped:
         return False
 

@@ -12,5 +12,5 @@ func.func private @declared(tensor<f32>)
 
 // -----
 
-// expected-error @below {{expected one function to compile, found 0}}
+// expected-error @below {{there is no function to compile}}
 module {}

@@ -1,4 +1,4 @@
-// RUN: rnnexport-opt %s --rnnabi-outline-entry-points | FileCheck %s
+// RUN: rnnexport-opt %s --split-input-file --rnnabi-outline-entry-points | FileCheck %s
 
 // A branch on sizes passes on its arms' sizes, and one on data does not.
 // CHECK-LABEL: func.func @rnnexport_model_shapes
@@ -26,4 +26,26 @@ func.func @forward(%x: tensor<?xf32>, %y: tensor<?xf32>, %flag: tensor<i1>)
     scf.yield %twice : tensor<?xf32>
   }
   return %by_size, %by_data : tensor<?xf32>, tensor<?xf32>
+}
+
+// -----
+
+// The entries' tensors are numbered in one table, which has the state once.
+// CHECK-LABEL: func.func @rnnexport_model_run(
+// CHECK:         rnnabi.argument 1
+// CHECK:         rnnabi.publish 0
+func.func @first(%h: tensor<f32> {rnnexport.role = "buffer"}, %x: tensor<f32>) -> tensor<f32> {
+  return %x : tensor<f32>
+}
+
+// CHECK-LABEL: func.func @rnnexport_model_run.1(
+// CHECK-SAME:    rnnabi.next_arguments = array<i64: -1, 2>, rnnabi.state_count = 1
+// CHECK-DAG:     rnnabi.argument 0
+// CHECK-DAG:     rnnabi.argument 2
+// CHECK:         rnnabi.publish 1
+// CHECK-LABEL: func.func @rnnexport_model_shapes.1(
+func.func @second(%h: tensor<f32> {rnnexport.role = "buffer"}, %x: tensor<f32>)
+    -> (tensor<f32> {rnnexport.role = "input_update", rnnexport.target = 1}) {
+  %y = arith.addf %h, %x : tensor<f32>
+  return %y : tensor<f32>
 }

@@ -1,7 +1,7 @@
 // RUN: rnnexport-opt %s --split-input-file --verify-diagnostics \
 // RUN:   --rnnexport-lift --rnnexport-inline-symbols
 
-// expected-error @+1 {{a program must have one public function, found 0}}
+// expected-error @+1 {{a program must have a public function}}
 module {}
 
 // -----
@@ -65,3 +65,24 @@ func.func @main() {
   return
 }
 {-# dialect_resources: {builtin: {short: "0x040000000000803F"}} #-}
+
+// -----
+
+func.func @first() {
+  return
+}
+// expected-error @+1 {{two entries have the name 'first'}}
+func.func @second() attributes {rnnexport.name = "first"} {
+  return
+}
+
+// -----
+
+func.func @first() {
+  return
+}
+func.func @second() {
+  // expected-error @+1 {{cannot call an entry, only a private function}}
+  func.call @first() : () -> ()
+  return
+}

@@ -1,8 +1,8 @@
 // RUN: rnnexport-opt %s --split-input-file --verify-diagnostics
 
 // A newer format is refused.
-// expected-error @+1 {{the program has format version 2, but this build reads only up to version 1}}
-module attributes {rnnexport.version = 2} {}
+// expected-error @+1 {{the program has format version 3, but this build reads only up to version 2}}
+module attributes {rnnexport.version = 3} {}
 
 // -----
 

@@ -72,3 +72,40 @@ func.func @weights_stay_finite(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
   %z = arith.divf %y, %zero : tensor<2x2xf32>
   return %z : tensor<2x2xf32>
 }
+
+// -----
+
+// Entries share their weights, so all fold alike or none does.
+// CHECK-LABEL: func @alike
+// CHECK-NOT: arith.mulf
+// CHECK-LABEL: func @scaled
+// CHECK: arith.mulf
+func.func @alike(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
+  %w = arith.constant dense<[[1.0, 2.0], [3.0, 4.0]]> : tensor<2x2xf32>
+  %y = rnnx.matmul %x, %w : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
+  %factor = arith.constant dense<2.0> : tensor<2x2xf32>
+  %z = arith.mulf %y, %factor : tensor<2x2xf32>
+  return %z : tensor<2x2xf32>
+}
+
+func.func @alike_too(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
+  %w = arith.constant dense<[[1.0, 2.0], [3.0, 4.0]]> : tensor<2x2xf32>
+  %y = rnnx.matmul %x, %w : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
+  %factor = arith.constant dense<2.0> : tensor<2x2xf32>
+  %z = arith.mulf %y, %factor : tensor<2x2xf32>
+  return %z : tensor<2x2xf32>
+}
+
+func.func @scaled(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
+  %w = arith.constant dense<[[5.0, 6.0], [7.0, 8.0]]> : tensor<2x2xf32>
+  %y = rnnx.matmul %x, %w : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
+  %factor = arith.constant dense<2.0> : tensor<2x2xf32>
+  %z = arith.mulf %y, %factor : tensor<2x2xf32>
+  return %z : tensor<2x2xf32>
+}
+
+func.func @plain(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
+  %w = arith.constant dense<[[5.0, 6.0], [7.0, 8.0]]> : tensor<2x2xf32>
+  %y = rnnx.matmul %x, %w : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
+  return %y : tensor<2x2xf32>
+}

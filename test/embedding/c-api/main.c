@@ -144,6 +144,15 @@ static void testPasses(MlirContext context, MlirModule program) {
   // CHECK: rnnexport.rnn_cell
   runAndPrint(passes, program);
 
+  MlirModule copy = mlirModuleCreateParse(context, text(kProgram));
+  passes = mlirPassManagerCreate(context);
+  mlirOpPassManagerAddPipeline(
+      mlirPassManagerGetAsOpPassManager(passes),
+      text("rnnexport-feed-back{state=input0=output0}"), print, NULL);
+  // CHECK: rnnexport.set @input0
+  runAndPrint(passes, copy);
+  mlirModuleDestroy(copy);
+
   passes = mlirPassManagerCreate(context);
   mlirRNNExportBuildLowerToLinalgPipeline(
       mlirPassManagerGetAsOpPassManager(passes));

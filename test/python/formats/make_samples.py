@@ -6,6 +6,7 @@ Run it for a release that changes a format. The samples of earlier releases neve
 import ctypes
 import pickle
 import re
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -35,17 +36,39 @@ class Sample(nn.Module):
         return y + self.h
 
 
-def main():
-    torch.manual_seed(0)
-    torch.set_grad_enabled(False)
+class TwoMethods(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.cell = nn.GRUCell(3, 4)
+        self.register_buffer("h", torch.randn(1, 4))
+
+    def step(self, x):
+        self.h = self.cell(x, self.h)
+
+    def peek(self, x):
+        return self.cell(x, self.h)
+
+
+def save_program(imported, folder):
+    text = re.sub(r'(?<=")[^"]*/(?=\w+\.py)', "", imported._text)
+    program = rnnexport.Program(text, imported._weights)
+    folder.mkdir(parents=True, exist_ok=True)
+    program.save(folder / "text.mlir")
+    program.save(folder / "bytecode.mlirbc")
+    return program
+
+
+def write_program_2():
+    model, x, folder = TwoMethods().eval(), torch.randn(1, 3), FOLDER.parents[1] / "program_2"
+    save_program(rnnexport.import_model(model, methods={"step": (x,), "peek": (x,)}), folder)
+    model.step(x)
+    np.savez(folder / "expected.npz", x=x, after_a_step=model.peek(x))
+
+
+def write_release():
     model, x = Sample().eval(), torch.randn(5, 1, 3)
     imported = rnnexport.import_model(model, (x,), dynamic_shapes=({0: "T"},))
-    program = rnnexport.Program(
-        re.sub(r'(?<=")[^"]*/(?=\w+\.py)', "", imported._text), imported._weights
-    )
-    FOLDER.mkdir(parents=True, exist_ok=True)
-    program.save(FOLDER / "text.mlir")
-    program.save(FOLDER / "bytecode.mlirbc")
+    program = save_program(imported, FOLDER)
 
     rnnexport.compile(program, target="cuda").save(FOLDER / "sample_cuda.so")
     compiled = rnnexport.compile(program, target="x86-64-v2", threads=1)
@@ -63,4 +86,6 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    torch.manual_seed(0)
+    torch.set_grad_enabled(False)
+    write_program_2() if sys.argv[1:] == ["program_2"] else write_release()

@@ -37,6 +37,15 @@ def test_text_and_its_weights(samples):
     assert_gives(rnnexport.compile(samples / "text.mlir"), samples, "first", "second")
 
 
+@pytest.mark.parametrize("name", ["text.mlir", "bytecode.mlirbc"])
+def test_a_program_with_several_methods(name):
+    folder = Path(__file__).parent / "program_2"
+    model = rnnexport.compile(folder / name)
+    with np.load(folder / "expected.npz") as expected:
+        model.step(expected["x"])
+    assert_gives(model.peek, folder, "after_a_step", "after_a_step")
+
+
 def test_bytecode_takes_a_saved_state(samples, tmp_path):
     rnnexport.compile(samples / "bytecode.mlirbc").save(tmp_path / "fresh.so")
     state = (samples / "after_one_call.state").read_bytes()

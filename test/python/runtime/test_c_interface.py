@@ -37,6 +37,12 @@ def test_two_models_in_one_program(two_models, running_sum, count_up, suffixes):
     assert run(two_models(running_sum, count_up, suffixes)) == "passed\n"
 
 
+@pytest.mark.parametrize("suffix", [".so", ".a"])
+def test_each_method_has_its_functions(compile_model, build_program, tmp_path, suffix):
+    compile_model("methods").save(path := tmp_path / f"m{suffix}")
+    run(build_program("methods.c", "-std=c99", path))
+
+
 def test_aarch64(two_models, compile_model):
     models = [compile_model(name, target="aarch64") for name in ("running_sum", "count_up")]
     program = two_models(*models, (".so", ".a"), "--target=aarch64-linux-gnu")

@@ -1,4 +1,5 @@
 #include "Dialect/Abi/IR/Abi.h"
+#include "Dialect/Abi/IR/EntryPoints.h"
 #include "Dialect/Abi/IR/MemoryPlan.h"
 #include "Dialect/Abi/Transforms/Passes.h"
 #include "ShapeFunction.h"
@@ -29,6 +30,8 @@ using namespace mlir::rnnexport;
 static LogicalResult verifyEntry(func::FuncOp entry) {
   if (!entry.getBody().hasOneBlock())
     return entry.emitError("the entry function needs a body of one block");
+  if (!entry.isPublic())
+    return entry.emitError("a private function must be inlined to be compiled");
   for (Type type : llvm::concat<const Type>(entry.getArgumentTypes(),
                                             entry.getResultTypes())) {
     auto tensor = dyn_cast<RankedTensorType>(type);
@@ -70,15 +73,35 @@ static void publishResult(ImplicitLocOpBuilder &builder, int64_t position,
   rnnabi::PublishOp::create(builder, position, buffer);
 }
 
-static func::FuncOp outlineRun(ImplicitLocOpBuilder &builder, ModuleOp module,
-                               func::FuncOp entry) {
-  func::FuncOp run = createEntryPoint(builder, module, "rnnexport_model_run");
+namespace {
+/// Numbers the arguments and results of all entries as the runtime's tables
+/// do: in turn, but with the state only once.
+struct Numbering {
+  int64_t inputsBefore = 0, resultsBefore = 0;
+};
+} // namespace
+
+static int64_t countState(func::FuncOp entry) {
+  return llvm::count_if(entry.getArguments(), [&](BlockArgument each) {
+    auto kind =
+        entry.getArgAttrOfType<StringAttr>(each.getArgNumber(), attr::kRole);
+    return kind && !kind.empty() && kind != role::kInput;
+  });
+}
+
+/// Moves `numbering` past the entry.
+static void fillRun(ImplicitLocOpBuilder &builder, func::FuncOp run,
+                    func::FuncOp entry, Numbering &numbering) {
+  int64_t states = countState(entry);
+  auto positionOf = [&](int64_t argument) {
+    return argument < states ? argument : argument + numbering.inputsBefore;
+  };
   IRMapping values;
   for (BlockArgument argument : entry.getArguments()) {
     auto type = cast<RankedTensorType>(argument.getType());
     Value buffer = rnnabi::ArgumentOp::create(
         builder, MemRefType::get(type.getShape(), type.getElementType()),
-        argument.getArgNumber());
+        positionOf(argument.getArgNumber()));
     Value tensor = bufferization::ToTensorOp::create(
         builder, type, buffer, /*restrict=*/true, /*writable=*/false);
     values.map(argument, tensor);
@@ -86,24 +109,18 @@ static func::FuncOp outlineRun(ImplicitLocOpBuilder &builder, ModuleOp module,
   for (Operation &op : entry.front().without_terminator())
     builder.clone(op, values);
   for (OpOperand &result : entry.front().getTerminator()->getOpOperands())
-    publishResult(builder, result.getOperandNumber(),
+    publishResult(builder, numbering.resultsBefore + result.getOperandNumber(),
                   values.lookup(result.get()));
-  SmallVector<int64_t> nextArguments;
+  SmallVector<int64_t> nextArguments(numbering.resultsBefore, -1);
   for (unsigned result : llvm::seq(entry.getNumResults())) {
     auto target = entry.getResultAttrOfType<IntegerAttr>(result, attr::kTarget);
-    nextArguments.push_back(target ? target.getInt() : -1);
+    nextArguments.push_back(target ? positionOf(target.getInt()) : -1);
   }
   run->setAttr(rnnabi::kNextArguments,
                builder.getDenseI64ArrayAttr(nextArguments));
-  int64_t states =
-      llvm::count_if(entry.getArguments(), [&](BlockArgument each) {
-        auto kind = entry.getArgAttrOfType<StringAttr>(each.getArgNumber(),
-                                                       attr::kRole);
-        return kind && !kind.empty() && kind != role::kInput;
-      });
   run->setAttr(rnnabi::kStateCount, builder.getI64IntegerAttr(states));
-  entry.erase();
-  return run;
+  numbering.inputsBefore += entry.getNumArguments() - states;
+  numbering.resultsBefore += entry.getNumResults();
 }
 
 namespace {
@@ -111,22 +128,28 @@ struct OutlineEntryPoints
     : rnnexport::impl::OutlineEntryPointsBase<OutlineEntryPoints> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
-    if (functions.size() != 1) {
-      emitError(module.getLoc(), "expected one function to compile, found ")
-          << functions.size();
+    auto entries = llvm::to_vector(module.getOps<func::FuncOp>());
+    if (entries.empty()) {
+      emitError(module.getLoc(), "there is no function to compile");
       return signalPassFailure();
     }
-    if (failed(verifyEntry(functions.front())))
-      return signalPassFailure();
-
-    ImplicitLocOpBuilder builder(functions.front().getLoc(), &getContext());
-    func::FuncOp run = outlineRun(builder, module, functions.front());
-    RewritePatternSet patterns(&getContext());
-    populateShapeCleanupPatterns(patterns);
-    simplifyGreedily(run, std::move(patterns));
-    createEntryPoint(builder, module, "rnnexport_model_shapes");
-    emitResultShapes(builder, run);
+    Numbering numbering;
+    for (auto [method, entry] : llvm::enumerate(entries)) {
+      if (failed(verifyEntry(entry)))
+        return signalPassFailure();
+      ImplicitLocOpBuilder builder(entry.getLoc(), &getContext());
+      func::FuncOp run = createEntryPoint(
+          builder, module,
+          rnnabi::entryPointName(rnnabi::kRunFunction, method));
+      fillRun(builder, run, entry, numbering);
+      entry.erase();
+      RewritePatternSet patterns(&getContext());
+      populateShapeCleanupPatterns(patterns);
+      simplifyGreedily(run, std::move(patterns));
+      createEntryPoint(builder, module,
+                       rnnabi::entryPointName(rnnabi::kShapesFunction, method));
+      emitResultShapes(builder, run);
+    }
   }
 };
 } // namespace

@@ -20,7 +20,7 @@ def SetTarget : AbiPass<"set-target"> {
 }
 
 def OutlineEntryPoints : AbiPass<"outline-entry-points"> {
-  let summary = "Give the entry function the runtime's calling convention";
+  let summary = "Give each entry function the runtime's calling convention";
   let description = [{
     Also derives a second function, which computes the results' shapes and
     checks the assertions that follow from the arguments' shapes alone.

@@ -101,7 +101,7 @@ RNNExportDialect::verifyOperationAttribute(Operation *op,
                                            NamedAttribute attribute) {
   StringRef name = attribute.getName();
   bool isString = isa<StringAttr>(attribute.getValue());
-  if (name == attr::kStructure)
+  if (name == attr::kStructure || name == attr::kName)
     return require(isString && isa<FunctionOpInterface>(op), op, attribute,
                    "a string on a function");
   if (name == attr::kWeights || name == attr::kWeightsId)

@@ -3,6 +3,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "rnnexport/Dialect/RNNExport/IR/EntryAttributes.h"
 
 using namespace mlir;
 using namespace mlir::rnnexport;
@@ -10,6 +11,11 @@ using namespace mlir::rnnexport;
 bool rnnexport::fits(Type value, Type declared) {
   return tensor::preservesStaticInformation(declared, value) &&
          succeeded(verifyCompatibleShape(declared, value));
+}
+
+StringRef rnnexport::methodNameOf(Operation *entry) {
+  auto name = entry->getAttrOfType<StringAttr>(attr::kName);
+  return name ? name : SymbolTable::getSymbolName(entry);
 }
 
 Value rnnexport::toScalar(OpBuilder &builder, Location loc, Value value) {

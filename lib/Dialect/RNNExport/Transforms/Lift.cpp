@@ -1,4 +1,5 @@
-// Turns the stateful form of a program into a pure function.
+// Turns the stateful form of a program into pure functions. Each entry takes
+// all the lifted symbols, and returns those that it writes.
 
 #include "Symbols.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -175,8 +176,6 @@ static DictionaryAttr describeUpdate(func::FuncOp entry, unsigned target,
 
 /// Refuses an access whose place in the order of execution cannot be followed.
 static LogicalResult checkAccess(Operation *access, func::FuncOp entry) {
-  if (!entry->isAncestor(access))
-    return access->emitOpError("cannot be lifted outside the entry function");
   for (Operation *op = access->getParentOp(); op != entry;
        op = op->getParentOp()) {
     bool canRead = !op->hasTrait<OpTrait::IsIsolatedFromAbove>();
@@ -186,9 +185,27 @@ static LogicalResult checkAccess(Operation *access, func::FuncOp entry) {
   return success();
 }
 
-static LogicalResult lift(ModuleOp module, func::FuncOp entry,
-                          bool onlyMutable) {
-  Builder builder(module);
+static LogicalResult
+refuseAccessesElsewhere(ModuleOp module, ArrayRef<func::FuncOp> entries,
+                        ArrayRef<TensorSymbolOpInterface> symbols) {
+  DenseSet<StringRef> lifted;
+  for (TensorSymbolOpInterface symbol : symbols)
+    lifted.insert(symbol.getSymNameAttr().getValue());
+  auto check = [&](Operation *op) -> WalkResult {
+    if (llvm::is_contained(entries, op))
+      return WalkResult::skip();
+    if (isa<WriteBackOp>(op) ||
+        (isa<GetOp>(op) && lifted.contains(cast<GetOp>(op).getSymbol())) ||
+        isa<SetOp>(op))
+      return op->emitOpError("cannot be lifted outside the entry function");
+    return success();
+  };
+  return failure(module.walk<WalkOrder::PreOrder>(check).wasInterrupted());
+}
+
+static LogicalResult lift(func::FuncOp entry,
+                          ArrayRef<TensorSymbolOpInterface> symbols) {
+  Builder builder(entry);
   for (unsigned position : llvm::seq(entry.getNumArguments()))
     entry.setArgAttr(position, attr::kRole,
                      builder.getStringAttr(role::kInput));
@@ -196,15 +213,15 @@ static LogicalResult lift(ModuleOp module, func::FuncOp entry,
     entry.setResultAttr(position, attr::kRole,
                         builder.getStringAttr(role::kOutput));
 
-  StateThreader threader(module.getContext());
+  StateThreader threader(entry.getContext());
   unsigned lifted = 0;
-  for (TensorSymbolOpInterface symbol : selectSymbols(module, onlyMutable)) {
+  for (TensorSymbolOpInterface symbol : symbols) {
     if (failed(entry.insertArgument(lifted, symbol.getTensorType(),
                                     describeArgument(symbol), symbol.getLoc())))
       return failure();
     threader.bind(symbol.getSymNameAttr(), entry.getArgument(lifted++));
   }
-  WalkResult accesses = module.walk([&](Operation *op) -> WalkResult {
+  WalkResult accesses = entry.walk([&](Operation *op) -> WalkResult {
     return threader.getState(op) ? checkAccess(op, entry) : success();
   });
   if (accesses.wasInterrupted())
@@ -229,8 +246,14 @@ static LogicalResult lift(ModuleOp module, func::FuncOp entry,
 
 void LiftPass::runOnOperation() {
   // Unlifting first lets a partly lifted program be lifted further.
-  func::FuncOp entry = findEntry(getOperation());
-  if (!entry || failed(unlift(entry)) ||
-      failed(lift(getOperation(), entry, onlyMutable)))
-    signalPassFailure();
+  FailureOr<SmallVector<func::FuncOp>> entries = unliftEntries(getOperation());
+  if (failed(entries))
+    return signalPassFailure();
+  SmallVector<TensorSymbolOpInterface> symbols =
+      selectSymbols(getOperation(), onlyMutable);
+  if (failed(refuseAccessesElsewhere(getOperation(), *entries, symbols)))
+    return signalPassFailure();
+  for (func::FuncOp entry : *entries)
+    if (failed(lift(entry, symbols)))
+      return signalPassFailure();
 }

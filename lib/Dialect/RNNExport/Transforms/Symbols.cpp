@@ -1,26 +1,38 @@
 #include "Symbols.h"
 
 #include "rnnexport/Dialect/RNNExport/IR/EntryAttributes.h"
+#include "rnnexport/Dialect/RNNExport/IR/Utils.h"
 
 using namespace mlir;
 using namespace mlir::rnnexport;
 
-func::FuncOp rnnexport::findEntry(ModuleOp module) {
+FailureOr<SmallVector<func::FuncOp>> rnnexport::findEntries(ModuleOp module) {
   SmallVector<func::FuncOp> entries(llvm::make_filter_range(
       module.getOps<func::FuncOp>(),
       [](func::FuncOp function) { return function.isPublic(); }));
-  if (entries.size() != 1) {
-    emitError(module.getLoc())
-        << "a program must have one public function, found " << entries.size();
-    return nullptr;
+  if (entries.empty())
+    return emitError(module.getLoc(), "a program must have a public function");
+  DenseSet<StringRef> methods, symbols;
+  for (func::FuncOp entry : entries) {
+    if (!entry.getBody().hasOneBlock() ||
+        !isa<func::ReturnOp>(entry.front().back()))
+      return emitError(
+          entry.getLoc(),
+          "the entry function must be one block that ends in a return");
+    if (!methods.insert(methodNameOf(entry)).second)
+      return emitError(entry.getLoc())
+             << "two entries have the name '" << methodNameOf(entry) << "'";
+    symbols.insert(entry.getSymName());
   }
-  if (!entries[0].getBody().hasOneBlock() ||
-      !isa<func::ReturnOp>(entries[0].front().back())) {
-    emitError(entries[0].getLoc(),
-              "the entry function must be one block that ends in a return");
-    return nullptr;
-  }
-  return entries[0];
+  // Lifting changes their types.
+  WalkResult calls = module.walk([&](func::CallOp call) -> WalkResult {
+    if (!symbols.contains(call.getCallee()))
+      return success();
+    return call.emitOpError("cannot call an entry, only a private function");
+  });
+  if (calls.wasInterrupted())
+    return failure();
+  return entries;
 }
 
 StringRef rnnexport::getRole(TensorSymbolOpInterface symbol) {

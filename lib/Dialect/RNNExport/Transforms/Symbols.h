@@ -8,15 +8,14 @@
 
 namespace mlir::rnnexport {
 
-/// The module's one public function, which has one block. If there is none,
-/// reports that and returns null.
-func::FuncOp findEntry(ModuleOp module);
-
 /// The role that a symbol has as a lifted argument.
 StringRef getRole(TensorSymbolOpInterface symbol);
 
-/// Undoes any lifting of the entry function.
-LogicalResult unlift(func::FuncOp entry);
+/// The module's public functions, each of one block. Fails if there is none.
+FailureOr<SmallVector<func::FuncOp>> findEntries(ModuleOp module);
+
+/// The same, with any lifting undone.
+FailureOr<SmallVector<func::FuncOp>> unliftEntries(ModuleOp module);
 
 /// Copies row-major bytes, one per i1, into an attribute. Returns null if their
 /// number does not match the type, or its elements have no such layout.

@@ -14,15 +14,21 @@ using namespace mlir;
 using namespace mlir::rnnexport;
 
 /// Recreates the symbol that inlining erased, from its argument's attributes.
+/// Another entry may have done so.
 static Operation *restoreSymbol(func::FuncOp entry, unsigned position,
                                 StringRef kind, SymbolTable &table) {
   auto name = entry.getArgAttrOfType<StringAttr>(position, attr::kName);
   auto value = entry.getArgAttrOfType<ElementsAttr>(position, attr::kInitial);
   auto dtype = entry.getArgAttrOfType<StringAttr>(position, attr::kDType);
   BlockArgument argument = entry.getArgument(position);
-  if (!name || !value || table.lookup(name) ||
-      !isa<RankedTensorType>(argument.getType()))
+  if (!name || !value || !isa<RankedTensorType>(argument.getType()))
     return nullptr;
+  if (Operation *taken = table.lookup(name)) {
+    auto symbol = dyn_cast<TensorSymbolOpInterface>(taken);
+    bool isSame = symbol && symbol.getValueAttr() == value &&
+                  symbol.getDtypeAttr() == dtype;
+    return isSame ? taken : nullptr;
+  }
 
   ImplicitLocOpBuilder builder(argument.getLoc(), entry);
   auto type = TypeAttr::get(argument.getType());
@@ -101,7 +107,7 @@ static LogicalResult writeUpdates(func::FuncOp entry,
   return entry.eraseResults(updates);
 }
 
-LogicalResult rnnexport::unlift(func::FuncOp entry) {
+static LogicalResult unlift(func::FuncOp entry) {
   FailureOr<SmallVector<TensorSymbolOpInterface>> symbols = findSymbols(entry);
   if (failed(symbols) || failed(writeUpdates(entry, *symbols)))
     return failure();
@@ -133,11 +139,19 @@ LogicalResult rnnexport::unlift(func::FuncOp entry) {
   return success();
 }
 
+FailureOr<SmallVector<func::FuncOp>> rnnexport::unliftEntries(ModuleOp module) {
+  FailureOr<SmallVector<func::FuncOp>> entries = findEntries(module);
+  if (failed(entries) || llvm::any_of(*entries, [](func::FuncOp entry) {
+        return failed(unlift(entry));
+      }))
+    return failure();
+  return entries;
+}
+
 namespace {
 struct UnliftPass : rnnexport::impl::UnliftBase<UnliftPass> {
   void runOnOperation() override {
-    func::FuncOp entry = findEntry(getOperation());
-    if (!entry || failed(unlift(entry)))
+    if (failed(unliftEntries(getOperation())))
       signalPassFailure();
   }
 };

@@ -107,8 +107,46 @@ static DenseElementsAttr combineByChannel(DenseElementsAttr elements,
   return DenseElementsAttr::get(elements.getType(), ArrayRef(results));
 }
 
+using Links = SmallVector<const void *>;
+
+/// Adds all that might be folded into the layer with this result.
+static void listLinks(Value value, Links &links) {
+  for (; value.hasOneUse(); value = value.user_begin()->getResult(0)) {
+    OpOperand &use = *value.use_begin();
+    Operation *user = use.getOwner();
+    if (isa<rnnx::TransposeOp>(user))
+      continue;
+    if (!isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp>(user))
+      return;
+    Value operand = user->getOperand(1 - use.getOperandNumber());
+    while (auto broadcast = operand.getDefiningOp<rnnx::BroadcastOp>())
+      operand = broadcast.getInput();
+    Attribute constant;
+    if (!matchPattern(operand, m_Constant(&constant)))
+      return;
+    links.append(
+        {user->getName().getAsOpaquePointer(), constant.getAsOpaquePointer()});
+  }
+}
+
+/// The weights that functions share, and would fold different things into.
+static DenseSet<Attribute> findDisputedWeights(Operation *root) {
+  DenseMap<Attribute, Links> first;
+  DenseSet<Attribute> disputed;
+  root->walk([&](arith::ConstantOp constant) {
+    Links links;
+    for (Operation *user : constant->getUsers())
+      if (isa<rnnx::MatmulOp, rnnx::ConvOp>(user))
+        listLinks(user->getResult(0), links);
+    if (first.try_emplace(constant.getValue(), links).first->second != links)
+      disputed.insert(constant.getValue());
+  });
+  return disputed;
+}
+
 template <typename OpT, typename Combine>
-static LogicalResult foldIntoLayer(OpT op, PatternRewriter &rewriter) {
+static LogicalResult foldIntoLayer(OpT op, PatternRewriter &rewriter,
+                                   const DenseSet<Attribute> &disputed) {
   constexpr bool kScales = llvm::is_one_of<OpT, arith::MulFOp, arith::DivFOp>();
   Value result = op.getLhs(), operand = op.getRhs();
   AffineLayer layer;
@@ -131,7 +169,8 @@ static LogicalResult foldIntoLayer(OpT op, PatternRewriter &rewriter) {
   };
   if (!areOrdinary(values))
     return decline("it is so large or small that results would change");
-  if (kScales && !layer.op->getOperand(AffineLayer::kWeights).hasOneUse())
+  if (disputed.contains(layer.weights) ||
+      (kScales && !layer.op->getOperand(AffineLayer::kWeights).hasOneUse()))
     return decline("the weights are shared, and would be held twice");
 
   ShapedType type = layer.weights.getType();
@@ -163,13 +202,28 @@ static LogicalResult foldIntoLayer(OpT op, PatternRewriter &rewriter) {
 }
 
 namespace {
+template <typename OpT, typename Combine>
+struct FoldLink : OpRewritePattern<OpT> {
+  FoldLink(MLIRContext *context, const DenseSet<Attribute> &disputed)
+      : OpRewritePattern<OpT>(context), disputed(disputed) {}
+
+  LogicalResult matchAndRewrite(OpT op,
+                                PatternRewriter &rewriter) const override {
+    return foldIntoLayer<OpT, Combine>(op, rewriter, disputed);
+  }
+
+  const DenseSet<Attribute> &disputed;
+};
+
 struct FoldScales : rnnexport::impl::FoldScalesBase<FoldScales> {
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
-    patterns.add(foldIntoLayer<arith::AddFOp, std::plus<>>);
-    patterns.add(foldIntoLayer<arith::SubFOp, std::minus<>>);
-    patterns.add(foldIntoLayer<arith::MulFOp, std::multiplies<>>);
-    patterns.add(foldIntoLayer<arith::DivFOp, std::divides<>>);
+    DenseSet<Attribute> disputed = findDisputedWeights(getOperation());
+    patterns.add<FoldLink<arith::AddFOp, std::plus<>>,
+                 FoldLink<arith::SubFOp, std::minus<>>,
+                 FoldLink<arith::MulFOp, std::multiplies<>>,
+                 FoldLink<arith::DivFOp, std::divides<>>>(&getContext(),
+                                                          disputed);
     simplifyGreedily(getOperation(), std::move(patterns));
   }
 };

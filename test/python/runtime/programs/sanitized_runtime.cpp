@@ -24,7 +24,14 @@ using model_runtime::abi::Context;
 using model_runtime::abi::Tensor;
 using Body = std::function<void(Context *)>;
 
-const model_runtime::abi::Descriptor rnnexport_model_descriptor = {};
+static constexpr model_runtime::abi::Method kMethod = {
+    rnnexport_model_run, rnnexport_model_shapes, 0, 0, 0, 0, 0};
+
+const model_runtime::abi::Descriptor rnnexport_model_descriptor = [] {
+  model_runtime::abi::Descriptor descriptor = {};
+  descriptor.methods = &kMethod;
+  return descriptor;
+}();
 
 static thread_local Body modelBody;
 

@@ -1,5 +1,5 @@
-// The attributes that describe a program and its entry function, the module's
-// one public function. Their values are builtin attributes, so they survive in
+// The attributes that describe a program and its entries, the module's
+// public functions. Their values are builtin attributes, so they survive in
 // tools that do not know this dialect.
 
 #ifndef RNNEXPORT_DIALECT_RNNEXPORT_IR_ENTRYATTRIBUTES_H
@@ -11,8 +11,9 @@
 
 namespace mlir::rnnexport {
 
-/// The newest program format that this build reads, and the one it writes.
-constexpr int64_t kFormatVersion = 1;
+/// The newest program format that this build reads. Version 2 added
+/// several entries, and their names.
+constexpr int64_t kFormatVersion = 2;
 
 /// The buffer that holds the key and the counter of the random numbers, as a
 /// `tensor<2xi64>`. The runtime's `seed` writes it.
@@ -27,9 +28,10 @@ constexpr llvm::StringLiteral kWeights = "rnnexport.weights";
 /// means that it holds nothing there.
 constexpr llvm::StringLiteral kWeightsId = "rnnexport.weights_id";
 /// Entry function, string: JSON that tells Python how tensors nest in the
-/// call and its result. The compiler only passes it on.
+/// call and its result. The compiler keeps it true, and passes it on.
 constexpr llvm::StringLiteral kStructure = "rnnexport.structure";
 /// Argument or result, string: its name in messages, headers and state dicts.
+/// On an entry, the name of its method, if that is not the function's.
 constexpr llvm::StringLiteral kName = "rnnexport.name";
 /// Argument or result, string: "uint8" to "uint64" for unsigned integers, or
 /// "complex64" or "complex128" for pairs of floats along a last axis of 2.

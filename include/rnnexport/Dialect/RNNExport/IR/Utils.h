@@ -11,6 +11,9 @@ namespace mlir::rnnexport {
 /// Whether every tensor of type `value` is also one of type `declared`.
 bool fits(Type value, Type declared);
 
+/// The name under which callers know an entry function.
+StringRef methodNameOf(Operation *entry);
+
 /// The element of a rank-0 tensor. A scalar is returned as it is.
 Value toScalar(OpBuilder &builder, Location loc, Value value);
 

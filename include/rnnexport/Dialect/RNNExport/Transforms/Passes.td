@@ -50,6 +50,25 @@ def Unlift : Pass<"rnnexport-unlift", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::rnnexport::RNNExportDialect"];
 }
 
+def FeedBack : Pass<"rnnexport-feed-back", "::mlir::ModuleOp"> {
+  let summary = "Turn an input and the output that replaces it into a buffer";
+  let description = [{
+    Each pair is `INPUT=OUTPUT`, or just `INPUT` for one that the program
+    writes back. Either name may follow `METHOD:`, and `\HH` is a byte in
+    hexadecimal. Both leave the signature and the call structure.
+
+    The buffer is named `INPUT` and stands for that input in every entry, or is
+    named `METHOD.INPUT`. It starts as the input's `rnnexport.initial`, or as
+    zeros with 1 for each dynamic size.
+  }];
+  let options = [
+    ListOption<"pairs", "state", "std::string", "Each input and its output">,
+    ListOption<"stored", "stored", "std::string",
+               "The new buffers whose first values are in the weights file">
+  ];
+  let dependentDialects = ["::mlir::rnnexport::RNNExportDialect"];
+}
+
 def InlineSymbols : Pass<"rnnexport-inline-symbols", "::mlir::ModuleOp"> {
   let summary = "Replace the symbols with their data, once mutations are lifted";
 }

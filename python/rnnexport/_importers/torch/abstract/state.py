@@ -1,11 +1,13 @@
 """What a model keeps from one call to the next.
 
-Calls are like the trips of an endless loop. The first attempt at a model takes all that it holds
-to be constant, and each attempt widens the state to hold what that call leaves behind.
+Calls are like the trips of an endless loop, each of which runs any one method. The first attempt at
+a model takes all that it holds to be constant, and each attempt widens the state to hold what that
+call leaves behind.
 """
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -41,15 +43,36 @@ class _Slot:
         return replace(self, shape=tuple(a if a == b else None for a, b in pairs))
 
 
+class Unsettled(Exception):
+    """The state has changed, so the attempt must be made again."""
+
+
 class State:
-    def __init__(self, held: Held, lessons: Lessons) -> None:
-        self._held = held
-        self._crossing = Crossing(Boundary(ALWAYS), held, lessons)
+    def __init__(self, held: Held, lessons: Lessons, method_count: int) -> None:
+        self._held, self._lessons, self._method_count = held, lessons, method_count
+        self.version = 0
+        """Methods fit together if they were imported with the same one."""
+        self._clear()
+
+    def _clear(self) -> None:
+        self.is_torn = False
+        """Whether an error has left it half widened."""
+        self._crossing = Crossing(Boundary(ALWAYS), self._held, self._lessons)
         self._entered: dict[Cell, Any] = {}
+        self._read: dict[Path, Any] = {}
+        self._ignorers: dict[Cell, set[str]] = defaultdict(set)
         self._retired: set[Cell] = set()
         self._slots: dict[Path, _Slot] = {}
         self._initial: dict[Path, Array | None] = {}
         self._buffers: dict[Path, Symbol] = {}
+
+    def reset(self) -> None:
+        self.version += bool(self._crossing.forms)
+        self._clear()
+
+    @property
+    def has_dynamic_sizes(self) -> bool:
+        return any(None in slot.shape for slot in self._slots.values())
 
     def enter(self) -> None:
         """Declares the buffers, and puts what they hold in the heap."""
@@ -71,18 +94,20 @@ class State:
             )
             x = program.read(self._buffers[path])
             leaves.append(tensors.item(x) if slot.is_number else x)
+        self._read = dict(zip(self._initial, leaves, strict=True))
         self._entered = self._crossing.rebuild(leaves)
         heap.current().contents.update(self._entered)
 
-    def leave(self, attributes: Iterable[Any]) -> bool:
-        """Writes the buffers. False if they had to change, which calls for another attempt.
+    def leave(self, attributes: Iterable[Any], method: str) -> None:
+        """Writes the buffers, or raises `Unsettled` if they had to change.
 
         `attributes` are the values that the model holds now.
         """
+        self.is_torn = True
         before = self._crossing.knowledge(), dict(self._slots)
         old_forms = dict(self._crossing.forms)
         final, untouched = heap.current(), heap.Heap(folds_weights=True)
-        self._retire_unchanged()
+        self._retire_unchanged(method)
         cells = [cell for cell in final.contents if cell.born == ALWAYS]
         seen: set[Cell] = set()
         for value in attributes:
@@ -102,18 +127,23 @@ class State:
                 slot = _Slot.of(value)
                 self._slots[path] = self._slots.get(path, slot).widened(slot)
         self._initial = {path: _data(value) for path, value in first}
+        self.is_torn = False
         if (self._crossing.knowledge(), self._slots) != before:
-            return False
+            self.version += 1
+            raise Unsettled
         for path, value in last:
-            if value is not UNDEFINED:
+            # What only other methods change is not copied.
+            is_kept = self._method_count > 1 and value is self._read[path]
+            if value is not UNDEFINED and not is_kept:
                 program.write(self._buffers[path], tensors.as_tensor(value))
-        return True
 
-    def _retire_unchanged(self) -> None:
+    def _retire_unchanged(self, method: str) -> None:
         """A tensor or a list is no longer state itself once its attribute has become state."""
         contents = heap.current().contents
         for cell, entered in self._entered.items():
-            if contents[cell] is entered and cell not in self._retired:
+            ignorers = self._ignorers[cell]
+            (ignorers.add if contents[cell] is entered else ignorers.discard)(method)
+            if len(ignorers) == self._method_count and cell not in self._retired:
                 self._retired.add(cell)
                 del contents[cell], self._crossing.forms[cell]
 

@@ -6,6 +6,7 @@ that depends on neither means what it always does, and the rest becomes branches
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from rnnexport._builder.program import Module
@@ -14,21 +15,20 @@ from rnnexport._importers.request import Request
 from rnnexport._importers.torch import stand_ins
 
 
-def import_source(source: Any, request: Request, findings: Findings) -> Module | None:
-    from rnnexport._importers.torch.capture import functions, quantized
+def import_methods(source: Any, requests: Sequence[Request], findings: Findings) -> Module | None:
+    from rnnexport._importers.torch.capture import functions, probe, quantized
     from rnnexport._importers.torch.capture.importer import Importer
     from rnnexport._importers.torch.capture.inputs import Call
     from rnnexport._importers.torch.capture.model_copy import copy_model
-    from rnnexport._importers.torch.capture.probe import Probe
     from rnnexport._importers.torch.capture.surroundings import Surroundings
 
-    model, method, function = functions.as_module(source, request.method)
-    surroundings = Surroundings(model)
-    model, stored = quantized.with_stand_ins(model, findings)
+    found = [functions.as_module(source, request.method) for request in requests]
+    surroundings = Surroundings(found[0][0])
+    model, stored = quantized.with_stand_ins(found[0][0], findings)
     if findings.obstacles:
         return None
-    call = Call(function, request)
+    pairs = zip(found, requests, strict=True)
+    calls = [Call(method, function, request) for (_, method, function), request in pairs]
     with stand_ins.standing_for(stored), surroundings:
-        probe = Probe(copy_model(model).cpu(), method, call, surroundings)
-        probe.check()
-        return Importer(copy_model(model).cpu(), method, call, probe, surroundings).run(findings)
+        probes = probe.check_all(copy_model(model).cpu(), calls, surroundings)
+        return Importer(copy_model(model).cpu(), probes, surroundings).run(findings)

@@ -29,11 +29,6 @@ def running() -> Iterator[None]:
         yield
 
 
-def entry_point(model: Any, method: str) -> Callable[..., Any]:
-    """`forward` is reached through the module itself, so that its hooks run."""
-    return model if method == "forward" else getattr(model, method)  # type: ignore[no-any-return]
-
-
 class _PythonControlFlow(TorchFunctionMode):
     """Runs higher-order operators as plain Python, which spares a trial run from Dynamo."""
 

@@ -20,9 +20,12 @@ def as_module(source: Any, method: str) -> tuple[nn.Module, str, Callable[..., A
     """A module, the name of the method to call, and a function with the signature of that call."""
     if isinstance(source, nn.Module):
         model = tracing.uncompiled(source)
-        if not callable(function := getattr(model, method, None)):
+        function: Any = model
+        for word in method.split("."):
+            function = getattr(function, word, None)
+        if not callable(function):
             raise InputError(f"{type(model).__name__} has no method '{method}'")
-        return model, method, function
+        return model, method, function.forward if isinstance(function, nn.Module) else function
     if method != "forward":
         raise InputError(f"a function has no method '{method}'")
     owner = getattr(source, "__self__", None)
@@ -30,6 +33,12 @@ def as_module(source: Any, method: str) -> tuple[nn.Module, str, Callable[..., A
     if is_own and source.__name__ != "forward":
         return as_module(owner, source.__name__)
     return _Holder(source), method, source
+
+
+def entry_point(model: Any, method: str, get: Callable[[Any, str], Any] = getattr) -> Any:
+    """What a dotted name leads to. `forward` is reached through its module, so that hooks run."""
+    *path, name = method.split(".")
+    return functools.reduce(get, path if name == "forward" else [*path, name], model)
 
 
 class _Holder(nn.Module):

@@ -31,8 +31,8 @@ _PASSING: dict[Any, _structure.Passing] = {
 class Call:
     """One call of a function, with its tensors taken out."""
 
-    def __init__(self, function: Callable[..., Any], request: Request) -> None:
-        self._request = request
+    def __init__(self, method: str, function: Callable[..., Any], request: Request) -> None:
+        self.method, self.request = method, request
         try:
             signature = inspect.signature(function)
         except NameError as error:
@@ -56,7 +56,11 @@ class Call:
         _check_sizes(self.inputs)
         self._examples = request.bind(names)
         self.parameters = self._describe(declared)
-        self.optional = [each.name for each in declared if _may_be_none(each)]
+        self.optional = [
+            each.name
+            for each in declared
+            if _may_be_none(each) and not request.becomes_state(each.name)
+        ]
         """The parameters that are declared to take None."""
 
     def _describe(self, declared: Sequence[inspect.Parameter]) -> tuple[_structure.Parameter, ...]:
@@ -86,7 +90,7 @@ class Call:
 
     def passed(self, bound: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
         """The positional and keyword arguments."""
-        keywords = {name: bound[name] for name in self._request.kwargs}
+        keywords = {name: bound[name] for name in self.request.kwargs}
         return [value for name, value in bound.items() if name not in keywords], keywords
 
     def with_tensors(

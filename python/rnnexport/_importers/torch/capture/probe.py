@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from rnnexport._errors import CompileError, Error, UnsupportedError
 from rnnexport._importers.torch import locations
-from rnnexport._importers.torch.capture import advice, eager
+from rnnexport._importers.torch.capture import advice, eager, functions
 from rnnexport._importers.torch.capture.inputs import AxisId, Call, resized
 from rnnexport._importers.torch.capture.model_copy import copy_model
 from rnnexport._importers.torch.capture.quantized import DirectUseGuard
@@ -23,14 +23,41 @@ from rnnexport._importers.torch.private import dispatch, tracing
 _NOISE = 1e-4
 
 
-class Probe:
-    """Runs throwaway copies of a model on its example inputs, resized."""
+class _Fails(CompileError):
+    """The model raises on its example."""
 
-    def __init__(
-        self, model: nn.Module, method: str, call: Call, surroundings: Surroundings
-    ) -> None:
-        self._model, self._method, self._call = model, method, call
-        self._surroundings = surroundings
+
+def check_all(model: nn.Module, calls: Sequence[Call], surroundings: Surroundings) -> list[Probe]:
+    """A method that fails in a fresh model, as a decoder may, is tried after the others."""
+    probes = [Probe(model, call, surroundings) for call in calls]
+    pending, passed = list(probes), list[Probe]()
+    while pending:
+        errors, count = dict[Probe, _Fails](), len(passed)
+        for probe in pending:
+            for earlier in ([], list(passed)) if passed else ([],):
+                probe.earlier = earlier
+                try:
+                    probe.check()
+                except _Fails as error:
+                    errors[probe] = error
+                    surroundings.restore()
+                else:
+                    passed.append(probe)
+                    break
+        pending = [probe for probe in pending if probe not in passed]
+        if len(passed) == count:
+            first = errors[pending[0]]
+            raise CompileError(first.message, first.location) from first.__cause__
+    return probes
+
+
+class Probe:
+    """Runs throwaway copies of a model on a method's example inputs, resized."""
+
+    def __init__(self, model: nn.Module, call: Call, surroundings: Surroundings) -> None:
+        self._model, self.call, self._surroundings = model, call, surroundings
+        self.earlier: Sequence[Probe] = ()
+        """The calls that this one needs before it."""
 
     def check(self) -> None:
         """Runs the example as it is, and refuses a model that remembers it outside itself.
@@ -55,8 +82,10 @@ class Probe:
         except Error:
             raise
         except Exception as error:
-            message = f"the model fails on the example inputs: {type(error).__name__}: {error}"
-            raise CompileError(message, locations.of_error(error)) from error
+            entry = self.call.request.entry
+            inputs = "the example inputs" + f" of {entry}" * (entry != "forward")
+            message = f"the model fails on {inputs}: {type(error).__name__}: {error}"
+            raise _Fails(message, locations.of_error(error)) from error
 
     def _require_caches(self, changes: Sequence[Change]) -> None:
         """A cache stays as it is once filled, and results are the same with it as without."""
@@ -68,7 +97,7 @@ class Probe:
                 raise surroundings.refusal(change)
         sizes = {
             (position, axis): each.example.shape[axis]
-            for position, each in enumerate(self._call.inputs)
+            for position, each in enumerate(self.call.inputs)
             for axis in each.dynamic_axes
         }
         alike = [[axis for axis in sizes if sizes[axis] == n] for n in sorted({*sizes.values()})]
@@ -105,7 +134,7 @@ class Probe:
 
     def takes_other_sizes(self, axes: Collection[AxisId]) -> bool:
         """Whether the model runs with other sizes there, alone or with the axes that match them."""
-        inputs = self._call.inputs
+        inputs = self.call.inputs
         given = {(i, k): x.example.shape[k] for i, x in enumerate(inputs) for k in x.dynamic_axes}
         groups = [[axis] for axis in axes]
         groups += [[other for other in given if given[other] == given[axis]] for axis in axes]
@@ -116,7 +145,12 @@ class Probe:
         )
 
     def _fresh_model(self) -> nn.Module:
-        return copy_model(self._model, shared=self._model.parameters())
+        model = copy_model(self._model, shared=self._model.parameters())
+        for probe in self.earlier:
+            # Each has run in a fresh model, which need not mean that it runs after another.
+            with contextlib.suppress(Exception):
+                probe._run(model, {})
+        return model
 
     @contextlib.contextmanager
     def _undoing(self) -> Iterator[None]:
@@ -133,12 +167,12 @@ class Probe:
         other_values: bool = False,
         omitted: str | None = None,
     ) -> Any:
-        tensors = resized(self._call.inputs, sizes)
+        tensors = resized(self.call.inputs, sizes)
         if other_values:
             tensors = [x * 0.75 + 0.125 if x.is_floating_point() else x for x in tensors]
-        args, kwargs = self._call.with_tensors(tensors, omitted)
+        args, kwargs = self.call.with_tensors(tensors, omitted)
         with eager.running(), torch.random.fork_rng([]), self._surroundings.watching():
-            result = eager.entry_point(model, self._method)(*args, **kwargs)
+            result = functions.entry_point(model, self.call.method)(*args, **kwargs)
         # It may be a view of something that is about to be put back.
         return [x.clone() if isinstance(x, Tensor) else x for x in tracing.flatten(result)[0]]
 

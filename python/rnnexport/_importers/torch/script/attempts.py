@@ -1,116 +1,113 @@
-"""Imports a method again and again, until an attempt teaches nothing new."""
+"""One attempt at a scripted method, which is repeated until it teaches nothing new."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import torch
 
 from rnnexport._builder import context, program, sizes
 from rnnexport._builder.checks import Failure
-from rnnexport._builder.context import Pin
 from rnnexport._builder.program import Module
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Operand
 from rnnexport._errors import CompileError, UnsupportedError
-from rnnexport._importers.findings import Findings
+from rnnexport._importers.findings import Findings, Obstacle
 from rnnexport._importers.request import Request
-from rnnexport._importers.torch.abstract import heap, inputs, runs
-from rnnexport._importers.torch.abstract.crossing import Lessons, Restart
+from rnnexport._importers.torch.abstract import heap
+from rnnexport._importers.torch.abstract.crossing import Lessons
 from rnnexport._importers.torch.abstract.held import Held
-from rnnexport._importers.torch.abstract.state import State
+from rnnexport._importers.torch.abstract.methods import Method, Methods
 from rnnexport._importers.torch.abstract.values import Poisoned, now
 from rnnexport._importers.torch.private import script
 from rnnexport._importers.torch.private.script import Function
 from rnnexport._importers.torch.script import signature
 from rnnexport._importers.torch.script.interpreter import Interpreter
-from rnnexport._importers.torch.script.model import Model
+from rnnexport._importers.torch.script.model import Model, Object
 from rnnexport._structure import Structure
 
-MAX_ATTEMPTS = 64
+
+class Callee(NamedTuple):
+    request: Request
+    function: Function
+    owner: torch.jit.ScriptModule | None = None
+    path: str = ""
+    """The owner's name within the model."""
+
+
+@dataclass(eq=False)
+class _Method(Method):
+    function: Function
+    owner: list[Object]
+    arguments: signature.Arguments
+    obstacles: list[Obstacle] = field(default_factory=list)
 
 
 class Importer:
-    def __init__(
-        self, module: torch.jit.ScriptModule | None, function: Function, request: Request
-    ) -> None:
-        self._held, self._function = Held(), function
-        self._model, self._owner = Model(self._held), []
+    def __init__(self, module: torch.jit.ScriptModule | None, callees: Sequence[Callee]) -> None:
+        held, self._lessons = Held(), Lessons()
+        self._model = Model(held)
         if module is not None:
             for name, tensor in (*module.named_buffers(), *module.named_parameters()):
-                self._held.register(tensor, name, "parameter")
-            self._owner = [self._model.value(script.root_object(module), "")]
-        self._arguments = signature.Arguments(function, request)
-        self._lessons = Lessons()
-        self._pins: dict[tuple[str, int], Pin] = {}
-        self._state = State(self._held, self._lessons)
+                held.register(tensor, name, "parameter")
+        methods = list(map(self._method, callees))
+        self._methods = Methods(methods, self._attempt, held, self._lessons)
+
+    def _method(self, callee: Callee) -> _Method:
+        request, function, module, path = callee
+        owner = [] if module is None else [self._model.value(script.root_object(module), path)]
+        arguments = signature.Arguments(function, request)
+        leaves = {leaf.name: leaf for leaf in arguments.leaves.values()}
+        return _Method(request, leaves, function, owner, arguments)
 
     def run(self, findings: Findings) -> Module | None:
-        for _ in range(MAX_ATTEMPTS):
-            interpreter = Interpreter(self._model, self._lessons)
-            try:
-                with context.Builder(may_stretch=_may_stretch), heap.using(heap.Heap()):
-                    module = self._attempt(interpreter)
-            except Restart:
-                continue
-            except runs.NeedsAxis as need:
-                self._lessons.learn_axis(need)
-                continue
-            for obstacle in interpreter.obstacles:
+        self._methods.settle()
+        self._methods.loosen()
+        for method in self._methods.all:
+            for obstacle in () if method.module else method.obstacles:
                 findings.refuse(obstacle.location, obstacle.reason, obstacle.source_line)
-            self._report_pins(findings)
-            return None if findings.obstacles else module
-        raise UnsupportedError(f"the model's state does not settle in {MAX_ATTEMPTS} passes")
+        self._methods.report_pins(findings)
+        return None if findings.obstacles else self._methods.link()
 
-    def _attempt(self, interpreter: Interpreter) -> Module | None:
-        pinned = {axis: pin.size for axis, pin in self._pins.items()}
-        arguments = self._arguments.declare(self._model, pinned)
-        self._state.enter()
+    def _attempt(self, method: _Method) -> Module | None:
+        interpreter = Interpreter(self._model, self._lessons)
+        method.obstacles = interpreter.obstacles
+        with context.Builder(may_stretch=_may_stretch), heap.using(heap.Heap()):
+            return self._build(method, interpreter)
+
+    def _build(self, method: _Method, interpreter: Interpreter) -> Module | None:
+        function, state, entry = method.function, self._methods.state, method.request.entry
+        arguments = method.arguments.declare(self._model, method.pinned)
+        state.enter()
         heap.current().region_start = now()
         outputs: list[Operand] = []
         try:
-            value = interpreter.call(self._function, self._owner + arguments)
+            value = interpreter.call(function, method.owner + arguments)
         except Failure as failure:
             if interpreter.obstacles:
                 return None
             raise CompileError(failure.message, failure.location) from None
-        last = next((n.location for n in reversed(self._function.block.nodes) if n.location), None)
+        method.add_pins(context.builder().pins)
+        last = next((n.location for n in reversed(function.block.nodes) if n.location), None)
         with context.at(last):
             with _surviving(interpreter):
-                if not self._state.leave(self._model.values()):
-                    raise Restart
+                state.leave(self._model.values(), entry)
             with _surviving(interpreter):
-                result = signature.describe_result(value, self._function.result, outputs)
+                result = signature.describe_result(value, function.result, outputs)
             with _surviving(interpreter):
-                self._arguments.write_back()
-        self._fix_pinned_axes()
+                method.arguments.write_back()
+        method.add_pins(context.builder().pins)
         if interpreter.obstacles:
             return None
         names = ["output"] if len(outputs) == 1 else [f"output_{k}" for k in range(len(outputs))]
-        parameters, dense = self._arguments.describe(), self._arguments.dense_inputs()
+        parameters, dense = method.arguments.describe(), method.arguments.dense_inputs()
         structure = Structure(parameters, result, (), dense).to_json()
-        return program.finish(list(zip(names, outputs, strict=True)), structure=structure)
-
-    def _fix_pinned_axes(self) -> None:
-        """Starts again with the pinned axes static, so that state and loops get static shapes."""
-        examples = {leaf.name: leaf.example.shape for leaf in self._arguments.leaves.values()}
-        pins = context.builder().pins
-        for pin in pins:
-            inputs.require_example_fits(pin, examples[pin.argument])
-            self._pins[pin.argument, pin.axis] = pin
-        if pins:
-            self._state = State(self._held, self._lessons)
-            raise Restart
-
-    def _report_pins(self, findings: Findings) -> None:
-        leaves = {leaf.name: leaf for leaf in self._arguments.leaves.values()}
-        for pin in self._pins.values():
-            axis = leaves[pin.argument].axis(pin.axis)
-            reason = f"{pin.location}: {pin.reason}" if pin.location else pin.reason
-            findings.pin(
-                pin.argument, pin.axis, pin.size, reason, required=bool(axis and axis.required)
-            )
+        return program.finish(
+            list(zip(names, outputs, strict=True)), structure=structure, name=entry
+        )
 
 
 def _may_stretch(size: Size, other: Size) -> bool:

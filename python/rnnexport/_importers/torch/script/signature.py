@@ -56,6 +56,8 @@ class Arguments:
             raise InputError(
                 f"TorchScript does not record the shapes of inputs, so give an example for "
                 f"{', '.join(map(repr, missing))}"
+                + f" of {request.method}"
+                * (request.method != "forward")
             )
         leaves = request.leaves(names) if request.has_examples else []
         self.leaves = {

@@ -1,0 +1,1 @@
+"""`state=`: which outputs are fed back to which inputs. The compiler's pass does the rest."""

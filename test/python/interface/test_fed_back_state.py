@@ -1,0 +1,233 @@
+"""`state=`, against a loop that passes the outputs back by hand."""
+
+import dataclasses
+import math
+from typing import NamedTuple
+
+import numpy as np
+import onnx.parser
+import onnxruntime
+import pytest
+import torch
+from torch import nn
+from torch.testing import assert_close
+
+import rnnexport
+from rnnexport import CompileError, InputError, UnsupportedError, _api
+from rnnexport._cli import main
+
+CHUNKS = list(torch.randn(3, 5, 2, 4, generator=torch.Generator().manual_seed(1)))
+X = CHUNKS[0]
+ODD = 'a "b":0=\\41,é*'
+
+
+@pytest.fixture(scope="module")
+def onnx_file(tmp_path_factory):
+    model = onnx.parser.parse_model("""
+        <ir_version: 9, opset_import: ["": 17]>
+        model (float[T, B, 4] x, float[1, B, 4] cache_in_0, float[P, B, 4] cache_in_1, int64[1] odd)
+            => (float[T, B, 4] y, float[1, B, 4] cache_out_0, float[Q, B, 4] cache_out_1,
+                int64[1] oddn) {
+            cache_out_1 = Concat <axis = 0> (cache_in_1, x)
+            mean = ReduceMean <axes = [0]> (cache_out_1)
+            mixed = Add(mean, cache_in_0)
+            cache_out_0 = Tanh(mixed)
+            y = Mul(x, mixed)
+            one = Constant <value_ints = [1]> ()
+            oddn = Add(odd, one)
+        }""")
+    model.graph.input[3].name = model.graph.node[-1].input[0] = ODD
+    onnx.save(model, path := tmp_path_factory.mktemp("state") / "model.onnx")
+    return path
+
+
+def test_onnx_state_that_grows_or_has_an_odd_name(each_target, onnx_file):
+    session = onnxruntime.InferenceSession(onnx_file)
+    kept = {"cache_in_0": X[:1].numpy(), "cache_in_1": X[:0].numpy(), ODD: np.array([0])}
+    examples = {"x": X.numpy(), "cache_in_0": kept["cache_in_0"]}
+    state = {"cache_in_*": "cache_out_*", ODD: "oddn"}
+    compiled = rnnexport.compile(onnx_file, kwargs=examples, state=state)
+    first = dict(kept)
+    for x in CHUNKS:
+        y, *new = session.run(None, {"x": x.numpy(), **kept})
+        kept = dict(zip(kept, new, strict=True))
+        assert_close(compiled(x.numpy()), (y,))
+        compiled = compiled.clone()
+    assert_close(compiled.state_dict(), kept)
+    compiled.reset()
+    assert_close(compiled.state_dict(), first)
+
+
+def test_explain_suggests_pairs(onnx_file):
+    report = rnnexport.explain(onnx_file)
+    state = {"cache_in_0": "cache_out_0", "cache_in_1": "cache_out_1"}
+    assert report.likely_state == state
+    assert "--state 'cache_in_*=cache_out_*'" in str(report)
+    assert not rnnexport.explain(onnx_file, state=state).likely_state
+
+
+def test_the_command_line(onnx_file, tmp_path, capsys):
+    model, library = str(onnx_file), str(tmp_path / "model.so")
+    words = ["x=random:5,2,4", "--state", "cache_in_*=cache_out_*"]
+    assert main(["compile", model, *words, "-o", library]) == 0
+    assert "with state (cache_in_0: float32[1, ?, 4], cache_in_1" in capsys.readouterr().out
+    inputs = ["random:5,2,4", "zeros:1,2,4", "zeros:0,2,4", "zeros:1:int64", *words[1:]]
+    assert main(["verify", model, *inputs, "--library", library]) == 0
+    assert "state 'cache_in_1'" in capsys.readouterr().out
+    inputs[1] = "random:1,2,4"
+    assert main(["verify", model, *inputs, "--library", library]) == 1
+    assert main(["run", model, *inputs]) == 0
+    assert main(["import", model, "--state", "cache_*=nothing_*"]) == 1
+    assert "pairs nothing" in capsys.readouterr().err
+
+
+class Layer(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.lstm = nn.LSTM(4, 6)
+
+    def forward(self, x, hx: tuple[torch.Tensor, torch.Tensor] | None = None, gain: float = 1.0):
+        return self.lstm(x * gain, hx)
+
+
+def saved(model, args):
+    return rnnexport.import_model(model, args)
+
+
+@pytest.mark.parametrize(
+    ("convert", "state"),
+    [
+        (lambda model, _: model, {"hx": 1}),
+        (lambda model, _: torch.jit.script(model), {"hx.0": "output_1", "hx.1": "output.1.1"}),
+        (torch.export.export, {"hx": "output_1"}),
+        (saved, {"hx": "output.1"}),
+    ],
+)
+def test_nested_state_of_each_source(convert, state):
+    model, hx = Layer().eval(), (torch.randn(1, 2, 6), torch.randn(1, 2, 6))
+    compiled = rnnexport.compile(convert(model, (X, hx)), (X, hx), state=state)
+    assert [spec.name for spec in compiled.signature.inputs] == ["x"]
+    for x in CHUNKS:
+        y, hx = model(x, hx)
+        assert_close(compiled(x), (y,))
+    assert_close(list(map(torch.from_numpy, compiled.state_dict().values())), list(hx))
+
+
+@pytest.mark.parametrize(
+    ("model", "args", "shapes"),
+    [(nn.LSTM(4, 6), (X,), ({0: "T", 1: "B"},)), (torch.jit.script(Layer()), (X, None), None)],
+)
+def test_none_starts_as_zeros(model, args, shapes):
+    compiled = rnnexport.compile(model, args, dynamic_shapes=shapes, state={"hx": "output_1"})
+    assert_close(torch.cat([compiled(x)[0] for x in CHUNKS]), model(torch.cat(CHUNKS))[0])
+
+
+def test_none_that_is_not_zeros_is_refused():
+    def step(x, past=None):
+        past = x if past is None else torch.cat([past, x])
+        return past.mean(0), past
+
+    with pytest.raises(InputError, match="give an example with the first value"):
+        rnnexport.import_model(step, (X,), state={"past": 1})
+
+
+def test_a_saved_program_starts_as_if_given_none(tmp_path):
+    model = Layer().eval()
+    saved(model, (X, model(X)[1])).save(tmp_path / "plain.mlir")
+    rnnexport.import_model(tmp_path / "plain.mlir", state={"hx": 1}).save(tmp_path / "kept.mlir")
+    compiled = rnnexport.compile(tmp_path / "kept.mlir")
+    pieces = [compiled(x, gain=1.0)[0] for x in CHUNKS]
+    assert_close(torch.cat(pieces), model(torch.cat(CHUNKS))[0])
+
+
+@dataclasses.dataclass
+class Inputs:
+    x: torch.Tensor
+    total: torch.Tensor
+
+
+class Result(NamedTuple):
+    total: torch.Tensor
+    nothing: None
+    y: torch.Tensor
+
+
+def test_the_rest_of_a_container_stays():
+    def step(given, limit=math.inf, big=10**30):
+        return Result(given.total + given.x.sum(), None, given.x.clamp(max=limit) + given.total)
+
+    compiled = rnnexport.compile(
+        step, (Inputs(X, torch.tensor(2.0)),), state={"given.total": "total"}
+    )
+    assert_close(compiled({"x": X}).y, X + 2)
+    result = compiled({"x": X}, math.inf, 10**30)
+    assert result._fields == ("nothing", "y")
+    assert_close(result.y, X + 2 + X.sum())
+
+
+def test_inputs_that_the_model_changes_in_place():
+    def step(x, cache, position, history):
+        cache[position] = x
+        position += 1
+        history[0] = history[0] + cache.sum()
+        return 2 * history[0]
+
+    args = torch.randn(1, 8), torch.randn(512, 8), torch.tensor([3]), [torch.ones(())]
+    options = {
+        "state": {"cache": None, "position": "position", "history": None},
+        "dynamic_shapes": {},
+    }
+    report = rnnexport.explain(step, args, **options, verify=False, remarks=True)
+    assert any("updated in place" in remark.message for remark in report.remarks)
+    compiled = rnnexport.compile(step, args, **options)
+    for x in torch.randn(4, 1, 8):
+        assert_close(compiled(x), step(x, *args[1:]))
+
+
+def test_methods_share_state_by_name():
+    class Model(Layer):
+        def peek(self, hx):
+            return hx[0].sum()
+
+        def prime(self, x):
+            return self.lstm(x)[1]
+
+    model, hx = Model().eval(), (torch.zeros(1, 2, 6), torch.zeros(1, 2, 6))
+    methods = {"forward": (X, hx), "peek": (hx,), "prime": (X,)}
+    state = {"hx": ["forward.output.1", "prime.output"]}
+    compiled = rnnexport.compile(model, methods=methods, state=state)
+    assert compiled.prime(X) == ()
+    y, hx = model(CHUNKS[1], model.prime(X))
+    assert_close(compiled(CHUNKS[1]), (y,))
+    assert_close(compiled.peek(), hx[0].sum())
+
+    own = rnnexport.compile(model, methods=methods, state={"forward.hx": 1}, verify=False)
+    assert list(own.state_dict()) == ["forward.hx.0", "forward.hx.1"]
+    assert_close(own.peek(hx), hx[0].sum())
+
+
+def test_verify_finds_state_that_is_fed_back_wrongly(monkeypatch):
+    def step(x, h):
+        return x + h, h + 1
+
+    program = rnnexport.import_model(lambda x, h: (x + h, h + 2), (X, X))
+    monkeypatch.setattr(_api, "find_program", lambda *_: program)
+    with pytest.raises(UnsupportedError, match="state 'h' is"):
+        rnnexport.compile(step, (X, X), state={"h": 1})
+
+
+@pytest.mark.parametrize(
+    ("state", "error", "message"),
+    [
+        (["h"], InputError, "state must be a dict"),
+        ({"g": "output_1"}, InputError, r"the inputs are \(x, h\)"),
+        ({"h": "new"}, InputError, r"the outputs are \(output_0, output_1\)"),
+        ({"h": "output"}, InputError, "1 tensors, with 'output', which has 2"),
+        ({"h": [0, 1]}, InputError, "two outputs"),
+        ({"h": None}, CompileError, "does not write to it"),
+        ({"h": 0}, CompileError, "'h' cannot become state: .* does not fit"),
+    ],
+)
+def test_wrong_pairs(state, error, message):
+    with pytest.raises(error, match=message):
+        rnnexport.import_model(lambda x, h: (x + h, h + 1), (X, X[0]), state=state)
