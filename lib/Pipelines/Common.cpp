@@ -50,8 +50,10 @@ void rnnexport::addBufferStage(OpPassManager &pm, bool useStack) {
   bufferization::OneShotBufferizePassOptions options;
   options.allowReturnAllocsFromLoops = true;
   pm.addPass(bufferization::createOneShotBufferizePass(options));
+  pm.addPass(createDisambiguateSlices());
   addCleanup(pm);
   pm.addPass(createCanonicalizerPass());
+  pm.addPass(createPlaceOutputs());
   pm.addPass(createPlaceResults());
 
   // Sizes move out of loops first, so that allocations can follow.

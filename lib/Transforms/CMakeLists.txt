@@ -1,12 +1,14 @@
 rnnexport_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Shared)
 
 rnnexport_library(RNNExportSharedTransforms
+  Buffers/DisambiguateSlices.cpp
   Buffers/ExpandReshapes.cpp
   Buffers/FreeLocalBuffers.cpp
   Buffers/HoistAllocations.cpp
   Buffers/NarrowLifetimes.cpp
   Buffers/PatchResults.cpp
   Buffers/PlaceLoopState.cpp
+  Buffers/PlaceOutputs.cpp
   Buffers/PlacePieces.cpp
   Buffers/PlaceUpdates.cpp
   Buffers/PlanMemory.cpp

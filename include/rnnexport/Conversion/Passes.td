@@ -37,6 +37,15 @@ def ConvertRNNXToLinalg : Pass<"convert-rnnx-to-linalg"> {
   ];
 }
 
+def SplitComplex : Pass<"rnnexport-split-complex"> {
+  let summary = "Turn each complex value into its real and its imaginary part";
+  let description = [{
+    An op that only moves elements is repeated for each part, and loops and
+    branches carry both. Any other use of a complex type is an error.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
 def EvaluateConstants : Pass<"rnnexport-evaluate-constants"> {
   let summary = "Compute what depends only on constants";
   let description = [{

@@ -128,6 +128,47 @@ Value Emitter::map(ArrayRef<Indexed> inputs, Value destination, Body body) {
   return generic(inputs, {destination, dims(rank)}, rank, body);
 }
 
+ValueRange Emitter::mapMany(ArrayRef<Indexed> inputs,
+                            ArrayRef<OpFoldResult> sizes, Type element,
+                            size_t count, ManyBody body) {
+  SmallVector<Value> tensors;
+  SmallVector<AffineMap> maps;
+  for (const Indexed &input : inputs) {
+    tensors.push_back(input.tensor);
+    maps.push_back(
+        AffineMap::get(sizes.size(), 0, input.position, getContext()));
+  }
+  maps.append(count, getMultiDimIdentityMap(sizes.size()));
+  SmallVector<Value> outputs(count, empty(sizes, element));
+  SmallVector<utils::IteratorType> loops(sizes.size(),
+                                         utils::IteratorType::parallel);
+  return linalg::GenericOp::create(
+             *this, ValueRange(outputs).getTypes(), tensors, outputs, maps,
+             loops,
+             [&](OpBuilder &, Location, ValueRange elements) {
+               linalg::YieldOp::create(*this, body(elements.drop_back(count)));
+             })
+      .getResults();
+}
+
+Value Emitter::interleave(ValueRange pieces) {
+  SmallVector<OpFoldResult> sizes = mixedSizes(pieces.front());
+  auto rank = static_cast<int64_t>(sizes.size());
+  sizes.push_back(getIndexAttr(static_cast<int64_t>(pieces.size())));
+  auto inputs = llvm::map_to_vector(
+      pieces, [&](Value piece) { return Indexed{piece, dims(rank)}; });
+  Type element = getElementTypeOrSelf(pieces.front());
+  return map(inputs, empty(sizes, element), [&](ValueRange elements) {
+    Value place = linalg::IndexOp::create(*this, rank), chosen = elements[0];
+    for (int64_t k :
+         llvm::seq<int64_t>(1, static_cast<int64_t>(elements.size())))
+      chosen = emit<arith::SelectOp>(
+          emit<arith::CmpIOp>(arith::CmpIPredicate::eq, place, index(k)),
+          elements[k], chosen);
+    return chosen;
+  });
+}
+
 Value Emitter::copy(const Indexed &input, Value destination) {
   return map(input, destination,
              [](ValueRange elements) { return elements.front(); });
