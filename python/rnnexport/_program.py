@@ -74,7 +74,11 @@ class Program:
 
     def _with_state(self, feedback: Feedback) -> Program:
         options, stored = feedback.for_pass()
-        text = _print(self._text, "text", options=options).content.decode()
+        try:
+            text = _print(self._text, "text", options=options).content.decode()
+        except CompileError as error:
+            # Its place is in text that the user has not seen.
+            raise CompileError(error.message) from None
         return Program(text, self._weights | stored)
 
     @classmethod

@@ -165,6 +165,18 @@ def test_the_rest_of_a_container_stays():
     assert_close(result.y, X + 2 + X.sum())
 
 
+def test_complex_state():
+    def step(x, h):
+        h = h * 0.5j + x
+        return h.real, h
+
+    h = torch.randn(5, 2, 4, dtype=torch.complex64)
+    compiled = rnnexport.compile(step, (X, h), dynamic_shapes={}, state={"h": 1})
+    for x in CHUNKS:
+        y, h = step(x, h)
+        assert_close(compiled(x), (y,))
+
+
 def test_inputs_that_the_model_changes_in_place():
     def step(x, cache, position, history):
         cache[position] = x

@@ -8,6 +8,7 @@ import weakref
 import numpy as np
 import pytest
 import torch
+from device_tensors import Producer, compiled_file
 from torch import Tensor, nn
 from torch.testing import assert_close
 
@@ -217,6 +218,30 @@ def test_the_methods_of_layers(convert):
     assert_close(compiled(X), model(X))
     assert_close(compiled.methods["0.peek"](X), model[0].peek(X))
     assert_close(compiled.methods["1"](X[..., 1:]), model[1](X[..., 1:]))
+
+
+def test_device_tensors(device):
+    compiled, x = compiled_file("methods").clone(), np.array([10, 20, 30], np.float32)
+    compiled.add(Producer(device, x))
+    joined = compiled.read_error(Producer(device, x), Producer(device, x[:2]))
+    assert joined.numpy().tolist() == [11, 22, 33, 10, 20, 30, 10, 20]
+    assert compiled.methods["read */ #error"]().tolist() == [11, 22, 33]
+
+
+def test_methods_draw_from_one_generator():
+    class Model(nn.Module):
+        def first(self):
+            return torch.rand(4)
+
+        def second(self):
+            return torch.rand(4)
+
+    compiled = rnnexport.compile(Model(), methods={"first": (), "second": ()})
+    compiled.seed(5)
+    draws = compiled.first(), compiled.second()
+    compiled.seed(5)
+    np.testing.assert_equal((compiled.second(), compiled.first()), draws)
+    assert not np.array_equal(*draws)
 
 
 def test_verify_finds_a_fault_that_only_another_method_shows(monkeypatch):
