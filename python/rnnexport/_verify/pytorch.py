@@ -18,12 +18,12 @@ from rnnexport._importers import sources
 from rnnexport._importers.torch.capture import eager, functions
 from rnnexport._importers.torch.capture.model_copy import copy_model
 from rnnexport._importers.torch.export import from_program
-from rnnexport._importers.torch.private import dispatch, script, tracing
+from rnnexport._importers.torch.private import dispatch, script, stirring, tracing
 from rnnexport._importers.torch.script import archive
 from rnnexport._runtime import TensorSpec
 from rnnexport._runtime.arrays import view_of
 from rnnexport._runtime.entries import Entry
-from rnnexport._verify import calls
+from rnnexport._verify import calls, chance
 from rnnexport._verify.calls import Given
 from rnnexport._verify.engines import Bound, Call, Engine
 from rnnexport._verify.measure import Nudge
@@ -79,6 +79,8 @@ class PyTorch(Engine):
         """Only a forked process is given a seed, so the user's generator stays as it is."""
         if seed is not None:
             torch.default_generator.manual_seed(seed)
+            # What a model draws after seeding itself shows no chance under the first seeds.
+            self._modes = [stirring.skipping(seed)] if seed >= chance.FEW_SEEDS else []
 
     def function(self, method: str) -> Any:
         return functions.entry_point(self._source, self._methods[method])

@@ -57,9 +57,10 @@ def fill_in(source: Any, interface: Interface, entries: Mapping[str, Entry]) -> 
 def _find(engine: PyTorch, request: Request, parameter: str, outputs: Sequence[str]) -> Any:
     """Zeros like one of those results, with which the method computes what it does with None."""
     entry = engine.entries[request.entry]
-    first = _result(engine, request)
+    if (first := _result(engine, request)) is None:
+        return None
     for label in (output.removeprefix(f"{entry.name}.") for output in outputs):
-        for path in names.paths_to_output(entry, label) if first is not None else ():
+        for path in names.paths_to_output(entry, label):
             part = first[0]
             for key in path:
                 part = names.items_of(part)[key]

@@ -31,6 +31,15 @@ def test_a_true_model_passes_and_the_global_generator_stays():
     assert not compiled.state_dict()["rnnexport.generator"].any()
 
 
+def test_a_model_that_seeds_itself_need_not_draw_the_same_numbers():
+    def run(x):
+        torch.manual_seed(3)
+        return x + torch.rand_like(x)
+
+    compiled = rnnexport.compile(run, (X,), **STATIC)
+    assert torch.equal(compiled(X), compiled(X))
+
+
 @pytest.mark.parametrize(
     ("wrong", "message"),
     [
