@@ -18,6 +18,11 @@ MANY_SEEDS = 32
 """Both sides of a fair coin keep to opposite faces for so long once in 10^19 trials."""
 
 
+def is_stirred(seed: int) -> bool:
+    """Whether the source's draws are shifted, which shows chance in a model that seeds itself."""
+    return seed >= FEW_SEEDS and seed % 2 == 1
+
+
 def varies(draws: Draws) -> bool:
     first, *others = draws
     return any(x is not first and measure.distance(x, first).absolute != 0 for x in others)
@@ -45,11 +50,14 @@ def contrast(got: Draws, want: Draws, tolerance: float) -> str | None:
         ours, theirs = set(map(trait, got)), set(map(trait, want))
         if ours != theirs and len(ours) == len(theirs) == 1:
             return f"is {ours.pop()} under every seed, and {theirs.pop()} in the source"
-    pairs = itertools.pairwise(want)
-    if (
-        not varies(got)
-        and len(want) > 1
-        and all(measure.distance(*x).scaled > tolerance for x in pairs)
-    ):
+    if not varies(got) and _always_changes(want, tolerance):
         return "is the same under every seed, but not in the source"
+    unstirred = [x for seed, x in enumerate(want) if not is_stirred(seed)]
+    if len(unstirred) > 1 and not varies(unstirred) and _always_changes(got, tolerance):
+        return "varies with the seed, but not in the source"
     return None
+
+
+def _always_changes(draws: Draws, tolerance: float) -> bool:
+    steps = [measure.distance(*pair).scaled for pair in itertools.pairwise(draws)]
+    return bool(steps) and min(steps) > tolerance

@@ -29,6 +29,10 @@ class Nudge(NamedTuple):
     seed: int
     gain: float
     """An error is put down to rounding if it is within this many times the source's own move."""
+    lean: int = 0
+    """The way that a quantized model rounds what lies next to a tie: up for 1, and down for -1."""
+    moves_halves: bool = False
+    """Whether each half-precision result inside the model moves too, as under autocast."""
 
     def __call__(self, array: Array) -> Array:
         if array.dtype.kind == "c":
@@ -51,7 +55,9 @@ def nudges(dtypes: Iterable[np.dtype[np.generic]]) -> list[Nudge]:
         steps = [(1, 4.0), (2, 2.0)]
     else:
         steps = [(1, 64.0), (4, 16.0), (16, 4.0), (64, 2.0)]
-    return [Nudge(sign * ulps, ulps, gain) for ulps, gain in steps for sign in (1, -1)]
+    leaning = [Nudge(0, 0, 3.0, lean) for lean in (1, -1)]
+    plain = [Nudge(sign * ulps, ulps, gain) for ulps, gain in steps for sign in (1, -1)]
+    return leaning + plain + [Nudge(sign, 1, 2.0, moves_halves=True) for sign in (1, -1)]
 
 
 def is_float(dtype: np.dtype[np.generic]) -> bool:

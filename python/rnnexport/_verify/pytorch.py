@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import functools
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -18,13 +19,13 @@ from rnnexport._importers import sources
 from rnnexport._importers.torch.capture import eager, functions
 from rnnexport._importers.torch.capture.model_copy import copy_model
 from rnnexport._importers.torch.export import from_program
-from rnnexport._importers.torch.private import dispatch, script, stirring, tracing
+from rnnexport._importers.torch.private import dispatch, script, stirring, ties, tracing
 from rnnexport._importers.torch.script import archive
 from rnnexport._runtime import TensorSpec
 from rnnexport._runtime.arrays import view_of
 from rnnexport._runtime.entries import Entry
 from rnnexport._verify import calls, chance
-from rnnexport._verify.calls import Given
+from rnnexport._verify.calls import Array, Given
 from rnnexport._verify.engines import Bound, Call, Engine
 from rnnexport._verify.measure import Nudge
 
@@ -79,8 +80,7 @@ class PyTorch(Engine):
         """Only a forked process is given a seed, so the user's generator stays as it is."""
         if seed is not None:
             torch.default_generator.manual_seed(seed)
-            # What a model draws after seeding itself shows no chance under the first seeds.
-            self._modes = [stirring.skipping(seed)] if seed >= chance.FEW_SEEDS else []
+            self._modes = [stirring.skipping(seed)] if chance.is_stirred(seed) else []
 
     def function(self, method: str) -> Any:
         return functions.entry_point(self._source, self._methods[method])
@@ -98,6 +98,10 @@ class PyTorch(Engine):
 
         return Bound(run, tensors, given)
 
+    def observe(self, call: Call) -> dict[str, Array]:
+        with ties.exact_sums(self._source):
+            return super().observe(call)
+
     def state(self) -> Mapping[str, Any]:
         found = ((spec, _find(self._source, spec.name)) for spec in self._state)
         return {
@@ -111,6 +115,10 @@ class PyTorch(Engine):
         self._modes = [dispatch.filled_memory(with_zeros=not nudge.ulps)]
         if nudge.ulps:
             self._modes.append(dispatch.stable_ties())
+        if nudge.lean:
+            self._modes.append(ties.moved(nudge.lean))
+        if nudge.moves_halves:
+            self._modes.append(dispatch.each_result(functools.partial(_move_half, nudge)))
         for tensor in _weights(self._source):
             is_inexact = tensor.is_floating_point() or tensor.is_complex()
             if is_inexact and tensor.layout == torch.strided:
@@ -124,6 +132,11 @@ def to_torch(value: Any) -> Any:
     if value.dtype.name == "bfloat16":
         return torch.tensor(value.view(np.int16)).view(torch.bfloat16)
     return torch.tensor(value)
+
+
+def _move_half(nudge: Nudge, tensor: torch.Tensor) -> None:
+    if tensor.dtype in (torch.float16, torch.bfloat16) and tensor.layout == torch.strided:
+        tensor.copy_(to_torch(nudge(view_of(tensor, "a result"))))
 
 
 def _weights(source: Any) -> list[torch.Tensor]:

@@ -17,7 +17,6 @@ REFUSED = {
     "resize_.*_antialias": "antialias",
     "resize_.*_not_(larger|smaller)": "keep_aspect_ratio_policy",
     "resize_tf_crop_and_resize.*": "tf_crop_and_resize",
-    "training_dropout(_default)?(_mask)?": "training mode",
 }
 # ONNX Runtime disagrees with these two, and test_onnx_operators.py holds us to it.
 DISPUTED = "resize_downsample_scales_(cubic|linear)_align_corners"
@@ -35,15 +34,24 @@ BY_RELEASE = {
         "spacetodepth_..._mode_example",
     ],
 }
+# These expect the very numbers that NumPy draws. test_onnx_sampling.py checks distributions.
+DRAWN = "bernoulli.*|training_dropout(_default)?(_mask)?"
 # An expansion repeats another case with simpler operators.
 REPEATED = r"(?!range|sequence_map).*_expanded.*"
 # ONNX has no case for these. Our other tests have them.
-WITHOUT_CASES = {"ConcatFromSequence", "GlobalLpPool", "SequenceErase"}
+WITHOUT_CASES = {"ConcatFromSequence", "GlobalLpPool", "SequenceErase"} | {
+    "Bernoulli",
+    "Multinomial",
+    "RandomNormal",
+    "RandomNormalLike",
+    "RandomUniform",
+    "RandomUniformLike",
+}
 
 
 def passing_cases():
     of_release = BY_RELEASE.get(onnx.__version__.rpartition(".")[0], [])
-    left_out = re.compile("|".join([*REFUSED, DISPUTED, REPEATED, *of_release]))
+    left_out = re.compile("|".join([*REFUSED, DISPUTED, DRAWN, REPEATED, *of_release]))
     return [case for case in cases() if not left_out.fullmatch(case.name)]
 
 

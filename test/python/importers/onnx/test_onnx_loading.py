@@ -149,7 +149,7 @@ def test_explain_lists_every_obstacle_at_any_depth():
         a = Det(x)
         b = If(c) <
             then_branch = t () => (float d) { d = com.example.Mystery(a) },
-            else_branch = e () => (float f) { f = RandomUniformLike(a) }>
+            else_branch = e () => (float f) { f = StringNormalizer(a) }>
         g = Relu<slope=1.0>(x)
         h = Cast<to=8>(x)
         _unused = Det(x)
@@ -159,7 +159,7 @@ def test_explain_lists_every_obstacle_at_any_depth():
     assert found == {
         "Det node 'a'": "the operator 'Det' is not supported",
         "Mystery node 'd'": "operators of domain 'com.example' are not supported",
-        "RandomUniformLike node 'f'": "the operator 'RandomUniformLike' is not supported",
+        "StringNormalizer node 'f'": "the operator 'StringNormalizer' is not supported",
         "Relu node 'g'": "the attribute 'slope' is not supported",
         "Cast node 'h'": "the element type STRING is not supported",
     }

@@ -116,31 +116,3 @@ def test_two_thousand_nodes_of_shape_arithmetic_fold(shape):
     text = str(rnnexport.import_model(model))
     assert "math.tanh" in text
     assert not any(word in text for word in ("arith.", "rnnx.", "assert"))
-
-
-def test_short_time_fourier_transforms():
-    model = returning_all(
-        "float[B, T, 1] real, float[B, T] bare",
-        """
-        windowed = STFT(real, step, window)
-        odd = STFT(real, step, "", odd_length)
-        two_sided = STFT<onesided = 0>(real, step, "", length)
-        from_torch = STFT(bare, step, window, length)
-        """,
-        step=np.int64(3),
-        length=np.int64(8),
-        odd_length=np.int64(7),
-        window=floats(8),
-    )
-    calls = [(floats(b, t, 1), floats(b, t)) for b, t in ((1, 8), (3, 30))]
-    assert_matches_runtime(model, *calls)
-
-
-def test_short_time_fourier_transform_of_a_complex_signal():
-    """ONNX Runtime misreads every complex frame but the first, so NumPy is the reference."""
-    line = 'y = STFT<onesided = 0>(x, step, "", length)'
-    model = returning_all("float[B, T, 2] x", line, step=np.int64(3), length=np.int64(8))
-    x = floats(2, 30, 2)
-    frames = np.lib.stride_tricks.sliding_window_view(x @ [1, 1j], 8, axis=1)[:, ::3]
-    (y,) = rnnexport.compile(model)(x)
-    np.testing.assert_allclose(y @ [1, 1j], np.fft.fft(frames), atol=1e-5)

@@ -185,4 +185,6 @@ def _agree(one: Any, other: Any) -> bool:
     one, other = map(torch.as_tensor, (one, other))
     if one.is_quantized or one.layout != torch.strided or one.dtype != other.dtype:
         return bool(one.dtype == other.dtype)
+    if one.is_floating_point() and one.itemsize == 1:
+        one, other = one.float(), other.float()
     return bool(one.shape == other.shape and one.allclose(other, _NOISE, _NOISE, equal_nan=True))

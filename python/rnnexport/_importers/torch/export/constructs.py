@@ -166,6 +166,11 @@ def _call(regions: _Regions) -> list[Any]:
     return regions.finish(_joined(*regions.call(regions.blocks[0], [], regions.written)))
 
 
+def _autocast(regions: _Regions) -> list[Any]:
+    with regions.walker.autocasting():
+        return _call(regions)
+
+
 _CONSTRUCTS: dict[str, Any] = {
     "cond": _cond,
     "while_loop": _while_loop,
@@ -173,6 +178,7 @@ _CONSTRUCTS: dict[str, Any] = {
     "associative_scan": _associative_scan,
     "loop_for": _loop_for,
     "call": _call,
+    "autocast": _autocast,
 }
 
 

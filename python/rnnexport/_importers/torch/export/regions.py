@@ -141,8 +141,8 @@ def _from_subgraphs(name: str, node: Node, module: GraphModule) -> Construct:
             return Construct("loop_for", node, [count], [block(body, extra)], dims or ())
         case "wrap_with_set_grad_enabled", (_, body, *extra):
             return Construct("call", node, [], [block(body, extra)])
-        case "wrap_with_autocast", (_, _, False, _, body, *extra):
-            return Construct("call", node, [], [block(body, extra)])
+        case "wrap_with_autocast", (_, _, is_on, _, body, *extra):
+            return Construct("autocast" if is_on else "call", node, [], [block(body, extra)])
     return Construct(name, node, [])
 
 

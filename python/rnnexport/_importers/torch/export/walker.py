@@ -20,7 +20,7 @@ from rnnexport._errors import CompileError, UnsupportedError
 from rnnexport._importers.findings import Findings
 from rnnexport._importers.torch import aten, locations, strides, values
 from rnnexport._importers.torch.aten import fake_quantize, numbers
-from rnnexport._importers.torch.export import constructs, decomposition, layouts, regions
+from rnnexport._importers.torch.export import autocast, constructs, decomposition, layouts, regions
 from rnnexport._importers.torch.export.aliasing import (
     Alias,
     Storage,
@@ -50,7 +50,7 @@ class Walker:
         """The nodes that may make a view or a copy, where it matters which."""
         self._values: ChainMap[Any, Any] = ChainMap()
         """By node, and by PyTorch's symbol for a size."""
-        self._is_widening = False
+        self._is_widening = self._is_autocasting = False
 
     @property
     def symbols(self) -> Mapping[Any, Any]:
@@ -138,6 +138,14 @@ class Walker:
             yield
         finally:
             self._is_widening = outer
+
+    @contextlib.contextmanager
+    def autocasting(self) -> Iterator[None]:
+        outer, self._is_autocasting = self._is_autocasting, True
+        try:
+            yield
+        finally:
+            self._is_autocasting = outer
 
     @contextlib.contextmanager
     def surviving(self) -> Iterator[None]:
@@ -248,7 +256,11 @@ class Walker:
         if {"dtype", "pin_memory"} <= arguments.keys():
             # The table cannot know what the default dtype was while tracing.
             arguments["dtype"] = dtype or arguments["dtype"]
-        result = self._apply(operator, arguments)
+        emit = functools.partial(self._apply, operator)
+        if self._is_autocasting:
+            result = autocast.apply(emit, arguments, node.meta.get("val"))
+        else:
+            result = emit(arguments)
         if dtype and isinstance(result, Tensor) and result.dtype != values.element_type(dtype):
             raise context.unsupported(f"{operator} gives {dtype} under autocast or a default dtype")
         if (source := shared_operand(node)) is None or (may_copy(node) and not self._is_view(node)):
