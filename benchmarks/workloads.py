@@ -339,11 +339,9 @@ SUITES = {
         *(real_transform(512, frames) for frames in (1, 100, 1000)),
         *(real_transform(length, 100) for length in (320, 400, 480, 960, 4096, 1022)),
         signal("irfft 512 T=100", torch.fft.irfft, lambda: torch.fft.rfft(torch.randn(100, 512))),
-        signal(
-            "rfft of a dynamic length, 8 of 16,000",
-            torch.fft.rfft,
-            partial(torch.randn, 8, 16000),
-            1,
+        *(
+            signal(f"rfft {n} T=8, dynamic length", torch.fft.rfft, partial(torch.randn, 8, n), 1)
+            for n in (16384, 15838, 16000)
         ),
         signal("Magnitudes of an STFT, 5 s", magnitudes, partial(torch.randn, 80000)),
         signal("STFT, mask and inverse, 5 s", there_and_back, partial(torch.randn, 80000)),

@@ -44,7 +44,7 @@ def _finiteness(x: Array | None) -> str:
 _TRAITS: tuple[Callable[[Array | None], str], ...] = (_kind, _shape, _finiteness)
 
 
-def contrast(got: Draws, want: Draws, tolerance: float) -> str | None:
+def contrast(got: Draws, want: Draws, tolerance: float, *, can_stir: bool) -> str | None:
     """How a result that varies differs in something that chance leaves alone on both sides."""
     for trait in _TRAITS:
         ours, theirs = set(map(trait, got)), set(map(trait, want))
@@ -53,7 +53,8 @@ def contrast(got: Draws, want: Draws, tolerance: float) -> str | None:
     if not varies(got) and _always_changes(want, tolerance):
         return "is the same under every seed, but not in the source"
     unstirred = [x for seed, x in enumerate(want) if not is_stirred(seed)]
-    if len(unstirred) > 1 and not varies(unstirred) and _always_changes(got, tolerance):
+    is_fixed = can_stir and len(unstirred) > 1 and not varies(unstirred)
+    if is_fixed and _always_changes(got, tolerance):
         return "varies with the seed, but not in the source"
     return None
 

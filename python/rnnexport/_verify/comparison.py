@@ -234,7 +234,9 @@ class Comparison:
                 mine, yours = ([seen.get(name) for seen in side] for side in (ours, theirs))
                 allowed = self._allowed(name, want)
                 if chance.varies(mine) or chance.varies(yours):
-                    varying[name] = chance.contrast(mine, yours, allowed)
+                    varying[name] = chance.contrast(
+                        mine, yours, allowed, can_stir=self._theirs.engine.can_stir
+                    )
                 else:
                     is_suspect |= measure.distance(mine[0], yours[0]).scaled > allowed
             if not is_suspect and not any(varying.values()):

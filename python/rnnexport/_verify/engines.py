@@ -46,6 +46,8 @@ class Bound(NamedTuple):
 class Engine:
     name = ""
     smallest_size = 0
+    can_stir = False
+    """Whether some seeds change even the numbers of a model that seeds itself."""
 
     def __init__(
         self, entries: Mapping[str, Entry], likes: Mapping[str, Given] | None = None

@@ -48,6 +48,7 @@ class FedBack(Engine):
     def __init__(self, entries: Mapping[str, Entry], source: Engine, feedback: Feedback) -> None:
         super().__init__(entries)
         self.name, self.smallest_size = source.name, source.smallest_size
+        self.can_stir = source.can_stir
         self._source, self._feedback = source, feedback
         self._state = dict(feedback.initial)
 

@@ -32,6 +32,7 @@ from rnnexport._verify.measure import Nudge
 
 class PyTorch(Engine):
     name = "PyTorch"
+    can_stir = True
 
     def __init__(
         self,

@@ -28,8 +28,11 @@ func.func @prime(%a: tensor<51xf64>, %b: tensor<51xf64>, %n: index) -> tensor<10
 
 // -----
 
-// So does a dynamic length, in loops over the stages.
+// So does a dynamic length that is not such a power, in loops over the stages.
 // CHECK-LABEL: func @dynamic(
+// CHECK: scf.if
+// CHECK-COUNT-2: scf.for
+// CHECK: else
 // CHECK: math.ctlz
 // CHECK-COUNT-4: scf.for
 // CHECK-NOT: scf.for

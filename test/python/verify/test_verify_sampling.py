@@ -57,6 +57,17 @@ def test_what_chance_does_not_excuse(monkeypatch, wrong, message):
         rnnexport.compile(lambda x: (2 * x, torch.rand(3)), (X,), **STATIC)
 
 
+def test_a_seed_that_the_library_missed_is_a_difference(monkeypatch):
+    def seeded(x):
+        torch.manual_seed(3)
+        return torch.rand_like(x)
+
+    program = rnnexport.import_model(lambda x: torch.rand_like(x), (X,), **STATIC)
+    monkeypatch.setattr(_api, "find_program", lambda *_: program)
+    with pytest.raises(rnnexport.UnsupportedError, match="varies with the seed, but not in"):
+        rnnexport.compile(seeded, (X,), **STATIC)
+
+
 def test_onnx_on_the_command_line(tmp_path, capsys):
     model = onnx.parser.parse_model("""
         <ir_version: 9, opset_import: ["": 17]>

@@ -73,11 +73,16 @@ Complex ComplexMath::root(Value power, Value order) {
   };
   Value turn = ComplexMath(b, b.getF64Type()).constant(2 * llvm::numbers::pi);
   Value step = b.emit<arith::DivFOp>(turn, asDouble(order));
-  Value angle =
-      b.emit<arith::MulFOp>(asDouble(b.emit<arith::SubIOp>(half, rest)), step);
+  Value steps = b.emit<arith::SubIOp>(half, rest);
+  Value angle = b.emit<arith::MulFOp>(asDouble(steps), step);
   if (!element.isF64())
     angle = b.emit<arith::TruncFOp>(element, angle);
-  return {b.emit<math::CosOp>(angle), b.emit<math::SinOp>(angle)};
+  // What is real must be so exactly, or its angle could be -pi for pi.
+  Value isHalfTurn = b.emit<arith::CmpIOp>(
+      arith::CmpIPredicate::eq, b.emit<arith::AddIOp>(steps, steps), order);
+  return {b.emit<math::CosOp>(angle),
+          b.emit<arith::SelectOp>(isHalfTurn, constant(0),
+                                  b.emit<math::SinOp>(angle))};
 }
 
 Complex ComplexMath::rotate(Complex x, int64_t power, int64_t order) {

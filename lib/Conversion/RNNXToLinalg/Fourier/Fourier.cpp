@@ -5,6 +5,7 @@
 #include "Support/Index.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace mlir::rnnx;
@@ -19,16 +20,23 @@ public:
         math(b, element) {}
 
   Complex ofComplex(Complex x);
-  Complex ofPairedReals(Value x, int64_t length);
-  Value toPairedReals(Complex x, int64_t length);
-  Complex ofAnyReals(Value x);
-  Value toAnyReals(Complex x, Index length);
+  Complex ofReals(Value x);
+  Value toReals(Complex x, Index length);
 
 private:
   using Position = SmallVector<AffineExpr>;
   using Operand = std::pair<Complex, Position>;
+  using Branch = function_ref<SmallVector<Value>()>;
 
   Complex byConvolution(Complex x);
+  Complex paired(Value x, Index half);
+  Complex untangled(Complex z, Index half);
+  Complex tangled(Complex x, Index half);
+  Complex firstHalf(Complex z, Index length);
+  Complex mirrored(Complex x, Index length);
+  SmallVector<Value> either(Value condition, Branch ifTrue, Branch ifFalse);
+  SmallVector<Value> byParity(Index length, Branch ifEven, Branch ifOdd);
+  Operand backwards(Complex x, Index count);
   Complex map(ArrayRef<Operand> operands, ArrayRef<OpFoldResult> sizes,
               function_ref<Complex(ArrayRef<Complex>)> rule);
   Complex slice(Complex x, int64_t axis, OpFoldResult first,
@@ -42,11 +50,6 @@ private:
   Position inPlace() { return b.dims(last + 1); }
   Position inOnlyRow() {
     return {b.getAffineConstantExpr(0), b.getAffineDimExpr(last)};
-  }
-  Position backwardsFrom(int64_t column) {
-    Position position = inPlace();
-    position.back() = column - position.back();
-    return position;
   }
   Index column() { return {b, b.emit<linalg::IndexOp>(last)}; }
   Value zeroWhere(Value one, Value other, Value x);
@@ -73,6 +76,53 @@ Complex Fourier::map(ArrayRef<Operand> operands, ArrayRef<OpFoldResult> sizes,
 Value Fourier::zeroWhere(Value one, Value other, Value x) {
   Value areEqual = b.emit<arith::CmpIOp>(arith::CmpIPredicate::eq, one, other);
   return b.emit<arith::SelectOp>(areEqual, math.constant(0), x);
+}
+
+static SmallVector<Value> partsOf(Complex x) { return {x.re, x.im}; }
+
+/// The results differ only in the length of their rows.
+SmallVector<Value> Fourier::either(Value condition, Branch ifTrue,
+                                   Branch ifFalse) {
+  Type type;
+  auto region = [&](Branch branch) {
+    return [&, branch](OpBuilder &, Location) {
+      SmallVector<Value> results = branch();
+      SmallVector<int64_t> shape(typeOf(results.front()).getShape());
+      shape.back() = ShapedType::kDynamic;
+      type = type ? type : RankedTensorType::get(shape, element);
+      for (Value &result : results)
+        result = b.castTo(type, result);
+      scf::YieldOp::create(b, results);
+    };
+  };
+  return scf::IfOp::create(b, condition, region(ifTrue), region(ifFalse))
+      .getResults();
+}
+
+SmallVector<Value> Fourier::byParity(Index length, Branch ifEven,
+                                     Branch ifOdd) {
+  if (std::optional<int64_t> fixed = getConstantIntValue(length.folded()))
+    return *fixed % 2 == 0 && *fixed > 0 ? ifEven() : ifOdd();
+  Value isEven = b.emit<arith::CmpIOp>(arith::CmpIPredicate::eq,
+                                       length % length.constant(2), b.index(0));
+  return either(isEven, ifEven, ifOdd);
+}
+
+/// Rows of `count` elements, from the last to the first.
+Fourier::Operand Fourier::backwards(Complex x, Index count) {
+  Position position = inPlace();
+  if (std::optional<int64_t> fixed = getConstantIntValue(count.folded())) {
+    position.back() = *fixed - 1 - position.back();
+    return {x, position};
+  }
+  return {map({}, rowsAnd(b, x.re, count.folded()),
+              [&](auto) -> Complex {
+                SmallVector<Value> at = b.iteration(last + 1);
+                at.back() = count - 1 - column();
+                return {b.emit<tensor::ExtractOp>(x.re, at),
+                        b.emit<tensor::ExtractOp>(x.im, at)};
+              }),
+          position};
 }
 
 /// Bluestein's method, for a matrix. With c[j] = exp(-pi i j^2 / n), the result
@@ -135,35 +185,49 @@ Complex Fourier::ofComplex(Complex x) {
   if (hasShortFactors(typeOf(x.re).getShape().back()))
     return transformInStages(b, x);
   SmallVector<OpFoldResult> sizes = b.mixedSizes(x.re);
-  Index rows(b, 1);
-  for (OpFoldResult size : llvm::drop_end(sizes))
-    rows = rows * Index(b, size);
-  x = {reshaped(b, x.re, {rows.folded(), sizes.back()}),
-       reshaped(b, x.im, {rows.folded(), sizes.back()})};
-  x = Fourier(b, x.re).byConvolution(x);
-  return {reshaped(b, x.re, sizes), reshaped(b, x.im, sizes)};
+  auto convolved = [&]() -> SmallVector<Value> {
+    Index rows(b, 1);
+    for (OpFoldResult size : llvm::drop_end(sizes))
+      rows = rows * Index(b, size);
+    Complex y = {reshaped(b, x.re, {rows.folded(), sizes.back()}),
+                 reshaped(b, x.im, {rows.folded(), sizes.back()})};
+    y = Fourier(b, y.re).byConvolution(y);
+    return {reshaped(b, y.re, sizes), reshaped(b, y.im, sizes)};
+  };
+  if (!typeOf(x.re).isDynamicDim(last))
+    return asComplex(convolved()).front();
+  Index length(b, sizes.back());
+  Value lowerBits = b.emit<arith::AndIOp>(
+      length, (length.max(length.constant(kShortestDynamic)) - 1));
+  Value isPowerOfTwo = b.emit<arith::AndIOp>(
+      b.emit<arith::CmpIOp>(arith::CmpIPredicate::eq, lowerBits, b.index(0)),
+      b.emit<arith::CmpIOp>(arith::CmpIPredicate::ne, length, b.index(0)));
+  auto inStages = [&] { return partsOf(transformInStages(b, x)); };
+  return asComplex(either(isPowerOfTwo, inStages, convolved)).front();
 }
 
-/// Neighbours pass for the parts of half as many complex numbers. Symmetry then
-/// tells the transforms of the even and of the odd ones apart.
-Complex Fourier::ofPairedReals(Value x, int64_t length) {
-  int64_t half = length / 2;
+/// Neighbours pass for the parts of half as many complex numbers.
+Complex Fourier::paired(Value x, Index half) {
   auto everyOther = [&](int64_t first) {
     SmallVector<OpFoldResult> offsets(last + 1, b.getIndexAttr(0));
     SmallVector<OpFoldResult> strides(last + 1, b.getIndexAttr(1));
     offsets.back() = b.getIndexAttr(first);
     strides.back() = b.getIndexAttr(2);
     return b.emit<tensor::ExtractSliceOp>(
-        x, offsets, rowsAnd(b, x, {b.getIndexAttr(half)}), strides);
+        x, offsets, rowsAnd(b, x, half.folded()), strides);
   };
-  Complex z = ofComplex({everyOther(0), everyOther(1)});
+  return {everyOther(0), everyOther(1)};
+}
+
+/// Symmetry tells the transforms of the even and of the odd elements apart.
+Complex Fourier::untangled(Complex z, Index half) {
   Complex start = front(z, b.getIndexAttr(1));
   z = {b.emit<tensor::ConcatOp>(last, ValueRange{z.re, start.re}),
        b.emit<tensor::ConcatOp>(last, ValueRange{z.im, start.im})};
-  OpFoldResult bins = b.getIndexAttr(half + 1);
-  Complex roots = buildRoots(b, element, 1, bins, b.getIndexAttr(length));
-  return map({{z, inPlace()}, {z, backwardsFrom(half)}, {roots, inOnlyRow()}},
-             rowsAnd(b, x, bins), [&](ArrayRef<Complex> at) {
+  Index bins = half + 1;
+  Complex roots = buildRoots(b, element, 1, bins.folded(), (half * 2).folded());
+  return map({{z, inPlace()}, backwards(z, bins), {roots, inOnlyRow()}},
+             rowsAnd(b, z.re, bins.folded()), [&](ArrayRef<Complex> at) {
                Complex mirror = math.conjugate(at[1]);
                Complex even = math.add(at[0], mirror);
                Complex odd = math.timesMinusI(math.subtract(at[0], mirror));
@@ -172,14 +236,14 @@ Complex Fourier::ofPairedReals(Value x, int64_t length) {
              });
 }
 
-Value Fourier::toPairedReals(Complex x, int64_t length) {
-  int64_t half = length / 2;
-  OpFoldResult columns = b.getIndexAttr(half);
+/// The reverse, up to a factor.
+Complex Fourier::tangled(Complex x, Index half) {
+  OpFoldResult columns = half.folded();
   Complex later = slice(x, last, b.getIndexAttr(1), columns);
-  Complex roots = buildRoots(b, element, 1, columns, b.getIndexAttr(length));
-  Complex z = map(
+  Complex roots = buildRoots(b, element, 1, columns, (half * 2).folded());
+  return map(
       {{front(x, columns), inPlace()},
-       {later, backwardsFrom(half - 1)},
+       backwards(later, half),
        {roots, inOnlyRow()}},
       rowsAnd(b, x.re, columns), [&](ArrayRef<Complex> at) {
         // Only the first root is real, and floats compare faster than indices.
@@ -193,39 +257,58 @@ Value Fourier::toPairedReals(Complex x, int64_t length) {
         return math.addProduct(math.add(own, mirror),
                                math.subtract(own, mirror), at[2].swapped());
       });
-  z = ofComplex(z.swapped()).swapped();
-  return mergeLast(b, b.interleave({z.re, z.im}), 2);
 }
 
-Complex Fourier::ofAnyReals(Value x) {
-  Index length(b, b.mixedSizes(x).back());
+/// Of a whole transform of odd length.
+Complex Fourier::firstHalf(Complex z, Index length) {
   OpFoldResult bins = (length / 2 + 1).folded();
-  Value zeros = b.fill(math.constant(0), b.empty(b.mixedSizes(x), element));
-  // What is real must be so exactly, or its angle could be -pi for pi.
-  return map({{front(ofComplex({x, zeros}), bins), inPlace()}},
-             rowsAnd(b, x, bins), [&](ArrayRef<Complex> at) -> Complex {
-               return {at[0].re,
-                       zeroWhere(column() * 2, length,
-                                 zeroWhere(column(), b.index(0), at[0].im))};
+  // The first bin is real, and must be so exactly.
+  return map({{front(z, bins), inPlace()}}, rowsAnd(b, z.re, bins),
+             [&](ArrayRef<Complex> at) -> Complex {
+               return {at[0].re, zeroWhere(column(), b.index(0), at[0].im)};
              });
 }
 
-Value Fourier::toAnyReals(Complex x, Index length) {
-  // Conjugates, which turn the transform around and leave its real part.
-  Complex whole =
-      map({}, rowsAnd(b, x.re, length.folded()), [&](auto) -> Complex {
-        SmallVector<Value> at = b.iteration(last + 1);
-        at.back() = column().min(length - column());
-        Value im = b.emit<tensor::ExtractOp>(x.im, at);
-        im = zeroWhere(column() * 2, length,
-                       zeroWhere(column(), b.index(0), im));
-        Value isGiven = b.emit<arith::CmpIOp>(arith::CmpIPredicate::eq,
-                                              column(), at.back());
-        return {
-            b.emit<tensor::ExtractOp>(x.re, at),
-            b.emit<arith::SelectOp>(isGiven, b.emit<arith::NegFOp>(im), im)};
+/// The whole transform of odd length.
+Complex Fourier::mirrored(Complex x, Index length) {
+  return map({}, rowsAnd(b, x.re, length.folded()), [&](auto) -> Complex {
+    SmallVector<Value> at = b.iteration(last + 1);
+    at.back() = column().min(length - column());
+    Value im =
+        zeroWhere(column(), b.index(0), b.emit<tensor::ExtractOp>(x.im, at));
+    Value isGiven =
+        b.emit<arith::CmpIOp>(arith::CmpIPredicate::eq, column(), at.back());
+    return {b.emit<tensor::ExtractOp>(x.re, at),
+            b.emit<arith::SelectOp>(isGiven, im, b.emit<arith::NegFOp>(im))};
+  });
+}
+
+Complex Fourier::ofReals(Value x) {
+  Index length(b, b.mixedSizes(x).back()), half = length / 2;
+  SmallVector<Value> parts = byParity(
+      length, [&] { return partsOf(paired(x, half)); },
+      [&]() -> SmallVector<Value> {
+        return {x, b.fill(math.constant(0), b.empty(b.mixedSizes(x), element))};
       });
-  return ofComplex(whole).re;
+  Complex z = ofComplex(asComplex(parts).front());
+  parts = byParity(
+      length, [&] { return partsOf(untangled(z, half)); },
+      [&] { return partsOf(firstHalf(z, length)); });
+  return asComplex(parts).front();
+}
+
+Value Fourier::toReals(Complex x, Index length) {
+  SmallVector<Value> parts = byParity(
+      length, [&] { return partsOf(tangled(x, length / 2)); },
+      [&] { return partsOf(mirrored(x, length)); });
+  Complex z = ofComplex(asComplex(parts).front().swapped()).swapped();
+  parts = byParity(
+      length,
+      [&]() -> SmallVector<Value> {
+        return {mergeLast(b, b.interleave({z.re, z.im}), 2)};
+      },
+      [&]() -> SmallVector<Value> { return {z.re}; });
+  return parts.front();
 }
 
 static SmallVector<Value> transform(FftOp op, Emitter &b) {
@@ -245,17 +328,10 @@ static SmallVector<Value> transform(FftOp op, Emitter &b) {
   Complex x = {b.castTo(type, first), b.castTo(type, op.getInputs().back())};
 
   Fourier fourier(b, first);
-  int64_t fixed = getConstantIntValue(length.folded()).value_or(1);
-  bool hasPairs = fixed % 2 == 0 && fixed > 0;
   if (givesReals)
-    return {hasPairs ? fourier.toPairedReals(x, fixed)
-                     : fourier.toAnyReals(x, length)};
-  if (op.getInputs().size() == 2)
-    x = fourier.ofComplex(x);
-  else
-    x = hasPairs ? fourier.ofPairedReals(x.re, fixed)
-                 : fourier.ofAnyReals(x.re);
-  return {x.re, x.im};
+    return {fourier.toReals(x, length)};
+  return partsOf(op.getInputs().size() == 2 ? fourier.ofComplex(x)
+                                            : fourier.ofReals(x.re));
 }
 
 static LogicalResult lowerFft(FftOp op, PatternRewriter &rewriter) {
