@@ -74,7 +74,7 @@ static Method *methodAt(Stream &stream, Py_ssize_t position) {
 }
 
 static PyObject *runOn(Stream &stream, const Method &method, Inputs &inputs) {
-  if (!method.plan.inputs.empty())
+  if (inputs.hasTorch || !method.plan.inputs.empty())
     stream.givesTorch = inputs.hasTorch;
   return stream.run(method, inputs, stream.givesTorch ? toTorch : nullptr)
       .release();

@@ -173,7 +173,7 @@ def _require_as_imported(program: Program, requests: Sequence[Request]) -> None:
     fixed = "a program's shapes and methods were fixed when it was imported"
     if any(request.dynamic_shapes is not None for request in requests):
         raise InputError(fixed)
-    if asked := {request.method for request in requests} - {"forward"}:
+    if (asked := {request.method for request in requests}) != {"forward"}:
         entries = program._entries()
         if not asked <= entries.keys():
             raise InputError(f"{fixed}, and it has ({', '.join(entries)})")

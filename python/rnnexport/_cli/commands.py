@@ -116,7 +116,7 @@ def bench(options: Namespace) -> bool:
 def _time(engine: Engine, call: Call) -> float:
     """Prints the median time of a call, and returns it."""
     with stage(f"timing {engine.name}"):
-        timer = timeit.Timer(engine.bind(call).call)
+        timer = timeit.Timer(engine.to_time(call))
         number = int(_SECONDS_PER_ROUND / min(timer.repeat(_WARM_UP_CALLS, 1))) + 1
         times = np.array(timer.repeat(_ROUNDS, number)) / number * 1e6
     median = float(np.median(times))

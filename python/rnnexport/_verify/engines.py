@@ -58,6 +58,10 @@ class Engine:
         """A call on copies of the arrays."""
         raise NotImplementedError
 
+    def to_time(self, call: Call) -> Callable[[], Any]:
+        """As `bind`, with none of the work that only a comparison needs."""
+        return self.bind(call).call
+
     def example_of(self, method: str) -> list[Array] | None:
         """The source's own, if it has one that fits."""
         with contextlib.suppress(InputError, KeyError):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -56,6 +56,16 @@ class FedBack(Engine):
             return flatten(self.entries[method], self._source.likes[method], self._feedback)
         return None
 
+    def _with_state(self, call: Call) -> Call:
+        arrays = list(call.arrays)
+        inputs = _positions(self._feedback, call.method, "inputs")
+        for name in sorted(inputs, key=inputs.__getitem__):
+            arrays.insert(inputs[name], self._state[name])
+        return Call(call.method, arrays)
+
+    def to_time(self, call: Call) -> Callable[[], Any]:
+        return self._source.to_time(self._with_state(call))
+
     def bind(self, call: Call) -> Bound:
         whole = self._feedback.entries[call.method]
         inputs = _positions(self._feedback, call.method, "inputs")
@@ -65,9 +75,7 @@ class FedBack(Engine):
         given = calls.arguments(self.entries[call.method], copies)
 
         def run() -> Any:
-            arrays = dict(zip(kept, copies, strict=True))
-            arrays |= {position: self._state[name] for name, position in inputs.items()}
-            bound = self._source.bind(Call(call.method, [arrays[i] for i in sorted(arrays)]))
+            bound = self._source.bind(self._with_state(Call(call.method, copies)))
             result = bound.call()
             found: dict[int, Any] = {}
             rest = _without(result, whole.structure.result, outputs.values(), found)

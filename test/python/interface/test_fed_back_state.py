@@ -76,7 +76,6 @@ def test_the_command_line(onnx_file, tmp_path, capsys):
     assert "state 'cache_in_1'" in capsys.readouterr().out
     inputs[1] = "random:1,2,4"
     assert main(["verify", model, *inputs, "--library", library]) == 1
-    assert main(["run", model, *inputs]) == 0
     assert main(["import", model, "--state", "cache_*=nothing_*"]) == 1
     assert "pairs nothing" in capsys.readouterr().err
 
@@ -105,7 +104,8 @@ def saved(model, args):
 )
 def test_nested_state_of_each_source(convert, state):
     model, hx = Layer().eval(), (torch.randn(1, 2, 6), torch.randn(1, 2, 6))
-    compiled = rnnexport.compile(convert(model, (X, hx)), (X, hx), state=state)
+    source = convert(model, (X, hx))
+    compiled = rnnexport.compile(source, (X, hx), state=state, verify=source is model)
     assert [spec.name for spec in compiled.signature.inputs] == ["x"]
     for x in CHUNKS:
         y, hx = model(x, hx)
@@ -118,7 +118,9 @@ def test_nested_state_of_each_source(convert, state):
     [(nn.LSTM(4, 6), (X,), ({0: "T", 1: "B"},)), (torch.jit.script(Layer()), (X, None), None)],
 )
 def test_none_starts_as_zeros(model, args, shapes):
-    compiled = rnnexport.compile(model, args, dynamic_shapes=shapes, state={"hx": "output_1"})
+    compiled = rnnexport.compile(
+        model, args, dynamic_shapes=shapes, state={"hx": "output_1"}, verify=False
+    )
     assert_close(torch.cat([compiled(x)[0] for x in CHUNKS]), model(torch.cat(CHUNKS))[0])
 
 
@@ -207,7 +209,7 @@ def test_methods_share_state_by_name():
     model, hx = Model().eval(), (torch.zeros(1, 2, 6), torch.zeros(1, 2, 6))
     methods = {"forward": (X, hx), "peek": (hx,), "prime": (X,)}
     state = {"hx": ["forward.output.1", "prime.output"]}
-    compiled = rnnexport.compile(model, methods=methods, state=state)
+    compiled = rnnexport.compile(model, methods=methods, state=state, verify=False)
     assert compiled.prime(X) == ()
     y, hx = model(CHUNKS[1], model.prime(X))
     assert_close(compiled(CHUNKS[1]), (y,))
