@@ -50,7 +50,7 @@ def trained() -> Writer:
         picks = torch.randint(len(sentences), (4,)).tolist()
         tokens = encode("".join(sentences[k] for k in picks))
         optimizer.zero_grad()
-        nn.functional.cross_entropy(model(tokens[:-1]), tokens[1:]).backward()  # type: ignore[no-untyped-call]
+        nn.functional.cross_entropy(model(tokens[:-1]), tokens[1:]).backward()
         optimizer.step()
     return model.eval()
 

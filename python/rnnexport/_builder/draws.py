@@ -24,7 +24,7 @@ from rnnexport._builder.dtypes import BF16, F16, F32, F64, I32, I64, U32, U64, D
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Operand, Shape, Tensor
 
-_DIGITS = {BF16: 8, F16: 11, F32: 24, F64: 53}
+DIGITS = {BF16: 8, F16: 11, F32: 24, F64: 53}
 
 
 def state() -> Tensor:
@@ -69,7 +69,7 @@ def _between_0_and_1(words: Tensor) -> Tensor:
     """Neither end occurs, and small numbers have all the digits that the words allow."""
     dtype, bits = (F32, 31) if words.dtype == I32 else (F64, 63)
     middles = multiply(add(cast(_leading(words, bits), dtype), 0.5), 2.0**-bits)
-    return arith.minimum(middles, 1 - 2.0 ** -_DIGITS[dtype])
+    return arith.minimum(middles, 1 - 2.0 ** -DIGITS[dtype])
 
 
 def _words_for(dtype: DType, count: Size, salt: int) -> Tensor:
@@ -81,8 +81,8 @@ def _words_for(dtype: DType, count: Size, salt: int) -> Tensor:
 def uniform(shape: Shape, dtype: DType, salt: int = 0) -> Tensor:
     """From 0 up to, but not including, 1."""
     words = _words_for(dtype, _count(shape), salt)
-    whole = cast(_leading(words, _DIGITS[dtype]), dtypes.computed_as(dtype))
-    return layout.view(cast(multiply(whole, 2.0 ** -_DIGITS[dtype]), dtype), shape)
+    whole = cast(_leading(words, DIGITS[dtype]), dtypes.computed_as(dtype))
+    return layout.view(cast(multiply(whole, 2.0 ** -DIGITS[dtype]), dtype), shape)
 
 
 def uniform_between(shape: Shape, dtype: DType, low: float, high: float, salt: int = 0) -> Tensor:

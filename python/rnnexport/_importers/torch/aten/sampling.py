@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-import ml_dtypes
+import numpy as np
 
 from rnnexport._builder import arith, checks, context, draws, dtypes, layout, nn, sizes, tensors
 from rnnexport._builder.dtypes import BOOL, F32, I64, DType
@@ -252,11 +252,7 @@ def _integers(
     if (dtype := dtype or I64) != I64:
         is_float = dtypes.is_float(dtype)
         least, most = dtypes.limits(dtype)
-        end = (
-            2 ** (ml_dtypes.finfo(dtype).nmant + 1) + 1
-            if is_float
-            else min(int(most) + 1, 2**63 - 1)
-        )
+        end = 2 ** draws.DIGITS[dtype] + 1 if is_float else min(int(most) + 1, 2**63 - 1)
         high = end if high is None else high
         fits = is_float or sizes.all_of(sizes.ge(low, int(least)), sizes.le(high, end))
         checks.require(fits, "integers from {} up to {} do not fit {}", low, high, dtype.name)
@@ -314,19 +310,22 @@ def _plain_permutation(length: Size, dtype: DType | None) -> Tensor:
     return _permutation(length, None, dtype)
 
 
+def _least_normal(dtype: DType) -> float:
+    return float(np.finfo(F32 if dtype == dtypes.BF16 else dtype).tiny)
+
+
 @operator("_standard_gamma")
 def _gamma(concentration: Tensor, generator: object) -> Tensor:
     _no_generator(generator)
     variates = arith.cast(arith.exp(draws.log_gamma(concentration)), concentration.dtype)
-    return arith.maximum(variates, float(ml_dtypes.finfo(concentration.dtype).tiny))
+    return arith.maximum(variates, _least_normal(concentration.dtype))
 
 
 @operator("_sample_dirichlet")
 def _dirichlet(concentration: Tensor, generator: object) -> Tensor:
     _no_generator(generator)
     shares = arith.cast(nn.softmax(draws.log_gamma(concentration), -1), concentration.dtype)
-    limits = ml_dtypes.finfo(concentration.dtype)
-    return arith.clamp(shares, float(limits.tiny), 1 - float(limits.epsneg))
+    return arith.clamp(shares, _least_normal(shares.dtype), 1 - 2.0 ** -draws.DIGITS[shares.dtype])
 
 
 @operator("manual_seed")

@@ -70,7 +70,9 @@ def _transform(
 ) -> Tensor:
     """`last` is for the last of the axes. The others take all their bins."""
     axes = checks.axes(axes, x.rank)
-    steps = [(axis, n, _whole) for axis, n in zip(axes[:-1], lengths[:-1], strict=True)]
+    steps: list[tuple[int, Size | None, _Step]] = [
+        (axis, n, _whole) for axis, n in zip(axes[:-1], lengths[:-1], strict=True)
+    ]
     if axes:
         steps.insert(len(steps) if last is _from_half else 0, (axes[-1], lengths[-1], last))
     elif last is not _whole:
