@@ -319,7 +319,9 @@ def concat(pieces: Sequence[Tensor], axis: int) -> Tensor:
         return kept[0]
     shape[axis] = sum(piece.shape[axis] for piece in kept)
     arrays = [array for piece in kept if (array := piece.known) is not None]
-    if any(array.dtype == object for array in arrays) and tensors.worth_folding(shape, *arrays):
+    is_static = all(piece.static_shape is not None for piece in kept)
+    has_sizes = any(array.dtype == object for array in arrays)
+    if is_static and has_sizes and tensors.worth_folding(shape, *arrays):
         # A shape with one entry that depends on data still has other entries worth knowing.
         lists = (np.array(tensors.elements(piece), object) for piece in kept)
         arrays = [a.reshape(piece.static_shape or ()) for a, piece in zip(lists, kept, strict=True)]

@@ -200,7 +200,9 @@ def write(target: Any, result: Any) -> Ref:
 
 def _change_shape(ref: Ref, make_view: Any) -> Ref:
     """`unsqueeze_` and the like, which change the tensor for all of its names."""
-    if ref.born < heap.current().region_start or len(ref.storage.origins) > 1:
+    # A view is a tensor of its own, whatever memory it may share.
+    may_be_another = (ref.view is None or ref.view.has_crossed) and len(ref.storage.origins) > 1
+    if ref.born < heap.current().region_start or may_be_another:
         raise context.unsupported(
             "changing the shape of a tensor in place is supported only in the block that made it; "
             "use the operator without the underscore"

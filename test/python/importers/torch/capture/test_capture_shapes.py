@@ -150,3 +150,16 @@ def test_exported_size_branch_is_enforced():
 def test_malformed_dynamic_shapes(shapes, message):
     with pytest.raises(rnnexport.InputError, match=message):
         rnnexport.import_model(nn.ReLU(), (torch.randn(2, 3),), dynamic_shapes=shapes)
+
+
+def test_dynamic_pieces_with_a_static_total_stay_dynamic():
+    model = Wrap(lambda m, x: torch.cat([torch.tensor([len(x)]), x, x.new_zeros(7 - len(x))]))
+    compile_and_compare(model, (torch.arange(3),), (torch.arange(5),))
+
+
+def test_a_view_of_what_may_be_a_copy_changes_shape_in_place():
+    def forward(m, x):
+        heads = x.mT.reshape(-1, 1, 3).transpose(0, 1)
+        return heads.squeeze_(0) + heads.dim()
+
+    compile_and_compare(Wrap(forward), *sequences(3, (4, 2), (1, 5)))
