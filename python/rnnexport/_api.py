@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from rnnexport import _compiler
@@ -120,9 +121,9 @@ def try_to_import(source: Any, interface: Interface, findings: Findings) -> Impo
         return Imported(program, source, interface, None)
     entries, (loaded, kind) = program._entries(), _recognised(source)
     if kind in ("capture", "torchscript"):
-        from rnnexport._verify import zeros
+        from rnnexport._verify import first_state
 
-        if (filled := zeros.fill_in(loaded, interface, entries)) is not None:
+        if (filled := first_state.fill_in(loaded, interface, entries)) is not None:
             findings.pinned.clear()
             findings.limits.clear()
             return try_to_import(source, filled, findings)
@@ -156,10 +157,7 @@ def find_program(source: Any, requests: Sequence[Request], findings: Findings) -
         program = source if isinstance(source, Program) else _read_program(source)
         _require_as_imported(program, requests)
         return program
-    try:
-        importer = importlib.import_module(_FRONT_ENDS[kind])
-    except ModuleNotFoundError as error:
-        raise UnsupportedError(f"reading this model needs the package {error.name}") from error
+    importer = front_end(kind)
     if hasattr(importer, "import_methods"):
         module = importer.import_methods(source, requests, findings)
     else:
@@ -167,6 +165,13 @@ def find_program(source: Any, requests: Sequence[Request], findings: Findings) -
         request = next((each for each in requests if each.method != "forward"), requests[0])
         module = importer.import_source(source, request, findings)
     return None if findings.obstacles else Program(module.text, module.weights)
+
+
+def front_end(kind: str) -> ModuleType:
+    try:
+        return importlib.import_module(_FRONT_ENDS[kind])
+    except ModuleNotFoundError as error:
+        raise UnsupportedError(f"reading this model needs the package {error.name}") from error
 
 
 def _require_as_imported(program: Program, requests: Sequence[Request]) -> None:

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from rnnexport._errors import InputError
-from rnnexport._feedback import pairs
+from rnnexport._feedback import names, pairs
 from rnnexport._importers.request import Example, Request, is_tensor
+from rnnexport._runtime.entries import Entry
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,14 @@ class Interface:
             ): request
         }
 
-    def givens(self, entries: Mapping[str, object]) -> pairs.Givens:
-        requests = self.by_entry(entries).items()
-        return {name: (each.args, each.kwargs) for name, each in requests if each.has_examples}
+    def givens(self, entries: Mapping[str, Entry]) -> pairs.Givens:
+        """The examples, as far as they are the first values of state."""
+        return {
+            name: names.bound(entries[name], each.args, each.kwargs)
+            | dict.fromkeys(each.starts_as_none)
+            for name, each in self.by_entry(entries).items()
+            if name in entries
+        }
 
 
 def _says_anything(request: Request) -> bool:

@@ -115,8 +115,9 @@ def profile(
     _api.verified(imported, options)
     model = _api.build(imported.program, options, profile=True)
     entries = model._library.entries
-    name = next(iter(interface.by_entry(entries)))
-    if given := interface.givens(entries).get(name):
+    name, request = next(iter(imported.interface.by_entry(entries).items()))
+    if request.has_examples:
+        given = request.args, request.kwargs
         call = Call(name, feeding.flatten(entries[name], given, imported.feedback))
     else:
         call = find_example(model, name, None)

@@ -169,6 +169,10 @@ class Job:
             args = list(map(to_torch, args))
             kwargs = {name: to_torch(value) for name, value in kwargs.items()}
             kwargs, shapes = (nested(values, lambda _: False) for values in (kwargs, shapes))
+        elif self.kind == "onnx" and any("." in name for name in (*kwargs, *shapes)):
+            # A dot may be part of a name, or pick an item of a sequence.
+            is_input = _api.front_end(self.kind).input_names(self.path).__contains__
+            kwargs, shapes = (nested(values, is_input) for values in (kwargs, shapes))
         return rnnexport.Example(args, kwargs, shapes if shapes or options.static else None)
 
     def _compile_options(self) -> dict[str, Any]:

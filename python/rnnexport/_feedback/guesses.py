@@ -35,8 +35,11 @@ def _pairs_in(signature: Signature) -> dict[str, str]:
     takes_signal = len(inputs) < len(signature.inputs)
     outputs = list(signature.outputs[takes_signal:])
     found: dict[str, str] = {}
+    # Mere numbers, as in `input_2` and `output_1`, may count from different starts.
+    numbered = [x for x in inputs if _stem(x.name).isdecimal()]
+    numbers_tell = {_stem(x.name) for x in numbered} <= {_stem(x.name) for x in outputs}
     for stem in (_stem, lambda name: _stem(name).removesuffix("0").removesuffix("n")):
-        for old in inputs:
+        for old in (x for x in inputs if numbers_tell or x not in numbered):
             alike = [new for new in outputs if stem(old.name) == stem(new.name) and _fits(old, new)]
             if len(alike) == 1 and old.name not in found:
                 found[old.name] = alike[0].name

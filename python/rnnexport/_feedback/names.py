@@ -49,6 +49,17 @@ def of_inputs(entry: Entry) -> Named:
     return [pair for pair in named if pair[1]]
 
 
+def of_constants(entry: Entry) -> set[str]:
+    """The arguments that are compiled in, with and without the method's name."""
+    return {
+        prefix + _label(path)
+        for parameter in entry.structure.parameters
+        for path, node in parts(parameter.node, (parameter.name,))
+        for prefix in ("", f"{entry.name}.")
+        if not positions_in(node)
+    }
+
+
 def _output_labels(path: Path) -> list[str]:
     return [_label(("output", *path))] + [_label(path), f"output_{_label(path)}"] * bool(path)
 
@@ -57,6 +68,10 @@ def of_outputs(entry: Entry) -> Named:
     named = [(spec.name, [i]) for i, spec in enumerate(entry.signature.outputs)]
     for path, node in parts(entry.structure.result, ()):
         named += [(label, positions_in(node)) for label in _output_labels(path)]
+        # An ONNX sequence `y` has the items `y.0`, `y.1` and so on.
+        own = positions_in(node) if isinstance(node, Container) and node.kind == "list" else []
+        if own and (first := entry.signature.outputs[own[0]].name).endswith(".0"):
+            named.append((first.removesuffix(".0"), own))
     return [pair for pair in named if pair[1]]
 
 
@@ -82,9 +97,8 @@ def replacements(entry: Entry) -> dict[int, int]:
     return found
 
 
-def examples_of(entry: Entry, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[int, Any]:
-    """By position, the examples that are there."""
-    values = bound(entry, args, kwargs)
+def examples_of(entry: Entry, values: Mapping[str, Any]) -> dict[int, Any]:
+    """By position, the examples that are among those of the parameters."""
     found: dict[int, Any] = {}
 
     def visit(node: Node, value: Any) -> None:

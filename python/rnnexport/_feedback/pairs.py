@@ -19,8 +19,8 @@ from rnnexport._structure import Omissible
 
 Wishes: TypeAlias = Mapping[str, Sequence[str]]
 """For each input or pattern, the outputs that replace it. With none, it is changed in place."""
-Givens: TypeAlias = Mapping[str, tuple[Sequence[Any], Mapping[str, Any]]]
-"""The examples of each method."""
+Givens: TypeAlias = Mapping[str, Mapping[str, Any]]
+"""The examples of each method, by parameter."""
 
 _MOST_LISTED = 12
 
@@ -61,6 +61,28 @@ def may_name(wishes: Wishes, method: str, parameter: str) -> bool:
     return any(names.stars_in(head, parameter) is not None for head in heads)
 
 
+def require_outputs(entries: Mapping[str, Entry], outputs: Sequence[str]) -> None:
+    known = {
+        prefix + label
+        for method, entry in entries.items()
+        for label, _ in names.of_outputs(entry)
+        for prefix in ("", f"{method}.")
+    }
+    for output in outputs:
+        if output not in known:
+            raise _no_such_output(entries, output)
+
+
+def _no_such_input(entries: Mapping[str, Entry], key: str) -> InputError:
+    if any(key in names.of_constants(entry) for entry in entries.values()):
+        return InputError(f"state names '{key}', which is compiled in; give it a tensor as example")
+    return InputError(f"state names the input '{key}', but {_listed(entries, 'inputs')}")
+
+
+def _no_such_output(entries: Mapping[str, Entry], output: str) -> InputError:
+    return InputError(f"state names the output '{output}', but {_listed(entries, 'outputs')}")
+
+
 class Feedback:
     def __init__(self, entries: Mapping[str, Entry], wishes: Wishes, givens: Givens) -> None:
         self.entries = entries
@@ -72,7 +94,7 @@ class Feedback:
             for name, own in self._expanded(key, outputs):
                 self._add(name, own)
         examples = {
-            method: names.examples_of(entry, *givens.get(method, ((), {})))
+            method: names.examples_of(entry, givens.get(method, {}))
             for method, entry in entries.items()
         }
         self.initial = {name: self._first_value(x, examples) for name, x in self.states.items()}
@@ -134,13 +156,13 @@ class Feedback:
         if not count:
             raise InputError(
                 f"state has the pattern '{'='.join([key, *outputs[:1]])}', which pairs nothing; "
-                f"{self._listed('inputs')}, and {self._listed('outputs')}"
+                f"{_listed(self.entries, 'inputs')}, and {_listed(self.entries, 'outputs')}"
             )
 
     def _add(self, key: str, outputs: Sequence[str]) -> None:
         owner, readers = self._find(self._inputs, key, list(self.entries))
         if not readers:
-            raise InputError(f"state names the input '{key}', but {self._listed('inputs')}")
+            raise _no_such_input(self.entries, key)
         first, (positions, *_) = next(iter(readers.items()))
         labels = [self.entries[first].signature.inputs[i].name for i in positions]
         states = [FedState(label, owner) for label in labels]
@@ -153,9 +175,7 @@ class Feedback:
         for output in outputs:
             writers = self._find(self._outputs, output, list(readers))[1]
             if not writers and output != key:
-                raise InputError(
-                    f"state names the output '{output}', but {self._listed('outputs')}"
-                )
+                raise _no_such_output(self.entries, output)
             for method, meanings in writers.items():
                 fitting = next((x for x in meanings if len(x) == len(states)), None)
                 if fitting is None:
@@ -170,15 +190,6 @@ class Feedback:
             for method, position in state.inputs.items():
                 if (left := names.replacements(self.entries[method]).get(position)) is not None:
                     state.outputs.setdefault(method, left)
-
-    def _listed(self, kind: str) -> str:
-        labels = [
-            f"{method}." * (len(self.entries) > 1) + spec.name
-            for method, entry in self.entries.items()
-            for spec in getattr(entry.signature, kind)
-        ]
-        shown = labels[:_MOST_LISTED] + ["..."] * (len(labels) > _MOST_LISTED)
-        return f"the {kind} are ({', '.join(shown)})"
 
     def _first_value(
         self, state: FedState, examples: Mapping[str, Mapping[int, Any]]
@@ -204,20 +215,34 @@ class Feedback:
         return np.zeros(shape, spec.dtype)
 
 
+def _listed(entries: Mapping[str, Entry], kind: str) -> str:
+    labels = [
+        f"{method}." * (len(entries) > 1) + spec.name
+        for method, entry in entries.items()
+        for spec in getattr(entry.signature, kind)
+    ]
+    shown = labels[:_MOST_LISTED] + ["..."] * (len(labels) > _MOST_LISTED)
+    return f"the {kind} are ({', '.join(shown)})"
+
+
 def _first_size(old: int | str | None, new: int | str | None, sizes: Mapping[str, int]) -> int:
-    """An axis that no example settles starts empty if it grows, and otherwise at 1."""
+    """An axis starts empty if it grows, and at 1 if nothing settles it."""
+    if isinstance(old, str) and not isinstance(new, int) and _grows(old, new):
+        return 0
     for size in (old, new):
         if isinstance(size, int):
             return size
         if size is not None and size in sizes:
             return sizes[size]
-    grows = (
-        old
-        and new
-        and old != new
-        and re.search(rf"(?<![\w.]){re.escape(str(old))}(?![\w.])", str(new))
-    )
-    return 0 if grows else 1
+    return 1
+
+
+def _grows(old: str, new: str | None) -> bool:
+    """Whether the formula for the new size adds to the old. Without one, the name may tell."""
+    if new is None:
+        return bool(re.match(r"past_?(\w+_)?(seq|len)", old, re.IGNORECASE))
+    label = re.escape(old)
+    return bool(re.search(rf"(?<![\w.*]){label} \+ |\+ {label}(?![\w.*])", new))
 
 
 def _as_state(example: Any, spec: TensorSpec) -> NDArray[Any]:

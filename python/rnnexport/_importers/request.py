@@ -81,6 +81,8 @@ class Request:
     """The method's name in the program."""
     becomes_state: Callable[[str], bool] = lambda _: False
     """Whether a part of that parameter will, so that no call can pass None for it."""
+    starts_as_none: frozenset[str] = frozenset()
+    """Those parameters among them that must take None all the same, on the first call."""
 
     @property
     def has_examples(self) -> bool:

@@ -80,6 +80,10 @@ class Engine:
         """Calls are made inside this."""
         return contextlib.nullcontext()
 
+    def comparing(self) -> contextlib.AbstractContextManager[Any]:
+        """Calls whose results are compared, and not timed, are made inside this too."""
+        return contextlib.nullcontext()
+
     def forking(self) -> contextlib.AbstractContextManager[Any]:
         """The process is forked inside this."""
         return contextlib.nullcontext()
@@ -98,7 +102,7 @@ class Engine:
         """Makes a call, and gives all that it leaves behind: results, arguments and state."""
         function, _, (args, kwargs) = self.bind(call)
         entry = self.entries[call.method]
-        with self.running():
+        with self.comparing(), self.running():
             seen = calls.results(entry, function())
         names = (parameter.name for parameter in entry.structure.parameters)
         for name, value in (*zip(names, args, strict=False), *kwargs.items()):
@@ -168,10 +172,11 @@ class OnnxRuntime(Engine):
         names = (parameter.name for parameter in entry.structure.parameters)
         feed = {**dict(zip(names, args, strict=False)), **kwargs}
         for declared in self._session.get_inputs():
-            if declared.name in feed and not isinstance(feed[declared.name], np.ndarray):
-                element = declared.type.removeprefix("tensor(").removesuffix(")")
+            if isinstance(feed.get(declared.name), int | float):
+                element = declared.type.rpartition("(")[2].rstrip(")")
                 dtype = "float32" if element == "float" else element
                 feed[declared.name] = np.full([1] * len(declared.shape), feed[declared.name], dtype)
+        feed = {name: value for name, value in feed.items() if value is not None}
         return Bound(functools.partial(self._session.run, None, feed), arrays, given)
 
 

@@ -108,6 +108,9 @@ class FedBack(Engine):
     def running(self) -> contextlib.AbstractContextManager[Any]:
         return self._source.running()
 
+    def comparing(self) -> contextlib.AbstractContextManager[Any]:
+        return self._source.comparing()
+
     def forking(self) -> contextlib.AbstractContextManager[Any]:
         return self._source.forking()
 

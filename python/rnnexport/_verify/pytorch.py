@@ -25,7 +25,7 @@ from rnnexport._runtime import TensorSpec
 from rnnexport._runtime.arrays import view_of
 from rnnexport._runtime.entries import Entry
 from rnnexport._verify import calls, chance
-from rnnexport._verify.calls import Array, Given
+from rnnexport._verify.calls import Given
 from rnnexport._verify.engines import Bound, Call, Engine
 from rnnexport._verify.measure import Nudge
 
@@ -99,9 +99,8 @@ class PyTorch(Engine):
 
         return Bound(run, tensors, given)
 
-    def observe(self, call: Call) -> dict[str, Array]:
-        with ties.exact_sums(self._source):
-            return super().observe(call)
+    def comparing(self) -> contextlib.AbstractContextManager[Any]:
+        return ties.exact_sums(self._source)
 
     def state(self) -> Mapping[str, Any]:
         found = ((spec, _find(self._source, spec.name)) for spec in self._state)

@@ -124,13 +124,82 @@ def test_none_starts_as_zeros(model, args, shapes):
     assert_close(torch.cat([compiled(x)[0] for x in CHUNKS]), model(torch.cat(CHUNKS))[0])
 
 
-def test_none_that_is_not_zeros_is_refused():
-    def step(x, past=None):
-        past = x if past is None else torch.cat([past, x])
-        return past.mean(0), past
+def lengthens(x, past: torch.Tensor | None = None):
+    whole = x if past is None else torch.cat([past, x])
+    return whole.mean(0), whole
 
+
+def differences(x, past: torch.Tensor | None = None):
+    """None is not zeros here, but an example of zeros does not show that."""
+    first = x[:1] if past is None else past
+    return x - torch.cat([first, x[:-1]]), x[-1:]
+
+
+def layered(x, past):
+    new = [(x if h is None else h + x, total + x) for h, total in past]
+    return new[0][0] * new[0][1], new
+
+
+@pytest.mark.parametrize(
+    ("step", "past"),
+    [(torch.jit.script(lengthens), None), (differences, None), (layered, [(None, X)])],
+)
+def test_state_starts_as_none_does(step, past):
+    compiled = rnnexport.compile(step, (0 * X, past), state={"past": 1}, verify=step is differences)
+    for x in CHUNKS:
+        y, past = step(x, past)
+        assert_close(compiled(x), (y,))
+        compiled = compiled.clone()
+
+
+def test_none_that_nothing_can_stand_for_is_refused():
     with pytest.raises(InputError, match="give an example with the first value"):
-        rnnexport.import_model(step, (X,), state={"past": 1})
+        rnnexport.import_model(torch.jit.script(differences), (0 * X, None), state={"past": 1})
+    with pytest.raises(InputError, match="names the output 'new'"):
+        rnnexport.import_model(differences, (X,), state={"past": "new"})
+    with pytest.raises(InputError, match="'gain', which is compiled in"):
+        rnnexport.import_model(Layer(), (X,), state={"gain": 0})
+
+
+def parsed(text):
+    return onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["": 17]> model {text}')
+
+
+def test_only_an_axis_that_grows_starts_empty():
+    model = parsed("""(float[T, B] x, float[T, B] past, float[1, C] h)
+        => (float[?, B] present, float[?, ?] hn) {
+            present = Concat <axis = 0> (past, x)
+            mean = ReduceMean <axes = [0]> (x)
+            hn = Add(h, mean)
+        }""")
+    compiled = rnnexport.compile(model, (X[:, 0].numpy(),), state={"past": "present", "h": "hn"})
+    assert [x.shape for x in compiled.state_dict().values()] == [(0, 4), (1, 1)]
+
+
+def test_the_command_line_verifies_sequences_and_optionals(tmp_path, capsys):
+    model = parsed("""(float[4] x, seq(float[4]) line, optional(float[4]) gain)
+        => (float[4] y, bool has, seq(float[4]) later) {
+            zero = Constant <value_int = 0> ()
+            y = SequenceAt(line, zero)
+            has = OptionalHasElement(gain)
+            rest = SequenceErase(line, zero)
+            later = SequenceInsert(rest, x)
+        }""")
+    model.opset_import[0].version = 18
+    onnx.save(model, path := str(tmp_path / "model.onnx"))
+    inputs = ["random:4", "line.0=random:4", "line.1=random:4", "gain=none"]
+    assert main(["verify", path, *inputs, "--state", "line=later"]) == 0
+    assert "state 'line.1'" in capsys.readouterr().out
+
+
+def test_mere_numbers_in_names_do_not_mislead_explain():
+    model = parsed("""(float[3] input_1, float[2] input_2, float[2] input_3)
+        => (float[3] output_0, float[2] output_1, float[2] output_2) {
+            output_0 = Neg(input_1)
+            output_1 = Neg(input_2)
+            output_2 = Neg(input_3)
+        }""")
+    assert rnnexport.explain(model).likely_state == {"input_2": "output_1", "input_3": "output_2"}
 
 
 def test_a_saved_program_starts_as_if_given_none(tmp_path):

@@ -19,11 +19,15 @@ from rnnexport._importers.onnx.node import CONTRIBUTED, OPERATORS
 from rnnexport._importers.onnx.outputs import Outputs
 from rnnexport._importers.request import Request
 
-__all__ = ["import_source", "operators", "supported_operators"]
+__all__ = ["import_source", "input_names", "operators", "supported_operators"]
 
 
 def supported_operators() -> list[str]:
     return sorted({*OPERATORS, *(name for _, name in CONTRIBUTED)})
+
+
+def input_names(path: Path) -> set[str]:
+    return {value.name for value in files.ModelFile(path).proto.graph.input}
 
 
 def import_source(

@@ -59,7 +59,8 @@ class Call:
         self.optional = [
             each.name
             for each in declared
-            if _may_be_none(each) and not request.becomes_state(each.name)
+            if each.name in request.starts_as_none
+            or (_may_be_none(each) and not request.becomes_state(each.name))
         ]
         """The parameters that are declared to take None."""
 

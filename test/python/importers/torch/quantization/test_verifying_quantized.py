@@ -42,3 +42,6 @@ def test_sums_that_saturate_in_pytorch_are_exact(scripted):
     want = torch.quantize_per_tensor(exact, 0.1, 128, torch.quint8).dequantize()
     compiled = rnnexport.compile(torch.jit.script(model) if scripted else model, (x,))
     assert_within_ties(compiled(x), want, 0.1)
+    if not scripted:
+        recurrent = rnnexport.compile(lambda x, h: (model(x + h), x), (x, 0 * x), state={"h": 1})
+        assert_within_ties(recurrent(x)[0], want, 0.1)
