@@ -47,6 +47,9 @@ def _emit(name: str, operands: Sequence[Tensor], dtype: DType, **attributes: Att
     expanded = [layout.expand(x, shape) for x in operands]
     shape = list(min((x.shape for x in expanded), key=lambda s: sum(isinstance(n, Sym) for n in s)))
     expanded = [tensors.with_shape(x, shape) for x in expanded]
+    if name in ("arith.cmpi", "arith.xori") and operator.is_(*map(tensors.value, expanded)):
+        # MLIR would fold it to a constant, even one of dynamic shape, which nothing can lower.
+        return _emit(name, [tensors.zeros(shape, expanded[0].dtype)] * 2, dtype, **attributes)
     return tensors.operation(name, expanded, dtype, shape, **attributes)
 
 

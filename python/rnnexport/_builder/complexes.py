@@ -99,6 +99,14 @@ def log1p(x: Tensor) -> Tensor:
     return joined(where(is_near, multiply(arith.log1p(excess), 0.5), length), turn)
 
 
+def log_add_exp(a: Tensor, b: Tensor) -> Tensor:
+    """On the branch of the operand with the greater real part, as in PyTorch."""
+    is_less = arith.less(parts(a)[0], parts(b)[0])
+    small, large = where(is_less, a, b), where(is_less, b, a)
+    total = add(large, log1p(exp(subtract(small, large))))
+    return where(arith.equal(parts(large)[0], -math.inf), small, total)
+
+
 def sqrt(x: Tensor) -> Tensor:
     real, imaginary = parts(x)
     long = arith.sqrt(add(multiply(magnitude(x), 0.5), multiply(arith.absolute(real), 0.5)))

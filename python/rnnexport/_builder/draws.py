@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 from rnnexport._builder import (
     arith,
@@ -85,13 +86,16 @@ def uniform(shape: Shape, dtype: DType, salt: int = 0) -> Tensor:
     return layout.view(cast(multiply(whole, 2.0 ** -DIGITS[dtype]), dtype), shape)
 
 
-def uniform_between(shape: Shape, dtype: DType, low: float, high: float, salt: int = 0) -> Tensor:
-    if not low <= high:
-        checks.fail("cannot draw from {} up to {}", str(low), str(high))
-    shares = uniform(shape, dtypes.computed_as(dtype), salt)
-    numbers = cast(add(multiply(shares, high - low), low), dtype)
+def uniform_between(
+    shape: Shape, dtype: DType, low: Operand, high: Operand, salt: int = 0
+) -> Tensor:
+    span = subtract(cast(high, F64), cast(low, F64))
+    is_ordered = tensors.truth(arith.greater_equal(span, 0))
+    checks.require(is_ordered, "the lower end of a uniform distribution is above its upper end")
+    shares = uniform(shape, wide := dtypes.computed_as(dtype), salt)
+    numbers = cast(add(multiply(shares, cast(span, wide)), cast(low, wide)), dtype)
     # Rounding may reach the upper end.
-    return where(arith.greater_equal(numbers, cast(high, dtype)), low, numbers)
+    return where(arith.greater_equal(numbers, cast(high, dtype)), cast(low, dtype), numbers)
 
 
 def inner_uniform(shape: Shape, dtype: DType, salt: int = 0) -> Tensor:
@@ -146,9 +150,13 @@ def permutation(length: Size) -> Tensor:
     return reduce.sort(_long_words(_count([length]), 0), 0)[1]
 
 
+def _require_amounts(x: Tensor, what: str) -> None:
+    is_valid = arith.logical_and(arith.greater_equal(x, 0), arith.less(x, math.inf))
+    arith.require_none(arith.logical_not(is_valid), f"{what} is negative, infinite or NaN")
+
+
 def _require_weights(weights: Tensor, totals: Tensor) -> None:
-    is_valid = arith.logical_and(arith.greater_equal(weights, 0), arith.less(weights, math.inf))
-    arith.require_none(arith.logical_not(is_valid), "a probability is negative, infinite or NaN")
+    _require_amounts(weights, "a probability")
     arith.require_none(arith.equal(totals, 0), "the probabilities to draw by are all zero")
 
 
@@ -195,8 +203,7 @@ def distinct_categories(weights: Tensor, count: Size) -> Tensor:
 def log_gamma(concentration: Tensor) -> Tensor:
     """The logarithms of gamma variates, in float64, by Marsaglia and Tsang's method."""
     alpha, shape = cast(concentration, F64), concentration.shape
-    is_valid = arith.logical_and(arith.greater_equal(alpha, 0), arith.less(alpha, math.inf))
-    arith.require_none(arith.logical_not(is_valid), "a concentration is negative, infinite or NaN")
+    _require_amounts(alpha, "a concentration")
     is_small = arith.less(alpha, 1)
     center = subtract(where(is_small, add(alpha, 1.0), alpha), 1 / 3)
     spread = arith.rsqrt(multiply(center, 9.0))
@@ -216,3 +223,60 @@ def log_gamma(concentration: Tensor) -> Tensor:
     (cubes,) = control.while_loop(is_unfinished, try_again, [tensors.zeros(shape, F64)])
     shrinking = where(is_small, divide(exponential(shape, F64), alpha), 0.0)
     return subtract(arith.log(multiply(center, cubes)), shrinking)
+
+
+def _while_any_is_left(
+    step: Callable[[list[Tensor]], list[Tensor]], *start: Tensor
+) -> list[Tensor]:
+    """Repeats a step while the first of the tensors has a positive element."""
+
+    def is_unfinished(carried: list[Tensor]) -> Operand:
+        return tensors.from_truth(arith.holds_anywhere(arith.greater(carried[0], 0)))
+
+    return control.while_loop(is_unfinished, step, list(start))
+
+
+def binomial(trials: Tensor, chance: Tensor) -> Tensor:
+    """In float64. Draws the median of the trials' uniform numbers, which settles half of them."""
+    _require_amounts(trials, "a number of trials")
+    trials, chance = layout.broadcast(arith.floor(cast(trials, F64)), cast(chance, F64))
+
+    def halve(carried: list[Tensor]) -> list[Tensor]:
+        left, share, found = carried
+        rank = arith.ceil(multiply(left, 0.5))
+        ranks = layout.stack([rank, add(subtract(left, rank), 1.0)], 0)
+        logs = log_gamma(arith.maximum(ranks, 1.0))
+        odds = arith.exp(subtract(slicing.select(logs, 0, 1), slicing.select(logs, 0, 0)))
+        median = arith.reciprocal(add(odds, 1.0))
+        is_hit = arith.less(median, share)
+        above = divide(subtract(share, median), subtract(1.0, median))
+        return [
+            arith.maximum(where(is_hit, subtract(left, rank), subtract(rank, 1.0)), 0.0),
+            where(is_hit, above, divide(share, median)),
+            where(is_hit, add(found, rank), found),
+        ]
+
+    found = _while_any_is_left(halve, trials, chance, tensors.zeros(trials.shape, F64))[2]
+    return where(arith.is_nan(chance), math.nan, found)
+
+
+def poisson(rate: Tensor) -> Tensor:
+    """In float64. Draws the time of a late arrival. If that is too late, a binomial ends it."""
+    _require_amounts(rate, "a rate")
+
+    def leap(carried: list[Tensor]) -> list[Tensor]:
+        time, found, open_count, share = carried
+        count = arith.ceil(time)
+        arrival = arith.exp(log_gamma(arith.maximum(count, 1.0)))
+        is_in_time = arith.less(arrival, time)
+        ends = arith.logical_and(arith.greater(time, 0), arith.logical_not(is_in_time))
+        return [
+            where(is_in_time, subtract(time, arrival), 0.0),
+            where(is_in_time, add(found, count), found),
+            where(ends, subtract(count, 1.0), open_count),
+            where(ends, divide(time, arrival), share),
+        ]
+
+    zeros = tensors.zeros(rate.shape, F64)
+    _, found, open_count, share = _while_any_is_left(leap, cast(rate, F64), zeros, zeros, zeros)
+    return add(found, binomial(open_count, share))

@@ -46,6 +46,8 @@ def through_views(_, z):
     z, pairs = z * 2, torch.view_as_real(z).clone()
     z.real[0] += 1
     z.imag.mul_(z.real)
+    z.real += z.imag
+    z[1].imag = 0.5
     torch.view_as_real(z)[:, 1, 0] = 7
     z.conj()[:, 2] = 1 + 2j
     torch.view_as_complex(pairs)[:, :2] *= z[:, :2]
@@ -98,3 +100,8 @@ def test_windows_that_leave_gaps_fail_the_call():
 def test_an_operator_without_a_complex_form_is_named():
     with pytest.raises(rnnexport.UnsupportedError, match="acos.* not supported for complex"):
         rnnexport.import_model(lambda z: z.acos(), complex_calls((2,))[0])
+
+
+def test_an_obstacle_within_a_decomposed_operator_is_reported():
+    with pytest.raises(rnnexport.UnsupportedError, match="element type|complex32"):
+        rnnexport.import_model(lambda z: z.chalf(), complex_calls((2,))[0])

@@ -43,6 +43,8 @@ def operators(x):
         "two draws": torch.randn_like(x) * torch.randn_like(x),
         "neighbours": torch.rand(n + 1).diff(),
         "uniform_": empty().uniform_(-2, 5),
+        "uniform_, of run-time bounds": empty().uniform_(x[0].item(), n),
+        "uniform_, complex": empty(torch.complex64).uniform_(1, 2).abs(),
         "normal": torch.normal(x, 2 * x),
         "normal_": empty().normal_(3, 0.1),
         "log_normal_": empty().log_normal_(0.5, 0.25),
@@ -71,6 +73,8 @@ def from_distributions(x):
         "Gumbel": distributions.Gumbel(x, 2.0).sample(),
         "Gamma": distributions.Gamma(x / 3, 2.0).sample(),
         "Beta": distributions.Beta(2 * x, 0.7).sample(),
+        "Poisson": distributions.Poisson(torch.stack([x / 2, 40 * x])).sample().prod(0),
+        "Binomial": distributions.Binomial(25, x / 3).sample(),
         "gumbel_softmax": F.gumbel_softmax(rows, hard=True).argmax(1),
     }
 

@@ -6,7 +6,17 @@ import copy
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from rnnexport._builder import checks, context, dtypes, indexing, layout, sizes, slicing, tensors
+from rnnexport._builder import (
+    arith,
+    checks,
+    context,
+    dtypes,
+    indexing,
+    layout,
+    sizes,
+    slicing,
+    tensors,
+)
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Tensor
 from rnnexport._importers.torch import strides
@@ -264,6 +274,24 @@ def _rearranged(name: str, parent: Ref, arguments: Mapping[str, Any], read: Read
         return layout.view(flat, x.shape)
 
     return _view(parent, read, scatter, Layout.UNKNOWN, permuted, place)
+
+
+def strided(parent: Ref, shape: list[Size], steps: Strides) -> Ref:
+    """`as_strided`, for a dense parent, and within it."""
+    checks.require_equal(len(steps), len(shape), "number of strides")
+    checks.require_sizes(shape)
+    last = sum((n - 1) * step for n, step in zip(shape, steps, strict=True))
+    is_inside = sizes.any_of(sizes.eq(sizes.product(shape), 0), sizes.lt(last, parent.first.numel))
+    is_valid = sizes.all_of(is_inside, *(sizes.ge(step, 0) for step in steps))
+    checks.require(is_valid, "as_strided reaches outside its tensor")
+    places = tensors.zeros(shape, dtypes.I64)
+    for axis, step in enumerate(steps):
+        places = arith.add(places, arith.multiply(layout.iota(shape, axis), step))
+    ref = _rearranged(
+        "as_strided", parent, {}, lambda x: indexing.gather_in_range(layout.flatten(x), [places], 0)
+    )
+    ref.find_strides = lambda: steps
+    return ref
 
 
 def perhaps_copy(parent: Ref, x: Tensor) -> Ref:

@@ -8,12 +8,14 @@ from rnnexport._importers.torch.aten import (
     fake_quantize,
     indexing,
     layers,
+    matrices,
     numbers,
     quantized_decomposed,
     recurrent,
     reductions,
     sampling,
     shapes,
+    special,
     spectra,
 )
 from rnnexport._importers.torch.aten.promotion import DTYPE_CODES
@@ -29,6 +31,7 @@ __all__ = [
     "fake_quantize",
     "indexing",
     "layers",
+    "matrices",
     "names",
     "numbers",
     "quantized_decomposed",
@@ -36,6 +39,7 @@ __all__ = [
     "reductions",
     "sampling",
     "shapes",
+    "special",
     "spectra",
     "supports",
 ]

@@ -218,6 +218,17 @@ def _register_spread(name: str, finish: Callable[[Tensor], Tensor]) -> None:
         each = (table.call("var", "correction", {"self": p, **rest}) for p in tensors.parts(x))
         return finish(arith.add(*each))
 
+    @complex_operator(f"{name}_mean.correction {name}_mean.dim")
+    def with_mean(
+        x: Tensor, axes: Ints | None, correction: Operand | None, keep: bool
+    ) -> tuple[Tensor, Tensor]:
+        rest = {"dim": axes, "keepdim": keep, "dtype": None}
+        return along(x, axes, correction, keep), table.call("mean", "dim", {"self": x, **rest})
+
+    @complex_operator(f"{name}_mean")
+    def whole_with_mean(x: Tensor, unbiased: bool) -> tuple[Tensor, Tensor]:
+        return with_mean(x, None, unbiased, False)
+
     @complex_operator(name)
     def whole(x: Tensor, unbiased: bool) -> Tensor:
         return along(x, None, unbiased, False)
@@ -227,31 +238,48 @@ _register_spread("var", lambda variance: variance)
 _register_spread("std", arith.sqrt)
 
 
-def _products(x: Tensor, axis: int) -> tuple[Tensor, Tensor]:
-    """The product along an axis, which stays with size 1, and the running products."""
+def _accumulate(
+    x: Tensor, axis: int, combine: Callable[[Tensor, Tensor], Tensor], neutral: float
+) -> tuple[Tensor, Tensor]:
+    """The total along an axis, which stays with size 1, and the running totals."""
 
     def step(position: Size, carried: list[Tensor]) -> control.Step:
-        product = arith.multiply(carried[0], slicing.narrow(x, axis, position, 1))
-        return control.Step([product], [product])
+        total = combine(carried[0], slicing.narrow(x, axis, position, 1))
+        return control.Step([total], [total])
 
     axis = checks.axis(axis, x.rank)
-    one = arith.full([*x.shape[:axis], 1, *x.shape[axis + 1 :]], 1, x.dtype)
-    (total,), (running,) = control.loop_for(x.shape[axis], step, [one], [axis])
+    start = arith.full([*x.shape[:axis], 1, *x.shape[axis + 1 :]], neutral, x.dtype)
+    (total,), (running,) = control.loop_for(x.shape[axis], step, [start], [axis])
     return total, running
 
 
 @complex_operator("cumprod")
 def _cumulative_product(x: Tensor, axis: int, dtype: DType | None) -> Tensor:
     x = arith.cast(x, dtype or x.dtype)
-    return _products(x, axis)[1] if x.rank else x
+    return _accumulate(x, axis, arith.multiply, 1)[1] if x.rank else x
 
 
 @complex_operator("prod.dim_int")
 def _product_along(x: Tensor, axis: int, keep: bool, dtype: DType | None) -> Tensor:
     x = arith.cast(x, dtype or x.dtype)
-    return reduce.combine(_products(x, axis)[0], "mul", [axis], keep) if x.rank else x
+    if not x.rank:
+        return x
+    return reduce.combine(_accumulate(x, axis, arith.multiply, 1)[0], "mul", [axis], keep)
 
 
 @complex_operator("prod")
 def _product(x: Tensor, dtype: DType | None) -> Tensor:
     return _product_along(layout.flatten(x), 0, False, dtype)
+
+
+@complex_operator("logaddexp")
+def _log_add_exp(a: Tensor, b: Tensor) -> Tensor:
+    return complexes.log_add_exp(*unify(a, b))
+
+
+@complex_operator("logcumsumexp _logcumsumexp")
+def _cumulative_log_sum_exp(x: Tensor, axis: int) -> Tensor:
+    if not x.rank:
+        return x
+    wide = arith.cast(x, dtypes.complex_of(F64))
+    return arith.cast(_accumulate(wide, axis, complexes.log_add_exp, -math.inf)[1], x.dtype)

@@ -10,6 +10,7 @@ from rnnexport._builder import (
     context,
     control,
     dtypes,
+    indexing,
     layout,
     nn,
     reduce,
@@ -105,6 +106,10 @@ def _register_spread(name: str, finish: Callable[[Tensor], Tensor]) -> None:
     @operator(f"{name}_mean.correction {name}_mean.dim")
     def with_mean(x: Tensor, axes: Ints | None, correction: Operand | None, keep: bool) -> Pair:
         return along(x, axes, correction, keep), reduce.mean(x, _axes(x, axes), keep)
+
+    @operator(f"{name}_mean")
+    def whole_with_mean(x: Tensor, unbiased: bool) -> Pair:
+        return with_mean(x, None, unbiased, False)
 
 
 _register_spread("var", lambda variance: variance)
@@ -227,6 +232,25 @@ def _sort(x: Tensor, axis: int, descending: bool) -> Pair:
 @operator("sort.stable")
 def _stable_sort(x: Tensor, _stable: bool | None, axis: int, descending: bool) -> Pair:
     return _sort(x, axis, descending)
+
+
+@operator("median.dim")
+def _median_along(x: Tensor, axis: int, keep: bool) -> Pair:
+    """The lower of two middle elements, or the first NaN."""
+    if x.rank == 0:
+        return x, tensors.zeros([], I64)
+    reduce.require_elements(x, [axis])
+    middle = slicing.narrow(reduce.sort(x, axis)[1], axis, sizes.floordiv(x.shape[axis] - 1, 2), 1)
+    nans = arith.cast(arith.is_nan(x), I64)
+    has_nan = arith.greater(reduce.combine(nans, "max", [axis], keep=True), 0)
+    at = arith.where(has_nan, reduce.position_of(nans, "max", axis, keep=True), middle)
+    value = indexing.take_along(x, at, axis)
+    return (value, at) if keep else (layout.squeeze(value, axis), layout.squeeze(at, axis))
+
+
+@operator("median")
+def _median(x: Tensor) -> Tensor:
+    return _median_along(layout.flatten(x), 0, False)[0]
 
 
 @operator("argsort")

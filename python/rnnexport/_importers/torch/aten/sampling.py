@@ -149,9 +149,11 @@ _register_plain("rand", _rand)
 _register_plain("randn", _randn)
 
 
-@operator("uniform")
-def _uniform(x: Tensor, low: float, high: float, generator: object) -> Tensor:
+@operator("uniform", takes_complex=True)
+def _uniform(x: Tensor, low: Operand, high: Operand, generator: object) -> Tensor:
     _no_generator(generator)
+    if dtypes.is_complex(x.dtype):
+        return tensors.join(*(_uniform(part, low, high, None) for part in tensors.parts(x)))
     return draws.uniform_between(x.shape, x.dtype, low, high)
 
 
@@ -326,6 +328,24 @@ def _dirichlet(concentration: Tensor, generator: object) -> Tensor:
     _no_generator(generator)
     shares = arith.cast(nn.softmax(draws.log_gamma(concentration), -1), concentration.dtype)
     return arith.clamp(shares, _least_normal(shares.dtype), 1 - 2.0 ** -draws.DIGITS[shares.dtype])
+
+
+def _as_count(count: Tensor, like: Tensor) -> Tensor:
+    if not dtypes.is_float(like.dtype):
+        checks.fail("cannot draw counts as {}", like.dtype.name)
+    return arith.cast(count, like.dtype)
+
+
+@operator("poisson")
+def _poisson(rate: Tensor, generator: object) -> Tensor:
+    _no_generator(generator)
+    return _as_count(draws.poisson(rate), rate)
+
+
+@operator("binomial")
+def _binomial(trials: Tensor, chance: Tensor, generator: object) -> Tensor:
+    _no_generator(generator)
+    return _as_count(draws.binomial(trials, chance), trials)
 
 
 @operator("manual_seed")

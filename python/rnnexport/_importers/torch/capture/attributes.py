@@ -127,7 +127,7 @@ def put(owner: Any, name: str, value: Any) -> None:
         target = flow.definite(owner)
         method = special(target, "__setattr__")
         if isinstance(target, torch.Tensor) and tensor_methods.is_property(name):
-            tensor_methods.set_property(name)
+            tensor_methods.set_property(target, name, value)
         elif isinstance(target, torch.jit.ScriptModule):
             run.current().scripted.put(target, name, value)
         elif method:

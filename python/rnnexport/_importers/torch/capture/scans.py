@@ -1,4 +1,4 @@
-"""`associative_scan` as a loop. The interpreter runs this in place of PyTorch's recursion."""
+"""Scans as loops. The interpreter runs these in place of PyTorch's recursion and of native code."""
 
 from __future__ import annotations
 
@@ -63,3 +63,19 @@ def accumulate(
 
     stacks = tracing.flatten(loop_for(length, step, (), [axis] * len(xs)))[0]
     return [stack.flip(axis) for stack in stacks] if reverse else stacks
+
+
+def recursive_filter(x: torch.Tensor, flipped: torch.Tensor, padded: torch.Tensor) -> torch.Tensor:
+    """The heart of torchaudio's `lfilter`. `padded` takes the results, after the earlier ones."""
+    order = flipped.size(1) - 1
+    recent = [padded[:, :, k].clone() for k in range(order)]
+
+    def step(trip: torch.Tensor) -> torch.Tensor:
+        y = x[:, :, int(trip)]
+        for k, earlier in enumerate(recent):
+            y = y - flipped[:, k] * earlier
+        recent[:] = [*recent, y][1:]
+        return y.unsqueeze(2)
+
+    padded[:, :, order:] = loop_for(x.size(2), step, (), [2])
+    return padded

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from rnnexport._builder import arith, context, layout, sizes, symbolic, tensors
+from rnnexport._builder import arith, checks, context, layout, sizes, symbolic, tensors
 from rnnexport._builder.dtypes import I64
 from rnnexport._builder.tensors import Tensor
 from rnnexport._errors import UnsupportedError
@@ -20,6 +20,7 @@ from rnnexport._importers.torch.abstract.values import new_tensor as new_ref
 from rnnexport._importers.torch.aten import promotion
 from rnnexport._importers.torch.capture import (
     aten_calls,
+    calls,
     flow,
     folding,
     numbers,
@@ -96,12 +97,14 @@ def _twin(tensor: torch.Tensor) -> torch.Tensor:
     return torch.empty(0, dtype=dtype_of(tensor)) if type(tensor) is Traced else tensor
 
 
-def set_property(name: str) -> None:
+def set_property(tensor: torch.Tensor, name: str, value: Any) -> None:
     if name == "data":
         raise run.Definitive(
             "assigning to .data is not supported; assign to the attribute, or use copy_"
         )
-    if name not in ("requires_grad", "grad"):
+    if name in ("real", "imag"):
+        subscripts.put(aten_calls.call(name, tensor), ..., value)
+    elif name not in ("requires_grad", "grad"):
         raise run.Definitive(f"assigning to a tensor's {name} is not supported")
 
 
@@ -240,6 +243,18 @@ def _stride(tensor: torch.Tensor, dim: int | None = None) -> Any:
     return own if dim is None else own[dim]
 
 
+def _as_strided(input: torch.Tensor, size: Any, stride: Any, storage_offset: Any = None) -> Any:
+    operands = [aten_calls.settled(each) for each in (input, size, stride, storage_offset)]
+    if folding.is_known(operands) or storage_offset is not None:
+        return aten_calls.call("as_strided", *operands)
+    ref = _ref(input)
+    if (is_dense := strides.are_dense(ref.first.shape, _known_strides(input))) == 0:
+        raise context.unsupported("as_strided needs a contiguous tensor; use unfold")
+    checks.require(is_dense, "as_strided needs a contiguous tensor; use unfold")
+    shape, steps = ([numbers.size(calls.call(int, n)) for n in each] for each in operands[1:3])
+    return run.current().world.real(views.strided(ref, shape, steps))
+
+
 def _squeeze(input: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
     """Where data decides a size, as after `nonzero`, the result has either rank."""
     active, shape = run.current(), list(map(numbers.size, shape_of(input)))
@@ -305,6 +320,7 @@ METHODS: dict[str, Callable[..., Any]] = {
     "numpy": _numpy,
     "is_contiguous": _is_contiguous,
     "stride": _stride,
+    "as_strided": _as_strided,
     "squeeze": _squeeze,
     "nonzero": _nonzero,
     "equal": _equal,

@@ -66,6 +66,8 @@ def find(function: Any) -> Function | None:
     if modules.is_operator(function):
         return functools.partial(_operator, function)
     if overloads.is_packet(function):
+        if str(function) == "torchaudio._lfilter_core_loop":
+            return _builtin(scans.recursive_filter)
         return lambda *args, **kwargs: quantized_calls.apply(function, args, kwargs, function)
     if name := tracing.higher_order_name(function):
         return functools.partial(_higher_order, name)
@@ -84,9 +86,9 @@ def from_mode(function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> 
     name = getattr(function, "__name__", "")
     if name in ("__get__", "__set__"):
         own = getattr(function.__self__, "__name__", None) or function.__self__.fget.__name__
-        return (
-            attributes.get(args[0], own) if name == "__get__" else tensor_methods.set_property(own)
-        )
+        if name == "__get__":
+            return attributes.get(args[0], own)
+        return tensor_methods.set_property(args[0], own, args[1])
     if type(function) is FunctionType or find(function):
         return calls.apply(function, args, kwargs)
     return flow.deciding(lambda: quantized_calls.apply(name, args, kwargs, function))

@@ -325,17 +325,22 @@ class Walker:
             return aten.call(operator.table_name, operator.variant, converted)
         if (parts := decomposition.decompose(operator, arguments)) is None:
             raise context.unsupported(f"the operator {operator} is not supported")
-        return inline(parts, self._findings)
+        if (result := inline(parts, self._findings)) is LOST:
+            raise _Lost
+        return result
 
 
 def inline(parts: decomposition.Decomposition, findings: Findings) -> Any:
+    """Gives `LOST` if an obstacle, which `findings` then holds, leaves no result."""
     walker = Walker(block := regions.arrange(parts.graph), findings)
     for node, operand in zip(block.parameters, parts.operands, strict=True):
         walker.bind(node, operand)
     for guard in parts.guards:
         values.require(guard, walker.symbols, {})
     walker.run(block)
-    return walker.read(parts.graph.graph.output_node().args[0])
+    with contextlib.suppress(_Lost):
+        return walker.read(parts.graph.graph.output_node().args[0])
+    return LOST
 
 
 def _keeps_dropout_on(node: Node) -> bool:

@@ -67,6 +67,8 @@ def sums(a, v):
     z, w = numbers(a, v, "T", "B", 4, low=-1, high=1), numbers(a, v, 5, 4)
     yield a.sum.dim_IntList(z, [0]), a.mean(z), a.cumsum(z, 0), a.diff(z)
     yield a.cumprod(z, 0), a.prod.dim_int(z, 2), a.prod(w), a.var.correction(z, [0]), a.std(z)
+    yield a.logcumsumexp(z, 0), a.logaddexp(z, a.conj(z))
+    yield a.var_mean(z, False), a.std_mean.correction(z, [2])
     yield a.linalg_vector_norm(z, 2, [2]), a.linalg_norm(w)
     yield a.linear(z, w, numbers(a, v, 5)), a.matmul(w, a.mH(w))
     yield a.matmul(a._to_copy(v("T", 5), dtype=torch.complex64), w)

@@ -86,7 +86,7 @@ def test_a_broken_precondition_is_an_error(failing, name):
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda x: a.lgamma(x), UnsupportedError, "aten.lgamma is not supported"),
+        (lambda x: a.i0(x), UnsupportedError, "aten.i0 is not supported"),
         (lambda x: a.dropout(x, 0.1, True), UnsupportedError, "dropout is active"),
         (lambda x: a.to.dtype(x, 8), UnsupportedError, "element type"),
         (lambda x: a.unbind.int(x), UnsupportedError, "number of pieces"),

@@ -14,7 +14,7 @@ def helper(x):
 
 def troubled(m, x):
     y = m.lstm(helper(x))[0]
-    y = torch.cond(y.sum() > 0, lambda: torch.special.airy_ai(y), lambda: y.lgamma())
+    y = torch.cond(y.sum() > 0, lambda: torch.special.airy_ai(y), lambda: y.i0())
     spectrum = torch.fft.fft(y).acos().abs()
     return torch.while_loop(lambda v: v.sum() > 1, lambda v: (m.drop(v) * 0,), (spectrum,))
 
@@ -27,7 +27,7 @@ def test_every_obstacle_is_listed_with_its_line():
         ("bessel_y0", helper.__code__.co_firstlineno + 1),
         ("dropout", start + 1),
         ("airy_ai", start + 2),
-        ("lgamma", start + 2),
+        ("i0", start + 2),
         ("acos", start + 3),
         ("dropout", start + 4),
     ]

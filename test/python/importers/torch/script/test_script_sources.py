@@ -66,14 +66,14 @@ class Awkward(nn.Module):
         y, parts = torch.linalg.eigvalsh(x[0]), []
         for t in range(x.size(0)):
             if y.sum() > 0:
-                parts.append(torch.poisson(x[t]))
+                parts.append(torch.i0(x[t]))
         return self.in_python(torch.stack(parts))
 
 
 def test_every_obstacle_is_listed_with_its_line():
     obstacles = rnnexport.explain(scripted(Awkward), frames(4, 5)).unsupported
     assert len(obstacles) == 3
-    for obstacle, word in zip(obstacles, ("eigvalsh", "poisson", "in_python"), strict=True):
+    for obstacle, word in zip(obstacles, ("eigvalsh", "i0", "in_python"), strict=True):
         assert word in obstacle.source_line
         assert obstacle.location.startswith(f"{__file__}:")
 
