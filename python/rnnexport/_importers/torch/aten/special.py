@@ -1,4 +1,4 @@
-"""The special functions that densities, entropies and windows need. They work in float64."""
+"""The special functions that densities and entropies need. They work in float64."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def _in_double(names: str) -> Callable[[_Function], _Function]:
     return register
 
 
-def _polynomial(x: Tensor, rising: Sequence[float]) -> Tensor:
+def polynomial(x: Tensor, rising: Sequence[float]) -> Tensor:
     total = arith.cast(rising[-1], F64)
     for factor in reversed(rising[:-1]):
         total = add(multiply(total, x), factor)
@@ -49,7 +49,7 @@ def _log_gamma(x: Tensor) -> Tensor:
     is_near = arith.less(y, _FAR)
     far = where(is_near, add(y, _FAR), y)
     steps = where(is_near, functools.reduce(multiply, (add(y, k) for k in range(_FAR))), 1.0)
-    series = _polynomial(arith.power(far, -2), [b / (n * (n - 1)) for n, b in _BERNOULLI.items()])
+    series = polynomial(arith.power(far, -2), [b / (n * (n - 1)) for n, b in _BERNOULLI.items()])
     rest = add(divide(series, far), (math.log(2 * math.pi) - 1) / 2)
     stirling = add(multiply(subtract(far, 0.5), subtract(arith.log(far), 1.0)), rest)
     is_root = arith.logical_or(arith.equal(y, 1), arith.equal(y, 2))
@@ -63,7 +63,7 @@ def _digamma(x: Tensor) -> Tensor:
     y, turn = _mirrored(x)
     far = add(y, _FAR)
     steps = functools.reduce(add, map(arith.reciprocal, [y, *(add(y, k) for k in range(1, _FAR))]))
-    series = _polynomial(arith.power(far, -2), [0, *(b / n for n, b in _BERNOULLI.items())])
+    series = polynomial(arith.power(far, -2), [0, *(b / n for n, b in _BERNOULLI.items())])
     right = subtract(arith.log(far), add(add(divide(0.5, far), series), steps))
     left = where(arith.equal(turn, 0), math.nan, subtract(right, divide(math.pi, arith.tan(turn))))
     return where(arith.less(x, 0), left, right)

@@ -23,7 +23,7 @@ from rnnexport._builder import (
 from rnnexport._builder.dtypes import F32, F64, DType
 from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Operand, Tensor
-from rnnexport._importers.torch.aten import table
+from rnnexport._importers.torch.aten import special, table
 from rnnexport._importers.torch.aten.promotion import floating
 from rnnexport._importers.torch.aten.table import Ints, Sizes
 
@@ -341,3 +341,27 @@ def _raised_hamming_window(
     length: Size, periodic: bool, alpha: float, dtype: DType | None
 ) -> Tensor:
     return _general_hamming_window(length, periodic, alpha, 0.46, dtype)
+
+
+@table.operator("kaiser_window.beta")
+def _kaiser_window(length: Size, periodic: bool, beta: float, dtype: DType | None) -> Tensor:
+    # The power series of Bessel's I0, as far as the largest argument needs it.
+    quarter, terms = beta * beta / 4, [1.0]
+    while terms[-1] > 1e-17 * sum(terms):
+        terms.append(terms[-1] * quarter / len(terms) ** 2)
+
+    def form(share: Tensor) -> Tensor:
+        height = arith.multiply(arith.multiply(share, arith.subtract(1.0, share)), 4.0)
+        return arith.divide(special.polynomial(height, terms), sum(terms))
+
+    return _window(length, periodic, dtype, form)
+
+
+@table.operator("kaiser_window.periodic")
+def _usual_kaiser_window(length: Size, periodic: bool, dtype: DType | None) -> Tensor:
+    return _kaiser_window(length, periodic, 12.0, dtype)
+
+
+@table.operator("kaiser_window")
+def _periodic_kaiser_window(length: Size, dtype: DType | None) -> Tensor:
+    return _usual_kaiser_window(length, True, dtype)

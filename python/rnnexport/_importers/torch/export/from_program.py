@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -130,9 +131,16 @@ def _ranges(program: ExportedProgram) -> Iterator[sympy.Basic]:
                 yield sympy.Le(size, bounds.upper, evaluate=False)
 
 
+class _ByParameter(dict[str, Any]):
+    """Guards reach an input through the `*rest` or `**options` that collects it, of any name."""
+
+    def __missing__(self, parameter: str) -> Any:
+        names = (f"{parameter}_{position}" for position in itertools.count())
+        return [self[name] for name in itertools.takewhile(self.__contains__, names)] or self
+
+
 def _guards(program: ExportedProgram, inputs: Mapping[str, Any]) -> Iterator[sympy.Basic]:
-    # Guards call the inputs that `*args` collects by their positions.
-    named = {"args": list(inputs.values()), "kwargs": inputs, **inputs}
+    named = _ByParameter({"args": list(inputs.values()), **inputs})
     for text in programs.guard_texts(program):
         try:
             condition = programs.parse_guard(text, named, shapes.expression)

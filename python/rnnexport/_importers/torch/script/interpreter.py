@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import dataclasses
 import functools
 from collections.abc import Sequence
 from typing import Any
@@ -24,6 +26,10 @@ from rnnexport._importers.torch.script.model import Model, Object
 MAX_STEPS = 1_000_000
 
 Variables = dict[int, Any]
+
+
+class _StaysALoop(Exception):
+    """Unrolling does not end soon, or does not help."""
 
 
 class _Unroll(Exception):
@@ -190,6 +196,8 @@ class Interpreter:
             return tensors.truth(definite(goes_on)), results
 
         loop = loops.Loop(body, count, node, self._lessons)
+        if count == loops.UNBOUNDED and proceed == 1:
+            return self._while(loop, values[2:])
         if not is_short:
             return loop.rolled(proceed, values[2:])
         if not any(each.schema and each.schema.returns_tensor for each in node.blocks[0].walk()):
@@ -210,6 +218,27 @@ class Interpreter:
         context.rollback(point)
         del self.obstacles[known:]
         return loop.unrolled(proceed, values[2:])
+
+    def _while(self, loop: loops.Loop, values: Sequence[Any]) -> list[Any]:
+        """Scripting makes one of each `for` with a `break` or `continue`, so it may be short."""
+        known, point = len(self.obstacles), context.checkpoint()
+
+        def body(trip: Size, carried: Sequence[Any]) -> tuple[Size, Sequence[Any]]:
+            if not loops.is_short(trip + 1) or len(self.obstacles) > known:
+                raise _StaysALoop
+            return loop.body(trip, carried)
+
+        for attempt in (loop.rolled, dataclasses.replace(loop, body=body).unrolled):
+            trial = heap.current().fork()
+            with contextlib.suppress(UnsupportedError, Poisoned, _StaysALoop):
+                with heap.using(trial):
+                    results = attempt(1, values)
+                if len(self.obstacles) == known:
+                    heap.current().adopt(trial)
+                    return results
+            context.rollback(point)
+            del self.obstacles[known:]
+        return loop.rolled(1, values)
 
 
 _STRUCTURAL = {

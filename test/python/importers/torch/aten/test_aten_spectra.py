@@ -52,6 +52,7 @@ def windows(a, v):
             window(a.size.int(v("T"), 0)),
         )
     yield a.hamming_window.periodic_alpha_beta(6, True, 0.6, 0.3)
+    yield a.kaiser_window(v.T), a.kaiser_window.beta(6, False, 0.0), a.kaiser_window(1)
 
 
 def short_time(a, v):

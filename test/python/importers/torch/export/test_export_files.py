@@ -138,3 +138,16 @@ print([name for name in ("torch", "onnx") if name in sys.modules])
     assert (
         subprocess.check_output([sys.executable, "-c", script, tmp_path / "model.mlir"]) == b"[]\n"
     )
+
+
+def test_guards_on_inputs_that_a_star_collects():
+    class Collects(nn.Module):
+        def forward(self, first, *rest):
+            return first[::2] + 1, rest[0][1::3] + 1
+
+    axes = {"first": {0: Dim.AUTO}, "rest": ({0: Dim.AUTO},)}
+    exported = torch.export.export(
+        Collects(), (torch.randn(9), torch.randn(14)), dynamic_shapes=axes
+    )
+    assert any("rest" in guard for guard in exported._guards_code)
+    assert_agrees(rnnexport.compile(exported), Collects(), (torch.randn(30), torch.randn(8)))

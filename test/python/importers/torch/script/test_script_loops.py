@@ -369,3 +369,18 @@ def steps_that_keep_their_axis(x: Tensor):
 
 def test_splitting_into_single_steps_gives_pieces_of_size_one():
     check(steps_that_keep_their_axis)
+
+
+class PicksAxes(nn.Module):
+    def forward(self, x: Tensor):
+        for axis in range(x.dim()):
+            if x.size(axis) == 1:
+                continue
+            x = x.cumsum(axis)
+            if x.sum() > 9:
+                break
+        return x
+
+
+def test_a_short_loop_with_exits_may_pick_axes():
+    check(scripted(PicksAxes))
