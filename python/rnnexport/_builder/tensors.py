@@ -45,6 +45,8 @@ class Tensor:
         """For complex numbers seen as pairs: the parts that lie along its last axis."""
         self.joined_from: tuple[Tensor, Tensor] | None = None
         """For complex numbers: their real and imaginary parts, if they were made of those."""
+        self.spell_out: Callable[[], Array] | None = None
+        """For a pattern that the IR computes, such as an identity: makes its elements."""
 
     @property
     def shape(self) -> tuple[Size, ...]:
@@ -91,7 +93,9 @@ class Tensor:
 
     @property
     def data(self) -> Array | None:
-        """Like `constant`, but also for parameters and for large tensors of one value."""
+        """Like `constant`, but also for parameters and for large tensors of one value or pattern."""
+        if self.spell_out:
+            return self.spell_out()
         if isinstance(self.source, symbols.Symbol):
             return self.source.data
         if isinstance(self.source, Tensor):

@@ -78,4 +78,6 @@ def as_flags(pairs: Mapping[str, str]) -> str:
         is_general = names.stars_in(pattern[0], old) == names.stars_in(pattern[1], new)
         groups[pattern if is_general else (old, new)].append((old, new))
     chosen = (pattern if len(members) > 1 else members[0] for pattern, members in groups.items())
-    return " ".join(f"--state {shlex.quote('='.join(pair))}" for pair in chosen)
+    # A value that starts with a dash would pass for another flag.
+    flags = (("=" if old.startswith("-") else " ", f"{old}={new}") for old, new in chosen)
+    return " ".join(f"--state{joint}{shlex.quote(value)}" for joint, value in flags)

@@ -297,3 +297,12 @@ def test_explain_covers_every_method():
 def test_wrong_usage(options, message):
     with pytest.raises(InputError, match=message):
         rnnexport.import_model(Recogniser().eval(), **options)
+
+
+def test_a_layer_runs_its_hooks_and_its_forward_does_not():
+    model = Recogniser().eval()
+    model.out.register_forward_hook(lambda _, __, y: y + 1)
+    h = torch.randn(2, 16)
+    compiled = rnnexport.compile(model, methods={"out": (h,), "out.forward": (h,)})
+    assert_close(compiled.methods["out"](h), model.out(h))
+    assert_close(compiled.methods["out.forward"](h), model.out.forward(h))

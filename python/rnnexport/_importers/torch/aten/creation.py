@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
+
+import numpy as np
 
 from rnnexport._builder import arith, checks, layout, sizes, tensors
 from rnnexport._builder.dtypes import F32, F64, I64, DType
@@ -10,6 +13,8 @@ from rnnexport._builder.symbolic import Size
 from rnnexport._builder.tensors import Number, Operand, Tensor
 from rnnexport._importers.torch.aten.promotion import result_type
 from rnnexport._importers.torch.aten.table import Sizes, operator
+
+_LARGEST_KNOWN_IDENTITY = 1 << 22
 
 
 def _register_fill(name: str, overload: str, element: int) -> None:
@@ -119,7 +124,10 @@ def _linspace(start: Operand, stop: Operand, count: Size, dtype: DType | None) -
 def _eye(rows: Size, columns: Size, dtype: DType | None) -> Tensor:
     checks.require_sizes([rows, columns])
     diagonal = arith.equal(layout.iota([rows, columns], 0), layout.iota([rows, columns], 1))
-    return arith.cast(diagonal, dtype or F32)
+    identity = arith.cast(diagonal, dtype or F32)
+    if (shape := identity.static_shape) and math.prod(shape) <= _LARGEST_KNOWN_IDENTITY:
+        identity.spell_out = lambda: np.eye(shape[0], shape[1], dtype=identity.dtype)
+    return identity
 
 
 @operator("eye")

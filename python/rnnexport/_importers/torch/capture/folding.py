@@ -109,7 +109,8 @@ def is_worth_keeping(result: Any, operands: Any) -> bool:
     if _weight_name(operands) != _ANONYMOUS:
         return size <= _MOST_FROM_WEIGHTS
     refs = (_ref(leaf) for leaf in leaves(operands) if isinstance(leaf, torch.Tensor))
-    stored = (x for ref in refs if ref and (x := heap.current().peek(ref.storage)).fill is None)
+    held = (heap.current().peek(ref.storage) for ref in refs if ref)
+    stored = (x for x in held if x.fill is None and x.spell_out is None)
     return size <= max(_MOST_FROM_NOTHING, sum(math.prod(x.static_shape or ()) for x in stored))
 
 

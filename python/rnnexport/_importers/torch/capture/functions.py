@@ -36,9 +36,8 @@ def as_module(source: Any, method: str) -> tuple[nn.Module, str, Callable[..., A
 
 
 def entry_point(model: Any, method: str, get: Callable[[Any, str], Any] = getattr) -> Any:
-    """What a dotted name leads to. `forward` is reached through its module, so that hooks run."""
-    *path, name = method.split(".")
-    return functools.reduce(get, path if name == "forward" else [*path, name], model)
+    """What a dotted name leads to. Plain `forward` calls the model, so that its hooks run."""
+    return model if method == "forward" else functools.reduce(get, method.split("."), model)
 
 
 class _Holder(nn.Module):

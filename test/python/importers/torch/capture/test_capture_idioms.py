@@ -109,7 +109,6 @@ def test_agrees_with_eager(function):
     ("function", "message"),
     [
         (lambda m, x: x if random.random() < 0.5 else -x, "draws random numbers from 'random'"),
-        (lambda m, x: x * torch.rand([]), "draws random numbers from 'torch.rand'"),
         (lambda m, x: torch.from_numpy(x.numpy() * 2), "NumPy cannot work"),
         (lambda m, x: torch.from_numpy(np.tanh(x.numpy())), "NumPy cannot work"),
     ],

@@ -177,6 +177,7 @@ def test_inheritance_and_hooks():
         parametrizations.weight_norm,
         parametrizations.spectral_norm,
         parametrizations.orthogonal,
+        functools.partial(parametrizations.orthogonal, orthogonal_map="cayley"),
         functools.partial(prune.l1_unstructured, amount=0.5),
         nn.utils.spectral_norm,
     ],
