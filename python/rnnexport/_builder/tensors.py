@@ -93,7 +93,7 @@ class Tensor:
 
     @property
     def data(self) -> Array | None:
-        """Like `constant`, but also for parameters and for large tensors of one value or pattern."""
+        """Like `constant`, but also for parameters, and for large fills and patterns."""
         if self.spell_out:
             return self.spell_out()
         if isinstance(self.source, symbols.Symbol):
