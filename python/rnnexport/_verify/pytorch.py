@@ -100,6 +100,10 @@ class PyTorch(Engine):
         return Bound(run, tensors, given)
 
     def comparing(self) -> contextlib.AbstractContextManager[Any]:
+        return self._exact_sums
+
+    @functools.cached_property
+    def _exact_sums(self) -> contextlib.AbstractContextManager[Any]:
         return ties.exact_sums(self._source)
 
     def state(self) -> Mapping[str, Any]:

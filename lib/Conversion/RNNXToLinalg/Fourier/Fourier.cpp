@@ -52,7 +52,7 @@ private:
     return {b.getAffineConstantExpr(0), b.getAffineDimExpr(last)};
   }
   Index column() { return {b, b.emit<linalg::IndexOp>(last)}; }
-  Value zeroWhere(Value one, Value other, Value x);
+  Value zeroInFirstColumn(Value x);
 
   Emitter &b;
   Type element;
@@ -61,24 +61,24 @@ private:
 };
 } // namespace
 
+static SmallVector<Value> partsOf(Complex x) { return {x.re, x.im}; }
+
 Complex Fourier::map(ArrayRef<Operand> operands, ArrayRef<OpFoldResult> sizes,
                      function_ref<Complex(ArrayRef<Complex>)> rule) {
   SmallVector<Indexed> inputs;
   for (const auto &[x, position] : operands)
     inputs.append({{x.re, position}, {x.im, position}});
   ValueRange y = b.mapMany(inputs, sizes, element, 2, [&](ValueRange elements) {
-    Complex result = rule(asComplex(elements));
-    return SmallVector<Value>{result.re, result.im};
+    return partsOf(rule(asComplex(elements)));
   });
   return {y[0], y[1]};
 }
 
-Value Fourier::zeroWhere(Value one, Value other, Value x) {
-  Value areEqual = b.emit<arith::CmpIOp>(arith::CmpIPredicate::eq, one, other);
-  return b.emit<arith::SelectOp>(areEqual, math.constant(0), x);
+Value Fourier::zeroInFirstColumn(Value x) {
+  Value isFirst =
+      b.emit<arith::CmpIOp>(arith::CmpIPredicate::eq, column(), b.index(0));
+  return b.emit<arith::SelectOp>(isFirst, math.constant(0), x);
 }
-
-static SmallVector<Value> partsOf(Complex x) { return {x.re, x.im}; }
 
 /// The results differ only in the length of their rows.
 SmallVector<Value> Fourier::either(Value condition, Branch ifTrue,
@@ -265,7 +265,7 @@ Complex Fourier::firstHalf(Complex z, Index length) {
   // The first bin is real, and must be so exactly.
   return map({{front(z, bins), inPlace()}}, rowsAnd(b, z.re, bins),
              [&](ArrayRef<Complex> at) -> Complex {
-               return {at[0].re, zeroWhere(column(), b.index(0), at[0].im)};
+               return {at[0].re, zeroInFirstColumn(at[0].im)};
              });
 }
 
@@ -274,8 +274,7 @@ Complex Fourier::mirrored(Complex x, Index length) {
   return map({}, rowsAnd(b, x.re, length.folded()), [&](auto) -> Complex {
     SmallVector<Value> at = b.iteration(last + 1);
     at.back() = column().min(length - column());
-    Value im =
-        zeroWhere(column(), b.index(0), b.emit<tensor::ExtractOp>(x.im, at));
+    Value im = zeroInFirstColumn(b.emit<tensor::ExtractOp>(x.im, at));
     Value isGiven =
         b.emit<arith::CmpIOp>(arith::CmpIPredicate::eq, column(), at.back());
     return {b.emit<tensor::ExtractOp>(x.re, at),

@@ -254,9 +254,6 @@ class TensorList:
 
     def joined(self, join: Join) -> Tensor:
         pieces = [x.rejoined(join) if isinstance(x, Run) else join.piece(x) for x in self.parts]
-        if any(piece.static_shape is None for piece in pieces):
-            # Such pieces cannot be read as lists of symbols, even if their total length is known.
-            pieces = [Tensor(x.dtype, x.shape, tensors.value(x)) for x in pieces]
         return layout.concat(pieces, join.axis)
 
     def stacked(self, backward: bool) -> Tensor:

@@ -211,33 +211,6 @@ def _vector_or_matrix_norm(
     return reductions.vector_or_matrix_norm(lengths, order, axes, keep, None)
 
 
-def _register_spread(name: str, finish: Callable[[Tensor], Tensor]) -> None:
-    @complex_operator(f"{name}.correction {name}.dim")
-    def along(x: Tensor, axes: Ints | None, correction: Operand | None, keep: bool) -> Tensor:
-        rest = {"dim": axes, "correction": correction, "keepdim": keep}
-        each = (table.call("var", "correction", {"self": p, **rest}) for p in tensors.parts(x))
-        return finish(arith.add(*each))
-
-    @complex_operator(f"{name}_mean.correction {name}_mean.dim")
-    def with_mean(
-        x: Tensor, axes: Ints | None, correction: Operand | None, keep: bool
-    ) -> tuple[Tensor, Tensor]:
-        rest = {"dim": axes, "keepdim": keep, "dtype": None}
-        return along(x, axes, correction, keep), table.call("mean", "dim", {"self": x, **rest})
-
-    @complex_operator(f"{name}_mean")
-    def whole_with_mean(x: Tensor, unbiased: bool) -> tuple[Tensor, Tensor]:
-        return with_mean(x, None, unbiased, False)
-
-    @complex_operator(name)
-    def whole(x: Tensor, unbiased: bool) -> Tensor:
-        return along(x, None, unbiased, False)
-
-
-_register_spread("var", lambda variance: variance)
-_register_spread("std", arith.sqrt)
-
-
 def _accumulate(
     x: Tensor, axis: int, combine: Callable[[Tensor, Tensor], Tensor], neutral: float
 ) -> tuple[Tensor, Tensor]:

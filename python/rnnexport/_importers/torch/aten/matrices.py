@@ -129,22 +129,29 @@ def _solution_by_factor(b: Tensor, factor: Tensor, upper: bool) -> Tensor:
     return arith.cast(matrices.substitute(adjoint(lower), halfway, upper=True), b.dtype)
 
 
+def _pivots(a: Tensor) -> Tensor:
+    a = _square(a)
+    return matrices.eliminate(a, tensors.zeros([a.shape[-1], 0], a.dtype))[1]
+
+
+def _product(x: Tensor) -> Tensor:
+    product: Tensor = table.call(
+        "prod", "dim_int", {"self": x, "dim": -1, "keep": False, "dtype": None}
+    )
+    return product
+
+
 @operator("linalg_slogdet slogdet")
 def _sign_and_log_of_determinant(a: Tensor) -> Pair:
-    a = _square(a)
-    factors = matrices.eliminate(a, tensors.zeros([a.shape[-1], 0], a.dtype))[1]
+    factors = _pivots(a)
     signs = (complexes.direction if dtypes.is_complex(a.dtype) else arith.sign)(factors)
-    sign = table.call("prod", "dim_int", {"self": signs, "dim": -1, "keep": False, "dtype": None})
     size = reduce.combine(arith.log(matrices.magnitude(factors)), "add", [-1])
-    return arith.cast(sign, a.dtype), arith.cast(size, dtypes.part_of(a.dtype))
+    return arith.cast(_product(signs), a.dtype), arith.cast(size, dtypes.part_of(a.dtype))
 
 
 @operator("linalg_det det")
 def _determinant(a: Tensor) -> Tensor:
-    a = _square(a)
-    factors = matrices.eliminate(a, tensors.zeros([a.shape[-1], 0], a.dtype))[1]
-    rest = {"dim": -1, "keep": False, "dtype": None}
-    return arith.cast(table.call("prod", "dim_int", {"self": factors, **rest}), a.dtype)
+    return arith.cast(_product(_pivots(a)), a.dtype)
 
 
 @operator("linalg_lstsq")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 
 from rnnexport._builder import (
@@ -92,22 +93,22 @@ _register_logical("all", "min")
 
 
 def _register_spread(name: str, finish: Callable[[Tensor], Tensor]) -> None:
-    @operator(f"{name}.correction {name}.dim")
+    @operator(f"{name}.correction {name}.dim", takes_complex=True)
     def along(x: Tensor, axes: Ints | None, correction: Operand | None, keep: bool) -> Tensor:
-        variance = reduce.variance_in_double(
-            _require_float(x), _axes(x, axes), keep, 1 if correction is None else correction
-        )
-        return arith.cast(finish(variance), x.dtype)
+        parts = tensors.parts(x) if dtypes.is_complex(x.dtype) else [_require_float(x)]
+        lost = 1 if correction is None else correction
+        each = (reduce.variance_in_double(part, _axes(x, axes), keep, lost) for part in parts)
+        return arith.cast(finish(functools.reduce(arith.add, each)), dtypes.part_of(x.dtype))
 
-    @operator(name)
+    @operator(name, takes_complex=True)
     def whole(x: Tensor, unbiased: bool) -> Tensor:
         return along(x, None, unbiased, False)
 
-    @operator(f"{name}_mean.correction {name}_mean.dim")
+    @operator(f"{name}_mean.correction {name}_mean.dim", takes_complex=True)
     def with_mean(x: Tensor, axes: Ints | None, correction: Operand | None, keep: bool) -> Pair:
         return along(x, axes, correction, keep), reduce.mean(x, _axes(x, axes), keep)
 
-    @operator(f"{name}_mean")
+    @operator(f"{name}_mean", takes_complex=True)
     def whole_with_mean(x: Tensor, unbiased: bool) -> Pair:
         return with_mean(x, None, unbiased, False)
 

@@ -183,7 +183,10 @@ def _emit(match: Match, *, is_usable: bool) -> Any:
     if isinstance(result, Ref):
         _check_default_dtype(match, given, result)
         active.work += folding.data_of(result) is None
-    return _real(result, match)
+    for position, ref in enumerate(result if isinstance(result, tuple) else [result]):
+        if isinstance(ref, Ref) and not (ref.view or ref.find_strides or ref.storage.site):
+            ref.find_strides = functools.partial(_strides, match, position, ref.first)
+    return real_result(result, match)
 
 
 def _with_dtype(match: Match) -> dict[str, Any]:
@@ -236,13 +239,10 @@ def _decomposed(match: Match, given: Mapping[str, Any]) -> Any:
     return tensor_ops.wrap(result, Layout.UNKNOWN)
 
 
-def _real(result: Any, match: Match) -> Any:
+def real_result(result: Any, match: Match) -> Any:
     world = run.current().world
     if isinstance(result, ListCell):
         return sequences.as_tuple(sequences.items_of(lists.segments_of(result)))
-    for position, ref in enumerate(result if isinstance(result, tuple) else [result]):
-        if isinstance(ref, Ref) and not (ref.view or ref.find_strides or ref.storage.site):
-            ref.find_strides = functools.partial(_strides, match, position, ref.first)
     real = world.real(result)
     kind = getattr(torch.return_types, match.operator.name, None)
     return kind(real) if kind and isinstance(real, tuple) else real

@@ -13,16 +13,15 @@ import torch
 from rnnexport._builder import context, tensors
 from rnnexport._errors import UnsupportedError
 from rnnexport._importers.torch import quantization, values
-from rnnexport._importers.torch.abstract import heap, lists
+from rnnexport._importers.torch.abstract import heap
 from rnnexport._importers.torch.abstract.quantized import Quantized
-from rnnexport._importers.torch.abstract.values import ListCell, new_list
+from rnnexport._importers.torch.abstract.values import new_list
 from rnnexport._importers.torch.capture import (
     aten_calls,
     flow,
     folding,
     numbers,
     run,
-    sequences,
     tensor_methods,
 )
 from rnnexport._importers.torch.capture.proxies import Either, Stretch, TracedQuantized
@@ -127,12 +126,9 @@ def _emit(target: Any, args: Sequence[Any], kwargs: Mapping[str, Any], is_method
         name = overloads.qualified_name(target)[1]
         raise run.Definitive(f"the function {name} is not supported with these arguments")
     given = [_abstract(x, overloads.takes_tensor(match, k)) for k, x in match.arguments.items()]
-    active, result = run.current(), quantization.apply(match.schema, given)
-    active.work += 1
-    if isinstance(result, ListCell):
-        return sequences.as_tuple(sequences.items_of(lists.segments_of(result)))
-    real, kind = active.world.real(result), getattr(torch.return_types, match.operator.name, None)
-    return kind(real) if kind and type(real) is tuple else real
+    result = quantization.apply(match.schema, given)
+    run.current().work += 1
+    return aten_calls.real_result(result, match)
 
 
 def through_levels(function: Callable[..., Any], tensor: Any, *args: Any, **kwargs: Any) -> Any:

@@ -137,7 +137,7 @@ def _associative_scan(regions: _Regions, *xs: Tensor) -> list[Tensor]:
             return [arith.where(is_first, *pair) for pair in zip(rows, values, strict=True)]
 
         # No neutral element is known, and the function need not be defined for zeros.
-        with regions.walker.widening():
+        with regions.walker.under("widening"):
             joined, _ = regions.call(regions.blocks[0], [*after_first(totals), *rows], [])
         totals = after_first(_keeping_shapes(list(map(arith.widen, joined)), totals))
         pieces = (arith.cast(total, x.dtype) for total, x in zip(totals, xs, strict=True))
@@ -167,7 +167,7 @@ def _call(regions: _Regions) -> list[Any]:
 
 
 def _autocast(regions: _Regions) -> list[Any]:
-    with regions.walker.autocasting():
+    with regions.walker.under("autocast"):
         return _call(regions)
 
 

@@ -7,7 +7,7 @@ import functools
 import operator as builtin_operators
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import sympy
 import torch
@@ -34,6 +34,8 @@ from rnnexport._importers.torch.private.operators import Operator
 
 _RELATIONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _SIZE_QUERIES = ("sym_size", "sym_numel")
+_Rule = Literal["autocast", "widening"]
+"""Under the second, nodes that were traced in half precision may be given float32."""
 
 
 class _Lost(Exception):
@@ -50,7 +52,7 @@ class Walker:
         """The nodes that may make a view or a copy, where it matters which."""
         self._values: ChainMap[Any, Any] = ChainMap()
         """By node, and by PyTorch's symbol for a size."""
-        self._is_widening = self._is_autocasting = False
+        self._rules: frozenset[_Rule] = frozenset()
 
     @property
     def symbols(self) -> Mapping[Any, Any]:
@@ -131,21 +133,12 @@ class Walker:
             self._values = outer
 
     @contextlib.contextmanager
-    def widening(self) -> Iterator[None]:
-        """Nodes that were traced in half precision may be given float32."""
-        outer, self._is_widening = self._is_widening, True
+    def under(self, rule: _Rule) -> Iterator[None]:
+        outer, self._rules = self._rules, self._rules | {rule}
         try:
             yield
         finally:
-            self._is_widening = outer
-
-    @contextlib.contextmanager
-    def autocasting(self) -> Iterator[None]:
-        outer, self._is_autocasting = self._is_autocasting, True
-        try:
-            yield
-        finally:
-            self._is_autocasting = outer
+            self._rules = outer
 
     @contextlib.contextmanager
     def surviving(self) -> Iterator[None]:
@@ -251,13 +244,13 @@ class Walker:
         if operator.written:
             return self._write(operator, given, arguments)
         dtype = getattr(node.meta.get("val"), "dtype", None)
-        if self._is_widening and dtype in (torch.float16, torch.bfloat16):
+        if "widening" in self._rules and dtype in (torch.float16, torch.bfloat16):
             dtype = None
         if {"dtype", "pin_memory"} <= arguments.keys():
             # The table cannot know what the default dtype was while tracing.
             arguments["dtype"] = dtype or arguments["dtype"]
         emit = functools.partial(self._apply, operator)
-        if self._is_autocasting:
+        if "autocast" in self._rules:
             result = autocast.apply(emit, arguments, node.meta.get("val"))
         else:
             result = emit(arguments)

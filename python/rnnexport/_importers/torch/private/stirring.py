@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from rnnexport._importers.torch.private.dispatch import _Mode
+from rnnexport._importers.torch.private import dispatch
 
 
 def skipping(count: int) -> AbstractContextManager[Any]:
@@ -18,4 +18,4 @@ def skipping(count: int) -> AbstractContextManager[Any]:
             torch.empty(count).uniform_(generator=kwargs.get("generator"))
         return operator(*args, **kwargs)
 
-    return _Mode(call)
+    return dispatch.intercepting(call)
