@@ -22,3 +22,9 @@ void rnnexport::remarkDeclined(Choice choice, Location loc,
   if (auto note = remark::missed(loc, optionsFor(choice)))
     note << StringRef(outcome.str()) << remark::reason("{0}", reason.str());
 }
+
+void rnnexport::remarkLookahead(Location loc, int64_t steps) {
+  if (auto note = remark::passed(
+          loc, remark::RemarkOpts::name("lookahead").category("lookahead")))
+    note << StringRef(std::to_string(steps));
+}

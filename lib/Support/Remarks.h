@@ -21,6 +21,10 @@ void remarkTaken(Choice choice, Location loc, const Twine &outcome);
 void remarkDeclined(Choice choice, Location loc, const Twine &outcome,
                     const Twine &reason);
 
+/// Says that a layer of a stream waits for `steps` more of the input than those
+/// before it. The category is "lookahead", and the message is the number.
+void remarkLookahead(Location loc, int64_t steps);
+
 /// Why an analysis said no, as a clause in a string literal.
 struct Declined {
   StringRef reason;

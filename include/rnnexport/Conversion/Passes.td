@@ -46,6 +46,27 @@ def SplitComplex : Pass<"rnnexport-split-complex"> {
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
+def Stream : Pass<"rnnexport-stream", "::mlir::ModuleOp"> {
+  let summary = "Rewrite a program for whole recordings to take them in chunks";
+  let description = [{
+    Each entry with an input axis of the given label then returns the steps that
+    its input so far determines, and gains an entry that returns the rest. What
+    needs the whole recording is an error, and all such places are reported.
+
+    Integer constants say where windows lie, so symbols should have their data.
+  }];
+  let options = [
+    Option<"axis", "axis", "std::string", [{"T"}], "The label of the time axis">,
+    Option<"oneFrame", "one-frame", "bool", "true",
+           "Add an entry of static sizes, for a chunk of exactly one frame">
+  ];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::math::MathDialect",
+    "::mlir::rnnexport::RNNExportDialect", "::mlir::rnnx::RNNXDialect",
+    "::mlir::tensor::TensorDialect"
+  ];
+}
+
 def EvaluateConstants : Pass<"rnnexport-evaluate-constants"> {
   let summary = "Compute what depends only on constants";
   let description = [{

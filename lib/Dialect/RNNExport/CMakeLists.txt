@@ -7,6 +7,7 @@ rnnexport_library(RNNExportDialect
   IR/QuantizePatterns.cpp
   IR/RecurrentOps.cpp
   IR/StateOps.cpp
+  IR/StreamAttributes.cpp
   IR/Utils.cpp
   LINK RNNXDialect)
 

@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "rnnexport/Dialect/RNNExport/IR/EntryAttributes.h"
+#include "rnnexport/Dialect/RNNExport/IR/StreamAttributes.h"
 #include "rnnexport/Dialect/RNNExport/IR/Utils.h"
 
 using namespace mlir;
@@ -107,6 +108,10 @@ RNNExportDialect::verifyOperationAttribute(Operation *op,
   if (name == attr::kWeights || name == attr::kWeightsId)
     return require(isString && isa<ModuleOp>(op), op, attribute,
                    "a string on a module");
+  if (name == attr::kStream)
+    return require(StreamInfo::read(attribute.getValue()) &&
+                       isa<FunctionOpInterface>(op),
+                   op, attribute, "the description of a stream, on a function");
   if (name != attr::kVersion)
     return refuseUnknown(op, attribute);
 
@@ -137,6 +142,11 @@ static LogicalResult verifyValueAttribute(Operation *op,
         text && (!tensor || isStoredAs(text, tensor)), op, attribute,
         "the unsigned type as wide as the elements, or the complex type of "
         "their pairs along a last axis of 2");
+  if (name == attr::kTime) {
+    std::optional<TimeInfo> time = TimeInfo::read(attribute.getValue());
+    return require(time && (!tensor || time->axis < tensor.getRank()), op,
+                   attribute, "an axis of the tensor, its steps and its spare");
+  }
   if (name != attr::kAxes)
     return refuseUnknown(op, attribute);
   auto labels = dyn_cast<ArrayAttr>(attribute.getValue());

@@ -12,7 +12,7 @@
 namespace mlir::rnnexport {
 
 /// The newest program format that this build reads. Version 2 added
-/// several entries, and their names.
+/// several entries, their names, and streams.
 constexpr int64_t kFormatVersion = 2;
 
 /// The buffer that holds the key and the counter of the random numbers, as a
@@ -47,6 +47,10 @@ constexpr llvm::StringLiteral kSymbol = "rnnexport.symbol";
 constexpr llvm::StringLiteral kInitial = "rnnexport.initial";
 /// Update result, integer: the position of the argument that it replaces.
 constexpr llvm::StringLiteral kTarget = "rnnexport.target";
+/// Entry that takes chunks, dictionary: a `StreamInfo`.
+constexpr llvm::StringLiteral kStream = "rnnexport.stream";
+/// Its argument or result with a time axis, dictionary: a `TimeInfo`.
+constexpr llvm::StringLiteral kTime = "rnnexport.time";
 } // namespace attr
 
 /// Lifted arguments come before inputs, and updates before outputs.

@@ -83,4 +83,17 @@ def RNNExport_TensorSymbolOpInterface
   let verify = "return ::mlir::rnnexport::detail::verifyTensorSymbol($_op);";
 }
 
+def RNNExport_StreamableOpInterface
+    : RNNExport_Interface<"StreamableOpInterface"> {
+  let description = [{
+    An op that `--rnnexport-stream` can run on chunks of a recording.
+    Elementwise ops need not implement it.
+  }];
+  let methods = [
+    InterfaceMethod<"Called if an operand has a time axis.", "void",
+                    "describeTime",
+                    (ins "::mlir::rnnexport::TimeRule &":$rule)>,
+  ];
+}
+
 #endif // RNNEXPORT_INTERFACES_TD

@@ -13,6 +13,7 @@
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "rnnexport/Dialect/RNNExport/IR/TimeRule.h"
 
 namespace mlir::rnnexport {
 /// The lowest and highest value of an integer type that stores quantized data.

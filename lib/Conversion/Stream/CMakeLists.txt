@@ -1,0 +1,3 @@
+rnnexport_library(RNNExportStream
+  Stream.cpp
+  LINK RNNExportSplitComplex RNNExportToSCF RNNExportTransforms)
