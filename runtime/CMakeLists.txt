@@ -11,8 +11,8 @@ if(RNNEXPORT_SANITIZE)
 endif()
 
 set(core_sources core/Binding.cpp core/Builtins.cpp core/Checks.cpp
-  core/Marks.cpp core/${exact}Memory.cpp core/Message.cpp core/Refusals.cpp
-  core/State.cpp core/Stream.cpp)
+  core/Chunks.cpp core/Marks.cpp core/${exact}Memory.cpp core/Message.cpp
+  core/Refusals.cpp core/State.cpp core/Stream.cpp)
 set(cpu_sources cpu/CpuStream.cpp cpu/EntryPoints.cpp cpu/${exact}Heap.cpp
   cpu/Patches.cpp cpu/ThreadPool.cpp)
 set(cuda_sources cuda/CudaStream.cpp cuda/Device.cpp cuda/DeviceMemory.cpp

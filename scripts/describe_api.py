@@ -14,6 +14,8 @@ from rnnexport._importers.findings import Obstacle, PinnedAxis
 from rnnexport._profile import ProfileRow
 from rnnexport._runtime import Signature, TensorSpec
 from rnnexport._runtime.model import Method
+from rnnexport._runtime.signature import StreamSpec, TimeAxis
+from rnnexport._streaming import Delay
 
 _PAGE = """\
 # Python API
@@ -27,7 +29,19 @@ Every public name of `rnnexport`. The [user guide](guide.md) shows how they work
 {entries}
 """
 # Users meet these in results, and have no need to import them.
-_RECORDS = (Method, Obstacle, PinnedAxis, ProfileRow, Remark, Signature, SourceLocation, TensorSpec)
+_RECORDS = (
+    Delay,
+    Method,
+    Obstacle,
+    PinnedAxis,
+    ProfileRow,
+    Remark,
+    Signature,
+    SourceLocation,
+    StreamSpec,
+    TensorSpec,
+    TimeAxis,
+)
 
 
 def groups() -> dict[str, list[Any]]:

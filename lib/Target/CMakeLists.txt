@@ -2,6 +2,7 @@ find_package(LLD REQUIRED CONFIG HINTS "${LLVM_CMAKE_DIR}/../lld")
 
 rnnexport_library(RNNExportTarget COMPILER
   Backends/Backend.cpp
+  Backends/Chunking.cpp
   Backends/Descriptor.cpp
   Backends/LLVMTools.cpp
   Backends/MachineCode.cpp

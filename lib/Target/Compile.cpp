@@ -8,11 +8,13 @@
 #include "Target/Backends/MachineCode.h"
 #include "Target/Backends/Signature.h"
 #include "Target/Objects/Sanitizers.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "rnnexport/Dialect/RNNExport/IR/EntryAttributes.h"
 #include "rnnexport/Dialect/RNNExport/Transforms/Passes.h"
 #include "rnnexport/Pipelines/Pipelines.h"
 #include "llvm/IR/DebugInfo.h"
@@ -154,8 +156,28 @@ FailureOr<std::string> describeCalls(ModuleOp program) {
   return signature->toJson(/*target=*/"");
 }
 
+/// Such an entry has nothing to refuse that its stream's own has not.
+static void dropOneFrameEntries(ModuleOp program) {
+  SmallVector<func::FuncOp> dropped;
+  for (auto entry : program.getOps<func::FuncOp>()) {
+    auto info = StreamInfo::read(entry->getAttr(attr::kStream));
+    if (!info || !info->oneFrame)
+      continue;
+    auto found = program.lookupSymbol<func::FuncOp>(info->oneFrame);
+    if (!found || found == entry || llvm::is_contained(dropped, found))
+      continue;
+    dropped.push_back(found);
+    info->oneFrame = {};
+    entry->setAttr(attr::kStream, info->toAttribute(program.getContext()));
+  }
+  for (func::FuncOp entry : dropped)
+    entry.erase();
+}
+
 LogicalResult checkProgram(ModuleOp program, const CompileOptions &options,
                            Thoroughness thoroughness) {
+  if (thoroughness == Thoroughness::Checks)
+    dropOneFrameEntries(program);
   if (failed(liftForTarget(program, options)))
     return failure();
   std::unique_ptr<Backend> backend = Backend::create(rnnabi::targetOf(program));

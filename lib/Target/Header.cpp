@@ -3,9 +3,11 @@
 #include "Target/Objects/Identifiers.h"
 #include "Target/Objects/ObjectLayout.h"
 #include "rnnexport/Runtime/Embedded.h"
+#include "rnnexport/Runtime/ModelDescriptor.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
+#include "llvm/Support/MathExtras.h"
 #include "llvm/Support/Regex.h"
 
 namespace mlir::rnnexport {
@@ -62,9 +64,52 @@ static std::string interfaceFor(StringRef target) {
   return (before + (target.starts_with("cuda") ? cuda : "") + after).str();
 }
 
+/// The bytes of one step of a tensor, if its other sizes are static.
+static std::optional<int64_t> bytesPerStep(const json::Object &tensor,
+                                           int64_t timeAxis) {
+  const auto *type =
+      llvm::find_if(model_runtime::abi::kElementTypes, [&](const auto &each) {
+        return tensor.getString("dtype") == each.name;
+      });
+  if (type == std::end(model_runtime::abi::kElementTypes))
+    return std::nullopt;
+  int64_t bytes = type->bytes;
+  for (auto [axis, size] : llvm::enumerate(*tensor.getArray("shape")))
+    if (std::optional<int64_t> fixed = size.getAsInteger();
+        int64_t(axis) != timeAxis &&
+        (!fixed || llvm::MulOverflow(bytes, *fixed, bytes)))
+      return std::nullopt;
+  return bytes;
+}
+
+/// `frame` is that of the stream for an output, and nothing for an input.
+static void printTime(llvm::raw_ostream &out, const std::string &stem,
+                      const json::Object &tensor,
+                      std::optional<int64_t> frame) {
+  const json::Object *time = tensor.getObject("time");
+  if (!time)
+    return;
+  int64_t axis = time->getInteger("axis").value_or(0),
+          steps = time->getInteger("steps").value_or(-1);
+  out << "#define " << stem << "_time_axis " << axis << "\n";
+  if (steps < 0)
+    return;
+  out << "#define " << stem << "_steps_per_frame " << steps << "\n";
+  if (!frame)
+    return;
+  out << llvm::formatv(
+      "#define {0}_most_steps(steps) (((steps) + {1}) / {2} * {3} + {4})\n",
+      stem, *frame - 1, *frame, steps, time->getInteger("spare").value_or(0));
+  if (std::optional<int64_t> bytes = bytesPerStep(tensor, axis))
+    out << llvm::formatv("#define {0}_most_bytes(steps) "
+                         "((size_t){0}_most_steps(steps) * {1})\n",
+                         stem, *bytes);
+}
+
 /// Each tensor's position and static sizes. `printTensors` has checked them.
 static void printConstants(llvm::raw_ostream &out, const std::string &prefix,
-                           const json::Array &tensors, Identifiers &taken) {
+                           const json::Array &tensors,
+                           std::optional<int64_t> frame, Identifiers &taken) {
   for (auto [index, entry] : llvm::enumerate(tensors)) {
     const json::Object &tensor = *entry.getAsObject();
     std::string stem =
@@ -73,6 +118,7 @@ static void printConstants(llvm::raw_ostream &out, const std::string &prefix,
     for (auto [axis, size] : llvm::enumerate(*tensor.getArray("shape")))
       if (std::optional<int64_t> fixed = size.getAsInteger())
         out << "#define " << stem << "_size_" << axis << " " << *fixed << "\n";
+    printTime(out, stem, tensor, frame);
   }
 }
 
@@ -98,9 +144,49 @@ static bool printKinds(llvm::raw_ostream &out, const std::string &prefix,
     out << comma << "  " << prefix << "_" << kind.word
         << "_count = " << call.getArray(kind.key)->size();
   out << "\n};\n";
+  std::optional<int64_t> frame;
+  if (const json::Object *stream = call.getObject("stream")) {
+    frame = std::max<int64_t>(stream->getInteger("frame").value_or(1), 1);
+    out << "/* Each run takes the next chunk of a recording along "
+        << inert(stream->getString("axis"))
+        << ", of any length.\n * An output waits for at most lookahead steps, "
+           "and all rates repeat after a\n * frame. most_steps and most_bytes "
+           "bound an output for a chunk of that many\n * steps. With 0, they "
+           "bound that of a flush. */\n#define "
+        << prefix << "_lookahead "
+        << stream->getInteger("lookahead").value_or(0) << "\n#define " << prefix
+        << "_frame " << *frame << "\n";
+  }
   for (const Kind &kind : kinds)
     printConstants(out, (prefix + "_" + kind.word + "_").str(),
-                   *call.getArray(kind.key), taken);
+                   *call.getArray(kind.key),
+                   kind.key == "outputs" ? frame : std::nullopt, taken);
+  return true;
+}
+
+/// Declares the functions that end a recording, if the call takes chunks.
+static bool printFlush(llvm::raw_ostream &out, StringRef name,
+                       const json::Object &call, bool isForCuda) {
+  const json::Object *stream = call.getObject("stream");
+  if (!stream)
+    return true;
+  const json::Object *flush = stream->getObject("flush");
+  StringRef symbol = flush ? flush->getString("symbol").value_or("") : "";
+  if (symbol.empty() || symbol != joinWords(symbol))
+    return false;
+  auto declare = [&](StringRef comment, StringRef suffix, StringRef more) {
+    out << llvm::formatv(
+        "/* {0} */\nrnnexport_status {1}_{2}{3}(\n    "
+        "{1}_stream *stream, rnnexport_tensor *outputs{4});\n\n",
+        comment, name, symbol, suffix, more);
+  };
+  declare("Ends the recording: gives the rest of each output as run would, and "
+          "starts a\n * new one. An output with no time axis has its value for "
+          "the whole recording.\n * What reserve sets aside covers this too.",
+          "", "");
+  declare("As output_shapes, for a flush now.", "_shapes", "");
+  if (isForCuda)
+    declare("As run_async, for a flush.", "_async", ", void *cudaStream");
   return true;
 }
 
@@ -133,6 +219,8 @@ static bool printMethods(llvm::raw_ostream &out, StringRef name,
       out << llvm::formatv(kFunction, name, prefix, "run_async",
                            outputs + ", void *cudaStream");
     out << "\n";
+    if (!printFlush(out, name, *method, isForCuda))
+      return false;
   }
   return true;
 }
@@ -156,9 +244,10 @@ llvm::Expected<std::string> renderHeader(StringRef name, StringRef signature) {
          "functions take. A\n * size that is not a number can change from call "
          "to call.\n";
   const json::Array *calls = whole->getArray("methods");
+  bool isForCuda = target.starts_with("cuda");
   if (!printKinds(out, name.str(), *whole, /*hasState=*/true, taken) ||
-      (calls && !printMethods(methodsOut, name, *calls,
-                              target.starts_with("cuda"), taken)))
+      !(calls ? printMethods(methodsOut, name, *calls, isForCuda, taken)
+              : printFlush(methodsOut, name, *whole, isForCuda)))
     return malformed();
   if (const json::Object *memory = whole->getObject("memory"))
     out << "\n/* All the memory that a stream takes, which it does when it is "

@@ -74,8 +74,10 @@ static Method *methodAt(Stream &stream, Py_ssize_t position) {
 }
 
 static PyObject *runOn(Stream &stream, const Method &method, Inputs &inputs) {
-  if (inputs.hasTorch || !method.plan.inputs.empty())
+  if (inputs.hasTorch || !method.plan.inputs.empty()) {
     stream.givesTorch = inputs.hasTorch;
+    stream.givesOnDevice = false;
+  }
   return stream.run(method, inputs, stream.givesTorch ? toTorch : nullptr)
       .release();
 }
@@ -83,7 +85,11 @@ static PyObject *runOn(Stream &stream, const Method &method, Inputs &inputs) {
 static PyObject *callOn(PyObject *model, Stream &stream, Method &method,
                         PyObject *args, PyObject *kwargs) {
   Inputs inputs(method.plan.inputs.size());
-  if (!method.expectsDeviceTensors && method.plan.flatten(args, kwargs, inputs))
+  bool needsPython =
+      method.plan.inputs.empty()
+          ? stream.givesOnDevice || (stream.givesTorch && !toTorch)
+          : method.expectsDeviceTensors;
+  if (!needsPython && method.plan.flatten(args, kwargs, inputs))
     return runOn(stream, method, inputs);
   return PyObject_CallMethod(model, "_convert_and_call", "nOO",
                              &method - stream.methods.data(), args,
@@ -148,11 +154,14 @@ static PyObject *openLibrary(PyObject *self, PyObject *args) {
     return nullptr;
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(plans); ++i) {
     const char *prefix;
+    int isFlush;
     PyObject *plan;
-    if (!PyArg_Parse(PyTuple_GET_ITEM(plans, i), "(sO)", &prefix, &plan) ||
+    if (!PyArg_Parse(PyTuple_GET_ITEM(plans, i), "(spO)", &prefix, &isFlush,
+                     &plan) ||
         !stream.methods[i].plan.read(plan))
       return nullptr;
     stream.methods[i].prefix = prefix;
+    stream.methods[i].isFlush = isFlush;
   }
   stream.mainMethod =
       mainPosition < 0 ? nullptr : &stream.methods[mainPosition];
@@ -178,6 +187,42 @@ static PyObject *run(PyObject *self, PyObject *args) {
   method->expectsDeviceTensors = false;
   inputs.hasTorch = returnsTorch;
   return runOn(*stream, *method, inputs);
+}
+
+/// Reads a method's position and a tuple. Null, with an exception, on failure.
+static Method *methodAndArrays(PyObject *self, PyObject *args,
+                               PyObject *&arrays) {
+  Py_ssize_t position;
+  Stream *stream = openedStream(self);
+  return stream && PyArg_ParseTuple(args, "nO", &position, &arrays)
+             ? methodAt(*stream, position)
+             : nullptr;
+}
+
+static PyObject *runFlat(PyObject *self, PyObject *args) {
+  PyObject *arrays;
+  Method *method = methodAndArrays(self, args, arrays);
+  if (!method)
+    return nullptr;
+  Inputs inputs(method->plan.inputs.size());
+  if (!viewAll(arrays, method->plan.inputs, inputs.tensors.data()))
+    return nullptr;
+  return streamOf(self).runFlat(*method, inputs).release();
+}
+
+static PyObject *nestOutputs(PyObject *self, PyObject *args) {
+  PyObject *arrays;
+  Method *method = methodAndArrays(self, args, arrays);
+  if (!method)
+    return nullptr;
+  size_t count = method->plan.outputs.size();
+  SmallArray<rnnexport_tensor> unused(count);
+  if (!viewAll(arrays, method->plan.outputs, unused.data()))
+    return nullptr;
+  SmallArray<Ref> outputs(count);
+  for (size_t i = 0; i < count; ++i)
+    outputs[i] = share(PyTuple_GET_ITEM(arrays, i));
+  return method->plan.nest(outputs.data(), nullptr).release();
 }
 
 /// Null, with an exception, unless the library is for CUDA.
@@ -285,12 +330,14 @@ static PyObject *setState(PyObject *self, PyObject *arrays) {
   Py_RETURN_NONE;
 }
 
-static PyObject *getGivesTorch(PyObject *self, void *) {
-  return PyBool_FromLong(streamOf(self).givesTorch);
+template <bool Stream::*kFlag>
+static PyObject *getFlag(PyObject *self, void *) {
+  return PyBool_FromLong(streamOf(self).*kFlag);
 }
 
-static int setGivesTorch(PyObject *self, PyObject *value, void *) {
-  streamOf(self).givesTorch = value == Py_True;
+template <bool Stream::*kFlag>
+static int setFlag(PyObject *self, PyObject *value, void *) {
+  streamOf(self).*kFlag = value == Py_True;
   return 0;
 }
 
@@ -314,6 +361,8 @@ PyMODINIT_FUNC PyInit__native() {
       {"_bind", bindMethod, METH_O, nullptr},
       {"_name_methods", nameMethods, METH_O, nullptr},
       {"_run", run, METH_VARARGS, nullptr},
+      {"_run_flat", runFlat, METH_VARARGS, nullptr},
+      {"_nest", nestOutputs, METH_VARARGS, nullptr},
       {"_run_async", runAsync, METH_VARARGS, nullptr},
       {"_set_device", setDevice, METH_VARARGS, nullptr},
       {"_get_device", getDevice, METH_NOARGS, nullptr},
@@ -324,7 +373,11 @@ PyMODINIT_FUNC PyInit__native() {
       {"_set_state", setState, METH_O, nullptr},
       {}};
   static PyGetSetDef properties[] = {
-      {"_gives_torch", getGivesTorch, setGivesTorch, nullptr, nullptr}, {}};
+      {"_gives_torch", getFlag<&Stream::givesTorch>,
+       setFlag<&Stream::givesTorch>, nullptr, nullptr},
+      {"_gives_on_device", getFlag<&Stream::givesOnDevice>,
+       setFlag<&Stream::givesOnDevice>, nullptr, nullptr},
+      {}};
   static PyType_Slot slots[] = {
       {Py_tp_new, reinterpret_cast<void *>(create)},
       {Py_tp_dealloc, reinterpret_cast<void *>(destroy)},

@@ -31,11 +31,11 @@ bool Stream::open(const char *path, const char *name, int threads) {
   auto findIn = [&](const std::string &prefix, auto &function,
                     const char *suffix) {
     function = reinterpret_cast<std::remove_reference_t<decltype(function)>>(
-        dlsym(library, (prefix + "_" + suffix).c_str()));
+        dlsym(library, (prefix + suffix).c_str()));
     return function != nullptr;
   };
   auto find = [&](auto &function, const char *suffix) {
-    return findIn(name, function, suffix);
+    return findIn(std::string(name) + "_", function, suffix);
   };
   library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   if (!library || !find(api.abiVersion, "abi_version"))
@@ -49,11 +49,16 @@ bool Stream::open(const char *path, const char *name, int threads) {
     return refuse(dlerror());
   if (find(api.setDevice, "set_device") && !find(api.device, "device"))
     return refuse(dlerror());
-  for (Method &method : methods)
-    if (!findIn(method.prefix, method.outputShapes, "output_shapes") ||
-        !findIn(method.prefix, method.run, "run") ||
-        (isCuda() && !findIn(method.prefix, method.runAsync, "run_async")))
+  for (Method &method : methods) {
+    auto findOwn = [&](auto &function, const char *plain, const char *flush) {
+      return method.isFlush ? findIn(method.prefix, function.flush, flush)
+                            : findIn(method.prefix, function.plain, plain);
+    };
+    if (!findOwn(method.outputShapes, "_output_shapes", "_shapes") ||
+        !findOwn(method.run, "_run", "") ||
+        (isCuda() && !findOwn(method.runAsync, "_run_async", "_async")))
       return refuse(dlerror());
+  }
   find(api.setStopCheck, "set_stop_check");
   find(api.seed, "seed");
   if (api.create(&shared.handle) != RNNEXPORT_OK)
@@ -144,13 +149,9 @@ inline bool Stream::findShapes(const Method &method, Turn &turn, Inputs &inputs,
   return true;
 }
 
-Ref Stream::run(const Method &method, Inputs &inputs, PyObject *wrap) {
-  return untilDone(
-      [&](int restarts) { return tryToRun(method, inputs, wrap, restarts); });
-}
-
-Ref Stream::tryToRun(const Method &method, Inputs &inputs, PyObject *wrap,
-                     int restarts) {
+template <typename Finish>
+Ref Stream::tryToRun(const Method &method, Inputs &inputs, int restarts,
+                     Finish finish) {
   size_t count = method.plan.outputs.size();
   SmallArray<rnnexport_tensor> outputs(count);
   SmallArray<Ref> arrays(count);
@@ -172,7 +173,25 @@ Ref Stream::tryToRun(const Method &method, Inputs &inputs, PyObject *wrap,
         !(arrays[i] = copyToArray(method.plan.outputs[i], outputs[i])))
       return nullptr;
   turn.leave();
-  return method.plan.nest(arrays.data(), wrap);
+  return finish(arrays.data());
+}
+
+Ref Stream::run(const Method &method, Inputs &inputs, PyObject *wrap) {
+  auto nest = [&](Ref *arrays) { return method.plan.nest(arrays, wrap); };
+  return untilDone(
+      [&](int restarts) { return tryToRun(method, inputs, restarts, nest); });
+}
+
+Ref Stream::runFlat(const Method &method, Inputs &inputs) {
+  auto pack = [&](Ref *arrays) {
+    auto count = Py_ssize_t(method.plan.outputs.size());
+    Ref all(PyTuple_New(count));
+    for (Py_ssize_t i = 0; all && i < count; ++i)
+      PyTuple_SET_ITEM(all.get(), i, arrays[i].release());
+    return all;
+  };
+  return untilDone(
+      [&](int restarts) { return tryToRun(method, inputs, restarts, pack); });
 }
 
 static Ref shapeOf(const rnnexport_tensor &tensor) {

@@ -25,12 +25,26 @@ struct DeviceResults {
 
 /// One of a library's entries.
 struct Method {
+  /// One of its functions. Those of a flush take no array of inputs.
+  template <typename... Rest>
+  struct Function {
+    rnnexport_status operator()(MODELNAME_stream *stream,
+                                const rnnexport_tensor *inputs,
+                                Rest... rest) const {
+      return plain ? plain(stream, inputs, rest...) : flush(stream, rest...);
+    }
+
+    rnnexport_status (*plain)(MODELNAME_stream *, const rnnexport_tensor *,
+                              Rest...) = nullptr;
+    rnnexport_status (*flush)(MODELNAME_stream *, Rest...) = nullptr;
+  };
+
   /// What the names of its functions start with.
   std::string prefix;
+  bool isFlush = false;
   Plan plan;
-  decltype(&MODELNAME_output_shapes) outputShapes = nullptr;
-  decltype(&MODELNAME_run) run = nullptr;
-  decltype(&MODELNAME_run_async) runAsync = nullptr;
+  Function<rnnexport_tensor *> outputShapes, run;
+  Function<rnnexport_tensor *, void *> runAsync;
   /// Whether the last call had device tensors, so that the next is likely to.
   bool expectsDeviceTensors = false;
 };
@@ -47,6 +61,8 @@ public:
 
   /// Runs the model, and nests its outputs.
   Ref run(const Method &method, Inputs &inputs, PyObject *wrap);
+  /// Gives them as a tuple of arrays instead.
+  Ref runFlat(const Method &method, Inputs &inputs);
   bool reset();
   bool seed(uint64_t key);
   /// A list of copies.
@@ -71,8 +87,9 @@ public:
   std::vector<Method> methods;
   /// The one that a call of the model itself runs, or null.
   Method *mainMethod = nullptr;
-  /// Whether the last call with inputs had torch's. One with none follows it.
-  bool givesTorch = false;
+  /// Whether the last call with inputs gave torch's tensors, and whether it
+  /// gave them on a device. One with no inputs follows it.
+  bool givesTorch = false, givesOnDevice = false;
 
 private:
   enum class Access { Reads, Changes };
@@ -89,8 +106,9 @@ private:
   template <typename Function, typename... Arguments>
   bool watch(Turn &turn, int restarts, Function function,
              Arguments... arguments);
-  Ref tryToRun(const Method &method, Inputs &inputs, PyObject *wrap,
-               int restarts);
+  template <typename Finish>
+  Ref tryToRun(const Method &method, Inputs &inputs, int restarts,
+               Finish finish);
   Ref tryToRunAsync(const Method &method, Inputs &inputs, void *cudaStream,
                     const DeviceResults &results, int restarts);
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from rnnexport import _compiler
+from rnnexport import _compiler, _streaming
 from rnnexport._errors import CompileError, InputError, LoadError, UnsupportedError
 from rnnexport._feedback.pairs import Feedback
 from rnnexport._importers import sources
@@ -42,6 +42,7 @@ def compile(
     method: str = "forward",
     methods: Mapping[str, Sequence[Any] | Example] | None = None,
     state: Mapping[str, Any] | None = None,
+    stream: Any = None,
     target: str = "cpu",
     threads: int | None = None,
     quantize: str | None = None,
@@ -67,6 +68,9 @@ def compile(
             in `{"h_in": "h_out"}`. A `*` stands for the same text in both. An input that the
             model changes in place needs no output: give None. The state starts as the input's
             example, or as zeros.
+        stream: the name or `Dim` of a dynamic axis, such as "T". Calls then take successive chunks
+            of a recording along it, and `flush` ends that. Joined, their results equal those of
+            the source on the whole recording.
         target: "cpu" for this machine, "x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64",
             "cuda" for NVIDIA GPUs from sm_80 on, or one such as "cuda:sm_90".
         threads: the most threads that a call may use. None allows every usable core.
@@ -75,7 +79,7 @@ def compile(
             `UnsupportedError` if they differ.
     """
     options = Options(target, threads, quantize, verify)
-    interface = Interface.read(args, kwargs, dynamic_shapes, method, methods, state)
+    interface = Interface.read(args, kwargs, dynamic_shapes, method, methods, state, stream)
     return compile_program(import_program(source, interface), options)
 
 
@@ -88,9 +92,10 @@ def import_model(
     method: str = "forward",
     methods: Mapping[str, Sequence[Any] | Example] | None = None,
     state: Mapping[str, Any] | None = None,
+    stream: Any = None,
 ) -> Program:
     """Translate a model to the rnnexport dialect. The arguments are those of `compile`."""
-    interface = Interface.read(args, kwargs, dynamic_shapes, method, methods, state)
+    interface = Interface.read(args, kwargs, dynamic_shapes, method, methods, state, stream)
     return import_program(source, interface).program
 
 
@@ -102,6 +107,7 @@ class Imported:
     source: Any
     interface: Interface
     feedback: Feedback | None
+    delays: Sequence[_streaming.Delay] = ()
 
 
 def import_program(source: Any, interface: Interface) -> Imported:
@@ -115,6 +121,14 @@ def import_program(source: Any, interface: Interface) -> Imported:
 
 def try_to_import(source: Any, interface: Interface, findings: Findings) -> Imported | None:
     """None if `findings` now holds obstacles."""
+    imported = _import_offline(source, interface, findings)
+    if imported is None or interface.stream is None:
+        return imported
+    streamed = _streaming.stream(imported.program, interface.stream, findings)
+    return streamed and replace(imported, program=streamed[0], delays=streamed[1])
+
+
+def _import_offline(source: Any, interface: Interface, findings: Findings) -> Imported | None:
     if (program := find_program(source, interface.requests, findings)) is None:
         return None
     if not interface.state:
@@ -126,7 +140,7 @@ def try_to_import(source: Any, interface: Interface, findings: Findings) -> Impo
         if (filled := first_state.fill_in(loaded, interface, entries)) is not None:
             findings.pinned.clear()
             findings.limits.clear()
-            return try_to_import(source, filled, findings)
+            return _import_offline(source, filled, findings)
     feedback = Feedback(entries, interface.state, interface.givens(entries))
     return Imported(program._with_state(feedback), source, interface, feedback)
 
@@ -197,7 +211,10 @@ def _read_program(path: Path) -> Program:
 
 
 def compile_program(imported: Imported, options: Options) -> CompiledModel:
-    return verified(imported, options) or build(imported.program, options)
+    model = verified(imported, options) or build(imported.program, options)
+    # A flush may come before any call, as after `load_state_dict`.
+    model._gives_torch = model.lookahead is not None and imported.interface.has_torch_examples
+    return model
 
 
 def check_program(imported: Imported, options: Options) -> None:

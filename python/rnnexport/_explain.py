@@ -13,6 +13,8 @@ from rnnexport._feedback import guesses
 from rnnexport._importers.findings import Findings, Obstacle, PinnedAxis
 from rnnexport._importers.request import Example
 from rnnexport._interface import Interface
+from rnnexport._runtime.entries import Entry
+from rnnexport._streaming import Delay
 from rnnexport._tools import Diagnostic
 
 
@@ -57,11 +59,19 @@ class Report:
     """What the compiler chose, in the order of the source. Empty unless it was asked for."""
     likely_state: dict[str, str] = field(default_factory=dict)
     """The inputs that an output seems to be fed back to, in the form that `state` takes."""
+    lookahead: int | None = None
+    """For a model that streams, the most input steps that an output waits for."""
+    delays: list[Delay] = field(default_factory=list)
+    """The layers that add to it, each with its `location` and `steps`."""
 
     def __str__(self) -> str:
         count = len(self.unsupported)
         verdict = f"The model has {count} obstacle{'s' * (count > 1)}:"
         lines = [verdict if count else "The model compiles.", *map(str, self.unsupported)]
+        if self.lookahead is not None:
+            steps = f"{self.lookahead} step{'s' * (self.lookahead != 1)}"
+            ending = ", to which these layers add:" if self.delays else "."
+            lines += [f"It streams with {steps} of lookahead{ending}", *map(str, self.delays)]
         if self.pinned:
             lines += ["Pinned axes:", *map(str, self.pinned)]
         if self.limits:
@@ -86,6 +96,7 @@ def explain(
     method: str = "forward",
     methods: Mapping[str, Sequence[Any] | Example] | None = None,
     state: Mapping[str, Any] | None = None,
+    stream: Any = None,
     target: str = "cpu",
     threads: int | None = None,
     quantize: str | None = None,
@@ -99,12 +110,22 @@ def explain(
     to threads, and why the rest was not. An unreadable file or malformed arguments still raise.
     """
     findings = Findings()
-    interface = Interface.read(args, kwargs, dynamic_shapes, method, methods, state)
+    interface = Interface.read(args, kwargs, dynamic_shapes, method, methods, state, stream)
     choices: list[Diagnostic] = []
     options = _api.Options(target, threads, quantize, verify, choices if remarks else None)
-    likely: dict[str, str] = {}
+    entries: dict[str, Entry] = {}
+    delays: list[Delay] = []
     with findings.collecting(UnsupportedError, CompileError):
         if (imported := _api.try_to_import(source, interface, findings)) is not None:
             _api.check_program(imported, options)
-            likely = guesses.likely_pairs(imported.program._entries())
-    return Report(findings.obstacles, findings.pinned, findings.limits, _by_place(choices), likely)
+            entries, delays = imported.program._entries(), list(imported.delays)
+    streams = [x.signature.stream for x in entries.values() if x.signature.stream]
+    return Report(
+        findings.obstacles,
+        findings.pinned,
+        findings.limits,
+        _by_place(choices),
+        guesses.likely_pairs(entries),
+        max((each.lookahead for each in streams), default=None),
+        delays,
+    )

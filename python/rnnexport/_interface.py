@@ -1,4 +1,4 @@
-"""What the user asks a model's interface to be: its methods, their examples, and its state."""
+"""What the user asks a model's interface to be: its methods, their examples, state and stream."""
 
 from __future__ import annotations
 
@@ -10,20 +10,31 @@ from typing import Any
 from rnnexport._errors import InputError
 from rnnexport._feedback import names, pairs
 from rnnexport._importers.request import Example, Request, is_tensor
+from rnnexport._runtime.arrays import is_torch
 from rnnexport._runtime.entries import Entry
+from rnnexport._structure import entries_of
 
 
 @dataclass(frozen=True)
 class Interface:
     requests: tuple[Request, ...]
     state: pairs.Wishes
+    stream: str | None = None
+    """The name of the axis along which calls take chunks."""
 
     @classmethod
     def read(
-        cls, args: Any, kwargs: Any, dynamic_shapes: Any, method: str, methods: Any, state: Any
+        cls,
+        args: Any,
+        kwargs: Any,
+        dynamic_shapes: Any,
+        method: str,
+        methods: Any,
+        state: Any,
+        stream: Any = None,
     ) -> Interface:
         """From the arguments of `compile`. Beside `methods`, the others describe one more."""
-        wishes = pairs.read_wishes(state)
+        wishes, axis = pairs.read_wishes(state), _axis_name(stream)
 
         def request(example: Example, name: str, entry: str, label: str) -> Request:
             becomes_state = functools.partial(pairs.may_name, wishes, entry)
@@ -33,7 +44,7 @@ class Interface:
 
         plain = Example(args, kwargs, dynamic_shapes)
         if methods is None:
-            return cls((request(plain, method, "forward", ""),), wishes)
+            return cls((request(plain, method, "forward", ""),), wishes, axis)
         if not isinstance(methods, Mapping) or not methods:
             raise InputError(
                 "methods must be a dict from names to example inputs, "
@@ -52,7 +63,11 @@ class Interface:
             requests = {method: extra, **requests} | {method: extra}
         elif method != "forward":
             requests = {method: extra, **requests}
-        return cls(tuple(requests.values()), wishes)
+        return cls(tuple(requests.values()), wishes, axis)
+
+    @property
+    def has_torch_examples(self) -> bool:
+        return any(_holds_torch((each.args, each.kwargs)) for each in self.requests)
 
     def by_entry(self, entries: Mapping[str, object]) -> dict[str, Request]:
         """The requests under the names that a program's methods have."""
@@ -73,6 +88,20 @@ class Interface:
             for name, each in self.by_entry(entries).items()
             if name in entries
         }
+
+
+def _axis_name(stream: Any) -> str | None:
+    """A `torch.export.Dim` is known by its attributes. One that is derived stands for its root."""
+    dim = getattr(stream, "root", stream)
+    name = getattr(dim, "__name__", dim) if hasattr(dim, "min") and hasattr(dim, "max") else dim
+    if name is None or (isinstance(name, str) and name and "\0" not in name):
+        return name
+    raise InputError(f"stream is {stream!r}, expected the name of an axis, such as 'T', or its Dim")
+
+
+def _holds_torch(value: Any) -> bool:
+    items = value if (entries := entries_of(value)) is None else list(entries.values())
+    return any(map(_holds_torch, items)) if isinstance(items, tuple | list) else is_torch(value)
 
 
 def _says_anything(request: Request) -> bool:

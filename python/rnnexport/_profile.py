@@ -16,7 +16,7 @@ from rnnexport._importers.request import Example
 from rnnexport._interface import Interface
 from rnnexport._peak import peak_flops
 from rnnexport._sampling import Site, take_samples
-from rnnexport._verify import feeding
+from rnnexport._verify import chunks, feeding
 from rnnexport._verify.engines import Call, Compiled
 from rnnexport._verify.search import find_example
 
@@ -91,16 +91,19 @@ def profile(
     method: str = "forward",
     methods: Mapping[str, Sequence[Any] | Example] | None = None,
     state: Mapping[str, Any] | None = None,
+    stream: Any = None,
     target: str = "cpu",
     threads: int | None = 1,
     quantize: str | None = None,
     verify: bool = False,
     seconds: float = 2.0,
+    chunk: int | None = None,
 ) -> Profile:
     """Compile a model for a CPU, and measure where its time goes on the example inputs.
 
     It is called again and again for about `seconds`. The other arguments are those of `compile`.
     Without examples, it gets small random inputs. Of several methods, it times the first.
+    A stream is given `chunk` steps of the examples on each call, or else one frame.
     """
     if str(target).startswith("cuda"):
         raise UnsupportedError(
@@ -109,8 +112,10 @@ def profile(
         )
     if not isinstance(seconds, int | float) or not 0 < seconds < math.inf:
         raise InputError(f"seconds is {seconds!r}, expected a positive number")
+    if chunk is not None and (type(chunk) is not int or chunk < 1):
+        raise InputError(f"chunk is {chunk!r}, expected a positive integer or None")
     options = _api.Options(target, threads, quantize, verify)
-    interface = Interface.read(args, kwargs, dynamic_shapes, method, methods, state)
+    interface = Interface.read(args, kwargs, dynamic_shapes, method, methods, state, stream)
     imported = _api.import_program(source, interface)
     _api.verified(imported, options)
     model = _api.build(imported.program, options, profile=True)
@@ -121,8 +126,12 @@ def profile(
         call = Call(name, feeding.flatten(entries[name], given, imported.feedback))
     else:
         call = find_example(model, name, None)
+    if entries[name].flush:
+        call = Call(name, chunks.one_chunk(entries[name], call.arrays, chunk))
+    elif chunk is not None:
+        raise InputError("chunk applies only to a stream")
 
-    sites, each_call = take_samples(model, Compiled(model).bind(call).call, seconds)
+    sites, each_call = take_samples(model, Compiled(model).to_time(call), seconds)
     usable = len(os.sched_getaffinity(0))
     threads = min(threads or usable, usable)
     peak = peak_flops(target) * threads

@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -20,7 +20,7 @@ from rnnexport._errors import CompileError, LoadError
 from rnnexport._feedback.pairs import Feedback
 from rnnexport._files import check_companion, replace_files, replace_in_steps
 from rnnexport._runtime.entries import Entry, read_entries
-from rnnexport._tools import run_tool
+from rnnexport._tools import Diagnostic, run_tool
 from rnnexport._unnamed import UnnamedFile
 
 _ID_KEY = "rnnexport.weights_id"
@@ -81,6 +81,14 @@ class Program:
             raise CompileError(error.message) from None
         return Program(text, self._weights | stored)
 
+    def _streamed(self, axis: str, on_diagnostic: Callable[[Diagnostic], None]) -> Program:
+        options = [f"--stream={axis}", "--remarks"]
+        with file_of_weights(self._weights) as weights:
+            printed = _print(
+                self._text, "text", weights=weights, options=options, on_diagnostic=on_diagnostic
+            )
+        return Program(printed.content.decode(), self._weights)
+
     @classmethod
     def _read(cls, path: Path) -> Program:
         saved = _read_program(path)
@@ -106,6 +114,7 @@ def _print(
     *,
     weights: UnnamedFile | None = None,
     options: Sequence[str] = (),
+    on_diagnostic: Callable[[Diagnostic], None] | None = None,
 ) -> _Printed:
     """Prints MLIR text or a file again. If it names weights, it now names these."""
     options = [*options, f"--print={form}", f"--weights={weights_file}", "--describe-weights=-"]
@@ -114,7 +123,11 @@ def _print(
     descriptors = [weights.descriptor] if weights else []
     file, text = (source.absolute(), None) if isinstance(source, Path) else (None, source)
     output = run_tool(
-        "rnnexport-compile", [file or "-", *options], stdin=text, pass_fds=descriptors
+        "rnnexport-compile",
+        [file or "-", *options],
+        stdin=text,
+        pass_fds=descriptors,
+        on_diagnostic=on_diagnostic,
     )
     description, _, content = output.partition(b"\n")
     named = {

@@ -35,6 +35,9 @@ class Diagnostic:
     notes: tuple[Diagnostic, ...]
     taken: bool | None
     """For an optimization remark, whether the choice was made."""
+    layer: str | None = None
+    steps: int = 0
+    """For a remark on lookahead, how much the layer adds."""
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Diagnostic:
@@ -47,6 +50,8 @@ class Diagnostic:
             fields.get("code"),
             tuple(map(cls.from_json, fields["notes"])),
             fields.get("taken"),
+            fields.get("node"),
+            fields.get("steps", 0),
         )
 
     def __str__(self) -> str:

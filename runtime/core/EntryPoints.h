@@ -147,13 +147,47 @@ rnnexport_status MODELNAME_set_stop_check(MODELNAME_stream *stream,
   return RNNEXPORT_OK;
 }
 
+/// Gives `action` the entry for one frame if that can take the chunk, and
+/// otherwise the method itself, which also says best what is wrong with a call.
+template <typename Action>
+[[gnu::always_inline]] static rnnexport_status
+onChunk(MODELNAME_stream *stream, const rnnexport_tensor *inputs,
+        int64_t method, Action action) {
+  if (!stream)
+    return kNoStream;
+  Changing changing(stream);
+  const Method &whole = model.methods[method];
+  if (isOneFrame(whole, inputs, changing->position(whole.position)))
+    if (rnnexport_status status = action(model.methods[whole.oneFrame]);
+        status != RNNEXPORT_INVALID_ARGUMENT)
+      return status;
+  return action(whole);
+}
+
 // The compiler makes each method's functions from these, by giving the last
-// argument.
+// argument. Those for a chunk serve a method that has an entry for one frame.
 extern "C" {
-rnnexport_status rnnexport_method_output_shapes(MODELNAME_stream *stream,
-                                                const rnnexport_tensor *inputs,
-                                                rnnexport_tensor *outputs,
-                                                int64_t method) {
+[[gnu::hot]] rnnexport_status
+rnnexport_chunk_output_shapes(MODELNAME_stream *stream,
+                              const rnnexport_tensor *inputs,
+                              rnnexport_tensor *outputs, int64_t method) {
+  return onChunk(stream, inputs, method, [&](const Method &entry) {
+    return stream->outputShapes(entry, inputs, outputs);
+  });
+}
+
+[[gnu::hot]] rnnexport_status
+rnnexport_chunk_run(MODELNAME_stream *stream, const rnnexport_tensor *inputs,
+                    rnnexport_tensor *outputs, int64_t method) {
+  return onChunk(stream, inputs, method, [&](const Method &entry) {
+    return stream->run(entry, inputs, outputs);
+  });
+}
+
+[[gnu::hot]] rnnexport_status
+rnnexport_method_output_shapes(MODELNAME_stream *stream,
+                               const rnnexport_tensor *inputs,
+                               rnnexport_tensor *outputs, int64_t method) {
   return stream ? Changing(stream)->outputShapes(model.methods[method], inputs,
                                                  outputs)
                 : kNoStream;

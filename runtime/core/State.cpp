@@ -126,6 +126,7 @@ rnnexport_status Stream::setState(const rnnexport_tensor *state) {
     const Port &port = model.arguments[i];
     if (!checkShape("state", port, state[i]) ||
         !checkMemory("state", port, state[i], byteSize(port, state[i].shape)) ||
+        !checkPosition("state", port, state[i].data) ||
         !stageState(i, state[i].data, state[i].shape))
       return failure;
   }
@@ -212,6 +213,8 @@ rnnexport_status Stream::restoreState(const void *buffer, size_t size) {
       return failure = RNNEXPORT_INVALID_STATE;
     }
     cursor += shapeBytes(port);
+    if (!checkPosition("saved state", port, cursor))
+      return failure = RNNEXPORT_INVALID_STATE;
     if (!stageState(i, cursor, shape))
       return failure;
     cursor += byteSize(port, shape);

@@ -41,6 +41,10 @@ void describe(rnnexport_tensor &tensor, const abi::Port &port,
 /// Copies the sizes that the port leaves open.
 void copyDynamicSizes(const abi::Port &port, int64_t *to, const int64_t *from);
 
+/// Whether `method.oneFrame` can take a chunk that starts at `position`.
+bool isOneFrame(const Method &method, const rnnexport_tensor *inputs,
+                int64_t position);
+
 /// A value that is replaced all at once. The new one is written to `pending`,
 /// and the two change places when the call can no longer fail.
 template <typename Memory>
@@ -112,6 +116,11 @@ public:
   rnnexport_status saveState(void *buffer, size_t capacity);
   rnnexport_status restoreState(const void *buffer, size_t size);
 
+  /// The number in the state tensor `index`, which `isPosition`.
+  int64_t position(int64_t index) const {
+    return *static_cast<const int64_t *>(arguments()[index].data);
+  }
+
   /// Starts a new message and records the status that goes with it.
   Message &fail(rnnexport_status why) {
     failure = why;
@@ -155,6 +164,7 @@ protected:
   bool checkApart(const Method &method, const char *kind, const abi::Port &port,
                   int64_t slot);
   bool checkUpdates(const Method &method);
+  bool checkPosition(const char *kind, const abi::Port &port, const void *data);
 
   bool bindShapes(const Method &method, const rnnexport_tensor *inputs);
   bool bindData(const Method &method, const rnnexport_tensor *inputs,
@@ -165,6 +175,25 @@ protected:
   bool bindOutput(const Method &method, int64_t index,
                   const rnnexport_tensor &output, int64_t bytes);
   void describeOutputs(const Method &method, rnnexport_tensor *outputs) const;
+
+  // Chunks.cpp. Each leaves a method that takes no chunks as it is.
+  /// Adds the steps with which a trial needs the most memory to the bound
+  /// inputs. `releaseInputs` must follow, even if this fails.
+  bool lengthenInputs(const Method &method);
+  void releaseInputs(const Method &method);
+  /// After such a trial, gives the outputs of the method and of those that
+  /// attend it the largest shapes that they can have at any position.
+  void widenOutputs(const Method &method, const rnnexport_tensor *inputs);
+  /// Whether `visit` is true of each output of those that attend the method.
+  template <typename Visit>
+  static bool allAttendantOutputs(const Method &method, Visit visit) {
+    const int64_t attendants[] = {method.flush, method.oneFrame};
+    for (int64_t number : attendants)
+      for (int64_t i = 0; number != abi::kNone && i < method.outputCount(); ++i)
+        if (!visit(model.methods[number].firstOutput + i))
+          return false;
+    return true;
+  }
 
   /// The position in `slots` of the storage for result `index`.
   static int64_t storageFor(int64_t index) {

@@ -235,32 +235,47 @@ CpuStream::outputShapes(const Method &method, const rnnexport_tensor *inputs,
   return RNNEXPORT_OK;
 }
 
-/// A trial run has grown the pending buffers. Their twins must follow.
-bool CpuStream::reserveResults(const Method &method) {
-  for (int64_t i = method.firstUpdate; i < method.outputEnd; ++i) {
-    int64_t target = model.results[i].partner;
-    Slot &slot = slots()[storageFor(i)];
-    Buffer &current = slot.storage.current;
-    bool holdsState = i < method.firstOutput && target < model.stateCount &&
-                      arguments()[target].data == current.data();
-    int64_t bytes = byteSize(model.results[i], results()[i].shape);
-    Buffer *twin = &current;
-    if (holdsState && !current.holds(bytes)) {
-      // The state moves out first, so that it is never in freed memory.
-      const abi::Tensor &state = arguments()[target];
-      if (!stageState(target, state.data, state.shape))
-        return false;
-      commitState(target, state.shape);
-      publishState();
-      twin = &slot.storage.pending;
-    }
-    if (!twin->holds(bytes) && !twin->ensure(bytes))
-      return outOfMemory(bytes);
-    current.touch();
-    slot.storage.pending.touch();
-    slot.marks.storage.touch();
+/// Makes room in both buffers for a result of the shape that it now has.
+bool CpuStream::reserveResult(int64_t index) {
+  int64_t target = model.results[index].partner;
+  Slot &slot = slots()[storageFor(index)];
+  Buffer &current = slot.storage.current, &pending = slot.storage.pending;
+  bool isState = target != abi::kNoPartner && target < model.stateCount;
+  int64_t bytes = byteSize(model.results[index], results()[index].shape);
+  bool holdsState = isState && arguments()[target].data == current.data();
+  if (holdsState && !current.holds(bytes)) {
+    // The state moves out first, so that it is never in freed memory. The trial
+    // has made room for it there.
+    const abi::Tensor &state = arguments()[target];
+    if (!stageState(target, state.data, state.shape))
+      return false;
+    commitState(target, state.shape);
+    publishState();
   }
+  if ((!holdsState && !current.holds(bytes) && !current.ensure(bytes)) ||
+      (!pending.holds(bytes) && !pending.ensure(bytes)))
+    return outOfMemory(bytes);
+  // The trial may have replaced a state that later calls patch.
+  if (isState && model.arguments[target].isPatched &&
+      !slot.marks.storage.holds(abi::marksBytes(bytes))) {
+    slot.isTwinAlike = false;
+    if (!slot.marks.restart(bytes))
+      return outOfMemory(bytes);
+  }
+  current.touch();
+  pending.touch();
+  slot.marks.storage.touch();
   return true;
+}
+
+bool CpuStream::reserveResults(const Method &method,
+                               const rnnexport_tensor *inputs) {
+  widenOutputs(method, inputs);
+  for (int64_t i = method.firstUpdate; i < method.outputEnd; ++i)
+    if (!reserveResult(i))
+      return false;
+  return allAttendantOutputs(
+      method, [&](int64_t index) { return reserveResult(index); });
 }
 
 rnnexport_status CpuStream::reserve(const Method &method,
@@ -274,9 +289,10 @@ rnnexport_status CpuStream::reserve(const Method &method,
   if (model.isBounded && !hasLostMemory)
     return RNNEXPORT_OK;
   isTrial = true;
-  bool succeeded = zeroNullInputs(method) && execute(method, nullptr) &&
-                   reserveResults(method);
+  bool succeeded = lengthenInputs(method) && zeroNullInputs(method) &&
+                   execute(method, nullptr) && reserveResults(method, inputs);
   isTrial = false;
+  releaseInputs(method);
   heap.clear();
   if (!succeeded)
     return failure;

@@ -41,7 +41,8 @@ private:
   bool bindFixedResults(const Method &method);
   bool execute(const Method &method, rnnexport_tensor *outputs);
   [[gnu::noinline]] bool askToStop(bool isLast);
-  bool reserveResults(const Method &method);
+  bool reserveResult(int64_t index);
+  bool reserveResults(const Method &method, const rnnexport_tensor *inputs);
   void commit(const Method &method, rnnexport_tensor *outputs);
 
   // Patches.cpp

@@ -197,6 +197,15 @@ bool CudaStream::execute() {
   return succeeded && checkUpdates(*method);
 }
 
+bool CudaStream::followPosition(int64_t index) {
+  DeviceSlot &slot = deviceSlots[index];
+  if (method->fixedSteps == 0)
+    return queue.download(&slot.position.pending, slot.storage.pending.data(),
+                          sizeof(int64_t));
+  slot.position.pending = slot.position.current + method->fixedSteps;
+  return true;
+}
+
 /// Queues the downloads: outputs to the caller's buffers, and to the host's
 /// pending storage whatever is still to be committed there.
 bool CudaStream::fetchResults() {
@@ -205,6 +214,8 @@ bool CudaStream::fetchResults() {
     int64_t bytes = byteSize(model.results[i], results()[i].shape);
     const rnnexport_tensor *output = callerBuffer(*method, i, bytes);
     bool isGiven = output || i < method->firstOutput;
+    if (portOf(place).isPosition && !followPosition(place))
+      return false;
     if (place < model.stateCount ||
         (isGiven ? deviceSlots[place].isOnDevice : isAsync))
       continue;
@@ -310,16 +321,23 @@ rnnexport_status CudaStream::outputShapes(const Method &called,
   return RNNEXPORT_OK;
 }
 
-/// A trial run has grown the device's pending buffers. The others must follow.
-bool CudaStream::reserveResults() {
+/// Makes room in both buffers for a result of the shape that it now has.
+bool CudaStream::reserveResult(int64_t index) {
+  auto &storage = deviceSlots[storageFor(index)].storage;
+  int64_t bytes = byteSize(model.results[index], results()[index].shape);
+  return storage.current.ensure(queue, bytes) &&
+         storage.pending.ensure(queue, bytes);
+}
+
+bool CudaStream::reserveResults(const rnnexport_tensor *inputs) {
   stateHome = StateHome::Host;
-  for (int64_t i = method->firstUpdate; i < method->outputEnd; ++i) {
-    int64_t place = storageFor(i);
-    int64_t bytes = byteSize(model.results[i], results()[i].shape);
-    if (!deviceSlots[place].storage.current.ensure(queue, bytes))
+  widenOutputs(*method, inputs);
+  for (int64_t i = method->firstUpdate; i < method->outputEnd; ++i)
+    if (!reserveResult(i))
       return false;
-  }
-  return sendState();
+  return allAttendantOutputs(
+             *method, [&](int64_t index) { return reserveResult(index); }) &&
+         sendState();
 }
 
 rnnexport_status CudaStream::reserve(const Method &called,
@@ -332,13 +350,15 @@ rnnexport_status CudaStream::reserve(const Method &called,
       !bindData(called, inputs, /*allowNull=*/true) || !openDevice() ||
       !fetchState() || !queue.begin())
     return failure;
-  bool succeeded =
-      execute() && waitForChecks() && queue.wait() && reserveResults();
+  bool succeeded = lengthenInputs(called) && execute() && waitForChecks() &&
+                   queue.wait() && reserveResults(inputs);
   if (succeeded) {
     heap.clear(queue);
     succeeded = heap.reserve(queue);
   }
-  return finish(succeeded) ? RNNEXPORT_OK : failure;
+  succeeded = finish(succeeded);
+  releaseInputs(called);
+  return succeeded ? RNNEXPORT_OK : failure;
 }
 
 } // namespace model_runtime

@@ -25,6 +25,11 @@ public:
     return queue.device ? queue.device->ordinal : kNoDevice;
   }
 
+  int64_t position(int64_t index) const {
+    return stateHome == StateHome::Device ? deviceSlots[index].position.current
+                                          : Stream::position(index);
+  }
+
   rnnexport_status outputShapes(const Method &called,
                                 const rnnexport_tensor *inputs,
                                 rnnexport_tensor *outputs);
@@ -61,6 +66,8 @@ private:
     DoubleBuffer<cuda::DeviceBuffer> storage;
     /// Whether the caller's tensor is in device memory, in the current call.
     bool isOnDevice;
+    /// The value of a state that `isPosition`, which spares a frame the wait.
+    DoubleBuffer<int64_t> position;
   };
 
   bool openDevice() { return queue.device || queue.open(*this, 0); }
@@ -81,12 +88,14 @@ private:
   bool attempt();
   bool execute();
   bool waitForChecks();
+  bool followPosition(int64_t index);
   bool fetchResults();
   bool updateDeviceInputs();
   bool finish(bool succeeded);
   void commit();
   rnnexport_status completeRun();
-  bool reserveResults();
+  bool reserveResult(int64_t index);
+  bool reserveResults(const rnnexport_tensor *inputs);
 
   /// That of the current call.
   const Method *method;

@@ -101,6 +101,8 @@ bool CudaStream::sendState() {
   bool hasCopied = false;
   for (int64_t i = 0; i < model.stateCount; ++i) {
     abi::Tensor &tensor = deviceArguments[i] = arguments()[i];
+    if (model.arguments[i].isPosition)
+      deviceSlots[i].position.current = Stream::position(i);
     if (tensor.data == model.arguments[i].initial) {
       tensor.data = queue.device->initialState(i);
       continue;
@@ -120,6 +122,7 @@ bool CudaStream::sendState() {
 void CudaStream::commitStateOnDevice(int64_t index, const int64_t *shape) {
   setInOrder(stateHome, StateHome::Device);
   deviceSlots[index].storage.commit();
+  deviceSlots[index].position.commit();
   abi::Tensor &tensor = deviceArguments[index];
   tensor.data = deviceSlots[index].storage.current.data();
   copyBytes(tensor.shape, shape, sizeof(tensor.shape));

@@ -22,6 +22,14 @@ extern "C" rnnexport_status rnnexport_method_run_async(
                 : kNoStream;
 }
 
+extern "C" rnnexport_status rnnexport_chunk_run_async(
+    MODELNAME_stream *stream, const rnnexport_tensor *inputs,
+    rnnexport_tensor *outputs, void *cudaStream, int64_t method) {
+  return onChunk(stream, inputs, method, [&](const Method &entry) {
+    return stream->runAsync(entry, inputs, outputs, cudaStream);
+  });
+}
+
 rnnexport_status MODELNAME_run_async(MODELNAME_stream *stream,
                                      const rnnexport_tensor *inputs,
                                      rnnexport_tensor *outputs,

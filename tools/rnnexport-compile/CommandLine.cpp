@@ -26,12 +26,14 @@ Compiles a model to a native library, and writes its C header beside it.
   --quantize TYPE   store large weights as int8, float16 or bfloat16
   --state IN=OUT    keep that input as state, which that output replaces; may
                     be repeated
+  --stream AXIS     take a recording in chunks along the axis of that name
   --dump-llvm FILE  write the model's optimised LLVM IR (- for standard output)
   --dump-asm FILE   write the model's assembly
   --dump-ptx FILE   write the kernels of a model for cuda
   --dump-ir FOLDER  write the IR after each pass that changed it
   --remarks         say what was packed, fused, hoisted, kept on chip or given
-                    to threads, and why the rest was not
+                    to threads, and why the rest was not; with --stream, also
+                    the lookahead that each layer adds
   --stop-after STEP write no library: checks (all that can refuse an imported
                     model) or passes (all but generating code)
   --diagnostics-json FILE
@@ -64,7 +66,7 @@ examples:
 )";
 
 bool CommandLine::hasCodeOptions() const {
-  return threads != 0 || remarks || profile || check ||
+  return threads != 0 || (remarks && stream.empty()) || profile || check ||
          !(target + quantize + llvmDump + assemblyDump + ptxDump + irDump)
               .empty();
 }
@@ -171,6 +173,7 @@ llvm::Error CommandLine::parse(llvm::ArrayRef<char *> arguments) {
                    .Case("--target", &target)
                    .Case("--name", &name)
                    .Case("--quantize", &quantize)
+                   .Case("--stream", &stream)
                    .Case("--threads", &threadsText)
                    .Case("--dump-llvm", &llvmDump)
                    .Case("--dump-asm", &assemblyDump)

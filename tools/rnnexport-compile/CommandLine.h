@@ -29,7 +29,7 @@ struct CommandLine {
   /// Each is empty if it was not given.
   std::string target, name, quantize, llvmDump, assemblyDump, ptxDump, irDump,
       diagnosticsFile, descriptionFile, weights, weightsId, weightsFile,
-      sharedFile, objectFile;
+      sharedFile, objectFile, stream;
   /// If set, the program is printed and not compiled.
   std::optional<ProgramForm> form;
   /// If set, it is checked and not compiled.

@@ -1,6 +1,7 @@
 #include "Reporter.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace mlir::rnnexport {
 
@@ -86,7 +87,17 @@ void Reporter::report(const remark::detail::Remark &remark) {
   Diagnostic diagnostic(remark.getLocation(), DiagnosticSeverity::Remark);
   for (const remark::detail::Remark::Arg &part : remark.getArgs())
     diagnostic << (part.key == "Reason" ? ", since " : "") << Twine(part.val);
+  int64_t steps = 0;
+  bool isLookahead = remark.getCategoryName() == "lookahead" &&
+                     llvm::to_integer(diagnostic.str(), steps);
+  if (isLookahead)
+    diagnostic << (steps == 1 ? " step" : " steps") << " of lookahead";
   json::Object fields = printAndDescribe(diagnostic);
+  if (isLookahead) {
+    fields["steps"] = steps;
+    if (auto layer = remark.getLocation()->findInstanceOf<NameLoc>())
+      fields["node"] = toUnicode(layer.getName());
+  }
   fields["code"] = remark.getCategoryName();
   fields["taken"] = remark.getRemarkType() == llvm::remarks::Type::Passed;
   record(std::move(fields));

@@ -2,7 +2,9 @@
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Pass/PassManager.h"
+#include "rnnexport/Conversion/Passes.h"
 #include "rnnexport/Dialect/RNNExport/IR/EntryAttributes.h"
+#include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 #include "rnnexport/Dialect/RNNExport/Transforms/Passes.h"
 #include "rnnexport/Target/Compile.h"
 #include "llvm/ADT/StringExtras.h"
@@ -38,6 +40,31 @@ LogicalResult feedBack(ModuleOp program, ArrayRef<std::string> pairs,
   passes.addPass(
       createFeedBack({llvm::to_vector(pairs), llvm::to_vector(stored)}));
   return passes.run(program);
+}
+
+LogicalResult makeStream(ModuleOp program, StringRef axis,
+                         StringRef weightsFolder, StringRef weightsFile) {
+  Attribute file = program->getAttr(attr::kWeights),
+            id = program->getAttr(attr::kWeightsId);
+  DenseSet<StringAttr> stored;
+  for (auto symbol : program.getOps<TensorSymbolOpInterface>())
+    if (!symbol.getValueAttr())
+      stored.insert(symbol.getSymNameAttr());
+
+  PassManager passes(program->getName());
+  passes.addPass(createLoadWeights({weightsFolder.str(), weightsFile.str()}));
+  passes.addPass(createStream({axis.str()}));
+  if (failed(passes.run(program)))
+    return failure();
+
+  for (auto symbol : program.getOps<TensorSymbolOpInterface>())
+    if (stored.contains(symbol.getSymNameAttr()))
+      symbol.setValueAttr({});
+  if (file)
+    program->setAttr(attr::kWeights, file);
+  if (id)
+    program->setAttr(attr::kWeightsId, id);
+  return success();
 }
 
 LogicalResult printProgram(ModuleOp program, ProgramForm form,

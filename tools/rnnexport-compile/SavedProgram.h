@@ -33,6 +33,10 @@ LogicalResult printProgram(ModuleOp program, ProgramForm form,
 LogicalResult feedBack(ModuleOp program, ArrayRef<std::string> pairs,
                        ArrayRef<std::string> stored);
 
+/// Runs `rnnexport-stream`. The weights that it reads stay in their file.
+LogicalResult makeStream(ModuleOp program, StringRef axis,
+                         StringRef weightsFolder, StringRef weightsFile);
+
 } // namespace mlir::rnnexport
 
 #endif // RNNEXPORT_TOOLS_COMPILE_SAVEDPROGRAM_H

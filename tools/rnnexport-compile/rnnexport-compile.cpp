@@ -85,6 +85,10 @@ OwningOpRef<ModuleOp> Job::read(std::unique_ptr<llvm::MemoryBuffer> source,
   if (!line.state.empty() &&
       failed(feedBack(*program, line.state, line.storedState)))
     return nullptr;
+  if (!line.stream.empty() &&
+      failed(
+          makeStream(*program, line.stream, weightsFolder(), line.weightsFile)))
+    return nullptr;
   return program;
 }
 
@@ -194,7 +198,8 @@ int Job::run() {
   if (!isObject(**input))
     return processProgram(std::move(*input)) ? 0 : kFailure;
   if (line.hasCodeOptions() || line.form || !line.state.empty() ||
-      !(line.weights + line.weightsFile + line.descriptionFile).empty()) {
+      !(line.stream + line.weights + line.weightsFile + line.descriptionFile)
+           .empty()) {
     reporter.report(line.input +
                     " is already compiled, so only --name applies");
     return kWrongUsage;

@@ -34,6 +34,9 @@ constexpr int64_t kNoPartner = -1;
 /// The `generator` of a model that draws no random numbers.
 constexpr int64_t kNoGenerator = -1;
 
+/// The `timeAxis` of a port that has none, and a link that a method lacks.
+constexpr int64_t kNone = -1;
+
 /// What a stream needs to keep track of one argument or result.
 constexpr int64_t kBytesPerPort = 384;
 
@@ -66,6 +69,10 @@ struct Port {
   /// The bytes that come with a stream for this port's value, its next value,
   /// and its marks. They are multiples of the alignment.
   int64_t currentRoom, pendingRoom, marksRoom;
+  /// In a method that takes chunks, the fields of the tensor's `TimeInfo`.
+  int64_t timeAxis, steps, spare;
+  /// Whether this state counts the steps that a recording has taken.
+  int64_t isPosition;
   int64_t shape[kMaxRank];
   int64_t initialShape[kMaxRank];
 };
@@ -76,6 +83,12 @@ struct Method {
   decltype(&rnnexport_model_shapes) shapes;
   int64_t firstInput, inputEnd;
   int64_t firstUpdate, firstOutput, outputEnd;
+  /// For one that takes chunks, the methods and the state that its `StreamInfo`
+  /// names, and that one's numbers.
+  int64_t flush = kNone, oneFrame = kNone, position = kNone;
+  int64_t frame = 1, settled = 0;
+  /// For one that is the `oneFrame` of another, the steps that it takes.
+  int64_t fixedSteps = 0;
 
   int64_t inputCount() const { return inputEnd - firstInput; }
   int64_t outputCount() const { return outputEnd - firstOutput; }

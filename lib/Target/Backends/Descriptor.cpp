@@ -60,14 +60,17 @@ public:
 
   llvm::Constant *table(ArrayRef<Method> methods) {
     SmallVector<llvm::Constant *> rows;
-    for (auto [number, method] : llvm::enumerate(methods))
-      rows.push_back(
-          record({module.getFunction(
-                      rnnabi::entryPointName(rnnabi::kRunFunction, number)),
-                  module.getFunction(
-                      rnnabi::entryPointName(rnnabi::kShapesFunction, number))},
-                 {method.firstInput, method.inputEnd, method.firstUpdate,
-                  method.firstOutput, method.outputEnd}));
+    for (auto [number, method] : llvm::enumerate(methods)) {
+      Chunking chunks = method.chunks.value_or(Chunking());
+      rows.push_back(record(
+          {module.getFunction(
+               rnnabi::entryPointName(rnnabi::kRunFunction, number)),
+           module.getFunction(
+               rnnabi::entryPointName(rnnabi::kShapesFunction, number))},
+          {method.firstInput, method.inputEnd, method.firstUpdate,
+           method.firstOutput, method.outputEnd, chunks.flush, chunks.oneFrame,
+           chunks.position, chunks.frame, chunks.settled, method.fixedSteps}));
+    }
     return constant(llvm::ConstantStruct::getAnon(context, rows));
   }
 
@@ -82,12 +85,15 @@ private:
       initialShape =
           port.initial.getType().getShape().take_front(port.shape.size());
     }
+    TimeInfo time = port.time.value_or(TimeInfo{abi::kNone});
     SmallVector<int64_t> integers = {
         port.dtype,       int64_t(port.shape.size()),
         port.partner,     port.method,
         port.bytes,       port.isPatched,
         port.currentRoom, port.pendingRoom,
-        port.marksRoom};
+        port.marksRoom,   time.axis,
+        time.steps,       time.spare,
+        port.isPosition};
     for (ArrayRef<int64_t> shape : {ArrayRef(port.shape), initialShape}) {
       llvm::append_range(integers, shape);
       integers.append(abi::kMaxRank - shape.size(), 0);

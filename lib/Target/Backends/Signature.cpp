@@ -1,5 +1,6 @@
 #include "Signature.h"
 
+#include "Chunking.h"
 #include "Dialect/Abi/IR/MemoryPlan.h"
 #include "Target/Objects/Identifiers.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -74,6 +75,8 @@ static FailureOr<Port> readPort(Type type, DictionaryAttr attributes,
     for (auto [axis, label] : llvm::zip(port.axes, axes))
       if (auto text = dyn_cast<StringAttr>(label))
         axis = text.str();
+  if (attributes)
+    port.time = TimeInfo::read(attributes.get(attr::kTime));
   return port;
 }
 
@@ -184,6 +187,7 @@ static LogicalResult readResults(func::FuncOp entry, Method &method,
 FailureOr<Signature> Signature::read(ModuleOp program) {
   Signature signature;
   Identifiers symbols;
+  SmallVector<func::FuncOp> entries;
   for (auto entry : program.getOps<func::FuncOp>()) {
     if (!entry.isPublic())
       continue;
@@ -197,7 +201,10 @@ FailureOr<Signature> Signature::read(ModuleOp program) {
         failed(readResults(entry, method, signature)))
       return failure();
     signature.methods.push_back(std::move(method));
+    entries.push_back(entry);
   }
+  if (failed(readChunking(entries, signature)))
+    return failure();
   return signature;
 }
 
@@ -268,38 +275,46 @@ static json::Array portsToJson(ArrayRef<Port> ports) {
                        {"shape", std::move(shape)}};
     if (port.isMutated)
       entry["mutated"] = true;
+    if (port.time)
+      entry["time"] = json::Object{{"axis", port.time->axis},
+                                   {"steps", port.time->steps},
+                                   {"spare", port.time->spare}};
     entries.push_back(std::move(entry));
   }
   return entries;
 }
 
-static json::Object callToJson(const Signature &signature,
-                               const Method &method) {
-  json::Object call{
-      {"inputs", portsToJson(ArrayRef(signature.arguments)
-                                 .take_front(method.inputEnd)
-                                 .drop_front(method.firstInput))},
-      {"outputs", portsToJson(ArrayRef(signature.results)
-                                  .take_front(method.outputEnd)
-                                  .drop_front(method.firstOutput))}};
+static json::Object callToJson(const Signature &signature, const Method &method,
+                               bool isNamed) {
+  json::Object call{{"inputs", portsToJson(signature.inputsOf(method))},
+                    {"outputs", portsToJson(signature.outputsOf(method))}};
   if (method.structure)
     call["structure"] = toJsonString(*method.structure);
+  if (isNamed) {
+    call["name"] = toJsonString(method.name);
+    call["symbol"] = method.symbol;
+  }
+  if (const std::optional<Chunking> &chunks = method.chunks)
+    call["stream"] = json::Object{
+        {"axis", toJsonString(chunks->axis)},
+        {"lookahead", chunks->lookahead},
+        {"frame", chunks->frame},
+        {"settled", chunks->settled},
+        {"flush", callToJson(signature, signature.methods[chunks->flush],
+                             /*isNamed=*/true)}};
   return call;
 }
 
 std::string Signature::toJson(StringRef target) const {
-  json::Object whole = callToJson(*this, methods.front());
+  json::Object whole = callToJson(*this, methods.front(), /*isNamed=*/false);
   whole["version"] = kSignatureVersion;
   whole["target"] = target;
   whole["state"] = portsToJson(ArrayRef(arguments).take_front(stateCount));
   if (namesMethods()) {
     json::Array calls;
-    for (const Method &method : methods) {
-      json::Object call = callToJson(*this, method);
-      call["name"] = toJsonString(method.name);
-      call["symbol"] = method.symbol;
-      calls.push_back(std::move(call));
-    }
+    for (const Method &method : methods)
+      if (!method.isAttendant)
+        calls.push_back(callToJson(*this, method, /*isNamed=*/true));
     whole["methods"] = std::move(calls);
   }
   if (streamBytes)

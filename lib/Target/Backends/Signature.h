@@ -5,6 +5,7 @@
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "rnnexport/Dialect/RNNExport/IR/StreamAttributes.h"
 #include "rnnexport/Runtime/ModelDescriptor.h"
 
 #include <optional>
@@ -30,11 +31,20 @@ struct Port {
   bool isMutated = false;
   /// Set for state.
   DenseElementsAttr initial;
+  std::optional<TimeInfo> time;
+  bool isPosition = false;
 
   // As in `abi::Port`. `Signature::planStream` sets them.
   int64_t bytes = abi::kDynamic;
   bool isPatched = false;
   int64_t currentRoom = 0, pendingRoom = 0, marksRoom = 0;
+};
+
+/// A `StreamInfo`, with the numbers of methods and of state for its symbols.
+struct Chunking {
+  std::string axis;
+  int64_t flush = abi::kNone, oneFrame = abi::kNone, position = abi::kNone;
+  int64_t lookahead = 0, frame = 1, settled = 0;
 };
 
 /// An entry, and its share of the signature's arguments and results.
@@ -45,6 +55,13 @@ struct Method {
   std::optional<std::string> structure;
   int64_t firstInput = 0, inputEnd = 0;
   int64_t firstUpdate = 0, firstOutput = 0, outputEnd = 0;
+  /// Set if it takes a recording in chunks.
+  std::optional<Chunking> chunks;
+  /// Whether it is the `flush` or the `oneFrame` of another, through which
+  /// alone users know it.
+  bool isAttendant = false;
+  /// As in `abi::Method`.
+  int64_t fixedSteps = 0;
 };
 
 struct Signature {
@@ -59,7 +76,20 @@ struct Signature {
 
   /// A lone `forward` has only the functions that every library has.
   bool namesMethods() const {
-    return methods.size() > 1 || methods.front().name != "forward";
+    return methods.front().name != "forward" ||
+           !llvm::all_of(llvm::drop_begin(methods),
+                         [](const Method &each) { return each.isAttendant; });
+  }
+
+  ArrayRef<Port> inputsOf(const Method &method) const {
+    return ArrayRef(arguments)
+        .take_front(method.inputEnd)
+        .drop_front(method.firstInput);
+  }
+  ArrayRef<Port> outputsOf(const Method &method) const {
+    return ArrayRef(results)
+        .take_front(method.outputEnd)
+        .drop_front(method.firstOutput);
   }
 
   /// The state, then the inputs of each method.

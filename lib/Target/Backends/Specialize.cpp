@@ -73,46 +73,100 @@ static llvm::Error specializeRun(llvm::Function *run,
   return simplify(*run, kTidy, machine);
 }
 
-/// Exports the runtime's `rnnexport_method_ACTION` for one method, and returns
-/// that. The first method has a function already. Null if there is no such
-/// action on this device.
-static llvm::Function *exportAction(llvm::Module &module,
-                                    const Signature &signature, size_t method,
-                                    StringRef action) {
-  llvm::Function *first =
-      module.getFunction((kNamePlaceholder + "_" + action).str());
-  if (!first || !signature.namesMethods())
-    return first;
-  std::string name =
-      (kNamePlaceholder + "_" + signature.methods[method].symbol + "_" + action)
-          .str();
-  if (method == 0) {
-    llvm::GlobalAlias::create(name, first);
-    return first;
-  }
-  auto *function = llvm::Function::Create(first->getFunctionType(),
-                                          first->getLinkage(), name, module);
-  function->copyAttributesFrom(first);
+/// Gives `function` a body that passes its arguments, and then the method's
+/// number, to the runtime's `target`.
+static void forwardTo(llvm::Function *function, const Twine &target,
+                      size_t method, bool takesInputs) {
   llvm::IRBuilder<> builder(
-      llvm::BasicBlock::Create(module.getContext(), "", function));
+      llvm::BasicBlock::Create(function->getContext(), "", function));
   SmallVector<llvm::Value *> arguments(
       llvm::make_pointer_range(function->args()));
+  if (!takesInputs)
+    arguments.insert(arguments.begin() + 1,
+                     llvm::ConstantPointerNull::get(builder.getPtrTy()));
   arguments.push_back(builder.getInt64(method));
   builder.CreateRet(builder.CreateCall(
-      module.getFunction(("rnnexport_method_" + action).str()), arguments));
+      function->getParent()->getFunction(target.str()), arguments));
+}
+
+/// The library's own function for the action. Null if there is no such action
+/// on this device.
+static llvm::Function *plainFunction(llvm::Module &module, StringRef action) {
+  return module.getFunction((kNamePlaceholder + "_" + action).str());
+}
+
+static llvm::Function *declareLike(llvm::Function *plain, const Twine &name,
+                                   bool takesInputs) {
+  SmallVector<llvm::Type *> parameters(plain->getFunctionType()->params());
+  if (!takesInputs)
+    parameters.erase(parameters.begin() + 1);
+  auto *function = llvm::Function::Create(
+      llvm::FunctionType::get(plain->getReturnType(), parameters,
+                              /*isVarArg=*/false),
+      plain->getLinkage(), kNamePlaceholder + "_" + name, plain->getParent());
+  function->copyAttributesFrom(plain);
+  if (!takesInputs)
+    function->setAttributes(llvm::AttributeList::get(
+        plain->getContext(), plain->getAttributes().getFnAttrs(), {}, {}));
   return function;
+}
+
+/// Exports the runtime's `rnnexport_method_ACTION` for one method, and returns
+/// that, or null. The first method has a function already.
+static llvm::Function *exportAction(llvm::Module &module,
+                                    const Signature &signature, size_t number,
+                                    StringRef action) {
+  llvm::Function *function = plainFunction(module, action);
+  if (!function)
+    return nullptr;
+  const Method &method = signature.methods[number];
+  bool chooses = method.chunks && method.chunks->oneFrame != abi::kNone &&
+                 action != "reserve";
+  std::string name = (method.symbol + "_" + action).str();
+  if (number != 0)
+    function = declareLike(function, name, /*takesInputs=*/true);
+  else if (signature.namesMethods())
+    llvm::GlobalAlias::create(kNamePlaceholder + "_" + name, function);
+  if (number != 0 || chooses) {
+    function->deleteBody();
+    forwardTo(function,
+              (chooses ? "rnnexport_chunk_" : "rnnexport_method_") + action,
+              number, /*takesInputs=*/true);
+  }
+  return function;
+}
+
+static void exportFlush(llvm::Module &module, const Signature &signature,
+                        size_t number) {
+  for (auto [action, suffix] : {std::pair<StringRef, StringRef>("run", ""),
+                                {"output_shapes", "_shapes"},
+                                {"run_async", "_async"}})
+    if (llvm::Function *plain = plainFunction(module, action))
+      forwardTo(declareLike(plain, signature.methods[number].symbol + suffix,
+                            /*takesInputs=*/false),
+                "rnnexport_method_" + action, number, /*takesInputs=*/false);
 }
 
 llvm::Error specializeRuntime(llvm::Module &module,
                               llvm::TargetMachine &machine,
                               const Signature &signature) {
   for (auto [number, method] : llvm::enumerate(signature.methods)) {
-    for (StringRef action : {"output_shapes", "reserve", "run_async"})
+    if (method.isAttendant)
+      continue;
+    for (StringRef action : {"reserve", "run_async"})
       exportAction(module, signature, number, action);
+    llvm::Function *shapes =
+        exportAction(module, signature, number, "output_shapes");
     int64_t ports = signature.stateCount + method.inputEnd - method.firstInput +
                     method.outputEnd - method.firstUpdate;
     if (llvm::Error error = specializeRun(
             exportAction(module, signature, number, "run"), machine, ports))
+      return error;
+    if (!method.chunks)
+      continue;
+    exportFlush(module, signature, method.chunks->flush);
+    // A caller who makes its outputs to measure asks this before each chunk.
+    if (llvm::Error error = specializeRun(shapes, machine, ports))
       return error;
   }
   return runLLVMPasses(module, "globaldce", &machine);

@@ -17,10 +17,10 @@ from rnnexport._cli.job import Job
 from rnnexport._cli.progress import stage
 from rnnexport._errors import Error
 from rnnexport._files import check_header_beside, replace_files
-from rnnexport._verify import calls
+from rnnexport._verify import calls, chunks
 from rnnexport._verify.calls import Array
-from rnnexport._verify.comparison import Comparison
 from rnnexport._verify.engines import Call, Compiled, Engine, gist
+from rnnexport._verify.recordings import comparison_for
 
 _QUANTIZED_TOLERANCE = 5e-2
 _ROUNDS, _SECONDS_PER_ROUND, _WARM_UP_CALLS = 7, 0.05, 3
@@ -67,6 +67,8 @@ def run(options: Namespace) -> bool:
     _check_destinations(job, filter(None, [options.output]))
     model = job.compile()
     engine, given = Compiled(model), job.given_call(model)
+    if length := job.chunk_length(engine.entries[given.method]):
+        given = given._replace(cut=chunks.Cut((length,)))
     call, inputs, _ = engine.bind(given)
     with stage("running"):
         outputs = calls.outputs(engine.entries[given.method], call(), inputs)
@@ -91,7 +93,7 @@ def verify(options: Namespace) -> bool:
     if tolerance is None and options.quantize:
         tolerance = _QUANTIZED_TOLERANCE
     framework = job.framework(model)
-    with Comparison(Compiled(model, framework.likes), framework, tolerance) as comparison:
+    with comparison_for(Compiled(model, framework.likes), framework, tolerance) as comparison:
         return verification.report(comparison, job.calls(model, framework), framework.name)
 
 
@@ -100,16 +102,23 @@ def bench(options: Namespace) -> bool:
     model = job.compile()
     framework = job.framework(model) if job.has_framework else None
     call = job.main_call(model, framework)
-    for spec, array in zip(model.methods[call.method].signature.inputs, call.arrays, strict=True):
+    entry, own = model._library.entries[call.method], call
+    if length := job.chunk_length(entry):
+        own = Call(call.method, chunks.one_chunk(entry, call.arrays, length))
+    for spec, array in zip(entry.signature.inputs, own.arrays, strict=True):
         print(f"{spec.name}: {array.dtype}{list(array.shape)}")
-    ours = _time(Compiled(model), call)
+    ours = _time(Compiled(model), own)
     if framework is not None:
         framework.prepare(is_forked=False)
         try:
             theirs = _time(framework, call)
         except Exception as error:
             raise Error(f"{framework.name} refuses these inputs: {gist(error)}") from error
-        print(f"rnnexport is {theirs / ours:.2f} times as fast")
+        if length:
+            total = chunks.length_of(entry, call.arrays)
+            print(f"{framework.name} takes {total} steps in a call, and rnnexport {length}")
+            theirs *= length / total
+        print(f"rnnexport is {theirs / ours:.2f} times as fast" + ", step for step" * bool(length))
     return True
 
 

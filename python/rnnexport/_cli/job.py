@@ -50,7 +50,9 @@ class Job:
     def profile(self) -> rnnexport.Profile:
         with stage(f"compiling and profiling {self.path.name}"), self._dumping():
             options = self._import_options() | self._compile_options()
-            return rnnexport.profile(self.path, **options, seconds=self._options.seconds)
+            return rnnexport.profile(
+                self.path, **options, seconds=self._options.seconds, chunk=self._options.chunk
+            )
 
     def compile(self) -> rnnexport.CompiledModel:
         if self.kind == "library":
@@ -58,7 +60,7 @@ class Job:
         with stage(f"compiling {self.path.name} for {self._options.target}"), self._dumping():
             options = _api.Options(**self._compile_options())
             model = _api.compile_program(self._import(), options)
-        for method in model.methods.values() if self._options.static else ():
+        for method in model._library.entries.values() if self._options.static else ():
             for spec in method.signature.inputs:
                 if not all(isinstance(size, int) for size in spec.shape):
                     raise UsageError(
@@ -73,7 +75,19 @@ class Job:
         shapes = options.dynamic or options.static
         if interface or shapes or options.quantize or options.dump_ir or options.target != "cpu":
             raise UsageError(f"{library} is already compiled, so only --threads applies")
-        return rnnexport.load(library, options.threads)
+        model = rnnexport.load(library, options.threads)
+        streams = (entry.signature.stream for entry in model._library.entries.values())
+        if options.stream and options.stream not in [each.axis for each in streams if each]:
+            raise UsageError(f"{library} was not compiled with --stream {options.stream}")
+        return model
+
+    def chunk_length(self, entry: Entry) -> int | None:
+        """None if the method is no stream."""
+        if stream := entry.signature.stream:
+            return int(self._options.chunk or stream.frame)
+        if self._options.chunk:
+            raise UsageError("--chunk applies only to a stream; make one with --stream")
+        return None
 
     def framework(self, model: rnnexport.CompiledModel) -> Engine:
         options, feedback, entries = self._options, self._feedback(), model._library.entries
@@ -150,6 +164,7 @@ class Job:
             "method": options.method,
             "methods": examples if options.methods else None,
             "state": state,
+            "stream": options.stream,
         }
 
     def _example(self, method: str) -> rnnexport.Example:

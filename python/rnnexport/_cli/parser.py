@@ -28,10 +28,19 @@ _EXAMPLES = {
         "compile lstm.pt x=x.npy --dynamic x:0=T,1=B --dump-ir stages",
         "compile silero_vad.jit zeros:1,512 16000 --methods reset_states",
         "compile denoiser.onnx --state 'cache_in_*=cache_out_*'",
+        "compile denoiser.pt random:1,16000 --dynamic x:1=T --stream T",
     ),
     "import": ("import model.onnx -o model.mlir", "import lstm.pt random:7,1,40 | less"),
-    "run": ("run model.so x.npy -o outputs.npz", "run model.onnx x=x.npy state=zeros:2,1,128"),
-    "verify": ("verify model.onnx", "verify lstm.pt x.npy --library lstm.so --tolerance 1e-5"),
+    "run": (
+        "run model.so x.npy -o outputs.npz",
+        "run model.onnx x=x.npy state=zeros:2,1,128",
+        "run model.onnx x.npy --stream T --chunk 160",
+    ),
+    "verify": (
+        "verify model.onnx",
+        "verify lstm.pt x.npy --library lstm.so --tolerance 1e-5",
+        "verify model.onnx --stream T",
+    ),
     "bench": ("bench model.onnx random:100,1,40 --threads 1", "bench model.so inputs.npz"),
     "profile": ("profile model.onnx random:100,1,40", "profile lstm.pt x.npy --seconds 10"),
     "explain": ("explain model.onnx", "explain lstm.pt random:7,1,40 --remarks"),
@@ -111,6 +120,11 @@ def _add_options(parser: argparse.ArgumentParser, name: str) -> None:
     add("--methods", metavar=("NAME", "INPUT"), nargs="+", action="append", help=meaning)
     meaning = "keep an input as state, which an output replaces; takes * and may be repeated"
     add("--state", metavar="IN=OUT", action="append", help=meaning)
+    meaning = "take a recording in chunks along the axis of that name (default: T)"
+    add("--stream", metavar="AXIS", nargs="?", const="T", help=meaning)
+    if name in ("run", "bench", "profile"):
+        meaning = "the steps that each call of a stream takes (default: one frame)"
+        add("--chunk", metavar="N", type=_count, help=meaning)
     shapes = parser.add_mutually_exclusive_group()
     meaning = "let only such axes vary; may be repeated (default: all that the model leaves free)"
     shapes.add_argument("--dynamic", metavar="x:0=T,1=B", type=_axes, action="append", help=meaning)

@@ -55,7 +55,8 @@ def report(comparison: Comparison, examples: Stream, source: str) -> bool:
         print(f"skipped  {method}: {refusal}")
     is_wrong = any(each.severity == len(verdicts) - 1 for each in worst.values())
     passed = not is_wrong and not any(trial.breakdown for trial in tried.values())
-    count = sum(trial.refusal is None for trial in tried.values())
+    compared = (trial.call for trial in tried.values() if trial.refusal is None)
+    count = len({(call.method, *(x.shape for x in call.arrays)) for call in compared})
     verdict = "agrees with" if passed else "DIFFERS from"
     print(f"The model {verdict} {source}, over {count} size{'s' * (count > 1)}.")
     return passed

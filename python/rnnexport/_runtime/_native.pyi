@@ -11,6 +11,8 @@ class Stream:
 
     _gives_torch: bool
     """What a method with no inputs does: it follows the last call that had any."""
+    _gives_on_device: bool
+    """Whether that call had device tensors, which a flush then gives too."""
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
     def __getattr__(self, name: str, /) -> Any:
@@ -20,16 +22,24 @@ class Stream:
         path: str,
         name: str,
         threads: int,
-        plans: tuple[tuple[str, object], ...],
+        plans: tuple[tuple[str, bool, object], ...],
         main: int,
         /,
     ) -> None:
-        """Each plan follows the prefix of its functions. `main` is -1 if a call is refused."""
+        """Each plan follows the prefix of its functions, and whether it is a flush.
+
+        `main` is -1 if a call is refused.
+        """
     def _bind(self, method: int, /) -> Callable[..., Any]: ...
     def _name_methods(self, positions: dict[str, int], /) -> None: ...
     def _run(
         self, method: int, inputs: tuple[NDArray[Any], ...], returns_torch: bool, /
     ) -> Any: ...
+    def _run_flat(
+        self, method: int, inputs: tuple[NDArray[Any], ...], /
+    ) -> tuple[NDArray[Any], ...]:
+        """Gives the outputs in the order of the signature, as `_nest` takes them."""
+    def _nest(self, method: int, outputs: tuple[NDArray[Any], ...], /) -> Any: ...
     def _run_async(
         self,
         method: int,

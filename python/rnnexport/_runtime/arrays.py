@@ -60,8 +60,10 @@ def mark_changed(value: object) -> None:
         sys.modules["torch"].autograd.graph.increment_version(value)
 
 
-def _view_of_torch(tensor: Any, label: str) -> NDArray[Any]:
-    torch = sys.modules["torch"]
+def allow_torch() -> None:
+    """Lets calls take and give torch's tensors, if the caller has imported it."""
+    if (torch := sys.modules.get("torch")) is None:
+        return
     from_numpy = torch.from_numpy
 
     def to_torch(array: NDArray[Any]) -> object:
@@ -70,6 +72,11 @@ def _view_of_torch(tensor: Any, label: str) -> NDArray[Any]:
         return from_numpy(array.view(np.int16)).view(torch.bfloat16)
 
     _native.use_torch(torch.Tensor, to_torch)
+
+
+def _view_of_torch(tensor: Any, label: str) -> NDArray[Any]:
+    torch = sys.modules["torch"]
+    allow_torch()
     if tensor.device.type != "cpu":
         raise InputError(f"{label} is on {tensor.device}, expected the CPU")
     try:

@@ -81,8 +81,10 @@ class DeviceCall:
     def __init__(self, model: _native.Stream, entry: Entry, arguments: Arguments) -> None:
         self._model, self._entry, self._arguments = model, entry, arguments
         self._device = self._settle_device()
-        has_torch = any(map(is_torch, arguments.aside.values()))
-        self._torch = sys.modules["torch"] if has_torch else None
+        if arguments.aside:
+            model._gives_torch = any(map(is_torch, arguments.aside.values()))
+            model._gives_on_device = True
+        self._torch = sys.modules.get("torch") if model._gives_torch else None
         self._stream = self._settle_stream()
         self._borrowed: list[object] = []
         self._copies: list[object] = []
@@ -166,7 +168,7 @@ class DeviceCall:
         return tensor.data_ptr(), tensor.nbytes, tuple(tensor.shape)
 
     def _follow(self, in_flight: InFlight) -> None:
-        if self._borrowed:
+        if self._borrowed or self._written:
             device = open_device(self._device)
             try:
                 event = Event(device, self._stream)

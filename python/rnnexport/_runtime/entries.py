@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -20,19 +21,26 @@ class Entry:
     signature: Signature
     structure: Structure
     scalar_outputs: frozenset[int]
+    flush: Entry | None
+    """If it takes a recording in chunks, what ends that."""
+    is_flush: bool
 
 
 def read_entries(data: Mapping[str, Any]) -> dict[str, Entry]:
-    """A signature that lists no methods is that of a lone `forward`."""
-    entries = {}
-    for position, own in enumerate(data.get("methods", [data])):
+    """A signature that lists no methods is that of a lone `forward`. Flushes are numbered last."""
+    methods = data.get("methods", [data])
+    later = itertools.count(len(methods))
+
+    def read(own: Mapping[str, Any], position: int) -> Entry:
         name, suffix = own.get("name", "forward"), f"_{own['symbol']}" if "symbol" in own else ""
-        signature = read_signature({**data, **own})
+        stream = own.get("stream")
+        signature = read_signature({**data, **own, "stream": stream})
         structure = structure_of(signature, own.get("structure"))
-        entries[name] = Entry(
-            name, position, suffix, signature, structure, scalar_outputs(structure)
-        )
-    return entries
+        flush = stream and read(stream["flush"], next(later))
+        scalars, is_flush = scalar_outputs(structure), position >= len(methods)
+        return Entry(name, position, suffix, signature, structure, scalars, flush, is_flush)
+
+    return {entry.name: entry for entry in map(read, methods, itertools.count())}
 
 
 def main_entry(entries: Mapping[str, Entry]) -> Entry:

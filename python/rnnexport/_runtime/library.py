@@ -22,9 +22,16 @@ class Library:
         self.manifest = read_manifest(image)
         self.entries = read_entries(self.manifest.signature)
         self.main = main_entry(self.entries)
+        flushes = {x.flush.name: x.flush for x in self.entries.values() if x.flush}
+        self.callables = self.entries | flushes
+        self.numbered = [*self.entries.values(), *flushes.values()]
         self.plans = tuple(
-            (self.manifest.name + entry.suffix, encode_plan(entry.signature, entry.structure))
-            for entry in self.entries.values()
+            (
+                self.manifest.name + entry.suffix,
+                entry.is_flush,
+                encode_plan(entry.signature, entry.structure),
+            )
+            for entry in self.numbered
         )
         try:
             self._image = file_for_library(image)

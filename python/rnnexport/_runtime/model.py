@@ -15,14 +15,15 @@ from numpy.typing import NDArray
 from rnnexport._errors import Error, InputError, LoadError
 from rnnexport._runtime import _native
 from rnnexport._runtime.arguments import Arguments
-from rnnexport._runtime.arrays import dense, view_of
+from rnnexport._runtime.arrays import allow_torch, dense, is_torch, view_of
 from rnnexport._runtime.device_call import DeviceCall, InFlight, is_on_device
 from rnnexport._runtime.entries import Entry
 from rnnexport._runtime.library import Library
-from rnnexport._runtime.signature import Signature
+from rnnexport._runtime.signature import Signature, own_state
 
 _LARGEST_INT32 = 2**31 - 1
 _OWN_LIMIT = 0
+_ONLY_FOR_STREAMS = ("flush", "lookahead")
 
 
 class Method(functools.partial[Any]):
@@ -44,7 +45,7 @@ class Method(functools.partial[Any]):
 
 
 def _method_of(model: CompiledModel, name: str) -> Method:
-    entry = model._library.entries[name]
+    entry = model._library.callables[name]
     method = Method(model._bind(entry.position))
     method._model, method._entry = model, entry
     return method
@@ -58,10 +59,10 @@ class _Methods(Mapping[str, Method]):
         return _method_of(self._model, name)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._model._library.entries)
+        return iter(self._model._library.callables)
 
     def __len__(self) -> int:
-        return len(self._model._library.entries)
+        return len(self._model._library.callables)
 
     def __repr__(self) -> str:
         return repr(dict(self))
@@ -85,7 +86,7 @@ class CompiledModel(_native.Stream):
         limit = _OWN_LIMIT if threads is None else min(threads, _LARGEST_INT32)
         is_callable = len(library.entries) == 1 or library.main.name == "forward"
         main = library.main.position if is_callable else -1
-        self._name_methods({name: library.entries[name].position for name in self._free_names()})
+        self._name_methods({name: library.callables[name].position for name in self._free_names()})
         try:
             self._open(library.loader_path(), library.manifest.name, limit, library.plans, main)
         except LoadError as error:
@@ -107,6 +108,28 @@ class CompiledModel(_native.Stream):
         One that takes no tensor gives the kind that the last call was given, or NumPy's at first.
         """
         return _Methods(self)
+
+    @property
+    def lookahead(self) -> int | None:
+        """The most input steps that an output waits for, or None if the model is no stream.
+
+        Of several streamed methods it is the longest. Each `signature.stream` has its own.
+        """
+        streams = (entry.signature.stream for entry in self._library.entries.values())
+        return max((stream.lookahead for stream in streams if stream), default=None)
+
+    def flush(self) -> Any:
+        """Ends a stream's recording, and starts a new one.
+
+        It returns the rest of each output, nested as a call's results are, in the kind of arrays
+        that the last call gave. An output with no time axis has its value for the whole recording.
+        Of several streamed methods, each but `forward` has its own `METHOD_flush`.
+        """
+        if "flush" in self.methods:
+            return self.methods["flush"]()
+        if others := [x.flush.name for x in self._library.entries.values() if x.flush]:
+            raise InputError(f"the model has several streams; call one of ({', '.join(others)})")
+        raise InputError("the model is no stream, so it has nothing to flush; compile with stream=")
 
     @property
     def device(self) -> int | None:
@@ -161,6 +184,8 @@ class CompiledModel(_native.Stream):
             label = f"state '{spec.name}'"
             arrays.append(dense(view_of(state[spec.name], label), spec, label))
         self._set_state(tuple(arrays))
+        if self.lookahead is not None and any(map(is_torch, state.values())):
+            self._gives_torch = True
 
     def clone(self) -> CompiledModel:
         """A new stream with a copy of the state, sharing the code and weights."""
@@ -168,6 +193,7 @@ class CompiledModel(_native.Stream):
         copy._gives_torch = self._gives_torch
         if (device := self.device) is not None:
             copy.set_device(device)
+            copy._gives_on_device = self._gives_on_device
         return copy
 
     def __deepcopy__(self, memo: object) -> CompiledModel:
@@ -175,7 +201,7 @@ class CompiledModel(_native.Stream):
 
     def __reduce__(self) -> tuple[object, ...]:
         parts = self._library, self._threads, self._state_if_any()
-        if len(self._library.entries) == 1:
+        if len(self._library.callables) == 1:
             return _restore, parts
         return _restore, parts, (None, {"_gives_torch": self._gives_torch})
 
@@ -186,12 +212,13 @@ class CompiledModel(_native.Stream):
         return [*super().__dir__(), *self._free_names()]
 
     def _free_names(self) -> list[str]:
-        names = self._library.entries
-        return [x for x in names if not x.startswith("_") and not hasattr(type(self), x)]
+        unused = _ONLY_FOR_STREAMS if self.lookahead is None else ()
+        names = (name for name in self._library.callables if not name.startswith("_"))
+        return [name for name in names if name in unused or not hasattr(type(self), name)]
 
     def _outline(self) -> list[str]:
         """The signature, or each of them and then the state."""
-        entries, state = self._library.entries, self.signature.state
+        entries, state = self._library.entries, own_state(self.signature)
         if list(entries) == ["forward"]:
             return [str(self.signature)]
         lines = [f"{name}{replace(x.signature, state=())}" for name, x in entries.items()]
@@ -204,12 +231,16 @@ class CompiledModel(_native.Stream):
         self, position: int, args: tuple[object, ...], kwargs: dict[str, object] | None
     ) -> Any:
         """The extension hands over each call whose arguments it cannot use as they are."""
-        entry, in_flight = list(self._library.entries.values())[position], self._in_flight
+        entry, in_flight = self._library.numbered[position], self._in_flight
         set_aside = None if in_flight is None else is_on_device
         arguments = Arguments(
             entry.structure, entry.signature.inputs, args, kwargs or {}, set_aside
         )
-        if in_flight is not None and arguments.aside:
+        if self._gives_torch and not entry.signature.inputs:
+            allow_torch()
+        if in_flight is not None and (
+            arguments.aside or (entry.is_flush and self._gives_on_device)
+        ):
             result = DeviceCall(self, entry, arguments).run(in_flight)
         else:
             result = self._run(position, arguments.arrays, arguments.has_torch)

@@ -9,6 +9,36 @@ from typing import Any
 
 import numpy as np
 
+_OF_STREAMS = "rnnexport.stream."
+
+
+@dataclass(frozen=True)
+class TimeAxis:
+    """The axis of an input or an output along which a stream's chunks follow one another."""
+
+    axis: int
+    steps: int | None
+    """How many the tensor has for each frame, or None if data decide that."""
+    spare: int
+    """A chunk of n frames gives at most `n * steps + spare` of an output, and a flush `spare`."""
+
+
+@dataclass(frozen=True)
+class StreamSpec:
+    """How a model takes a recording in chunks. Steps are those of the streamed axis."""
+
+    axis: str
+    lookahead: int
+    """The most steps that an output waits for."""
+    frame: int
+    """After how many steps the pattern of all rates repeats."""
+    settled: int
+    """From this step on, a chunk of one frame that starts on a frame takes the fastest path."""
+
+    def __str__(self) -> str:
+        steps = f"{self.lookahead} step{'s' * (self.lookahead != 1)}"
+        return f"along {self.axis} with {steps} of lookahead, in frames of {self.frame}"
+
 
 @dataclass(frozen=True)
 class TensorSpec:
@@ -19,6 +49,8 @@ class TensorSpec:
     shape: tuple[int | str | None, ...]
     mutated: bool = False
     """Whether the model writes to this input."""
+    time: TimeAxis | None = None
+    """Set if the tensor comes in chunks."""
 
     def __str__(self) -> str:
         sizes = ", ".join("?" if size is None else str(size) for size in self.shape)
@@ -35,12 +67,20 @@ class Signature:
     target: str
     memory_bytes: int | None = field(default=None, compare=False)
     """All the memory that a stream takes on one thread, or None if its calls decide that."""
+    stream: StreamSpec | None = None
+    """Set if calls take a recording in chunks."""
 
     def __str__(self) -> str:
         inputs, outputs, state = (
-            ", ".join(map(str, specs)) for specs in (self.inputs, self.outputs, self.state)
+            ", ".join(map(str, specs)) for specs in (self.inputs, self.outputs, own_state(self))
         )
-        return f"({inputs}) -> ({outputs})" + (f" with state ({state})" if state else "")
+        text = f"({inputs}) -> ({outputs})" + (f" with state ({state})" if state else "")
+        return f"{text}, streamed {self.stream}" if self.stream else text
+
+
+def own_state(signature: Signature) -> list[TensorSpec]:
+    """That of the source, without what streaming has added."""
+    return [spec for spec in signature.state if not spec.name.startswith(_OF_STREAMS)]
 
 
 def read_signature(data: Mapping[str, Any]) -> Signature:
@@ -50,7 +90,9 @@ def read_signature(data: Mapping[str, Any]) -> Signature:
     )
     memory = data.get("memory")
     total = None if memory is None else memory["bytes"] + memory["bytes_per_thread"]
-    return Signature(inputs, outputs, state, data["target"], total)
+    fields = data.get("stream")
+    stream = fields and StreamSpec(*(fields[x] for x in ("axis", "lookahead", "frame", "settled")))
+    return Signature(inputs, outputs, state, data["target"], total, stream)
 
 
 def bfloat16() -> np.dtype[Any]:
@@ -61,4 +103,6 @@ def bfloat16() -> np.dtype[Any]:
 
 def _read_spec(data: Mapping[str, Any]) -> TensorSpec:
     dtype = bfloat16() if data["dtype"] == "bfloat16" else np.dtype(data["dtype"])
-    return TensorSpec(data["name"], dtype, tuple(data["shape"]), data.get("mutated", False))
+    if time := data.get("time"):
+        time = TimeAxis(time["axis"], None if time["steps"] < 0 else time["steps"], time["spare"])
+    return TensorSpec(data["name"], dtype, tuple(data["shape"]), data.get("mutated", False), time)

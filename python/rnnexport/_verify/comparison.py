@@ -11,6 +11,7 @@ from typing import Literal, Self
 
 import numpy as np
 
+from rnnexport._runtime.signature import own_state
 from rnnexport._verify import calls, chance, measure, trials
 from rnnexport._verify.calls import Array
 from rnnexport._verify.engines import (
@@ -71,7 +72,7 @@ class Comparison:
     def __init__(self, ours: Compiled, theirs: Engine, tolerance: float | None = None) -> None:
         self._entries, self._tolerance = ours.entries, tolerance
         self._ours, self._theirs, self._replay = Worker(ours), Worker(theirs), Worker(theirs)
-        state = {spec.name for spec in ours.model.signature.state}
+        state = {spec.name for spec in own_state(ours.model.signature)}
         self._has_state = bool(state - {_GENERATOR})
         self._seed = 0 if _GENERATOR in state else None
         self._random = np.random.default_rng(1)
@@ -132,7 +133,7 @@ class Comparison:
         return Call(example.method, trials.drawn_like(example.arrays, shapes, self._random))
 
     def _other_sizes(self, examples: Stream, position: int) -> Iterator[tuple[int, trials.Shapes]]:
-        method, arrays = examples[position]
+        method, arrays, _ = examples[position]
         entry, smallest = self._entries[method], self._theirs.engine.smallest_size
         others = trials.other_shapes(entry.signature, arrays, smallest, calls.packed_inputs(entry))
         return ((position, shapes) for shapes in itertools.islice(others, _MOST_SIZES))
@@ -157,7 +158,7 @@ class Comparison:
         if trial.refusal and (
             fitted := trials.with_lengths_fitted(rounds[0].arrays, example.arrays)
         ):
-            trial = attempt([Call(example.method, fitted)] * 2)
+            trial = attempt([rounds[0]._replace(arrays=fitted)] * 2)
         return trial
 
     def _observe(

@@ -14,8 +14,9 @@ import numpy as np
 from rnnexport._errors import Error, InputError, LoadError
 from rnnexport._runtime import CompiledModel
 from rnnexport._runtime.entries import Entry
-from rnnexport._verify import calls
+from rnnexport._verify import calls, chunks
 from rnnexport._verify.calls import Array, Given
+from rnnexport._verify.chunks import Cut
 from rnnexport._verify.measure import Nudge
 
 Seen = Mapping[str, Array]
@@ -25,6 +26,8 @@ class Call(NamedTuple):
     method: str
     arrays: Sequence[Array]
     """In the order of the compiled method's inputs."""
+    cut: Cut = Cut()
+    """A streamed method takes them as a whole recording, which is cut so, and then flushed."""
 
 
 Stream = Sequence[Call]
@@ -120,6 +123,21 @@ class Compiled(Engine):
         self.model = model
 
     def bind(self, call: Call) -> Bound:
+        bound, entry = self._bind_once(call), self.entries[call.method]
+        if entry.flush is None:
+            return bound
+        whole = functools.partial(chunks.run, self.model, entry, bound.given, call.cut)
+        return bound._replace(call=whole)
+
+    def to_time(self, call: Call) -> Callable[[], Any]:
+        """For a stream it is one more chunk, and the recording has got under way."""
+        once, entry = self._bind_once(call).call, self.entries[call.method]
+        if stream := entry.signature.stream:
+            for _ in range(-(-stream.settled // max(chunks.length_of(entry, call.arrays), 1))):
+                once()
+        return once
+
+    def _bind_once(self, call: Call) -> Bound:
         copies, entry = [array.copy() for array in call.arrays], self.entries[call.method]
         args, kwargs = given = calls.arguments(entry, copies, self.likes.get(call.method))
         return Bound(
@@ -189,11 +207,10 @@ def make_calls(
     if nudge is not None:
         engine.disturb(nudge)
     seen: list[Seen] = []
-    for method, arrays in stream:
+    for call in stream:
         try:
-            seen.append(
-                engine.observe(Call(method, [nudge(x) for x in arrays] if nudge else arrays))
-            )
+            arrays = [nudge(x) for x in call.arrays] if nudge else call.arrays
+            seen.append(engine.observe(call._replace(arrays=arrays)))
         except Exception as error:
             if is_ours and not isinstance(error, InputError | MemoryError):
                 raise

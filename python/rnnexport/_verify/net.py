@@ -12,9 +12,10 @@ from rnnexport._interface import Interface
 from rnnexport._runtime import CompiledModel
 from rnnexport._verify import blame, feeding
 from rnnexport._verify.calls import Given
-from rnnexport._verify.comparison import Comparison, Finding
+from rnnexport._verify.comparison import Finding
 from rnnexport._verify.engines import ARGUMENT, STATE, Call, Compiled, Engine
 from rnnexport._verify.pytorch import PyTorch
+from rnnexport._verify.recordings import comparison_for
 from rnnexport._verify.search import find_examples
 
 _HEADING = "the compiled model differs from PyTorch"
@@ -36,7 +37,7 @@ def require_agreement(
     theirs: Engine = PyTorch(own, model.signature.state, source, methods, likes)
     if feedback:
         theirs = feeding.FedBack(entries, theirs, feedback)
-    with Comparison(Compiled(model, theirs.likes), theirs) as comparison:
+    with comparison_for(Compiled(model, theirs.likes), theirs) as comparison:
         for position, trial in enumerate(comparison.run(find_examples(model, theirs, known))):
             if trial.breakdown or (position == 0 and trial.is_our_refusal):
                 sizes = comparison.describe(trial.call)

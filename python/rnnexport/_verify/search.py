@@ -24,7 +24,7 @@ _SECONDS, _SECONDS_PER_CALL = 30.0, 10.0
 def find_examples(model: CompiledModel, source: Engine | None, known: Stream = ()) -> list[Call]:
     """A call of each method, starting with those that are known."""
     found = list(known)
-    for method in model.methods:
+    for method in model._library.entries:
         if all(call.method != method for call in known):
             found.append(find_example(model, method, source, found))
     return found

@@ -7,6 +7,7 @@
 #include "Support/Simplify.h"
 #include "rnnexport/Dialect/RNNExport/IR/EntryAttributes.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
+#include "rnnexport/Dialect/RNNExport/IR/StreamAttributes.h"
 #include "rnnexport/Runtime/ModelAbi.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -89,6 +90,21 @@ static int64_t countState(func::FuncOp entry) {
   });
 }
 
+/// The state that counts the steps of a recording, on which the sizes of a
+/// chunk's results depend. On a device, reading it would cost a wait.
+static SmallVector<int64_t> findPositions(ArrayRef<func::FuncOp> entries) {
+  SmallVector<int64_t> positions;
+  rnnabi::TargetAttr target = rnnabi::targetOf(entries.front());
+  if (target && target.getDevice())
+    return positions;
+  for (func::FuncOp entry : entries)
+    if (auto stream = StreamInfo::read(entry->getAttr(attr::kStream)))
+      for (int64_t state : llvm::seq(countState(entry)))
+        if (entry.getArgAttr(state, attr::kName) == stream->position.getAttr())
+          positions.push_back(state);
+  return positions;
+}
+
 /// Moves `numbering` past the entry.
 static void fillRun(ImplicitLocOpBuilder &builder, func::FuncOp run,
                     func::FuncOp entry, Numbering &numbering) {
@@ -134,6 +150,7 @@ struct OutlineEntryPoints
       return signalPassFailure();
     }
     Numbering numbering;
+    SmallVector<int64_t> positions = findPositions(entries);
     for (auto [method, entry] : llvm::enumerate(entries)) {
       if (failed(verifyEntry(entry)))
         return signalPassFailure();
@@ -148,7 +165,7 @@ struct OutlineEntryPoints
       simplifyGreedily(run, std::move(patterns));
       createEntryPoint(builder, module,
                        rnnabi::entryPointName(rnnabi::kShapesFunction, method));
-      emitResultShapes(builder, run);
+      emitResultShapes(builder, run, positions);
     }
   }
 };

@@ -6,6 +6,7 @@
 #include "Support/Simplify.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -53,14 +54,17 @@ namespace {
 /// Copies the ops that need only shapes.
 class ShapeSlicer {
 public:
-  explicit ShapeSlicer(ImplicitLocOpBuilder &builder)
-      : builder(builder), dependsOnData(Index(builder, -1)) {}
+  ShapeSlicer(ImplicitLocOpBuilder &builder, ArrayRef<int64_t> readable)
+      : builder(builder), readable(readable),
+        dependsOnData(Index(builder, -1)) {}
 
   void copy(Block &block) {
     auto isKnown = [&](Value value) { return known.contains(value); };
     for (Operation &op : block.without_terminator()) {
       if (auto shape = dyn_cast<rnnabi::ResultShapeOp>(op))
         copy(shape);
+      else if (auto extract = dyn_cast<tensor::ExtractOp>(op))
+        copy(extract);
       else if (!llvm::all_of(op.getOperands(), isKnown))
         continue;
       else if (auto branch = dyn_cast<scf::IfOp>(op))
@@ -76,6 +80,18 @@ private:
       return known.contains(size) ? known.lookup(size) : dependsOnData;
     });
     rnnabi::ResultShapeOp::create(builder, shape.getPosition(), sizes);
+  }
+
+  void copy(tensor::ExtractOp extract) {
+    auto whole = extract.getTensor().getDefiningOp<bufferization::ToTensorOp>();
+    auto argument =
+        whole ? whole.getBuffer().getDefiningOp<rnnabi::ArgumentOp>() : nullptr;
+    if (argument && extract.getIndices().empty() &&
+        llvm::is_contained(readable, argument.getPositionAttr().getInt()))
+      known.map(
+          extract.getResult(),
+          memref::LoadOp::create(builder, known.lookup(argument.getResult()))
+              .getResult());
   }
 
   void copy(scf::IfOp branch) {
@@ -110,23 +126,24 @@ private:
   }
 
   ImplicitLocOpBuilder &builder;
+  ArrayRef<int64_t> readable;
   Value dependsOnData;
   IRMapping known;
 };
 } // namespace
 
 void rnnexport::emitResultShapes(ImplicitLocOpBuilder &builder,
-                                 func::FuncOp run) {
+                                 func::FuncOp run, ArrayRef<int64_t> readable) {
   bool asksBranches = llvm::any_of(run.getOps<tensor::DimOp>(), [](auto op) {
     return op.getSource().template getDefiningOp<scf::IfOp>();
   });
   if (!asksBranches)
-    return ShapeSlicer(builder).copy(run.front());
+    return ShapeSlicer(builder, readable).copy(run.front());
   OwningOpRef<func::FuncOp> scratch = run.clone();
   RewritePatternSet patterns(run.getContext());
   populateShapeCleanupPatterns(patterns);
   patterns.add(yieldSize);
   // Short of a fixed point, some sizes merely stay unknown.
   simplifyGreedily(*scratch, std::move(patterns));
-  ShapeSlicer(builder).copy(scratch->front());
+  ShapeSlicer(builder, readable).copy(scratch->front());
 }

@@ -8,8 +8,9 @@ namespace mlir::rnnexport {
 
 /// Emits the part of `run` that gives its results' shapes and checks its
 /// assertions, as far as those follow from the arguments' shapes. A size that
-/// depends on data is -1.
-void emitResultShapes(ImplicitLocOpBuilder &builder, func::FuncOp run);
+/// depends on data is -1, unless they are those of the `readable` arguments.
+void emitResultShapes(ImplicitLocOpBuilder &builder, func::FuncOp run,
+                      ArrayRef<int64_t> readable);
 
 } // namespace mlir::rnnexport
 

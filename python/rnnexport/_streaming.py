@@ -1,0 +1,80 @@
+"""Turns a program for whole recordings into one for chunks, and reads what the pass says."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from rnnexport._errors import CompileError, InputError, SourceLocation
+from rnnexport._importers.findings import Findings
+from rnnexport._program import Program
+from rnnexport._runtime.entries import Entry
+from rnnexport._tools import Diagnostic
+
+# The places of a program that was read from the standard input, which the user has not seen.
+_UNSEEN = "<stdin>"
+
+
+@dataclass(frozen=True)
+class Delay:
+    """The lookahead that one layer of a stream adds to that of the layers before it."""
+
+    location: SourceLocation | None
+    layer: str | None
+    """Its name in the model, if it has one."""
+    steps: int
+    """Of the streamed axis."""
+
+    def __str__(self) -> str:
+        names = dict.fromkeys(str(each) for each in (self.location, self.layer) if each)
+        return ": ".join([*names, f"{self.steps} step{'s' * (self.steps != 1)}"])
+
+
+def stream(program: Program, axis: str, findings: Findings) -> tuple[Program, list[Delay]] | None:
+    """None if `findings` now holds obstacles."""
+    entries = program._entries()
+    if streamed := {x.signature.stream.axis for x in entries.values() if x.signature.stream}:
+        if axis not in streamed:
+            raise InputError(f"the program is already a stream along '{min(streamed)}'")
+        return program, []
+    _require_axis(entries, axis, findings)
+    said: list[Diagnostic] = []
+    try:
+        program = program._streamed(axis, said.append)
+    except CompileError:
+        errors = [each for each in said if each.severity == "error"]
+        if not errors:
+            raise
+        for error in errors:
+            findings.refuse_at(_line_of(error), _with_notes(error))
+        return None
+    remarks = (each for each in said if each.code == "lookahead")
+    return program, [Delay(_line_of(each), each.layer, each.steps) for each in remarks]
+
+
+def _require_axis(entries: Mapping[str, Entry], axis: str, findings: Findings) -> None:
+    """An input at another rate has a label such as `4*T`."""
+    inputs = [spec for entry in entries.values() for spec in entry.signature.inputs]
+    labels = dict.fromkeys(size for spec in inputs for size in spec.shape if isinstance(size, str))
+    if any(re.fullmatch(rf"(\d+\*)?{re.escape(axis)}", label) for label in labels):
+        return
+    names = f"they have ({', '.join(map(repr, labels))})" if labels else "none has a name"
+    example = next((spec.name for spec in inputs if spec.shape), "x")
+    lines = [
+        f"stream is '{axis}', but no dynamic axis of an input has that name: {names}. Name the "
+        f"axis of time when you import the model, as in dynamic_shapes={{{example!r}: "
+        f"{{0: {axis!r}}}}}, or --dynamic {example}:0={axis} on the command line",
+        *map(str, findings.pinned),
+    ]
+    raise InputError("\n".join(lines))
+
+
+def _line_of(diagnostic: Diagnostic) -> SourceLocation | None:
+    place = diagnostic.location
+    return SourceLocation(place.file, place.line) if place and place.file != _UNSEEN else None
+
+
+def _with_notes(error: Diagnostic) -> str:
+    notes = (x.message + (f" ({line})" if (line := _line_of(x)) else "") for x in error.notes)
+    return "; ".join([error.message, *notes])
