@@ -76,8 +76,11 @@ class _StreamComparison(Comparison):
         yield (whole := self._try([recording]))
         if whole.refusal or whole.breakdown:
             return
-        for cut in _cuts(chunks.stream_of(self._entries[recording.method]).frame):
-            trial = self._try([recording._replace(cut=cut)])
+        cuts = _cuts(chunks.stream_of(self._entries[recording.method]).frame)
+        rows = [[recording._replace(cut=cut)] for cut in cuts]
+        # A flush must leave nothing behind, wherever the recording ends.
+        for row in (*rows, [recording, *rows[0]]):
+            trial = self._try(row, len(row) - 1)
             if trial.is_our_refusal:
                 trial = replace(trial, breakdown=f"{trial.refusal}, though it takes it whole")
             yield trial
