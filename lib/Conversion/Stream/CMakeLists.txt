@@ -1,3 +1,26 @@
 rnnexport_library(RNNExportStream
+  Analysis/Planner.cpp
+  Analysis/Reach.cpp
+  Analysis/Timing.cpp
+  Counts/Count.cpp
+  Counts/Pieces.cpp
+  Counts/Position.cpp
+  Emit/Emitter.cpp
+  Emit/Entries.cpp
+  Emit/Histories.cpp
+  Emit/TensorBuilder.cpp
+  Prepare.cpp
+  Rules/Branches.cpp
+  Rules/Cuts.cpp
+  Rules/Described.cpp
+  Rules/Descriptions.cpp
+  Rules/Effects.cpp
+  Rules/Loops.cpp
+  Rules/Pieces.cpp
+  Rules/Regions.cpp
+  Rules/Shapes.cpp
+  Rules/Sizes.cpp
+  Rules/Sums.cpp
+  Rules/Windows.cpp
   Stream.cpp
   LINK RNNExportSplitComplex RNNExportToSCF RNNExportTransforms)

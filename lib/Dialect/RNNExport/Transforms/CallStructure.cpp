@@ -246,9 +246,10 @@ void StructureEditor::pruneDense(json::Array &positions) {
   eraseFlagged(&positions, areGone);
 }
 
-llvm::Expected<std::string> dropFromStructure(StringRef structure,
-                                              const llvm::BitVector &inputs,
-                                              const llvm::BitVector &outputs) {
+/// `edit` returns a fault, or null.
+static llvm::Expected<std::string>
+editStructure(StringRef structure,
+              llvm::function_ref<const char *(json::Object &)> edit) {
   constexpr int64_t kNewestVersion = 2;
   std::optional<json::Value> parsed =
       llvm::expectedToOptional(json::parse(protectNumbers(structure)));
@@ -257,19 +258,37 @@ llvm::Expected<std::string> dropFromStructure(StringRef structure,
     return llvm::createStringError(kMalformed);
   if (whole->getInteger("version") > kNewestVersion)
     return llvm::createStringError("the call structure is too new");
-
-  StructureEditor editor(inputs, outputs);
-  editor.pruneParameters(*whole->getArray("parameters"));
-  editor.pruneResult(whole->get("result"));
-  if (json::Array *updates = whole->getArray("updates"))
-    editor.pruneUpdates(*updates);
-  if (json::Array *dense = whole->getArray("dense"))
-    editor.pruneDense(*dense);
-  if (editor.fault)
-    return llvm::createStringError(editor.fault);
+  if (const char *fault = edit(*whole))
+    return llvm::createStringError(fault);
   std::string text;
   llvm::raw_string_ostream(text) << *parsed;
   return restoreNumbers(text);
+}
+
+llvm::Expected<std::string> dropFromStructure(StringRef structure,
+                                              const llvm::BitVector &inputs,
+                                              const llvm::BitVector &outputs) {
+  return editStructure(structure, [&](json::Object &whole) {
+    StructureEditor editor(inputs, outputs);
+    editor.pruneParameters(*whole.getArray("parameters"));
+    editor.pruneResult(whole.get("result"));
+    if (json::Array *updates = whole.getArray("updates"))
+      editor.pruneUpdates(*updates);
+    if (json::Array *dense = whole.getArray("dense"))
+      editor.pruneDense(*dense);
+    return editor.fault;
+  });
+}
+
+llvm::Expected<std::string> dropAllInputs(StringRef structure) {
+  return editStructure(structure, [](json::Object &whole) -> const char * {
+    whole.getArray("parameters")->clear();
+    whole.erase("dense");
+    json::Array *updates = whole.getArray("updates");
+    return updates && !updates->empty()
+               ? "the model changes a list or a dict of its caller's"
+               : nullptr;
+  });
 }
 
 } // namespace mlir::rnnexport

@@ -18,6 +18,9 @@ llvm::Expected<std::string> dropFromStructure(llvm::StringRef structure,
                                               const llvm::BitVector &inputs,
                                               const llvm::BitVector &outputs);
 
+/// The structure of a method that takes nothing, and has the same result.
+llvm::Expected<std::string> dropAllInputs(llvm::StringRef structure);
+
 } // namespace mlir::rnnexport
 
 #endif // RNNEXPORT_LIB_DIALECT_RNNEXPORT_TRANSFORMS_CALLSTRUCTURE_H
