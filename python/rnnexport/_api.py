@@ -124,7 +124,10 @@ def try_to_import(source: Any, interface: Interface, findings: Findings) -> Impo
     imported = _import_offline(source, interface, findings)
     if imported is None or interface.stream is None:
         return imported
-    streamed = _streaming.stream(imported.program, interface.stream, findings)
+    is_exported = _recognised(source)[1] == "export"
+    streamed = _streaming.stream(
+        imported.program, interface.stream, findings, has_lost_names=is_exported
+    )
     return streamed and replace(imported, program=streamed[0], delays=streamed[1])
 
 

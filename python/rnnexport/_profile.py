@@ -127,7 +127,7 @@ def profile(
     else:
         call = find_example(model, name, None)
     if entries[name].flush:
-        call = Call(name, chunks.one_chunk(entries[name], call.arrays, chunk))
+        call = Call(name, chunks.under_way(model, entries[name], call.arrays, chunk))
     elif chunk is not None:
         raise InputError("chunk applies only to a stream")
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -10,6 +9,7 @@ from rnnexport._errors import CompileError, InputError, SourceLocation
 from rnnexport._importers.findings import Findings
 from rnnexport._program import Program
 from rnnexport._runtime.entries import Entry
+from rnnexport._runtime.signature import offset_in
 from rnnexport._tools import Diagnostic
 
 # The places of a program that was read from the standard input, which the user has not seen.
@@ -31,14 +31,19 @@ class Delay:
         return ": ".join([*names, f"{self.steps} step{'s' * (self.steps != 1)}"])
 
 
-def stream(program: Program, axis: str, findings: Findings) -> tuple[Program, list[Delay]] | None:
-    """None if `findings` now holds obstacles."""
+def stream(
+    program: Program, axis: str, findings: Findings, *, has_lost_names: bool
+) -> tuple[Program, list[Delay]] | None:
+    """None if `findings` now holds obstacles.
+
+    If the source cannot keep the names of its axes, its only dynamic one is the one that is meant.
+    """
     entries = program._entries()
     if streamed := {x.signature.stream.axis for x in entries.values() if x.signature.stream}:
         if axis not in streamed:
             raise InputError(f"the program is already a stream along '{min(streamed)}'")
         return program, []
-    _require_axis(entries, axis, findings)
+    axis = _find_axis(entries, axis, findings, has_lost_names=has_lost_names)
     said: list[Diagnostic] = []
     try:
         program = program._streamed(axis, said.append)
@@ -53,18 +58,28 @@ def stream(program: Program, axis: str, findings: Findings) -> tuple[Program, li
     return program, [Delay(_line_of(each), each.layer, each.steps) for each in remarks]
 
 
-def _require_axis(entries: Mapping[str, Entry], axis: str, findings: Findings) -> None:
-    """An input at another rate has a label such as `4*T`."""
+def _find_axis(
+    entries: Mapping[str, Entry], axis: str, findings: Findings, *, has_lost_names: bool
+) -> str:
     inputs = [spec for entry in entries.values() for spec in entry.signature.inputs]
-    labels = dict.fromkeys(size for spec in inputs for size in spec.shape if isinstance(size, str))
-    if any(re.fullmatch(rf"(\d+\*)?{re.escape(axis)}", label) for label in labels):
-        return
+    places = [
+        (spec.name, position, size)
+        for spec in inputs
+        for position, size in enumerate(spec.shape)
+        if not isinstance(size, int)
+    ]
+    labels = list(dict.fromkeys(label for *_, label in places if label))
+    if any(offset_in(label, axis) is not None for label in labels):
+        return axis
+    name, position, _ = places[0] if places else ("x", 0, None)
+    if has_lost_names and labels == [f"{name}.{position}"]:
+        return labels[0]
     names = f"they have ({', '.join(map(repr, labels))})" if labels else "none has a name"
-    example = next((spec.name for spec in inputs if spec.shape), "x")
     lines = [
-        f"stream is '{axis}', but no dynamic axis of an input has that name: {names}. Name the "
-        f"axis of time when you import the model, as in dynamic_shapes={{{example!r}: "
-        f"{{0: {axis!r}}}}}, or --dynamic {example}:0={axis} on the command line",
+        f"stream is '{axis}', but no dynamic axis of an input has that name: {names}. "
+        f"{'Give one of those, or name' if labels else 'Name'} the axis of time when you import "
+        f"the model, as in dynamic_shapes={{{name!r}: {{{position}: {axis!r}}}}}, or "
+        f"--dynamic {name}:{position}={axis} on the command line",
         *map(str, findings.pinned),
     ]
     raise InputError("\n".join(lines))

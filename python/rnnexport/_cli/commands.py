@@ -104,7 +104,7 @@ def bench(options: Namespace) -> bool:
     call = job.main_call(model, framework)
     entry, own = model._library.entries[call.method], call
     if length := job.chunk_length(entry):
-        own = Call(call.method, chunks.one_chunk(entry, call.arrays, length))
+        own = Call(call.method, chunks.under_way(model, entry, call.arrays, length))
     for spec, array in zip(entry.signature.inputs, own.arrays, strict=True):
         print(f"{spec.name}: {array.dtype}{list(array.shape)}")
     ours = _time(Compiled(model), own)

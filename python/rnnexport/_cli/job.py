@@ -76,9 +76,8 @@ class Job:
         if interface or shapes or options.quantize or options.dump_ir or options.target != "cpu":
             raise UsageError(f"{library} is already compiled, so only --threads applies")
         model = rnnexport.load(library, options.threads)
-        streams = (entry.signature.stream for entry in model._library.entries.values())
-        if options.stream and options.stream not in [each.axis for each in streams if each]:
-            raise UsageError(f"{library} was not compiled with --stream {options.stream}")
+        if options.stream and model.lookahead is None:
+            raise UsageError(f"{library} was not compiled with --stream")
         return model
 
     def chunk_length(self, entry: Entry) -> int | None:

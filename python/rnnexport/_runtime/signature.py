@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -81,6 +82,12 @@ class Signature:
 def own_state(signature: Signature) -> list[TensorSpec]:
     """That of the source, without what streaming has added."""
     return [spec for spec in signature.state if not spec.name.startswith(_OF_STREAMS)]
+
+
+def offset_in(label: object, axis: str) -> int | None:
+    """The 2 of a label such as `4*T + 2`. None if that is not the size of a streamed input."""
+    found = re.fullmatch(rf"(?:\d+\*)?{re.escape(axis)}( [-+] \d+)?", str(label))
+    return int((found[1] or "0").replace(" ", "")) if found else None
 
 
 def read_signature(data: Mapping[str, Any]) -> Signature:

@@ -12,7 +12,7 @@ from rnnexport._errors import InputError
 from rnnexport._runtime import CompiledModel
 from rnnexport._runtime.arguments import Arguments
 from rnnexport._runtime.entries import Entry
-from rnnexport._runtime.signature import StreamSpec
+from rnnexport._runtime.signature import StreamSpec, offset_in
 from rnnexport._verify.calls import Array, Given
 
 
@@ -43,31 +43,61 @@ def stream_of(entry: Entry) -> StreamSpec:
     return entry.signature.stream
 
 
-def rates(entry: Entry) -> Iterator[tuple[int, int, int]]:
-    """For each input with a time axis: its position, that axis, and its steps for each frame."""
+class Pace(NamedTuple):
+    """How the time axis of one input follows the streamed axis."""
+
+    input: int
+    axis: int
+    steps: int
+    frame: int
+    offset: int
+    """How many more steps than its rate gives it has, from the first chunk on."""
+
+    def steps_at(self, position: int) -> int:
+        return max(position * self.steps // self.frame + self.offset, 0) if position else 0
+
+
+def paces(entry: Entry) -> list[Pace]:
+    stream, found = entry.signature.stream, []
     for index, spec in enumerate(entry.signature.inputs):
-        if spec.time and spec.time.steps:
-            yield index, spec.time.axis, spec.time.steps
+        if stream and spec.time and spec.time.steps:
+            offset = offset_in(spec.shape[spec.time.axis], stream.axis) or 0
+            found.append(Pace(index, spec.time.axis, spec.time.steps, stream.frame, offset))
+    return found
 
 
 def length_of(entry: Entry, arrays: Sequence[Array]) -> int:
-    frame = stream_of(entry).frame
+    """The steps of the streamed axis in a whole recording."""
     for spec, array in zip(entry.signature.inputs, arrays, strict=True):
         if array.ndim != len(spec.shape):
             raise InputError(
                 f"input '{spec.name}' has rank {array.ndim}, expected rank {len(spec.shape)}"
             )
-    return min(int(arrays[i].shape[axis]) * frame // steps for i, axis, steps in rates(entry))
+    return min(
+        max(int(arrays[x.input].shape[x.axis]) - x.offset, 0) * x.frame // x.steps
+        for x in paces(entry)
+    )
 
 
-def one_chunk(entry: Entry, arrays: Sequence[Array], length: int | None) -> list[Array]:
-    """The start of a recording, which repeats if it is too short. By default, one frame."""
-    frame, chunk = stream_of(entry).frame, list(arrays)
+def one_chunk(entry: Entry, arrays: Sequence[Array], start: int, length: int) -> list[Array]:
+    """Those steps of a recording, which repeats if it is too short."""
     if length_of(entry, arrays) == 0:
         raise InputError("the inputs have no step to make a chunk of")
-    for i, axis, steps in rates(entry):
-        chunk[i] = arrays[i].take(range((length or frame) * steps // frame), axis, mode="wrap")
+    chunk = list(arrays)
+    for pace in paces(entry):
+        steps = np.arange(pace.steps_at(start), pace.steps_at(start + length))
+        chunk[pace.input] = arrays[pace.input].take(steps, pace.axis, mode="wrap")
     return chunk
+
+
+def under_way(
+    model: CompiledModel, entry: Entry, arrays: Sequence[Array], length: int | None
+) -> list[Array]:
+    """Starts a recording, and gives a chunk that it can go on with. By default, one frame."""
+    stream = stream_of(entry)
+    start = (stream.settled // stream.frame + 1) * stream.frame
+    model._run_flat(entry.position, tuple(one_chunk(entry, arrays, 0, start)))
+    return one_chunk(entry, arrays, start, length or stream.frame)
 
 
 def run(model: CompiledModel, entry: Entry, given: Given, cut: Cut) -> Any:
@@ -93,11 +123,11 @@ def run(model: CompiledModel, entry: Entry, given: Given, cut: Cut) -> Any:
 
 
 def _views(entry: Entry, arrays: Sequence[Array], cut: Cut) -> Iterator[list[Array]]:
-    frame, timed = stream_of(entry).frame, list(rates(entry))
+    timed = paces(entry)
     ends = itertools.chain([0], cut.ends(length_of(entry, arrays)), [None])
     for start, end in itertools.pairwise(ends):
         views = list(arrays)
-        for i, axis, steps in timed:
-            span = (None if step is None else step * steps // frame for step in (start, end))
-            views[i] = arrays[i][(*[slice(None)] * axis, slice(*span))]
+        for pace in timed:
+            span = slice(pace.steps_at(start or 0), end and pace.steps_at(end))
+            views[pace.input] = arrays[pace.input][(*[slice(None)] * pace.axis, span)]
         yield views

@@ -130,12 +130,8 @@ class Compiled(Engine):
         return bound._replace(call=whole)
 
     def to_time(self, call: Call) -> Callable[[], Any]:
-        """For a stream it is one more chunk, and the recording has got under way."""
-        once, entry = self._bind_once(call).call, self.entries[call.method]
-        if stream := entry.signature.stream:
-            for _ in range(-(-stream.settled // max(chunks.length_of(entry, call.arrays), 1))):
-                once()
-        return once
+        """For a stream it is one more chunk, and no whole recording."""
+        return self._bind_once(call).call
 
     def _bind_once(self, call: Call) -> Bound:
         copies, entry = [array.copy() for array in call.arrays], self.entries[call.method]

@@ -64,17 +64,14 @@ class _StreamComparison(Comparison):
         short = (1, stream.lookahead, stream.lookahead + 1, stream.frame, 2 * stream.frame + 1, 2)
         yield example
         for length in dict.fromkeys([long, *short, long + 1]):
-            sizes = {
-                (i, axis): max(given[i][axis] + (length - own) * steps // stream.frame, 0)
-                for i, axis, steps in chunks.rates(entry)
-            }
+            sizes = {(x.input, x.axis): x.steps_at(length) for x in chunks.paces(entry)}
             shapes = trials.with_sizes(given, sizes)
             if length not in (0, own) and trials.elements(shapes) <= trials.MOST_ELEMENTS:
                 yield super()._drawn(example, shapes)
 
     def _try_cuts(self, recording: Call) -> Iterator[Trial]:
         yield (whole := self._try([recording]))
-        if whole.refusal or whole.breakdown:
+        if whole.refusal or whole.breakdown or any(x.verdict == "wrong" for x in whole.findings):
             return
         cuts = _cuts(chunks.stream_of(self._entries[recording.method]).frame)
         rows = [[recording._replace(cut=cut)] for cut in cuts]
@@ -94,9 +91,9 @@ class _StreamComparison(Comparison):
 
     def _other_sizes(self, examples: Stream, position: int) -> Iterator[tuple[int, trials.Shapes]]:
         """A stream that has taken no step has no recording, and so no results to compare."""
-        timed = list(chunks.rates(self._entries[examples[position].method]))
+        entry = self._entries[examples[position].method]
         for _, shapes in super()._other_sizes(examples, position):
-            if all(shapes[i][axis] for i, axis, _ in timed):
+            if all(shapes[x.input][x.axis] > max(x.offset, 0) for x in chunks.paces(entry)):
                 yield position, shapes
 
     def _observe_source(self, stream: Stream) -> tuple[list[Seen], str | None]:

@@ -57,20 +57,6 @@ def expected():
     return onnxruntime.InferenceSession("gru é.onnx").run(None, {"x": X, "h.0": H})
 
 
-@pytest.fixture
-def cli(capsys):
-    def call(line, status=0):
-        try:
-            returned = main(shlex.split(line))
-        except SystemExit as stop:
-            returned = stop.code
-        out, err = capsys.readouterr()
-        assert returned == status, out + err
-        return out + err
-
-    return call
-
-
 def assert_outputs(expected):
     with np.load("out.npz") as outputs:
         assert outputs.files == ["y", "file"]

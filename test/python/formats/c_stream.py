@@ -33,6 +33,14 @@ class CStream:
 
     def run(self, x):
         data = x.ctypes.data_as(ctypes.POINTER(ctypes.c_float))
-        given, result = Tensor(data, x.nbytes, FLOAT32, x.ndim, x.shape), Tensor()
-        assert self.call("run", ctypes.byref(given), ctypes.byref(result)) == 0
+        return self._output_of(
+            "run", ctypes.byref(Tensor(data, x.nbytes, FLOAT32, x.ndim, x.shape))
+        )
+
+    def flush(self):
+        return self._output_of("flush")
+
+    def _output_of(self, function, *inputs):
+        result = Tensor()
+        assert self.call(function, *inputs, ctypes.byref(result)) == 0
         return np.ctypeslib.as_array(result.data, result.shape[: result.rank]).copy()

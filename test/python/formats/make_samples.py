@@ -7,6 +7,7 @@ import ctypes
 import pickle
 import re
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +50,21 @@ class TwoMethods(nn.Module):
         return self.cell(x, self.h)
 
 
+class Delayed(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.conv, self.gru = nn.Conv1d(3, 4, 5, stride=2, padding=2), nn.GRU(4, 4)
+
+    def forward(self, x):
+        return self.gru(self.conv(x.T).T)[0]
+
+
+def save_state(stream, path):
+    state = ctypes.create_string_buffer(stream.call("state_size"))
+    assert stream.call("save_state", state, ctypes.c_size_t(len(state))) == 0
+    path.write_bytes(state.raw)
+
+
 def save_program(imported, folder):
     text = re.sub(r'(?<=")[^"]*/(?=\w+\.py)', "", imported._text)
     program = rnnexport.Program(text, imported._weights)
@@ -65,6 +81,18 @@ def write_program_2():
     np.savez(folder / "expected.npz", x=x, after_a_step=model.peek(x))
 
 
+def write_stream():
+    model, x, folder = Delayed().eval(), torch.randn(30, 3), FOLDER.parents[1] / "stream"
+    imported = rnnexport.import_model(model, (x,), dynamic_shapes=({0: "T"},), stream="T")
+    compiled = rnnexport.compile(save_program(imported, folder))
+    with tempfile.TemporaryDirectory() as scratch:
+        compiled.save(library := Path(scratch) / "sample.so")
+        with CStream(library) as stream:
+            stream.run(x[:11].numpy())
+            save_state(stream, folder / "after_11_steps.state")
+    np.savez(folder / "expected.npz", x=x, whole=model(x))
+
+
 def write_release():
     model, x = Sample().eval(), torch.randn(5, 1, 3)
     imported = rnnexport.import_model(model, (x,), dynamic_shapes=({0: "T"},))
@@ -79,13 +107,12 @@ def write_release():
     (FOLDER / "after_one_call.pickle").write_bytes(pickle.dumps(compiled))
     with CStream(FOLDER / "sample.so") as stream:
         stream.run(x.numpy())
-        state = ctypes.create_string_buffer(stream.call("state_size"))
-        assert stream.call("save_state", state, ctypes.c_size_t(len(state))) == 0
-    (FOLDER / "after_one_call.state").write_bytes(state.raw)
+        save_state(stream, FOLDER / "after_one_call.state")
     np.savez(FOLDER / "expected.npz", x=x, first=model(x), second=model(x))
 
 
 if __name__ == "__main__":
     torch.manual_seed(0)
     torch.set_grad_enabled(False)
-    write_program_2() if sys.argv[1:] == ["program_2"] else write_release()
+    writers = {(): write_release, ("program_2",): write_program_2, ("stream",): write_stream}
+    writers[tuple(sys.argv[1:])]()

@@ -46,6 +46,19 @@ def test_a_program_with_several_methods(name):
     assert_gives(model.peek, folder, "after_a_step", "after_a_step")
 
 
+@pytest.mark.parametrize("name", ["text.mlir", "bytecode.mlirbc"])
+def test_a_stream_goes_on_from_its_saved_state(name, tmp_path):
+    folder = Path(__file__).parent / "stream"
+    rnnexport.compile(folder / name).save(tmp_path / "fresh.so")
+    state = (folder / "after_11_steps.state").read_bytes()
+    with CStream(tmp_path / "fresh.so") as stream, np.load(folder / "expected.npz") as expected:
+        first = stream.run(expected["x"][:11])
+        assert stream.call("reset") == 0
+        assert stream.call("restore_state", state, ctypes.c_size_t(len(state))) == 0
+        rest = [*map(stream.run, np.split(expected["x"][11:], [1, 3, 5])), stream.flush()]
+        np.testing.assert_allclose(np.concatenate([first, *rest]), expected["whole"], atol=1e-5)
+
+
 def test_bytecode_takes_a_saved_state(samples, tmp_path):
     rnnexport.compile(samples / "bytecode.mlirbc").save(tmp_path / "fresh.so")
     state = (samples / "after_one_call.state").read_bytes()

@@ -77,6 +77,34 @@ def test_failed_allocations_and_none_after_reserve(tmp_path, build_program):
     run(build_program("real_time.c", tmp_path / "model.o", wraps))
 
 
+class Waiting(torch.nn.Module):
+    """It has a stride, a lookahead, and a history that is long enough to be patched."""
+
+    def __init__(self):
+        super().__init__()
+        self.down = torch.nn.Conv1d(3, 16, 7, stride=3, padding=3)
+        self.far = torch.nn.Conv1d(16, 16, 2, dilation=200)
+        self.gru = torch.nn.GRU(16, 16, batch_first=True)
+        self.up = torch.nn.ConvTranspose1d(16, 5, 4, stride=2, padding=1)
+
+    def forward(self, x):
+        y = self.down(x).tanh()
+        y = y + self.far(torch.nn.functional.pad(y, (198, 2)))
+        return self.up(self.gru(y.mT)[0].mT)
+
+
+@pytest.mark.parametrize("axes", [{2: "T"}, {0: "B", 2: "T"}], ids=["static", "any batch"])
+def test_chunks_allocate_nothing_after_reserve(tmp_path, build_program, axes):
+    torch.manual_seed(0)
+    source, x = Waiting().eval(), torch.randn(2, 3, 1203)
+    model = rnnexport.compile(source, (x,), dynamic_shapes=(axes,), stream="T", threads=1)
+    model.save(tmp_path / "model.o")
+    program = build_program(
+        "chunks.c", tmp_path / "model.o", "-Wl,--wrap=aligned_alloc,--wrap=free"
+    )
+    assert run(program) == f"{source(x).shape[2]} {model.lookahead} 3\n"
+
+
 class Branching(Streaming):
     def forward(self, x):
         assert x[0, 0, 0] < 10

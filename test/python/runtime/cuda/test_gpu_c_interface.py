@@ -14,12 +14,14 @@ HERE = Path(__file__).parent
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic"]
 
 
-@pytest.mark.parametrize("ending", ["so", "a", "o"])
-def test_a_c_program(tmp_path, ending):
-    library = tmp_path / f"sum.{ending}"
-    compiled_file("running_sum").save(library)
+@pytest.mark.parametrize(
+    ("model", "file"),
+    [*(("running_sum", f"sum.{ending}") for ending in ("so", "a", "o")), ("pairs", "pairs.so")],
+)
+def test_a_c_program(tmp_path, model, file):
+    compiled_file(model).save(library := tmp_path / file)
     folders = [f"-I{tmp_path}", f"-I{HERE.parent / 'programs'}"]
-    sources = [HERE / "programs" / "running_sum.c", library, library_folder() / "libcuda.so.1"]
+    sources = [HERE / "programs" / f"{model}.c", library, library_folder() / "libcuda.so.1"]
     command = ["cc", "-std=c99", *STRICT, *folders, *sources, "-lm", "-ldl", "-pthread"]
     subprocess.run(command, cwd=tmp_path, check=True)
     subprocess.run(tmp_path / "a.out", env=environment(), check=True)
