@@ -18,6 +18,7 @@ rnnexport_library(RNNExportStream
   Rules/Loops.cpp
   Rules/Pieces.cpp
   Rules/Regions.cpp
+  Rules/Resampling.cpp
   Rules/Shapes.cpp
   Rules/Sizes.cpp
   Rules/Sums.cpp

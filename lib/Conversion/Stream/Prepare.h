@@ -7,7 +7,12 @@
 
 namespace mlir::rnnexport::stream {
 
+/// Makes counted loops explicit, and so are the results that they append to.
 void prepareLoops(func::FuncOp entry);
+
+/// Takes a reduction in one pass where it would first need another over the
+/// same dynamic axis, as a variance needs a mean.
+void prepareSums(func::FuncOp entry);
 
 } // namespace mlir::rnnexport::stream
 

@@ -129,8 +129,10 @@ LogicalResult StreamPass::normalize() {
   passes.addPass(createUnlift());
   if (failed(runPipeline(passes, getOperation())) || failed(simplify()))
     return failure();
-  for (auto entry : getOperation().getOps<func::FuncOp>())
+  for (auto entry : getOperation().getOps<func::FuncOp>()) {
     prepareLoops(entry);
+    prepareSums(entry);
+  }
   return simplify();
 }
 

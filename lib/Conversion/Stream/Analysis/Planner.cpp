@@ -298,6 +298,7 @@ static void planEntry(Planner &planner) {
     plan.flowOf[input] = flow;
   }
   planner.planBlock(plan.source.front());
+  keepPositionsPrecise(planner);
   for (Flow *output :
        planner.flowsIn(plan.source.front().back().getOperands())) {
     if (fallsBehind(*output))

@@ -112,7 +112,7 @@ static Found assumeNotNegative(const Reach &gap, const Count &steps) {
     Line line = Line::above(need);
     last = line.at(steps - 1).max(line.floor);
   } else if (std::optional<int64_t> most = need.most()) {
-    result.ready = limit.atLeast(*most) * kHorizon;
+    result.ready = limit.atLeast(*most) * kAllSteps;
     last = *most;
   }
   std::optional<int64_t> shortfall =
@@ -295,6 +295,13 @@ Found ReachAnalysis::ofElementwise(Operation *op, const Count &steps) {
   return TypeSwitch<Operation *, Found>(op)
       .Case<arith::IndexCastOp, arith::ExtSIOp, arith::SIToFPOp, arith::ExtFOp,
             arith::TruncFOp>([&](auto) { return isTruth ? Found() : a; })
+      // No tensor of 32-bit positions is longer than they can count.
+      .Case([&](arith::TruncIOp) {
+        return getElementTypeOrSelf(op->getResult(0)).isInteger(32) &&
+                       a->lower.constant()
+                   ? a
+                   : Found();
+      })
       .Case<arith::IndexCastUIOp, arith::ExtUIOp>(
           [&](auto) { return isPositive ? a : Found(); })
       .Case<arith::AddIOp, arith::AddFOp>([&](auto) { return sum(*a, *b); })
@@ -363,6 +370,13 @@ Found ReachAnalysis::ofOp(Operation *op, const Count &steps) {
                         ? kHorizon
                         : iota.getType().getDimSize(axis) - 1};
   }
+  if (auto gather = dyn_cast<rnnx::GatherOp>(op))
+    return gather.getInput().getDefiningOp<rnnx::IotaOp>() &&
+                   gather.getInput().getType().getRank() == 1
+               ? of(gather.getIndices().front(), steps)
+               : Found();
+  if (isa<tensor::FromElementsOp>(op) && llvm::all_equal(op->getOperands()))
+    return of(op->getOperand(0), steps);
   // These only repeat or rearrange numbers, each within its own step.
   if (isa<tensor::SplatOp, tensor::CastOp, tensor::ExtractSliceOp,
           tensor::ExtractOp, rnnx::BroadcastOp, rnnx::ReshapeOp,

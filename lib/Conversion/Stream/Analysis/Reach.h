@@ -8,6 +8,9 @@
 
 namespace mlir::rnnexport::stream {
 
+/// More steps than any tensor has, at any rate.
+constexpr int64_t kAllSteps = int64_t{1} << 60;
+
 /// On step p of a recording of length T, `divisor` times each number lies
 /// between `lower(p) + length(T)` and `upper(p) + length(T)`.
 struct Reach {
@@ -21,7 +24,7 @@ struct Reach {
   /// On the last steps of a recording, a clamp may move it by this much.
   int64_t slack = 0;
   /// For how many steps this holds, as a count of the steps taken so far.
-  Count ready = kHorizon;
+  Count ready = kAllSteps;
   /// Whether each step adds the same to every number.
   bool isSteady = true;
 };

@@ -13,7 +13,7 @@
 namespace mlir::rnnexport::stream {
 
 /// No recording has this many steps.
-constexpr int64_t kHorizon = int64_t{1} << 46;
+constexpr int64_t kHorizon = int64_t{1} << 42;
 
 /// Each `steps` further on, a count has risen by `gain`.
 struct Rate {

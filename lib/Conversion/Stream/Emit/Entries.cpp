@@ -196,7 +196,7 @@ func::FuncOp EntryBuilder::build(Mode mode) {
                                            number, builder.index(limit)),
                      message.str(), number);
   };
-  requireBelow(before, kHorizon / 2, "a stream cannot be at step {}");
+  requireBelow(before, kHorizon, "a stream cannot be at step {}");
   if (int64_t limit = plan.lessons.limit;
       limit < kHorizon && mode != Mode::Flush)
     requireBelow(after, limit,

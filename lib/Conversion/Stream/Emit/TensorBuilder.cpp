@@ -143,6 +143,18 @@ Value TensorBuilder::reshape(Value tensor, int64_t first, int64_t count,
       getDenseI64ArrayAttr(same));
 }
 
+Value TensorBuilder::withUnitAxis(Value tensor, int64_t axis) {
+  return reshape(tensor, axis, 0, OpFoldResult(getIndexAttr(1)));
+}
+
+Value TensorBuilder::reduce(Value tensor, int64_t axis, rnnx::Combiner combiner,
+                            bool isUnsigned) {
+  RankedTensorType type =
+      RankedTensorType::Builder(typeOf(tensor)).dropDim(axis);
+  return rnnx::ReduceOp::create(*this, type, tensor, combiner, axis,
+                                isUnsigned);
+}
+
 Value TensorBuilder::transpose(Value tensor, ArrayRef<int64_t> order) {
   RankedTensorType type = typeOf(tensor);
   RankedTensorType turned =

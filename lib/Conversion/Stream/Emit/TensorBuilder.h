@@ -52,6 +52,9 @@ public:
   /// Puts `sizes` in the place of `count` axes from `first` on.
   Value reshape(Value tensor, int64_t first, int64_t count,
                 ArrayRef<OpFoldResult> sizes);
+  Value withUnitAxis(Value tensor, int64_t axis);
+  Value reduce(Value tensor, int64_t axis, rnnx::Combiner combiner,
+               bool isUnsigned = false);
   Value transpose(Value tensor, ArrayRef<int64_t> order);
 
   /// Builds only the side that a constant condition picks.

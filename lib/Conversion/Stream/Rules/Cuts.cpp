@@ -107,7 +107,7 @@ static Value restoreAxes(Emitter &e, Value tensor,
   if (!isa<RankedTensorType>(tensor.getType()))
     tensor = e.splat(tensor, {});
   for (unsigned axis : dropped.set_bits())
-    tensor = e.reshape(tensor, axis, 0, OpFoldResult(e.getIndexAttr(1)));
+    tensor = e.withUnitAxis(tensor, axis);
   return tensor;
 }
 

@@ -3,6 +3,7 @@
 #include "Rules.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::rnnexport;
@@ -136,7 +137,23 @@ static void describeElementwise(Operation *op, TimeRule &rule) {
     rule.follow(result, axis.value_or(-1));
 }
 
+/// Exporters give a layer lengths even where each row is the whole recording.
+static void dropFullLengths(Planner &planner, Operation *op) {
+  auto layer = dyn_cast<RecurrentOpInterface>(op);
+  Flow *input =
+      layer && layer.getLengths() ? planner.flowOf(layer.getInput()) : nullptr;
+  if (!input || input->axis != 0)
+    return;
+  std::optional<Reach> lengths =
+      planner.reaches.of(layer.getLengths(), input->length);
+  if (lengths && lengths->isExact() && lengths->divisor == 1 &&
+      planner.agree(lengths->length + lengths->lower, input->length))
+    TypeSwitch<Operation *>(op).Case<LSTMOp, GRUOp, RNNOp>(
+        [](auto each) { each.getLengthsMutable().clear(); });
+}
+
 void stream::planDescribed(Planner &planner, Operation *op) {
+  dropFullLengths(planner, op);
   SmallVector<Flow *> sources = planner.flowsIn(op->getOperands());
   auto own = std::make_shared<Description>(planner);
   if (isa<rnnx::RandomBitsOp>(op))

@@ -31,6 +31,9 @@ void planRegions(Planner &planner, Operation *op);
 void planLoopOverTime(Planner &planner, LoopForOp loop, const Count &trips);
 void planBranchOnLength(Planner &planner, CondOp branch, const Count &holds);
 
+/// Has resampling count its positions in floats from a recent origin.
+void keepPositionsPrecise(Planner &planner);
+
 // What those build on. The flows have plain folds.
 
 /// A tensor with no time axis, as so many steps along one of its axes.

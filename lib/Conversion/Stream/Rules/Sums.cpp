@@ -43,18 +43,6 @@ static Value afterCarried(Emitter &e, const Slot *slot, const Span &span,
   return e.concat({e.carried(slot, span.start, none), steps}, axis);
 }
 
-static Value reduceAxis(Emitter &e, Value tensor, int64_t axis,
-                        Combiner combiner, bool isUnsigned) {
-  return rnnx::ReduceOp::create(
-      e,
-      RankedTensorType(RankedTensorType::Builder(typeOf(tensor)).dropDim(axis)),
-      tensor, combiner, axis, isUnsigned);
-}
-
-static Value withUnitAxis(Emitter &e, Value tensor, int64_t axis) {
-  return e.reshape(tensor, axis, 0, OpFoldResult(e.getIndexAttr(1)));
-}
-
 /// `part` gives what a chunk adds, in the accumulator's type.
 static void
 planTotal(Planner &planner, Value result, Flow *steps, Combiner combiner,
@@ -70,10 +58,10 @@ planTotal(Planner &planner, Value result, Flow *steps, Combiner combiner,
   planner.addStep([=, part = std::move(part)](Emitter &e) {
     Span span = e.spanOf(steps);
     Value both =
-        afterCarried(e, slot, span, withUnitAxis(e, part(e, span, wide), 0), 0,
+        afterCarried(e, slot, span, e.withUnitAxis(part(e, span, wide), 0), 0,
                      neutralFor(e, wide, combiner, isUnsigned));
-    Value total = reduceAxis(e, both, 0, combiner, isUnsigned);
-    e.keep(slot, withUnitAxis(e, total, 0));
+    Value total = e.reduce(both, 0, combiner, isUnsigned);
+    e.keep(slot, e.withUnitAxis(total, 0));
     e.define(result, e.castTo(type, e.convert(total, type.getElementType())));
   });
 }
@@ -126,10 +114,9 @@ static void planBestPosition(Planner &planner, rnnx::ArgReduceOp op,
         e.castTo(op.getType(), e.carried(where, span.start, zeros)),
         arith::AddIOp::create(e, found,
                               e.filled(found, (span.start - 1).folded())));
-    e.keep(best, withUnitAxis(e,
-                              reduceAxis(e, all, axis, op.getCombiner(),
-                                         op.getIsUnsigned()),
-                              axis));
+    e.keep(best, e.withUnitAxis(
+                     e.reduce(all, axis, op.getCombiner(), op.getIsUnsigned()),
+                     axis));
     e.keep(where, position);
     e.define(op, position);
   });
