@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnx
 import onnxruntime
 import torch
@@ -20,6 +21,7 @@ Call = Callable[[], Any]
 Starter = Callable[[int], Call]
 
 IREE_COMPILE_SECONDS = 60
+RECORDING_FRAMES = 600
 
 
 class UnavailableError(Exception):
@@ -42,15 +44,52 @@ def _compiled(source: Any, model: Model) -> Starter:
     )
 
     def start(threads: int) -> Call:
-        with tempfile.TemporaryDirectory() as folder:
-            compiled.save(Path(folder, "model.so"))
-            loaded = rnnexport.load(Path(folder, "model.so"), threads)
+        loaded = _reloaded(compiled, threads)
         return lambda: loaded(*arrays)
 
     return start
 
 
+def _reloaded(compiled: rnnexport.CompiledModel, threads: int) -> rnnexport.CompiledModel:
+    with tempfile.TemporaryDirectory() as folder:
+        compiled.save(Path(folder, "model.so"))
+        return rnnexport.load(Path(folder, "model.so"), threads)
+
+
+def _live(source: Any, model: Model, is_offline: bool) -> Starter:
+    """It takes a recording first, so that each cache is full and each ring has wrapped around."""
+    (frame,), (axes,) = model.inputs.values(), model.axes
+    assert axes
+    (axis,) = axes
+    shape = [*frame.shape[:axis], RECORDING_FRAMES * frame.shape[axis], *frame.shape[axis + 1 :]]
+    recording = torch.randn(shape, generator=torch.Generator().manual_seed(0))
+    if is_offline:
+        compiled = rnnexport.compile(
+            source, (recording,), dynamic_shapes=model.axes, stream="T", verify=False
+        )
+    else:
+        compiled = rnnexport.compile(
+            source, (torch.from_numpy(frame),), dynamic_shapes=(None,), verify=False
+        )
+
+    def start(threads: int) -> Call:
+        loaded = _reloaded(compiled, threads)
+        for each in np.split(recording.numpy(), RECORDING_FRAMES, axis):
+            loaded(each)
+        return lambda: loaded(frame)
+
+    return start
+
+
+def our_by_hand(model: Model) -> Starter:
+    if model.by_hand is None:
+        raise UnavailableError
+    return _live(model.by_hand, model, is_offline=False)
+
+
 def ours(model: Model) -> Starter:
+    if model.by_hand is not None:
+        return _live(model.module, model, is_offline=True)
     source = onnx.load_from_string(_onnx_of(model)) if model.from_onnx else model.module
     return _compiled(source, model)
 
@@ -69,7 +108,7 @@ def our_float32(model: Model) -> Starter:
 
 def pytorch(model: Model) -> Starter:
     module = model.module if model.builtin is None else model.builtin
-    if module is None:
+    if module is None or model.by_hand is not None:
         raise UnavailableError
     if model.quantize == "int8":
         module = torch.ao.quantization.quantize_dynamic(torch.nn.Sequential(module), {type(module)})
@@ -176,10 +215,12 @@ OURS = "rnnexport"
 # Of a hand-written cell, we ask how it compares with our own built-in layer.
 BUILTIN = "rnnexport nn.LSTM"
 FLOAT32 = "rnnexport float32"
+BY_HAND = "rnnexport, caches by hand"
 ENGINES: dict[str, Callable[[Model], Starter]] = {
     OURS: ours,
     BUILTIN: our_builtin,
     FLOAT32: our_float32,
+    BY_HAND: our_by_hand,
     "PyTorch": pytorch,
     "ONNX Runtime": onnx_runtime,
     "OpenVINO": openvino,

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from engines import BUILTIN, ENGINES, FLOAT32, OURS
+from engines import BUILTIN, BY_HAND, ENGINES, FLOAT32, OURS
 from matplotlib.figure import Figure
 
 
@@ -52,7 +52,7 @@ def table(rows: Sequence[Row], peak: float) -> str:
 
 
 def plot(rows: Sequence[Row], peak: float, title: str, path: Path) -> None:
-    rows = [row for row in rows if BUILTIN not in row.seconds]
+    rows = [row for row in rows if not row.seconds.keys() & {BUILTIN, BY_HAND}]
     figure = Figure(figsize=(9, 1.2 + 0.27 * len(rows)), layout="constrained")
     axes = figure.subplots()
     colours = ["#2b6cb0" if row.speedup >= 1 else "#c05621" for row in rows]

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import report
 import torch
-from engines import ENGINES, FLOAT32, OURS, Call, UnavailableError
+from engines import BY_HAND, ENGINES, FLOAT32, OURS, Call, UnavailableError
 from timing import Peak, race
 from workloads import SUITES, Model, Workload
 
@@ -33,11 +33,14 @@ def first_output(result: Any) -> np.ndarray:
 def keep_agreeing(name: str, calls: dict[str, Call], model: Model) -> dict[str, Call]:
     """Drops a peer that is wrong, and raises if we are."""
     ours, theirs = TOLERANCES["int8" if model.is_int8_file else model.quantize]
-    trusted = next(engine for engine in (FLOAT32, "PyTorch", "ONNX Runtime") if engine in calls)
-    reference = first_output(calls[trusted]())
-    kept = {}
+    trusted = next(
+        engine for engine in (FLOAT32, BY_HAND, "PyTorch", "ONNX Runtime") if engine in calls
+    )
+    # A stream moves on with each call, so each engine gets exactly one.
+    outputs = {engine: first_output(call()) for engine, call in calls.items()}
+    reference, kept = outputs[trusted], {}
     for engine, call in calls.items():
-        error = np.abs(first_output(call()) - reference).max() / max(1, np.abs(reference).max())
+        error = np.abs(outputs[engine] - reference).max() / max(1, np.abs(reference).max())
         if error <= (ours if engine == OURS else theirs):
             kept[engine] = call
         elif engine == OURS:

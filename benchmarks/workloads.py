@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import offline
 import onnx
+import streams
 import torch
 from counting import product_flops
 from torch import Tensor, nn
@@ -38,6 +39,8 @@ class Model:
     quantize: str | None = None
     # Whether the ONNX file is quantized already, so that every engine runs the same integers.
     is_int8_file: bool = False
+    # A copy with caches. With one, we compile the module as a stream, and `inputs` is one frame.
+    by_hand: nn.Module | None = None
 
 
 @dataclass(frozen=True)
@@ -284,6 +287,20 @@ def there_and_back(wave: Tensor) -> Tensor:
     return torch.istft(spectrum * spectrum.abs().tanh(), 512, 128, window=WINDOW)
 
 
+def live(
+    name: str,
+    make: Callable[[], nn.Module],
+    rewrite: Callable[[Any], nn.Module],
+    frame: tuple[int, ...],
+    axis: int,
+) -> Workload:
+    def build() -> Model:
+        module, inputs = make().eval(), {"x": torch.randn(frame).numpy()}
+        return Model(inputs, ({axis: "T"},), module, by_hand=rewrite(module).eval())
+
+    return Workload(name, build)
+
+
 TEXT_READER = whole("Text reader", offline.TextReader, (1, 1, 32, 256), 3)
 SOUND_TAGGER = whole("Sound tagger", offline.SoundTagger, (1, 1, 500, 64), 2)
 TRANSCRIBER = whole("Transcriber", offline.Transcriber, (100, 1, 80), 0)
@@ -322,6 +339,23 @@ SUITES = {
         Workload("Silero VAD", silero_vad),
         Workload("Denoiser", partial(streaming, Denoiser, (1, 3, 129), (1, 33, 16))),
         Workload("Keyword spotter", partial(streaming, KeywordSpotter, (1, 40, 4), (2, 1, 64))),
+    ],
+    "streams": [
+        live(
+            "Dilated stack and LSTM",
+            streams.DilatedStack,
+            streams.DilatedStackByHand,
+            (1, 32, 1),
+            2,
+        ),
+        live(
+            "Encoder and decoder",
+            streams.EncoderDecoder,
+            streams.EncoderDecoderByHand,
+            (1, 2, 1, 127),
+            2,
+        ),
+        live("STFT mask", streams.SpectralMask, streams.SpectralMaskByHand, (1, 128), 1),
     ],
     "offline": [
         TEXT_READER,
