@@ -1,4 +1,5 @@
 include "mlir/Interfaces/SideEffectInterfaces.td"
+include "rnnexport/Dialect/RNNExport/IR/Interfaces.td"
 include "rnnexport/Dialect/RNNExport/IR/RNNExportBase.td"
 
 def Audio_Dialect : Dialect {
@@ -12,4 +13,13 @@ def Audio_CompressOp
   let arguments = (ins RNNExport_FloatTensor:$input);
   let results = (outs RNNExport_FloatTensor:$result);
   let assemblyFormat = "$input attr-dict `:` type($input)";
+}
+
+def Audio_HalveOp
+    : Op<Audio_Dialect, "halve",
+         [Pure, DeclareOpInterfaceMethods<RNNExport_StreamableOpInterface>]> {
+  let summary = "Halves the sample rate: y[t] = x[2t] + x[2t + 1] + x[2t + 2]";
+  let arguments = (ins 1DTensorOf<[F32]>:$input);
+  let results = (outs 1DTensorOf<[F32]>:$result);
+  let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
 }

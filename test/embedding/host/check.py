@@ -1,4 +1,4 @@
-"""usage: check.py AUDIO_HOST FOLDER. Runs program.mlir, and compares it with the equations."""
+"""usage: check.py AUDIO_HOST FOLDER. Runs the two programs, and compares them with the equations."""
 
 import math
 import random
@@ -37,6 +37,24 @@ def reference(samples, w, r, b):
     return list(map(compress, outputs)) if len(samples) > 4 else outputs
 
 
+def halve(samples):
+    return [sum(samples[t : t + 3]) for t in range(0, len(samples) - 2, 2)]
+
+
+def check_stream(host, sizes):
+    """Each call gives all that the samples so far determine, and the flush gives the rest."""
+    padded, words, wanted, given = [0, 0], [], [], 0
+    for chunk in [*map(numbers, sizes), None]:
+        padded += [0, 0] if chunk is None else chunk
+        words += [] if chunk is None else [*map(str, chunk), "/"]
+        known = halve(halve(padded))
+        wanted += [*known[given:], math.inf]
+        given = len(known)
+    printed = subprocess.check_output([host, Path(__file__).with_name("stream.mlir"), *words])
+    for got, want in zip(map(float, printed.split()), wanted, strict=True):
+        assert math.isclose(got, want, abs_tol=1e-5), (sizes, got, want)
+
+
 def main(host, folder):
     w, r = ([numbers(columns) for _ in range(4 * HIDDEN)] for columns in (1, HIDDEN))
     b = numbers(4 * HIDDEN)
@@ -50,6 +68,12 @@ def main(host, folder):
         printed = subprocess.check_output([host, program, *map(str, samples)]).split()
         for got, want in zip(map(float, printed), reference(samples, w, r, b), strict=True):
             assert abs(got - want) < 1e-5, (steps, got, want)
+
+    for sizes in ([3], [1, 0, 3, 1, 9, 1, 1, 1, 6]):
+        check_stream(host, sizes)
+    refused = subprocess.run([host, program, "1", "/"], capture_output=True, text=True)
+    assert refused.returncode == 1
+    assert "'audio.compress' does not implement StreamableOpInterface" in refused.stderr
 
 
 main(*sys.argv[1:])

@@ -1,9 +1,15 @@
 // A compiler with its own dialect and its own back end. It uses rnnexport only
-// to lower recurrence and control flow to linalg.
+// to make streams, and to lower recurrence and control flow to linalg.
 //
 // usage: audio-host PROGRAM.mlir SAMPLE...
+// A '/' among the samples ends a chunk, and the program then runs as a stream.
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/ExecutionEngine/CRunnerUtils.h"
 #include "mlir/ExecutionEngine/ExecutionEngine.h"
 #include "mlir/InitAllDialects.h"
@@ -13,6 +19,8 @@
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "rnnexport/Conversion/Passes.h"
+#include "rnnexport/Dialect/RNNExport/IR/EntryAttributes.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 #include "rnnexport/Pipelines/Pipelines.h"
 #include "llvm/Support/TargetSelect.h"
@@ -26,7 +34,12 @@
 
 using namespace mlir;
 
-void audio::AudioDialect::initialize() { addOperations<CompressOp>(); }
+void audio::AudioDialect::initialize() { addOperations<CompressOp, HalveOp>(); }
+
+void audio::HalveOp::describeTime(rnnexport::TimeRule &rule) {
+  rule.window(/*span=*/3, /*stride=*/2);
+  rule.follow(getResult(), 0);
+}
 
 static void lowerCompress(audio::CompressOp op) {
   ImplicitLocOpBuilder builder(op.getLoc(), op);
@@ -38,35 +51,122 @@ static void lowerCompress(audio::CompressOp op) {
   op.erase();
 }
 
-constexpr llvm::StringLiteral kBackEnd =
+static void lowerHalve(audio::HalveOp op) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  auto index = [&](int64_t number) -> Value {
+    return arith::ConstantIndexOp::create(builder, number);
+  };
+  Value x = op.getInput();
+  // A chunk may be too short for any window.
+  Value length = arith::MaxSIOp::create(
+      builder, tensor::DimOp::create(builder, x, 0), index(1));
+  Value steps = arith::DivSIOp::create(
+      builder, arith::SubIOp::create(builder, length, index(1)), index(2));
+  auto tap = [&](int64_t offset) -> Value {
+    return tensor::ExtractSliceOp::create(builder, x, index(offset), steps,
+                                          index(2));
+  };
+  Value sum = tap(0);
+  for (int64_t offset : {1, 2})
+    sum = arith::AddFOp::create(builder, sum, tap(offset));
+  op.replaceAllUsesWith(
+      builder.createOrFold<tensor::CastOp>(op.getType(), sum));
+  op.erase();
+}
+
+/// Adds `@recording`, which gives `@forward` each chunk and then calls
+/// `@flush`. Lowered entries take the state first, and return the next state
+/// first. In the result, an infinity follows the output of each call.
+static void addRecording(ModuleOp program, ArrayRef<int64_t> ends) {
+  auto builder =
+      ImplicitLocOpBuilder::atBlockEnd(program.getLoc(), program.getBody());
+  auto forward = program.lookupSymbol<func::FuncOp>("forward");
+  Type type = forward.getArgumentTypes().back();
+  auto recording = func::FuncOp::create(builder, "recording",
+                                        builder.getFunctionType(type, type));
+  builder.setInsertionPointToStart(recording.addEntryBlock());
+
+  SmallVector<Value> state, pieces;
+  for (unsigned i = 0; i + 1 < forward.getNumArguments(); ++i)
+    state.push_back(arith::ConstantOp::create(
+        builder,
+        forward.getArgAttrOfType<TypedAttr>(i, rnnexport::attr::kInitial)));
+  Value mark = arith::ConstantOp::create(
+      builder, DenseFPElementsAttr::get(
+                   RankedTensorType::get(1, builder.getF32Type()), INFINITY));
+  auto call = [&](StringRef name) {
+    state = func::CallOp::create(
+                builder, program.lookupSymbol<func::FuncOp>(name), state)
+                .getResults();
+    pieces.append({state.pop_back_val(), mark});
+  };
+  int64_t start = 0;
+  for (int64_t end : ends) {
+    Value offset = arith::ConstantIndexOp::create(builder, start);
+    Value size = arith::ConstantIndexOp::create(builder, end - start);
+    Value stride = arith::ConstantIndexOp::create(builder, 1);
+    state.push_back(tensor::ExtractSliceOp::create(
+        builder, recording.getArgument(0), offset, size, stride));
+    call("forward");
+    start = end;
+  }
+  call("flush");
+  func::ReturnOp::create(
+      builder, tensor::ConcatOp::create(builder, 0, pieces).getResult());
+}
+
+/// A strided copy would otherwise call a function of MLIR's runtime.
+static void lowerCopy(memref::CopyOp op) {
+  OpBuilder builder(op);
+  linalg::CopyOp::create(builder, op.getLoc(), op.getSource(), op.getTarget());
+  op.erase();
+}
+
+constexpr llvm::StringLiteral kToBuffers =
     "convert-elementwise-to-linalg,"
     "one-shot-bufferize{bufferize-function-boundaries "
     "allow-return-allocs-from-loops "
     "function-boundary-type-conversion=identity-layout-map},"
     "canonicalize, buffer-deallocation-pipeline,"
-    "convert-bufferization-to-memref, convert-linalg-to-loops,"
+    "convert-bufferization-to-memref";
+constexpr llvm::StringLiteral kToLLVM =
+    "convert-linalg-to-loops,"
     "expand-strided-metadata, lower-affine, convert-scf-to-cf,"
     "func.func(llvm-request-c-wrappers), convert-to-llvm,"
     "reconcile-unrealized-casts";
 
-static LogicalResult lower(ModuleOp program) {
+static LogicalResult runPasses(StringRef pipeline, ModuleOp program) {
+  PassManager passes(program->getName());
+  return failure(failed(parsePassPipeline(pipeline, passes)) ||
+                 failed(passes.run(program)));
+}
+
+static LogicalResult lower(ModuleOp program, ArrayRef<int64_t> chunkEnds) {
   // A host can edit our ops before it lowers them.
   constexpr double kGateLimit = 1.5;
   program.walk([](rnnexport::LSTMOp layer) {
     layer.setClipAttr(Builder(layer).getF64FloatAttr(kGateLimit));
   });
-  PassManager frontEnd(program->getName()), backEnd(program->getName());
+  PassManager frontEnd(program->getName());
+  if (!chunkEnds.empty())
+    frontEnd.addPass(rnnexport::createStream({"T", /*oneFrame=*/false}));
   rnnexport::buildLowerToLinalgPipeline(frontEnd);
   if (failed(frontEnd.run(program)))
     return failure();
   program.walk(lowerCompress);
-  if (failed(parsePassPipeline(kBackEnd, backEnd)))
+  program.walk(lowerHalve);
+  if (!chunkEnds.empty())
+    addRecording(program, chunkEnds);
+  if (failed(runPasses(kToBuffers, program)))
     return failure();
-  return backEnd.run(program);
+  program.walk(lowerCopy);
+  return runPasses(kToLLVM, program);
 }
 
-/// Calls `@forward(tensor<?xf32>) -> tensor<?xf32>` and prints its result.
-static llvm::Error run(ModuleOp program, std::vector<float> samples) {
+/// Calls a function from `tensor<?xf32>` to `tensor<?xf32>`, and prints its
+/// result.
+static llvm::Error run(ModuleOp program, StringRef function,
+                       std::vector<float> samples) {
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
   auto engine = ExecutionEngine::create(program);
@@ -75,7 +175,7 @@ static llvm::Error run(ModuleOp program, std::vector<float> samples) {
   StridedMemRefType<float, 1> output,
       input = {
           samples.data(), samples.data(), 0, {int64_t(samples.size())}, {1}};
-  if (llvm::Error error = (*engine)->invoke("forward", &output, &input))
+  if (llvm::Error error = (*engine)->invoke(function, &output, &input))
     return error;
   for (int64_t i = 0; i < output.sizes[0]; ++i)
     llvm::outs() << output[i] << "\n";
@@ -94,12 +194,17 @@ int main(int argc, char **argv) {
   registerAllPasses();
 
   MLIRContext context(registry);
-  context.loadDialect<math::MathDialect>();
+  context.loadDialect<math::MathDialect, tensor::TensorDialect>();
   OwningOpRef<ModuleOp> program = parseSourceFile<ModuleOp>(argv[1], &context);
-  if (!program || failed(lower(*program)))
-    return 1;
   std::vector<float> samples;
+  SmallVector<int64_t> chunkEnds;
   for (int i = 2; i < argc; ++i)
-    samples.push_back(std::stof(argv[i]));
-  llvm::ExitOnError()(run(*program, samples));
+    if (StringRef(argv[i]) == "/")
+      chunkEnds.push_back(samples.size());
+    else
+      samples.push_back(std::stof(argv[i]));
+  if (!program || failed(lower(*program, chunkEnds)))
+    return 1;
+  llvm::ExitOnError()(
+      run(*program, chunkEnds.empty() ? "forward" : "recording", samples));
 }

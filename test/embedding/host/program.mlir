@@ -3,7 +3,7 @@ rnnexport.param @w : tensor<12x1xf32> = dense<INPUT_WEIGHTS> : tensor<12x1xf32>
 rnnexport.param @r : tensor<12x3xf32> = dense<RECURRENT_WEIGHTS> : tensor<12x3xf32>
 rnnexport.param @b : tensor<12xf32> = dense<BIAS> : tensor<12xf32>
 
-func.func @forward(%samples: tensor<?xf32>) -> tensor<?xf32> {
+func.func @forward(%samples: tensor<?xf32> {rnnexport.axes = ["T"]}) -> tensor<?xf32> {
   %w = rnnexport.get @w : tensor<12x1xf32>
   %r = rnnexport.get @r : tensor<12x3xf32>
   %b = rnnexport.get @b : tensor<12xf32>

@@ -145,3 +145,11 @@ def test_the_character_model_samples_its_words(capsys):
     assert texts[0] == texts[3] and len(set(texts)) == 3
     words = [word for text in texts for word in text.split()[:-1]]
     assert np.mean([word in example["TEXT"].split() for word in words]) > 0.9
+
+
+def test_the_live_denoiser_equals_the_offline_one_and_removes_noise(capsys):
+    runpy.run_path(str(EXAMPLES / "live_denoiser.py"))["main"]()
+    printed = capsys.readouterr().out
+    before, after = map(float, re.findall(r"([\d.]+) dB", printed))
+    assert "at most 383 more" in printed and "the same as the offline result" in printed
+    assert after > before + 8
