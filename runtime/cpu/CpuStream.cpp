@@ -60,7 +60,7 @@ void CpuStream::deallocate(void *memory) {
   if (bytes < 0)
     return outOfMemory(bytes);
   if (model.results[index].isPatched)
-    return beginPatch(index);
+    return beginPatch(index, bytes);
   if (const rnnexport_tensor *output = callerBuffer(method, index, bytes))
     return bindOutput(method, index, *output, bytes) ? output->data : nullptr;
   int64_t place = storageFor(index);
@@ -188,7 +188,7 @@ bool CpuStream::zeroNullInputs(const Method &method) {
     } else {
       // The initial state is in neither buffer, so it leaves no twin behind.
       if (model.results[i].isPatched)
-        slot.isTwinAlike =
+        slot.isTwinAlike &=
             arguments()[target].data == slot.storage.current.data();
       commitState(target, results()[i].shape);
     }

@@ -46,7 +46,7 @@ private:
   void commit(const Method &method, rnnexport_tensor *outputs);
 
   // Patches.cpp
-  void *beginPatch(int64_t index);
+  void *beginPatch(int64_t index, int64_t bytes);
   /// Whether result `index` is written straight into the caller's input.
   bool patchesInput(int64_t index) const {
     return model.results[index].isPatched &&

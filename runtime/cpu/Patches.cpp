@@ -10,12 +10,15 @@
 
 namespace model_runtime {
 
-void *CpuStream::beginPatch(int64_t index) {
+void *CpuStream::beginPatch(int64_t index, int64_t bytes) {
   int64_t target = model.results[index].partner;
   Slot &slot = slots()[target];
   Buffer &pending = slot.storage.pending;
   void *old = arguments()[target].data;
-  int64_t bytes = byteSize(model.arguments[target], arguments()[target].shape);
+  // A cache that starts anew at another size has nothing of the old one.
+  bool isResized =
+      bytes != byteSize(model.arguments[target], arguments()[target].shape);
+  slot.isTwinAlike &= !isResized;
   if (slot.isTwinAlike) {
     slot.marks.copy(pending.data(), old);
     slot.marks.clear();
@@ -25,8 +28,8 @@ void *CpuStream::beginPatch(int64_t index) {
     return outOfMemory(bytes);
   if (patchesInput(index) && !isTrial && bytes != 0)
     return results()[index].data = old;
-  copyBytes(pending.data(), old, bytes);
-  slot.isTwinAlike = !patchesInput(index);
+  copyBytes(pending.data(), old, isResized ? 0 : bytes);
+  slot.isTwinAlike = !patchesInput(index) && !isResized;
   return results()[index].data = pending.data();
 }
 

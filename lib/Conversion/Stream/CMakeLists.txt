@@ -1,7 +1,4 @@
 rnnexport_library(RNNExportStream
-  Analysis/Planner.cpp
-  Analysis/Reach.cpp
-  Analysis/Timing.cpp
   Counts/Count.cpp
   Counts/Pieces.cpp
   Counts/Position.cpp
@@ -9,6 +6,8 @@ rnnexport_library(RNNExportStream
   Emit/Entries.cpp
   Emit/Histories.cpp
   Emit/TensorBuilder.cpp
+  Plan/Reach.cpp
+  Plan/Timing.cpp
   Prepare.cpp
   Rules/Branches.cpp
   Rules/Cuts.cpp
@@ -17,6 +16,7 @@ rnnexport_library(RNNExportStream
   Rules/Effects.cpp
   Rules/Loops.cpp
   Rules/Pieces.cpp
+  Rules/Planner.cpp
   Rules/Regions.cpp
   Rules/Resampling.cpp
   Rules/Shapes.cpp

@@ -1,6 +1,6 @@
 // docs/architecture.md explains how a stream is planned and built.
 
-#include "Analysis/Planner.h"
+#include "Rules/Planner.h"
 #include "Dialect/RNNExport/Transforms/Symbols.h"
 #include "Emit/Entries.h"
 #include "Prepare.h"

@@ -18,13 +18,20 @@ namespace mlir::rnnexport {
 using namespace mlir;
 using namespace mlir::rnnexport;
 
-/// The copy from the argument with which the result's life starts, or null.
+/// The copy from the argument with which the result's life starts, or null. It
+/// may be in a branch, whose other arm then starts the cache anew.
 static memref::CopyOp findFirstCopy(rnnabi::ResultBufferOp result,
                                     Value argument) {
+  Operation *next = result->getNextNode();
   for (Operation *user : result->getUsers())
     if (auto copy = dyn_cast<memref::CopyOp>(user);
-        copy && copy == result->getNextNode() && copy.getTarget() == result &&
-        wholeBuffer(copy.getSource()) == argument)
+        copy && copy.getTarget() == result &&
+        wholeBuffer(copy.getSource()) == argument &&
+        (copy == next ||
+         (isa<scf::IfOp>(next) && copy->getParentOp() == next &&
+          llvm::count_if(result->getUsers(), [&](Operation *other) {
+            return copy->getBlock()->findAncestorOpInBlock(*other);
+          }) == 1)))
       return copy;
   return nullptr;
 }
@@ -53,7 +60,10 @@ findWrites(rnnabi::ResultBufferOp result, memref::CopyOp first) {
       return Declined{"a branch or a loop chooses between it and another"};
     if (!hasEffect<MemoryEffects::Write>(user, use->get()))
       continue;
-    if (!isa<memref::StoreOp>(user) && coversMuch(use->get(), result.getType()))
+    bool restarts = user->getParentOp() == first->getParentOp() &&
+                    user->getBlock() != first->getBlock();
+    if (!isa<memref::StoreOp>(user) && !restarts &&
+        coversMuch(use->get(), result.getType()))
       return Declined{"most of it changes"};
     if (!isa<func::FuncOp, scf::ForOp, scf::IfOp, scf::WhileOp>(
             user->getParentOp()))
@@ -136,7 +146,8 @@ static void patch(rnnabi::ResultBufferOp result, rnnabi::ArgumentOp argument,
     return;
   OrDeclined<SmallVector<OpOperand *>> writes = findWrites(result, first);
   if (writes && isInput &&
-      (first.getSource().getType() != result.getType() ||
+      (first->getBlock() != result->getBlock() ||
+       first.getSource().getType() != result.getType() ||
        !isReadOnlyBefore(argument, first, *writes)))
     writes = Declined{"its old value is used after the write"};
   if (!writes)

@@ -60,6 +60,8 @@ class Input:
     argument: Ssa
     tensor: Tensor
     free_axes: dict[int, Atom]
+    formulas: dict[int, str] = field(default_factory=dict)
+    """The labels, such as `4*T + 2`, of the axes that the user derived from another."""
 
 
 class Checkpoint(NamedTuple):

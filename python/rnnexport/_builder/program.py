@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rnnexport._builder import (
@@ -71,6 +71,12 @@ def add_input(
     return tensor
 
 
+def label_derived_axis(name: str, axis: int, formula: str) -> None:
+    for entry in context.builder().inputs:
+        if entry.name == name:
+            entry.formulas[axis] = formula
+
+
 def _check_rank(name: str, dtype: DType, rank: int) -> None:
     if rank > (limit := MAX_RANK - dtypes.is_complex(dtype)):
         raise context.unsupported(f"'{name}' has {rank} axes, and the limit is {limit}")
@@ -125,8 +131,8 @@ def write_back(argument: Tensor, x: Tensor) -> None:
     active.written_back[position] = _conform(x, argument.dtype, argument.shape, name)
 
 
-def _describe(name: str, x: Tensor) -> Attributes:
-    labels = _labels(x) + [""] * dtypes.is_complex(x.dtype)
+def _describe(name: str, x: Tensor, formulas: Mapping[int, str]) -> Attributes:
+    labels = _labels(x, formulas) + [""] * dtypes.is_complex(x.dtype)
     return {
         "rnnexport.name": name,
         "rnnexport.dtype": symbols.dtype_name(x.dtype),
@@ -134,8 +140,11 @@ def _describe(name: str, x: Tensor) -> Attributes:
     }
 
 
-def _labels(x: Tensor) -> list[str]:
-    labels = (symbolic.brief(size) if isinstance(size, Sym) else "" for size in x.shape)
+def _labels(x: Tensor, formulas: Mapping[int, str]) -> list[str]:
+    labels = (
+        formulas.get(axis) or symbolic.brief(size) if isinstance(size, Sym) else ""
+        for axis, size in enumerate(x.shape)
+    )
     return ["" if "?" in label else label for label in labels]
 
 
@@ -173,8 +182,8 @@ def finish(
         name,
         body,
         {"rnnexport.structure": structure},
-        [_describe(entry.name, entry.tensor) for entry in active.inputs],
-        [_describe(label, x) for label, x in results],
+        [_describe(entry.name, entry.tensor, entry.formulas) for entry in active.inputs],
+        [_describe(label, x, {}) for label, x in results],
     )
     return _module([function], dict(active.symbols), list(active.pins), weights_file)
 

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from rnnexport._builder import checks, context, sizes
+from rnnexport._builder import checks, context, program, sizes
 from rnnexport._builder.symbolic import Size
 from rnnexport._importers.findings import Findings
 from rnnexport._importers.request import FREE, Axis
 
 
-def require_declared(size: Size, axis: Axis, what: str, roots: dict[str, Size]) -> None:
+def require_declared(
+    size: Size, axis: Axis, argument: str, position: int, roots: dict[str, Size]
+) -> None:
     """Check the bounds, and the relation to other axes, that the user's `Dim` states."""
+    what = f"axis {position} of '{argument}'"
+    if axis.name and axis.is_derived:
+        program.label_derived_axis(argument, position, axis.formula)
     root = sizes.floordiv(size - axis.offset, axis.scale)
     root = roots.setdefault(axis.name, root) if axis.name else root
     checks.require_equal(size, root * axis.scale + axis.offset, f"size of {what}")

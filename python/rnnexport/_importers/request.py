@@ -28,6 +28,20 @@ class Axis:
     required: bool = True
     """Whether it is an error for the model to pin this axis."""
 
+    @property
+    def is_derived(self) -> bool:
+        return (self.scale, self.offset) != (1, 0)
+
+    @property
+    def plain_name(self) -> str | None:
+        """The name, if the size is n itself."""
+        return None if self.is_derived else self.name
+
+    @property
+    def formula(self) -> str:
+        offset = f" {'-' if self.offset < 0 else '+'} {abs(self.offset)}" if self.offset else ""
+        return f"{self.scale}*" * (self.scale != 1) + f"{self.name}{offset}"
+
 
 FREE = Axis(required=False)
 

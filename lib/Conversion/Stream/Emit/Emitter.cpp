@@ -147,6 +147,21 @@ Sizes Emitter::untimed(ArrayRef<OpFoldResult> values) {
       values, [&](OpFoldResult value) { return untimed(value); });
 }
 
+Value Emitter::output(Value value) {
+  if (auto found = plan.extents.find(value); found != plan.extents.end())
+    return buildInteger(value, found->second, found->second.count);
+  Operation *op = value.getDefiningOp();
+  if (!isa_and_nonnull<tensor::FromElementsOp, tensor::SplatOp,
+                       arith::SIToFPOp>(op) ||
+      plan.untimed.lookup(value).needsSteps)
+    return untimed(value);
+  IRMapping operands = operandsOf(op);
+  for (Value number : op->getOperands().take_front(
+           isa<tensor::SplatOp>(op) ? 1 : op->getNumOperands()))
+    operands.map(number, output(number));
+  return clone(*op, operands)->getResult(0);
+}
+
 Value Emitter::soFar(Value value, Flow *flow) {
   Untimed known = plan.untimed.lookup(value);
   if (!flow || isFlush() || known.from != kAtEnd || known.needsSteps)
@@ -200,11 +215,14 @@ Value Emitter::checkedLoad(const Slot *slot, ArrayRef<OpFoldResult> sizes) {
           *this, getLoc(), index(size),
           index(sizeOf(value, static_cast<int64_t>(axis))),
           "only time may change its size until the recording is flushed");
-  if (slot->type.hasStaticShape())
-    return value;
-  // From here on its sizes are known to be those of the chunk.
+  return value;
+}
+
+Value Emitter::withSizes(Value tensor, ArrayRef<OpFoldResult> sizes) {
+  if (typeOf(tensor).hasStaticShape())
+    return tensor;
   return tensor::ExtractSliceOp::create(
-      *this, value, Sizes(sizes.size(), getIndexAttr(0)), sizes,
+      *this, tensor, Sizes(sizes.size(), getIndexAttr(0)), sizes,
       Sizes(sizes.size(), getIndexAttr(1)));
 }
 
@@ -216,7 +234,7 @@ Value Emitter::carried(const Slot *slot, const Position &start, Value initial) {
     return load(slot);
   Sizes sizes = sizesOf(initial);
   return choose(
-      start.atLeast(1).truth(), [&] { return checkedLoad(slot, sizes); },
+      start.atLeast(1).truth(), [&] { return withSizes(checkedLoad(slot, sizes), sizes); },
       [&] { return initial; });
 }
 

@@ -3,7 +3,7 @@
 #ifndef RNNEXPORT_LIB_CONVERSION_STREAM_EMIT_EMITTER_H
 #define RNNEXPORT_LIB_CONVERSION_STREAM_EMIT_EMITTER_H
 
-#include "Conversion/Stream/Plan.h"
+#include "Conversion/Stream/Plan/Plan.h"
 #include "TensorBuilder.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -90,6 +90,8 @@ public:
   Value untimed(Value value);
   OpFoldResult untimed(OpFoldResult value);
   Sizes untimed(ArrayRef<OpFoldResult> values);
+  /// As `untimed`, but true of a recording that is still too short, too.
+  Value output(Value value);
   /// As `untimed`, where the length of `flow` counts only its steps so far.
   Value soFar(Value value, Flow *flow);
   /// A mapping of the untimed values that `op` uses.
@@ -116,6 +118,7 @@ private:
   struct Scope {
     std::optional<Span> span;
     DenseMap<Value, Value> values;
+    DenseMap<Flow *, Value> pasts;
     DenseMap<Flow *, SmallVector<std::pair<Span, Value>, 1>> steps;
   };
 
@@ -123,13 +126,15 @@ private:
   Value produce(Flow *flow, const Span &span);
   Value buildInteger(Value value, const Extent &extent, const Count &count);
   Value checkedLoad(const Slot *slot, ArrayRef<OpFoldResult> sizes);
+  /// The same tensor, whose sizes are then known to be those.
+  Value withSizes(Value tensor, ArrayRef<OpFoldResult> sizes);
 
   // These are in Histories.cpp.
   void measure(Flow *flow, const Span &span);
   Value toStored(Flow *flow, Value steps, const Position &count);
   Value fromStored(Flow *flow, Value steps, const Position &count);
   Value pastOf(Flow *flow, Value stored);
-  Value readRing(Flow *flow, Value ring, const Position &start,
+  Value readRing(Value ring, Value like, const Position &start,
                  const Position &count);
   std::optional<Value> placeInRing(int64_t size, const Position &start,
                                    const Position &count);

@@ -1,6 +1,6 @@
 #include "Entries.h"
 
-#include "Conversion/Stream/Analysis/Timing.h"
+#include "Conversion/Stream/Plan/Timing.h"
 #include "Dialect/RNNExport/Transforms/CallStructure.h"
 #include "Emitter.h"
 #include "Support/Bytes.h"
@@ -215,7 +215,7 @@ func::FuncOp EntryBuilder::build(Mode mode) {
   for (auto [output, type] : llvm::zip(outputs, entry.getResultTypes())) {
     Flow *flow = plan.flowOf.lookup(output);
     results.push_back(e.castTo(type, flow ? e.read(flow, e.spanOf(flow))
-                                          : e.untimed(output)));
+                                          : e.output(output)));
   }
   e.keep(position,
          e.splat(arith::IndexCastOp::create(e, e.getI64Type(), after), {}));

@@ -3,7 +3,7 @@
 #ifndef RNNEXPORT_LIB_CONVERSION_STREAM_EMIT_ENTRIES_H
 #define RNNEXPORT_LIB_CONVERSION_STREAM_EMIT_ENTRIES_H
 
-#include "Conversion/Stream/Plan.h"
+#include "Conversion/Stream/Plan/Plan.h"
 
 #include "mlir/IR/SymbolTable.h"
 

@@ -116,12 +116,19 @@ Value Emitter::pastOf(Flow *flow, Value stored) {
   const Slot *slot = history.slot;
   if (slot->type.hasStaticShape())
     return load(slot);
+  for (const Scope &scope : scopes)
+    if (Value past = scope.pasts.lookup(flow))
+      return past;
   Sizes sizes = sizesOf(stored, history.timeAxis,
                         getIndexAttr(slot->type.getDimSize(history.timeAxis)));
-  return choose(
-      spanOf(flow).start.atLeast(1).truth(),
-      [&] { return checkedLoad(slot, sizes); },
-      [&] { return zeros(sizes, slot->type.getElementType()); });
+  // A slice between a ring and its writes would have it copied.
+  return scopes.back().pasts[flow] = choose(
+             spanOf(flow).start.atLeast(1).truth(),
+             [&] {
+               Value past = checkedLoad(slot, sizes);
+               return history.isRing ? past : withSizes(past, sizes);
+             },
+             [&] { return zeros(sizes, slot->type.getElementType()); });
 }
 
 /// Where those steps start in a ring, if they never wrap around.
@@ -137,20 +144,24 @@ std::optional<Value> Emitter::placeInRing(int64_t size, const Position &start,
   return Index(*this, (start + size).value()) % index(size);
 }
 
-Value Emitter::readRing(Flow *flow, Value ring, const Position &start,
+/// The other sizes are those of `like`.
+Value Emitter::readRing(Value ring, Value like, const Position &start,
                         const Position &count) {
   int64_t size = typeOf(ring).getDimSize(0);
+  Sizes others = sizesOf(like);
+  auto part = [&](OpFoldResult offset, const Position &steps) {
+    others[0] = steps.folded();
+    return withSizes(slice(ring, 0, offset, others[0]), others);
+  };
   if (std::optional<Value> offset = placeInRing(size, start, count))
-    return slice(ring, 0, *offset, count.folded());
+    return part(*offset, count);
   Position offset =
       clock.opaque(Value(Index(*this, (start + size).value()) % index(size)));
   Position head = count.min(constant(size) - offset);
   Value steps =
-      empty(sizesOf(ring, 0, count.folded()), flow->type.getElementType());
-  steps = insert(slice(ring, 0, offset.folded(), head.folded()), steps, 0,
-                 getIndexAttr(0));
-  return insert(slice(ring, 0, getIndexAttr(0), (count - head).folded()), steps,
-                0, head.folded());
+      empty(sizesOf(like, 0, count.folded()), typeOf(ring).getElementType());
+  steps = insert(part(offset.folded(), head), steps, 0, getIndexAttr(0));
+  return insert(part(getIndexAttr(0), count - head), steps, 0, head.folded());
 }
 
 Value Emitter::readStored(Flow *flow, const Span &span, Outside outside) {
@@ -174,7 +185,7 @@ Value Emitter::readStored(Flow *flow, const Span &span, Outside outside) {
   if (history.slot)
     take(past, [&](const Position &first, const Position &count) {
       Value old = pastOf(flow, fresh);
-      return history.isRing ? readRing(flow, old, past.start + first, count)
+      return history.isRing ? readRing(old, fresh, past.start + first, count)
                             : slice(old, axis, first.folded(), count.folded());
     });
   take(own, [&](const Position &first, const Position &count) {

@@ -4,7 +4,7 @@
 #ifndef RNNEXPORT_LIB_CONVERSION_STREAM_RULES_RULES_H
 #define RNNEXPORT_LIB_CONVERSION_STREAM_RULES_RULES_H
 
-#include "Conversion/Stream/Analysis/Planner.h"
+#include "Planner.h"
 
 #include "mlir/IR/DialectRegistry.h"
 

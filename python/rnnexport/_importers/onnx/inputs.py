@@ -154,8 +154,7 @@ class Inputs:
         roots = dict(self._roots) if context.scope().nested else self._roots
         for position, axis in self.axes[leaf.name].items():
             if not isinstance(shape[position], int):
-                what = f"axis {position} of '{leaf.name}'"
-                axes.require_declared(x.shape[position], axis, what, roots)
+                axes.require_declared(x.shape[position], axis, leaf.name, position, roots)
 
     def _tensor(
         self, leaf: Leaf, declared: onnx.TypeProto.Tensor
@@ -194,7 +193,7 @@ class Inputs:
                 self._findings.pin(leaf.name, position, dim, reason, required=listed.required)
             return dim
         if listed and listed.name:
-            return listed.name if (listed.scale, listed.offset) == (1, 0) else None
+            return listed.plain_name
         if example is None:
             return dim
         if leaf.axes is not None and not listed:

@@ -24,12 +24,12 @@ def add(leaf: Leaf, pinned: Pinned, roots: dict[str, Size]) -> Tensor:
     shape: list[int | str | None] = list(example.shape)
     for position, axis in axes.items():
         if (leaf.name, position) not in pinned:
-            shape[position] = axis.name if (axis.scale, axis.offset) == (1, 0) else None
+            shape[position] = axis.plain_name
     with context.at(f"input '{leaf.name}'"):
         dtype = example.dtype if isinstance(example, np.ndarray) else element_type(example.dtype)
         x = program.add_input(leaf.name, dtype, shape, example.shape)
     for position, axis in axes.items():
-        require_declared(x.shape[position], axis, f"axis {position} of '{leaf.name}'", roots)
+        require_declared(x.shape[position], axis, leaf.name, position, roots)
     return x
 
 

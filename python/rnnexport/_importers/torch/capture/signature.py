@@ -112,7 +112,8 @@ class Arguments:
                     actual[k, axis], wanted.get((k, axis), actual[k, axis]), f"size of {what}"
                 )
                 if (k, axis) != marker:
-                    require_declared(actual[k, axis], leaf.dynamic_axes[axis], what, dict(roots))
+                    declared = leaf.dynamic_axes[axis]
+                    require_declared(actual[k, axis], declared, leaf.name, axis, dict(roots))
             return []
 
         control.cond(1 - absent, check, list)

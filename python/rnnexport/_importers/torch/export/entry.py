@@ -117,10 +117,15 @@ class _Entry:
         self, node: Node, traced: torch.Tensor, argument: Argument, roots: dict[str, Any]
     ) -> None:
         shape: list[int | str | None] = []
+        formulas: dict[int, str] = {}
         for position, size in enumerate(traced.shape):
             expression = shapes.expression(size)
-            axis = argument.axes.get(position, Axis())
-            plain_name = axis.name if (axis.scale, axis.offset) == (1, 0) else None
+            plain_name = argument.axes.get(position, Axis()).plain_name
+            if not argument.axes.get(position, Axis()).name and (own := shapes.dim_name(size)):
+                if expression.is_Symbol:
+                    plain_name = own
+                else:
+                    formulas[position] = own
             shape.append(plain_name if expression.free_symbols else int(expression))
             label = plain_name or f"{argument.name}.shape[{position}]"
             self._labels.setdefault(shapes.original_expression(size), label)
@@ -129,10 +134,10 @@ class _Entry:
         tensor = program.add_input(
             argument.name, dtype, shape, None if None in example else example
         )
+        for position, formula in formulas.items():
+            program.label_derived_axis(argument.name, position, formula)
         for position, axis in argument.axes.items():
-            axes.require_declared(
-                tensor.shape[position], axis, f"axis {position} of '{argument.name}'", roots
-            )
+            axes.require_declared(tensor.shape[position], axis, argument.name, position, roots)
         self.walker.bind(node, tensor)
         self._inputs.append((tensor, self.walker.lookup(node)))
         self._by_target[node.name] = self.walker.lookup(node)

@@ -23,3 +23,12 @@ def original_expression(size: Any) -> sympy.Basic:
 def example_value(size: Any) -> Any:
     """The number's value for the example inputs, or None if it depends on their data."""
     return size.node.hint if isinstance(size, SYMBOLIC) else size
+
+
+def dim_name(size: Any) -> str | None:
+    """That of the `Dim` that a size was exported with, such as `T` or `4*T`. Files keep none."""
+    if not isinstance(size, torch.SymInt):
+        return None
+    known = size.node.shape_env
+    sources = known.var_to_sources.get(original_expression(size), ())
+    return next(filter(None, (known.source_name_to_debug_name.get(x.name) for x in sources)), None)

@@ -1,10 +1,10 @@
 // Bounds the positions that a loop or a tensor of indices computes for each of
 // its steps, to tell which steps of another tensor it reads.
 
-#ifndef RNNEXPORT_LIB_CONVERSION_STREAM_ANALYSIS_REACH_H
-#define RNNEXPORT_LIB_CONVERSION_STREAM_ANALYSIS_REACH_H
+#ifndef RNNEXPORT_LIB_CONVERSION_STREAM_PLAN_REACH_H
+#define RNNEXPORT_LIB_CONVERSION_STREAM_PLAN_REACH_H
 
-#include "Conversion/Stream/Plan.h"
+#include "Plan.h"
 
 namespace mlir::rnnexport::stream {
 
@@ -51,4 +51,4 @@ Reach lastOf(const Reach &first, const Reach &count, int64_t stride);
 
 } // namespace mlir::rnnexport::stream
 
-#endif // RNNEXPORT_LIB_CONVERSION_STREAM_ANALYSIS_REACH_H
+#endif // RNNEXPORT_LIB_CONVERSION_STREAM_PLAN_REACH_H

@@ -1,9 +1,9 @@
 // What the planner finds in an entry, and the emitter turns into three.
 
-#ifndef RNNEXPORT_LIB_CONVERSION_STREAM_PLAN_H
-#define RNNEXPORT_LIB_CONVERSION_STREAM_PLAN_H
+#ifndef RNNEXPORT_LIB_CONVERSION_STREAM_PLAN_PLAN_H
+#define RNNEXPORT_LIB_CONVERSION_STREAM_PLAN_PLAN_H
 
-#include "Counts/Position.h"
+#include "Conversion/Stream/Counts/Position.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/MapVector.h"
@@ -139,4 +139,4 @@ struct Plan {
 
 } // namespace mlir::rnnexport::stream
 
-#endif // RNNEXPORT_LIB_CONVERSION_STREAM_PLAN_H
+#endif // RNNEXPORT_LIB_CONVERSION_STREAM_PLAN_PLAN_H

@@ -1,9 +1,9 @@
 // What the callers of a stream need to know of its rates and delays.
 
-#ifndef RNNEXPORT_LIB_CONVERSION_STREAM_ANALYSIS_TIMING_H
-#define RNNEXPORT_LIB_CONVERSION_STREAM_ANALYSIS_TIMING_H
+#ifndef RNNEXPORT_LIB_CONVERSION_STREAM_PLAN_TIMING_H
+#define RNNEXPORT_LIB_CONVERSION_STREAM_PLAN_TIMING_H
 
-#include "Conversion/Stream/Plan.h"
+#include "Plan.h"
 #include "rnnexport/Dialect/RNNExport/IR/StreamAttributes.h"
 
 namespace mlir::rnnexport::stream {
@@ -20,4 +20,4 @@ TimeInfo describeOutput(const Plan &plan, const Flow &output, int64_t frame);
 
 } // namespace mlir::rnnexport::stream
 
-#endif // RNNEXPORT_LIB_CONVERSION_STREAM_ANALYSIS_TIMING_H
+#endif // RNNEXPORT_LIB_CONVERSION_STREAM_PLAN_TIMING_H

@@ -1,6 +1,6 @@
 #include "Planner.h"
 
-#include "Conversion/Stream/Rules/Rules.h"
+#include "Rules.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

@@ -1,10 +1,10 @@
 // Follows the time axis through an entry, op by op.
 
-#ifndef RNNEXPORT_LIB_CONVERSION_STREAM_ANALYSIS_PLANNER_H
-#define RNNEXPORT_LIB_CONVERSION_STREAM_ANALYSIS_PLANNER_H
+#ifndef RNNEXPORT_LIB_CONVERSION_STREAM_RULES_PLANNER_H
+#define RNNEXPORT_LIB_CONVERSION_STREAM_RULES_PLANNER_H
 
 #include "Conversion/Stream/Emit/Emitter.h"
-#include "Reach.h"
+#include "Conversion/Stream/Plan/Reach.h"
 
 namespace mlir::rnnexport::stream {
 
@@ -90,4 +90,4 @@ bool needsChecks(Operation *op);
 
 } // namespace mlir::rnnexport::stream
 
-#endif // RNNEXPORT_LIB_CONVERSION_STREAM_ANALYSIS_PLANNER_H
+#endif // RNNEXPORT_LIB_CONVERSION_STREAM_RULES_PLANNER_H
