@@ -1,9 +1,9 @@
 // docs/architecture.md explains how a stream is planned and built.
 
-#include "Rules/Planner.h"
 #include "Dialect/RNNExport/Transforms/Symbols.h"
 #include "Emit/Entries.h"
 #include "Prepare.h"
+#include "Rules/Planner.h"
 #include "Rules/Rules.h"
 #include "Support/Walks.h"
 #include "rnnexport/Conversion/Passes.h"

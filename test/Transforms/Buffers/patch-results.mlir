@@ -66,3 +66,22 @@ func.func @overwritten(%x: f32)
   linalg.fill ins(%x : f32) outs(%new : !cache)
   return
 }
+
+// The arm that starts anew announces all of the cache.
+// CHECK-LABEL: func @restarted
+// CHECK: %[[NEW:.*]] = rnnabi.result_buffer 0() {rnnabi.patched}
+// CHECK-NOT: memref.copy
+// CHECK: rnnabi.will_write 0, %[[NEW]]
+// CHECK-NEXT: linalg.fill
+func.func @restarted(%x: f32, %at: index, %keeps: i1)
+    attributes {rnnabi.next_arguments = array<i64: 0>, rnnabi.state_count = 1} {
+  %old = rnnabi.argument 0 : !cache
+  %new = rnnabi.result_buffer 0() : !cache
+  scf.if %keeps {
+    memref.copy %old, %new : !cache to !cache
+  } else {
+    linalg.fill ins(%x : f32) outs(%new : !cache)
+  }
+  memref.store %x, %new[%at, %at] : !cache
+  return
+}

@@ -90,7 +90,16 @@ def test_running_sums_and_positions():
 def test_an_output_without_time_has_its_value_so_far():
     def forward(m, x):
         _, (h, c) = m.lstm(x.permute(2, 0, 1))
-        return h, c, x.mean(2), x.max(2), x.logsumexp(2), x.var(2, correction=0), x @ x.mT, x[..., -1]
+        return (
+            h,
+            c,
+            x.mean(2),
+            x.max(2),
+            x.logsumexp(2),
+            x.var(2, correction=0),
+            x @ x.mT,
+            x[..., -1],
+        )
 
     model, x = Wrap(forward, lstm=nn.LSTM(3, 4)), torch.randn(2, 3, 30)
     compiled = as_stream(model, x)
@@ -134,7 +143,9 @@ def test_time_folded_into_a_batch_that_differs_between_recordings():
     across = nn.GRU(4, 2, batch_first=True, bidirectional=True)
     model = Wrap(forward, across=across, along=nn.GRU(4, 4, batch_first=True))
     compiled = as_stream(model, torch.randn(2, 9, 5, 4), dynamic_shapes=({0: "B", 1: "T"},))
-    assert_streams(compiled, model, [torch.randn(b, t, 5, 4) for b, t in [(3, 11), (1, 1), (2, 30)]])
+    assert_streams(
+        compiled, model, [torch.randn(b, t, 5, 4) for b, t in [(3, 11), (1, 1), (2, 30)]]
+    )
     assert compiled.lookahead == 0
 
 
@@ -193,4 +204,6 @@ def test_int8_streams_give_what_int8_gives_offline():
     rounding = (whole[1] - model(x)[1]).abs().max().item()
     assert 1e-5 < rounding < 2e-2
     for pattern in ([2], [0, 7, 1, 20]):
-        torch.testing.assert_close(in_chunks(compiled, x, pattern), whole, atol=rounding / 4, rtol=0)
+        torch.testing.assert_close(
+            in_chunks(compiled, x, pattern), whole, atol=rounding / 4, rtol=0
+        )

@@ -56,7 +56,8 @@ def test_each_source_streams_alike(convert):
     model, x = Network().eval(), torch.randn(2, 3, 40)
     compiled = as_stream(convert(model, x), x)
     assert_streams(compiled, model, [torch.randn(2, 3, length) for length in (2, 5, 33, 60)])
-    assert compiled.lookahead == 1
+    # Only the mean waits: it takes in the steps that the sum crops.
+    assert compiled.lookahead == 3
 
 
 def test_inputs_and_outputs_at_different_rates():
@@ -82,7 +83,9 @@ def test_a_first_state_and_a_condition_as_inputs():
 
     model = Wrap(forward, gru=nn.GRU(4, 4), both_ways=nn.GRU(3, 2, bidirectional=True))
     others = torch.randn(1, 2, 4), torch.randn(7, 2, 3)
-    compiled = as_stream(model, torch.randn(9, 2, 4), *others, dynamic_shapes=({0: "T"}, None, None))
+    compiled = as_stream(
+        model, torch.randn(9, 2, 4), *others, dynamic_shapes=({0: "T"}, None, None)
+    )
     assert_streams(compiled, model, [torch.randn(length, 2, 4) for length in (1, 25)], *others)
 
 

@@ -234,7 +234,8 @@ Value Emitter::carried(const Slot *slot, const Position &start, Value initial) {
     return load(slot);
   Sizes sizes = sizesOf(initial);
   return choose(
-      start.atLeast(1).truth(), [&] { return withSizes(checkedLoad(slot, sizes), sizes); },
+      start.atLeast(1).truth(),
+      [&] { return withSizes(checkedLoad(slot, sizes), sizes); },
       [&] { return initial; });
 }
 

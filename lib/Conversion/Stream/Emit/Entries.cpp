@@ -84,7 +84,8 @@ StringRef EntryBuilder::bufferOf(const Slot &slot) {
                                                        slot.purpose;
                                               }) -
                                1);
-    OpBuilder builder(plan.source);
+    auto module = cast<ModuleOp>(symbols.getOp());
+    OpBuilder builder(*module.getOps<func::FuncOp>().begin());
     buffer = BufferOp::create(builder, slot.place, builder.getStringAttr(name),
                               TypeAttr::get(slot.type),
                               cast<ElementsAttr>(zerosFor(slot.type)),
@@ -214,8 +215,8 @@ func::FuncOp EntryBuilder::build(Mode mode) {
   SmallVector<Value> results;
   for (auto [output, type] : llvm::zip(outputs, entry.getResultTypes())) {
     Flow *flow = plan.flowOf.lookup(output);
-    results.push_back(e.castTo(type, flow ? e.read(flow, e.spanOf(flow))
-                                          : e.output(output)));
+    results.push_back(
+        e.castTo(type, flow ? e.read(flow, e.spanOf(flow)) : e.output(output)));
   }
   e.keep(position,
          e.splat(arith::IndexCastOp::create(e, e.getI64Type(), after), {}));

@@ -191,13 +191,14 @@ static void planCheck(Planner &planner, AssertOp check) {
 void stream::planEffect(Planner &planner, Operation *op) {
   if (auto check = dyn_cast<AssertOp>(op))
     return planCheck(planner, check);
+  // Writes have all been moved to the end, so the value tells the line.
+  Value written = op->getOperand(0);
   if (isa<WriteBackOp>(op))
-    return planner.refuse(op, "the model changes an input in place, which a "
-                              "chunk cannot stand for. Let it work on a copy");
-  if (planner.flowOf(op->getOperand(0)))
-    return planner.refuse(op,
-                          "the model stores a tensor with a time axis in its "
-                          "state, which takes the whole recording");
+    return planner.report({written.getLoc(),
+                           "the model changes an input in place, which a chunk cannot stand for. Let it work on a copy"});
+  if (planner.flowOf(written))
+    return planner.report({written.getLoc(),
+                           "the model stores a tensor with a time axis in its state, which takes the whole recording"});
   planner.addStep([op](Emitter &e) {
     if (!e.isFlush())
       return;

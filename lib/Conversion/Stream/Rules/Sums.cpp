@@ -99,7 +99,7 @@ static void planBestPosition(Planner &planner, rnnx::ArgReduceOp op,
   int64_t axis = source->axis;
   Slot *best =
       planner.addSlot("best", source->typeWith(Builder(op).getIndexAttr(1)));
-  Slot *where = planner.addSlot("position", op.getType());
+  Slot *where = planner.addSlot("best_step", op.getType());
   planner.plan.untimed[op] = planner.summaryOf(source, kNeedsAll);
   planner.addStep([=](Emitter &e) mutable {
     Span span = e.spanOf(source);
