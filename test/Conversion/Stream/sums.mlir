@@ -71,10 +71,10 @@ func.func @spread(%x: !t {rnnexport.axes = ["T"]}) -> tensor<f32> {
 
 !t = tensor<?x3xf32>
 
-// CHECK-NOT: rnnexport.stream.total
 // CHECK-LABEL: func @across_channels.one_frame(
 // CHECK: rnnx.softmax {{.*}} -> tensor<1x3xf32>
 // CHECK: rnnx.reduce {{.*}} -> tensor<1xf32>
+// CHECK-NOT: rnnexport.stream.total
 func.func @across_channels(%x: !t {rnnexport.axes = ["T", ""]}) -> tensor<?xf32> {
   %0 = rnnx.softmax %x {axis = 1} : (!t) -> !t
   %1 = rnnx.reduce %0 {combiner = #rnnx.combiner<max>, axes = array<i64: 1>} : (!t) -> tensor<?xf32>

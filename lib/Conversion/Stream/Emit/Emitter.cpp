@@ -101,8 +101,7 @@ Value Emitter::read(Flow *flow, const Span &span, Outside outside) {
     return produce(flow, span);
   if (outside != Outside::Never)
     return readPadded(flow, span,
-                      arith::ConstantOp::create(
-                          *this, getZeroAttr(flow->type.getElementType())));
+                      zero(flow->type.getElementType()));
   return flow->kind == Flow::Kind::Uniform ? readAs(flow, span, flow->fold)
                                            : produce(flow, span);
 }
@@ -221,9 +220,7 @@ Value Emitter::checkedLoad(const Slot *slot, ArrayRef<OpFoldResult> sizes) {
 Value Emitter::withSizes(Value tensor, ArrayRef<OpFoldResult> sizes) {
   if (typeOf(tensor).hasStaticShape())
     return tensor;
-  return tensor::ExtractSliceOp::create(
-      *this, tensor, Sizes(sizes.size(), getIndexAttr(0)), sizes,
-      Sizes(sizes.size(), getIndexAttr(1)));
+  return slice(tensor, fromStart(sizes));
 }
 
 Value Emitter::carried(const Slot *slot, const Position &start, Value initial) {

@@ -56,8 +56,12 @@ Value TensorBuilder::splat(Value scalar, ArrayRef<OpFoldResult> sizes) {
       *this, scalar, typeFor(sizes, scalar.getType()), dynamicOf(sizes));
 }
 
+Value TensorBuilder::zero(Type element) {
+  return arith::ConstantOp::create(*this, getZeroAttr(element));
+}
+
 Value TensorBuilder::zeros(ArrayRef<OpFoldResult> sizes, Type element) {
-  return splat(arith::ConstantOp::create(*this, getZeroAttr(element)), sizes);
+  return splat(zero(element), sizes);
 }
 
 Value TensorBuilder::filled(Value like, OpFoldResult number) {
@@ -81,32 +85,47 @@ Value TensorBuilder::convert(Value tensor, Type element) {
   return arith::TruncFOp::create(*this, to, tensor);
 }
 
-/// Nothing lies there, and upstream does not verify a slice that starts there.
-static bool isPastEnd(Value tensor, int64_t axis, OpFoldResult offset) {
-  int64_t size = typeOf(tensor).getDimSize(axis);
-  return ShapedType::isStatic(size) &&
-         (size == 0 || getConstantIntValue(offset).value_or(0) >= size);
+/// Upstream does not verify a slice that starts at the end, even an empty one.
+static bool coversNothing(Value tensor, ArrayRef<Range> ranges) {
+  for (auto [range, size] : llvm::zip(ranges, typeOf(tensor).getShape()))
+    if (isZeroInteger(range.size) ||
+        (ShapedType::isStatic(size) &&
+         getConstantIntValue(range.offset).value_or(0) >= size))
+      return true;
+  return false;
+}
+
+SmallVector<Range> TensorBuilder::fromStart(ArrayRef<OpFoldResult> sizes) {
+  return llvm::map_to_vector(sizes, [&](OpFoldResult size) {
+    return Range{getIndexAttr(0), size, getIndexAttr(1)};
+  });
+}
+
+Value TensorBuilder::slice(Value tensor, ArrayRef<Range> ranges) {
+  if (coversNothing(tensor, ranges))
+    return empty(llvm::map_to_vector(ranges, std::mem_fn(&Range::size)),
+                 typeOf(tensor).getElementType());
+  return createOrFold<tensor::ExtractSliceOp>(tensor, ranges);
 }
 
 Value TensorBuilder::slice(Value tensor, int64_t axis, OpFoldResult offset,
                            OpFoldResult size) {
-  Sizes sizes = sizesOf(tensor, axis, size);
-  if (isZeroInteger(size) || isPastEnd(tensor, axis, offset))
-    return empty(sizes, typeOf(tensor).getElementType());
-  Sizes offsets(sizes.size(), getIndexAttr(0));
-  offsets[axis] = offset;
-  return createOrFold<tensor::ExtractSliceOp>(
-      tensor, offsets, sizes, Sizes(sizes.size(), getIndexAttr(1)));
+  SmallVector<Range> ranges = fromStart(sizesOf(tensor, axis, size));
+  ranges[axis].offset = offset;
+  return slice(tensor, ranges);
+}
+
+Value TensorBuilder::insert(Value piece, Value tensor, ArrayRef<Range> ranges) {
+  if (coversNothing(tensor, ranges))
+    return tensor;
+  return tensor::InsertSliceOp::create(*this, piece, tensor, ranges);
 }
 
 Value TensorBuilder::insert(Value piece, Value tensor, int64_t axis,
                             OpFoldResult offset) {
-  if (typeOf(piece).getDimSize(axis) == 0 || isPastEnd(tensor, axis, offset))
-    return tensor;
-  Sizes sizes = sizesOf(piece), offsets(sizes.size(), getIndexAttr(0));
-  offsets[axis] = offset;
-  return tensor::InsertSliceOp::create(*this, piece, tensor, offsets, sizes,
-                                       Sizes(sizes.size(), getIndexAttr(1)));
+  SmallVector<Range> ranges = fromStart(sizesOf(piece));
+  ranges[axis].offset = offset;
+  return insert(piece, tensor, ranges);
 }
 
 Value TensorBuilder::concat(ArrayRef<Value> pieces, int64_t axis) {

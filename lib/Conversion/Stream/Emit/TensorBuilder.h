@@ -35,6 +35,7 @@ public:
 
   Value empty(ArrayRef<OpFoldResult> sizes, Type element);
   Value splat(Value scalar, ArrayRef<OpFoldResult> sizes);
+  Value zero(Type element);
   Value zeros(ArrayRef<OpFoldResult> sizes, Type element);
   /// A tensor of the sizes and the integer type of `like`.
   Value filled(Value like, OpFoldResult number);
@@ -42,8 +43,11 @@ public:
   /// Changes the width of floats. Other tensors must have that type already.
   Value convert(Value tensor, Type element);
 
+  SmallVector<Range> fromStart(ArrayRef<OpFoldResult> sizes);
+  Value slice(Value tensor, ArrayRef<Range> ranges);
   Value slice(Value tensor, int64_t axis, OpFoldResult offset,
               OpFoldResult size);
+  Value insert(Value piece, Value tensor, ArrayRef<Range> ranges);
   Value insert(Value piece, Value tensor, int64_t axis, OpFoldResult offset);
   Value concat(ArrayRef<Value> pieces, int64_t axis);
   /// `value` is null unless the mode is constant.

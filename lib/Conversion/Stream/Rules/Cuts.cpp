@@ -180,7 +180,7 @@ static void planRead(Planner &planner, Operation *op) {
           flow, place.fullType(flow->type.getElementType()), time,
           place.needsAcross(planner, time),
           [=](Emitter &e, ArrayRef<Value> steps, OpFoldResult size) {
-            return tensor::ExtractSliceOp::create(e, steps.front(),
+            return e.slice(steps.front(),
                                                   place.across(e, time, size));
           });
   };
@@ -268,7 +268,7 @@ static void planWrite(Planner &planner, Operation *op) {
         planner.pointwise(
             {piece, whole}, whole->type, time, needs,
             [=](Emitter &e, ArrayRef<Value> steps, OpFoldResult size) {
-              return tensor::InsertSliceOp::create(e, steps[0], steps[1],
+              return e.insert(steps[0], steps[1],
                                                    place.across(e, time, size));
             }));
   Count offset = planner.countOf(along.offset);

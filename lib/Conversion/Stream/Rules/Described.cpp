@@ -123,7 +123,7 @@ Operation *Description::build(Emitter &e, Operation *op, const Span &steps,
   return e.insert(copy);
 }
 
-static void describeElementwise(Operation *op, TimeRule &rule) {
+void stream::describeElementwise(Operation *op, TimeRule &rule) {
   std::optional<int64_t> axis;
   for (Value operand : op->getOperands()) {
     std::optional<int64_t> own = rule.timeAxis(operand);

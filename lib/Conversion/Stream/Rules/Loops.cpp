@@ -437,6 +437,8 @@ void TimeLoop::build(Emitter &e) {
 
 void stream::planLoopOverTime(Planner &planner, LoopForOp loop,
                               const Count &trips) {
+  if (planWithoutBlocks(planner, loop, trips))
+    return;
   auto own = std::make_shared<TimeLoop>(planner, loop, trips);
   if (Blame fault = own->analyze(); fault.place) {
     planner.report(fault);

@@ -28,12 +28,6 @@ static Flow draftFrom(ArrayRef<Flow *> sources, Count length, Count ready) {
   return flow;
 }
 
-static SmallVector<Range> rangesOf(Emitter &e, Value tensor) {
-  return llvm::map_to_vector(e.sizesOf(tensor), [&](OpFoldResult size) {
-    return Range{e.getIndexAttr(0), size, e.getIndexAttr(1)};
-  });
-}
-
 bool stream::requirePlain(Planner &planner, Operation *op,
                           ArrayRef<Flow *> flows) {
   if (llvm::all_of(flows, [](Flow *flow) { return flow->fold.isPlain(); }))
@@ -78,10 +72,10 @@ Flow *stream::sliced(Planner &planner, Flow *source, const Count &offset,
     Value steps = e.read(source, taken + e.final(offset));
     if (stride == 1)
       return steps;
-    SmallVector<Range> ranges = rangesOf(e, steps);
+    SmallVector<Range> ranges = e.fromStart(e.sizesOf(steps));
     ranges[source->axis].size = span.size().folded();
     ranges[source->axis].stride = e.getIndexAttr(stride);
-    return tensor::ExtractSliceOp::create(e, steps, ranges);
+    return e.slice(steps, ranges);
   };
   return planner.add(std::move(flow));
 }
@@ -214,11 +208,11 @@ Flow *stream::inserted(Planner &planner, Flow *piece, Flow *whole,
       return steps;
     Value written = e.read(piece, part);
     SmallVector<Range> ranges =
-        place ? place(e, written) : rangesOf(e, written);
+        place ? place(e, written) : e.fromStart(e.sizesOf(written));
     ranges[whole->axis] = {
         (part.start * stride - within.start).clamp(span.size()).folded(),
         part.size().folded(), e.getIndexAttr(stride)};
-    return tensor::InsertSliceOp::create(e, written, steps, ranges);
+    return e.insert(written, steps, ranges);
   };
   return planner.add(std::move(flow));
 }

@@ -24,11 +24,14 @@ bool planWindow(Planner &planner, Operation *op);
 bool planSum(Planner &planner, Operation *op);
 /// Elementwise ops, and those with `StreamableOpInterface`.
 void planDescribed(Planner &planner, Operation *op);
+void describeElementwise(Operation *op, TimeRule &rule);
 /// Attaches that interface to our ops, and to those of `tensor`.
 void registerDescriptions(DialectRegistry &registry);
 /// Loops and branches.
 void planRegions(Planner &planner, Operation *op);
 void planLoopOverTime(Planner &planner, LoopForOp loop, const Count &trips);
+/// Replaces a loop over blocks of steps by its body, if their size is immaterial.
+bool planWithoutBlocks(Planner &planner, LoopForOp loop, const Count &trips);
 void planBranchOnLength(Planner &planner, CondOp branch, const Count &holds);
 
 /// Has resampling count its positions in floats from a recent origin.

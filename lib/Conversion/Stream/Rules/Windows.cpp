@@ -125,10 +125,8 @@ static void planScatter(Planner &planner, rnnx::ScatterOp op, Value along) {
       canvas = {span.start - (high - low), span.end + (high - low)};
     }
     Value steps = e.read(whole, span);
-    Value zero = arith::ConstantOp::create(
-        e, e.getZeroAttr(whole->type.getElementType()));
     OpFoldResult margin = e.getIndexAttr(high - low);
-    steps = e.pad(steps, whole->axis, margin, margin, zero);
+    steps = e.pad(steps, whole->axis, margin, margin, e.zero(whole->type.getElementType()));
     auto positions = llvm::map_to_vector(op.getIndices(), [&](Value each) {
       return each == along
                  ? relativeIndices(e, indices, reach, rows, canvas.start)
