@@ -106,3 +106,30 @@ func.func @repeated(%x: !t {rnnexport.axes = ["T"]}) -> !t {
   }
   return %0 : !t
 }
+
+// -----
+
+!x = tensor<?x1x2xf32>
+!h = tensor<1x2xf32>
+
+// A layer that is fed block by block is one layer over the whole recording.
+// CHECK-LABEL: func @layer_in_blocks(
+// CHECK-SAME: frame = 1 : i64, lookahead = 0 : i64
+// CHECK-NOT: rnnexport.loop_for
+// CHECK: rnnexport.lstm
+func.func @layer_in_blocks(%x: !x {rnnexport.axes = ["T", "", ""]}, %first: !h, %w: tensor<8x2xf32>) -> !x {
+  %c0 = arith.constant 0 : index
+  %c64 = arith.constant 64 : index
+  %none = tensor.empty() : tensor<0x1x2xf32>
+  %n = tensor.dim %x, %c0 : !x
+  %m = arith.ceildivsi %n, %c64 : index
+  %0:3 = rnnexport.loop_for %i to %m carry(%h = %first : !h, %c = %first : !h) concat(%none along 0 : tensor<0x1x2xf32> -> !x) {
+    %start = arith.muli %i, %c64 : index
+    %left = arith.subi %n, %start : index
+    %size = arith.minsi %left, %c64 : index
+    %block = tensor.extract_slice %x[%start, 0, 0] [%size, 1, 2] [1, 1, 1] : !x to !x
+    %1:3 = rnnexport.lstm %block state(%h, %c) weights(%w, %w) : (!x, !h, !h, tensor<8x2xf32>, tensor<8x2xf32>) -> (!x, !h, !h)
+    rnnexport.continue carry(%1#1, %1#2 : !h, !h) concat(%1#0 : !x)
+  }
+  return %0#2 : !x
+}

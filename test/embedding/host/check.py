@@ -1,4 +1,4 @@
-"""usage: check.py AUDIO_HOST FOLDER. Runs the two programs, and compares them with the equations."""
+"""usage: check.py AUDIO_HOST FOLDER. Runs both programs, and compares them with the equations."""
 
 import math
 import random

@@ -124,6 +124,54 @@ def test_loops_over_time():
     check(Wrap(forward, cell=nn.GRUCell(3, 3)), lookahead=2)
 
 
+def in_blocks(next_state):
+    def forward(m, x):
+        state, pieces = (m.h.expand(-1, len(x), -1), m.c.expand(-1, len(x), -1)), []
+        for start in range(0, x.size(2), 16):
+            piece, state = m.lstm(x[..., start : start + 16].mT, state)
+            state = next_state(*state)
+            pieces.append(piece)
+        return torch.cat(pieces, 1)
+
+    first = {name: nn.Parameter(torch.randn(2, 1, 4)) for name in "hc"}
+    return Wrap(forward, lstm=nn.LSTM(3, 4, 2, batch_first=True), **first)
+
+
+def test_a_layer_that_is_fed_in_blocks_waits_for_none():
+    model = in_blocks(lambda h, c: (h, c))
+    compiled = as_stream(model, torch.randn(2, 3, 50), dynamic_shapes=({0: "B", 2: "T"},))
+    assert_streams(compiled, model, [*recordings(1, 16, 45), torch.randn(3, 3, 17)])
+    assert compiled.lookahead == 0
+
+
+def test_blocks_that_change_the_state_between_them_are_not_merged():
+    with pytest.raises(rnnexport.UnsupportedError, match="stream"):
+        as_stream(in_blocks(lambda h, c: (c, h)), torch.randn(2, 3, 50))
+
+
+def test_a_short_recording_is_padded_before_its_reflection():
+    def forward(m, x):
+        missing = 0
+        if x.size(2) <= 4:
+            missing = 5 - x.size(2)
+            x = F.pad(x, (0, missing))
+        x = F.pad(x, (4, 0), "reflect")
+        return m.conv(x[..., : x.size(2) - missing])
+
+    check(Wrap(forward, conv=nn.Conv1d(3, 2, 5)), lookahead=4)
+
+
+def test_a_length_as_an_output():
+    def forward(m, x):
+        y = m.conv(x)
+        return y, torch.tensor(y.size(2))
+
+    model = Wrap(forward, conv=nn.Conv1d(3, 2, 5, 2))
+    compiled = as_stream(model, torch.randn(2, 3, 50))
+    assert [int(compiled(torch.randn(2, 3, 1))[1]) for _ in range(8)] == [0, 0, 0, 0, 1, 1, 2, 2]
+    assert int(compiled.flush()[1]) == 2
+
+
 def test_skips_are_cropped_by_length():
     def forward(m, x):
         length = x.size(2)
@@ -163,6 +211,22 @@ def test_long_histories_wrap_around():
     assert sum(part.nbytes for part in compiled.state_dict().values()) < 2 * 1600 * 16 * 4
 
 
+def test_a_long_history_follows_the_batch_of_each_recording():
+    model = Wrap(lambda m, x: m.conv(F.pad(x, (600, 0))), conv=nn.Conv1d(16, 4, 3, dilation=300))
+    compiled = as_stream(model, torch.randn(2, 16, 50), dynamic_shapes=({0: "B", 2: "T"},))
+    waves = [torch.randn(batch, 16, 1300) for batch in (1, 3, 2)]
+    assert_streams(compiled, model, waves, patterns=[[1], [299, 0, 301, 1, 7]])
+
+
+def test_the_spectrum_of_one_channel_at_any_batch():
+    def forward(m, x):
+        return torch.stft(x[:, 0], 16, 4, window=m.window, return_complex=True).abs()
+
+    model = Wrap(forward, window=nn.Buffer(torch.hann_window(16)))
+    compiled = as_stream(model, torch.randn(2, 3, 50), dynamic_shapes=({0: "B", 2: "T"},))
+    assert_streams(compiled, model, [torch.randn(3, 3, 9), torch.randn(1, 3, 45)])
+
+
 def test_a_mel_spectrogram_before_a_gru():
     """The ops are those of torchaudio's MelSpectrogram."""
 
@@ -187,8 +251,8 @@ def mixed():
         y = m.up(y + m.gru(y.mT)[0].mT)
         return y.cumsum(2) / torch.arange(1, y.size(2) + 1), y.amax(2)
 
-    down, up = nn.Conv1d(3, 32, 3, 2, dilation=21, padding=1), nn.ConvTranspose1d(32, 3, 4, 2, 1)
-    return Wrap(forward, down=down, gru=nn.GRU(32, 32, batch_first=True), up=up)
+    down, up = nn.Conv1d(3, 48, 3, 2, dilation=21, padding=1), nn.ConvTranspose1d(48, 3, 4, 2, 1)
+    return Wrap(forward, down=down, gru=nn.GRU(48, 48, batch_first=True), up=up)
 
 
 def test_on_each_target(each_target):

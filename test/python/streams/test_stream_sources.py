@@ -60,6 +60,12 @@ def test_each_source_streams_alike(convert):
     assert compiled.lookahead == 3
 
 
+def test_time_is_named_by_the_dim_of_an_exported_program():
+    model, x = Wrap(lambda _, x: x.cumsum(2)), torch.randn(2, 3, 40)
+    program = torch.export.export(model, (x,), dynamic_shapes=({2: torch.export.Dim("T")},))
+    assert_streams(as_stream(program, dynamic_shapes=None), model, [x])
+
+
 def test_inputs_and_outputs_at_different_rates():
     def forward(m, wave, features):
         return wave * m.up(features), features + m.down(wave)

@@ -100,8 +100,7 @@ Value Emitter::read(Flow *flow, const Span &span, Outside outside) {
   if (flow->kind == Flow::Kind::View)
     return produce(flow, span);
   if (outside != Outside::Never)
-    return readPadded(flow, span,
-                      zero(flow->type.getElementType()));
+    return readPadded(flow, span, zero(flow->type.getElementType()));
   return flow->kind == Flow::Kind::Uniform ? readAs(flow, span, flow->fold)
                                            : produce(flow, span);
 }

@@ -131,7 +131,8 @@ bool BlockLoop::takesBlock(tensor::ExtractSliceOp slice) {
 }
 
 static Value beforeReshapes(Value value) {
-  while (isa_and_nonnull<rnnx::ReshapeOp, tensor::CastOp>(value.getDefiningOp()))
+  while (
+      isa_and_nonnull<rnnx::ReshapeOp, tensor::CastOp>(value.getDefiningOp()))
     value = value.getDefiningOp()->getOperand(0);
   return value;
 }
@@ -152,7 +153,9 @@ void BlockLoop::carry(OpOperand &initial, Value result) {
     int64_t number = row.getStaticOffsets().front();
     if (!rows || rows.getDim() != 0 || row.getStaticSizes().front() != 1 ||
         number < 0 || number >= int64_t(rows.getInputs().size()) ||
-        llvm::any_of(rows.getInputs(), [](Value each) { return typeOf(each).getDimSize(0) != 1; }))
+        llvm::any_of(
+            rows.getInputs(),
+            [](Value each) { return typeOf(each).getDimSize(0) != 1; }))
       return refuse("");
     next = rows.getInputs()[number];
   }
@@ -173,7 +176,8 @@ bool BlockLoop::followShape(Operation *op) {
         return positions.contains(operand);
       }) != 1)
     return false;
-  int64_t axis = axes[op->getResult(0)] = llvm::find_if(sizes, isTime) - sizes.begin();
+  int64_t axis = axes[op->getResult(0)] =
+      llvm::find_if(sizes, isTime) - sizes.begin();
   if (!isa<rnnx::ReshapeOp>(op))
     return true;
   // Steps stay whole if as many elements come before them.
@@ -182,7 +186,8 @@ bool BlockLoop::followShape(Operation *op) {
                                   [](int64_t size) { return size != 1; });
   };
   std::optional<int64_t> before = timeAxis(op->getOperand(0));
-  return before && outer(typeOf(op->getOperand(0)), *before) == outer(type, axis);
+  return before &&
+         outer(typeOf(op->getOperand(0)), *before) == outer(type, axis);
 }
 
 bool BlockLoop::visit(Operation *op) {
@@ -198,10 +203,12 @@ bool BlockLoop::visit(Operation *op) {
     return dim.getConstantIndex().has_value();
   }
   if (uses(planner.plan.flowOf))
-    return isa<tensor::ExtractSliceOp>(op) && takesBlock(cast<tensor::ExtractSliceOp>(op));
+    return isa<tensor::ExtractSliceOp>(op) &&
+           takesBlock(cast<tensor::ExtractSliceOp>(op));
   if (uses(positions)) {
     if (isa<rnnx::ReshapeOp, rnnx::BroadcastOp, tensor::SplatOp>(op))
-      return !uses(states) && !positions.contains(op->getOperand(0)) && followShape(op);
+      return !uses(states) && !positions.contains(op->getOperand(0)) &&
+             followShape(op);
     positions.insert_range(op->getResults());
     return isa<arith::ArithDialect>(op->getDialect()) && !uses(axes);
   }
@@ -225,7 +232,8 @@ bool BlockLoop::visit(Operation *op) {
 }
 
 bool BlockLoop::isLikeOneBlock() {
-  if (loop.getProceed() || !planner.flowsIn(loop.getInits()).empty() || !findBlocks())
+  if (loop.getProceed() || !planner.flowsIn(loop.getInits()).empty() ||
+      !findBlocks())
     return false;
   positions.insert(loop.getIteration());
   states.insert_range(loop.getRegionIterArgs());
@@ -248,7 +256,8 @@ bool BlockLoop::isLikeOneBlock() {
 void BlockLoop::inlineBody() {
   ImplicitLocOpBuilder builder(loop.getLoc(), loop);
   Value whole = blocks.front().getSource();
-  Value steps = tensor::DimOp::create(builder, whole, planner.flowOf(whole)->axis);
+  Value steps =
+      tensor::DimOp::create(builder, whole, planner.flowOf(whole)->axis);
   Value zero = arith::ConstantIndexOp::create(builder, 0);
   IRMapping copies;
   copies.map(loop.getRegionIterArgs(), loop.getInits());
@@ -257,12 +266,14 @@ void BlockLoop::inlineBody() {
   for (Operation &op : loop.getBody().front().without_terminator())
     if (op.getNumResults() == 0 || !positions.contains(op.getResult(0)))
       builder.clone(op, copies);
-  for (auto [result, last] : llvm::zip(loop.getResults(), loop.getContinue()->getOperands()))
+  for (auto [result, last] :
+       llvm::zip(loop.getResults(), loop.getContinue()->getOperands()))
     result.replaceAllUsesWith(builder.createOrFold<tensor::CastOp>(
         result.getType(), copies.lookupOrDefault(last)));
   Block::iterator end = std::next(loop->getIterator());
   loop.erase();
-  for (Operation &op : llvm::make_range(steps.getDefiningOp()->getIterator(), end))
+  for (Operation &op :
+       llvm::make_range(steps.getDefiningOp()->getIterator(), end))
     planner.planOp(&op);
 }
 

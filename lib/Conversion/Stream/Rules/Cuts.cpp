@@ -180,8 +180,7 @@ static void planRead(Planner &planner, Operation *op) {
           flow, place.fullType(flow->type.getElementType()), time,
           place.needsAcross(planner, time),
           [=](Emitter &e, ArrayRef<Value> steps, OpFoldResult size) {
-            return e.slice(steps.front(),
-                                                  place.across(e, time, size));
+            return e.slice(steps.front(), place.across(e, time, size));
           });
   };
   auto finish = [=](Emitter &e, Value steps) -> Value {
@@ -268,8 +267,7 @@ static void planWrite(Planner &planner, Operation *op) {
         planner.pointwise(
             {piece, whole}, whole->type, time, needs,
             [=](Emitter &e, ArrayRef<Value> steps, OpFoldResult size) {
-              return e.insert(steps[0], steps[1],
-                                                   place.across(e, time, size));
+              return e.insert(steps[0], steps[1], place.across(e, time, size));
             }));
   Count offset = planner.countOf(along.offset);
   int64_t stride = planner.countOf(along.stride).eventual().value_or(0);

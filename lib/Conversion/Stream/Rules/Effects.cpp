@@ -194,11 +194,13 @@ void stream::planEffect(Planner &planner, Operation *op) {
   // Writes have all been moved to the end, so the value tells the line.
   Value written = op->getOperand(0);
   if (isa<WriteBackOp>(op))
-    return planner.report({written.getLoc(),
-                           "the model changes an input in place, which a chunk cannot stand for. Let it work on a copy"});
+    return planner.report(
+        {written.getLoc(), "the model changes an input in place, which a chunk "
+                           "cannot stand for. Let it work on a copy"});
   if (planner.flowOf(written))
-    return planner.report({written.getLoc(),
-                           "the model stores a tensor with a time axis in its state, which takes the whole recording"});
+    return planner.report(
+        {written.getLoc(), "the model stores a tensor with a time axis in its "
+                           "state, which takes the whole recording"});
   planner.addStep([op](Emitter &e) {
     if (!e.isFlush())
       return;

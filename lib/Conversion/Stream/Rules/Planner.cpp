@@ -161,12 +161,16 @@ void Planner::bindWhole(Value value, Flow *flow, int64_t steps,
       flow, "the last steps are known only when the recording ends, but other "
             "steps depend on them");
   // An arm for short recordings must not keep the start of a long one.
-  Count taken = context.isActive.eventual() == 1 ? steps : context.isActive * steps;
+  Count taken =
+      context.isActive.eventual() == 1 ? steps : context.isActive * steps;
   addStep([=, finish = std::move(finish)](Emitter &e) {
     Position end = e.final(taken);
-    Value whole = e.pad(e.read(flow, {e.constant(0), end}, Outside::Zeros), flow->axis,
-                        e.getIndexAttr(0), (e.constant(steps) - end).folded(), e.zero(flow->type.getElementType()));
-    e.define(value, finish(e, e.castTo(flow->typeWith(e.getIndexAttr(steps)), whole)));
+    Value whole =
+        e.pad(e.read(flow, {e.constant(0), end}, Outside::Zeros), flow->axis,
+              e.getIndexAttr(0), (e.constant(steps) - end).folded(),
+              e.zero(flow->type.getElementType()));
+    e.define(value,
+             finish(e, e.castTo(flow->typeWith(e.getIndexAttr(steps)), whole)));
   });
 }
 
@@ -286,7 +290,8 @@ void Planner::planOp(Operation *op) {
 }
 
 void Planner::planBlock(Block &block) {
-  // A rule may put ops before its own, or in its place, and then plans them too.
+  // A rule may put ops before its own, or in its place, and then plans them
+  // too.
   for (Operation &op : llvm::make_early_inc_range(block.without_terminator()))
     planOp(&op);
 }

@@ -30,7 +30,8 @@ void registerDescriptions(DialectRegistry &registry);
 /// Loops and branches.
 void planRegions(Planner &planner, Operation *op);
 void planLoopOverTime(Planner &planner, LoopForOp loop, const Count &trips);
-/// Replaces a loop over blocks of steps by its body, if their size is immaterial.
+/// Replaces a loop over blocks of steps by its body, if their size is
+/// immaterial.
 bool planWithoutBlocks(Planner &planner, LoopForOp loop, const Count &trips);
 void planBranchOnLength(Planner &planner, CondOp branch, const Count &holds);
 

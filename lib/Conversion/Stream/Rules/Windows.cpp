@@ -126,7 +126,8 @@ static void planScatter(Planner &planner, rnnx::ScatterOp op, Value along) {
     }
     Value steps = e.read(whole, span);
     OpFoldResult margin = e.getIndexAttr(high - low);
-    steps = e.pad(steps, whole->axis, margin, margin, e.zero(whole->type.getElementType()));
+    steps = e.pad(steps, whole->axis, margin, margin,
+                  e.zero(whole->type.getElementType()));
     auto positions = llvm::map_to_vector(op.getIndices(), [&](Value each) {
       return each == along
                  ? relativeIndices(e, indices, reach, rows, canvas.start)
