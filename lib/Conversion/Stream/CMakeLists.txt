@@ -15,6 +15,7 @@ rnnexport_library(RNNExportStream
   Rules/Described.cpp
   Rules/Descriptions.cpp
   Rules/Effects.cpp
+  Rules/FloatSizes.cpp
   Rules/Loops.cpp
   Rules/Pieces.cpp
   Rules/Planner.cpp

@@ -14,6 +14,10 @@ void prepareLoops(func::FuncOp entry);
 /// same dynamic axis, as a variance needs a mean.
 void prepareSums(func::FuncOp entry);
 
+/// Gives a table of positions its rows back where it was flattened to index
+/// with, so that each row is a step.
+void prepareIndices(func::FuncOp entry);
+
 } // namespace mlir::rnnexport::stream
 
 #endif // RNNEXPORT_LIB_CONVERSION_STREAM_PREPARE_H

@@ -132,6 +132,7 @@ LogicalResult StreamPass::normalize() {
   for (auto entry : getOperation().getOps<func::FuncOp>()) {
     prepareLoops(entry);
     prepareSums(entry);
+    prepareIndices(entry);
   }
   return simplify();
 }

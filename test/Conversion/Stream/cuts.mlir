@@ -162,3 +162,25 @@ func.func @special_if_short(%x: !t {rnnexport.axes = ["T"]}) -> !t {
   }
   return %0 : !t
 }
+
+// -----
+
+!t = tensor<?xf32>
+
+// A size in floats is followed where they are exact.
+// CHECK-LABEL: func @size_in_floats(
+// CHECK-SAME: frame = 3 : i64, lookahead = 0 : i64
+// CHECK-NOT: math.ceil
+func.func @size_in_floats(%x: !t {rnnexport.axes = ["T"]}) -> !t {
+  %c0 = arith.constant 0 : index
+  %three = arith.constant 3.0 : f32
+  %n = tensor.dim %x, %c0 : !t
+  %0 = arith.index_cast %n : index to i64
+  %1 = arith.sitofp %0 : i64 to f32
+  %2 = arith.divf %1, %three : f32
+  %3 = math.ceil %2 : f32
+  %4 = arith.fptosi %3 : f32 to i64
+  %size = arith.index_cast %4 : i64 to index
+  %5 = tensor.extract_slice %x[0] [%size] [3] : !t to !t
+  return %5 : !t
+}

@@ -143,3 +143,20 @@ func.func @spectrum(%x: !t {rnnexport.axes = ["T", ""]}) -> tensor<?x5xf32> {
   %0 = arith.addf %re, %im : tensor<?x5xf32>
   return %0 : tensor<?x5xf32>
 }
+
+// -----
+
+// Each row of a flattened table of positions is a step.
+// CHECK-LABEL: func @flattened_table(
+// CHECK-SAME: frame = 1 : i64, lookahead = 0 : i64
+// CHECK: func @flattened_table.one_frame({{.*}} -> {{.*}}tensor<2xf32>
+func.func @flattened_table(%x: tensor<?xf32> {rnnexport.axes = ["T"]}) -> tensor<?xf32> {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %n = tensor.dim %x, %c0 : tensor<?xf32>
+  %m = arith.muli %n, %c2 : index
+  %table = rnnx.iota %n {axis = 0} : (index) -> tensor<?x2xi64>
+  %flat = rnnx.reshape %table, %m : (tensor<?x2xi64>, index) -> tensor<?xi64>
+  %0 = rnnx.gather %x, %flat {axis = 0} : (tensor<?xf32>, tensor<?xi64>) -> tensor<?xf32>
+  return %0 : tensor<?xf32>
+}

@@ -161,6 +161,16 @@ def test_a_short_recording_is_padded_before_its_reflection():
     check(Wrap(forward, conv=nn.Conv1d(3, 2, 5)), lookahead=4)
 
 
+def test_frames_by_a_table_of_positions():
+    def forward(m, x):
+        table = torch.arange(x.size(2)).unfold(0, 4, 2).contiguous().view(-1)
+        frames = m.mix(x.index_select(2, table).unflatten(2, (-1, 4)))
+        column = F.fold(frames.mT.flatten(1, 2), (x.size(2), 1), (4, 1), stride=(2, 1))
+        return torch.zeros_like(x).index_add(2, table, frames.flatten(2)), column
+
+    check(Wrap(forward, mix=nn.Linear(4, 4)), lookahead=3)
+
+
 def test_a_length_as_an_output():
     def forward(m, x):
         y = m.conv(x)

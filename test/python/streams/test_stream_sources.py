@@ -10,6 +10,8 @@ from export_checks import Wrap
 from stream_checks import as_stream, assert_streams, join, offline, spans
 from torch import nn
 
+import rnnexport
+
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
@@ -64,6 +66,33 @@ def test_time_is_named_by_the_dim_of_an_exported_program():
     model, x = Wrap(lambda _, x: x.cumsum(2)), torch.randn(2, 3, 40)
     program = torch.export.export(model, (x,), dynamic_shapes=({2: torch.export.Dim("T")},))
     assert_streams(as_stream(program, dynamic_shapes=None), model, [x])
+
+
+def test_sizes_that_pass_through_floats():
+    def forward(m, x):
+        turned = x * torch.arange(x.size(2), dtype=torch.float32).cos()
+        return turned, m.down(x)[..., : torch.ceil(x.size(2) / 3).long()]
+
+    model, x = Wrap(forward, down=nn.Conv1d(3, 2, 4, 3, 3)), torch.randn(2, 3, 40)
+    compiled = as_stream(traced_onnx(model, x), x)
+    recordings = [torch.randn(2, 3, length) for length in (1, 2, 3, 31)]
+    assert_streams(compiled, torch.jit.trace(model, x), recordings)
+    assert compiled.lookahead == 0
+
+
+def test_a_size_that_float32_soon_rounds_wrongly_is_refused():
+    def forward(_, x):
+        return x[..., : torch.ceil(torch.as_tensor(441 * x.size(2) / 440)).long()]
+
+    with pytest.raises(rnnexport.UnsupportedError, match="how floats round"):
+        as_stream(Wrap(forward), torch.randn(2, 3, 40))
+
+
+def test_padding_to_a_fixed_length_makes_each_step_wait_for_it():
+    model = Wrap(lambda _, x: F.pad(x, (0, 20 - x.size(2))).flip(2).cumsum(2)[..., : x.size(2)])
+    compiled = as_stream(model, torch.randn(2, 3, 9))
+    assert_streams(compiled, model, [torch.randn(2, 3, length) for length in (1, 19, 20, 25)])
+    assert compiled.lookahead == 19
 
 
 def test_inputs_and_outputs_at_different_rates():

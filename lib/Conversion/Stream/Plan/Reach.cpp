@@ -1,7 +1,6 @@
 #include "Reach.h"
 
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
-#include "rnnexport/Dialect/RNNX/IR/RNNX.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -258,12 +257,15 @@ static Found ofConstant(Attribute constant) {
   return Reach{*llvm::min_element(numbers), *llvm::max_element(numbers)};
 }
 
-/// Whether it is a limit of a type, which clamps no position.
-static bool isOutOfReach(Value value) {
-  if (auto splat = value.getDefiningOp<tensor::SplatOp>())
-    value = splat.getInput();
+bool stream::neverClamps(Operation *op) {
+  if (!isa<arith::MinimumFOp, arith::MaximumFOp>(op))
+    return false;
+  Value limit = op->getOperand(1);
+  if (auto splat = limit.getDefiningOp<tensor::SplatOp>())
+    limit = splat.getInput();
   APFloat number(0.0);
-  return matchPattern(value, m_ConstantFloat(&number)) &&
+  return matchPattern(limit, m_ConstantFloat(&number)) &&
+         number.isNegative() == isa<arith::MaximumFOp>(op) &&
          std::abs(number.convertToDouble()) >= double(kHorizon);
 }
 
@@ -285,7 +287,7 @@ Found ReachAnalysis::ofElementwise(Operation *op, const Count &steps) {
     return a;
   if (isa<arith::SelectOp>(op))
     return selected(*a, of(op->getOperand(1), steps), b);
-  if (isa<arith::MinimumFOp, arith::MaximumFOp>(op) && isOutOfReach(last))
+  if (neverClamps(op))
     return a;
   if (!b)
     return b;
@@ -347,6 +349,27 @@ Found ReachAnalysis::ofElementwise(Operation *op, const Count &steps) {
       .Default(Found());
 }
 
+Found ReachAnalysis::ofGather(rnnx::GatherOp op, const Count &steps) {
+  Value input = op.getInput(), indices = op.getIndices().front();
+  if (input.getDefiningOp<rnnx::IotaOp>() &&
+      op.getInput().getType().getRank() == 1)
+    return of(indices, steps);
+  Flow *source = plan.flowOf.lookup(input), *flow = plan.flowOf.lookup(op);
+  if (!source || !flow)
+    return std::nullopt;
+  if (flow->isPointwise)
+    return of(input, steps);
+  // Where each step holds its own number, the indices come back.
+  Found numbers = of(input, source->length);
+  return numbers && numbers->isExact() && numbers->isPosition() &&
+                 numbers->slack == 0 && numbers->ready == kAllSteps &&
+                 numbers->lower == Count::identity() &&
+                 source->fold.isPlain() &&
+                 source->axis == op.getAxisAttr().getInt()
+             ? of(indices, steps)
+             : Found();
+}
+
 Found ReachAnalysis::ofOp(Operation *op, const Count &steps) {
   Attribute constant;
   if (matchPattern(op, m_Constant(&constant)))
@@ -371,10 +394,7 @@ Found ReachAnalysis::ofOp(Operation *op, const Count &steps) {
                         : iota.getType().getDimSize(axis) - 1};
   }
   if (auto gather = dyn_cast<rnnx::GatherOp>(op))
-    return gather.getInput().getDefiningOp<rnnx::IotaOp>() &&
-                   gather.getInput().getType().getRank() == 1
-               ? of(gather.getIndices().front(), steps)
-               : Found();
+    return ofGather(gather, steps);
   if (isa<tensor::FromElementsOp>(op) && llvm::all_equal(op->getOperands()))
     return of(op->getOperand(0), steps);
   // These only repeat or rearrange numbers, each within its own step.

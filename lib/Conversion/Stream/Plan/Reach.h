@@ -6,6 +6,8 @@
 
 #include "Plan.h"
 
+#include "rnnexport/Dialect/RNNX/IR/RNNX.h"
+
 namespace mlir::rnnexport::stream {
 
 /// More steps than any tensor has, at any rate.
@@ -40,6 +42,7 @@ public:
 
 private:
   std::optional<Reach> ofOp(Operation *op, const Count &steps);
+  std::optional<Reach> ofGather(rnnx::GatherOp op, const Count &steps);
   std::optional<Reach> ofElementwise(Operation *op, const Count &steps);
 
   const Plan &plan;
@@ -48,6 +51,9 @@ private:
 
 /// The last position of `count` steps that start at `first`, `stride` apart.
 Reach lastOf(const Reach &first, const Reach &count, int64_t stride);
+
+/// Whether it clamps floats to a limit of a type, which no position reaches.
+bool neverClamps(Operation *op);
 
 } // namespace mlir::rnnexport::stream
 

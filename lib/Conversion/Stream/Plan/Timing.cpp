@@ -20,8 +20,6 @@ int64_t stream::frameOf(const Plan &plan) {
 /// a recording. The other is that of a step, from the input step at its time.
 static int64_t waitOf(const Plan &plan, const Flow &flow) {
   Rate rate = flow.ready.rate();
-  if (rate.gain <= 0)
-    return 0;
   Count taken = Count::identity(), owed = plan.isValid * taken.min(1);
   auto isEnough = [&](int64_t wait) {
     return owed * flow.length.atLeast(flow.ready.shifted(wait) + 1) == 0;
@@ -34,6 +32,9 @@ static int64_t waitOf(const Plan &plan, const Flow &flow) {
       high = middle;
     else
       low = middle + 1;
+  // What only `flush` gives is no wait.
+  if (rate.gain <= 0)
+    return isEnough(high) ? high : 0;
 
   auto timeOf = [&](const Count &steps) {
     return (steps * rate.steps).ceilDiv(rate.gain);

@@ -14,7 +14,8 @@ using namespace mlir::rnnexport::stream;
 
 constexpr StringLiteral kUnknownPosition =
     "a position along time depends on something other than the recording's "
-    "length";
+    "length, or on how floats round it. "
+    "Round up with integers: -(-length // 3)";
 
 namespace {
 /// The part of a tensor that a slice or an element covers.

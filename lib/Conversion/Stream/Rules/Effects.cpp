@@ -194,12 +194,12 @@ void stream::planEffect(Planner &planner, Operation *op) {
   // Writes have all been moved to the end, so the value tells the line.
   Value written = op->getOperand(0);
   if (isa<WriteBackOp>(op))
-    return planner.report(
-        {written.getLoc(), "the model changes an input in place, which a chunk "
+    return planner.report({written.getLoc(),
+                           "the model changes an input in place, which a chunk "
                            "cannot stand for. Let it work on a copy"});
   if (planner.flowOf(written))
-    return planner.report(
-        {written.getLoc(), "the model stores a tensor with a time axis in its "
+    return planner.report({written.getLoc(),
+                           "the model stores a tensor with a time axis in its "
                            "state, which takes the whole recording"});
   planner.addStep([op](Emitter &e) {
     if (!e.isFlush())

@@ -58,6 +58,10 @@ Flow *inserted(Planner &planner, Flow *piece, Flow *whole, const Count &offset,
 /// Refuses the op unless time has an axis to itself in each flow.
 bool requirePlain(Planner &planner, Operation *op, ArrayRef<Flow *> flows);
 
+/// The integer part of a float that is computed from the recording's length.
+/// Null if rounding errors may have a say in it.
+Count truncatedSize(const Planner &planner, Value number);
+
 } // namespace mlir::rnnexport::stream
 
 #endif // RNNEXPORT_LIB_CONVERSION_STREAM_RULES_RULES_H

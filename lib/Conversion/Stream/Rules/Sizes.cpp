@@ -136,6 +136,12 @@ static bool planDim(Planner &planner, tensor::DimOp op) {
 bool stream::planSize(Planner &planner, Operation *op) {
   if (auto size = dyn_cast<tensor::DimOp>(op))
     return planDim(planner, size);
+  if (isa<arith::FPToSIOp>(op) && op->getResult(0).getType().isInteger(64)) {
+    Count size = truncatedSize(planner, op->getOperand(0));
+    if (size)
+      record(planner, op->getResult(0), {size, {}});
+    return bool(size);
+  }
   auto isWide = [](Type type) {
     return type.isIndex() || type.isInteger(64) || type.isInteger(1);
   };
