@@ -9,6 +9,7 @@ rnnexport_library(RNNExportStream
   Plan/Reach.cpp
   Plan/Timing.cpp
   Prepare.cpp
+  PrepareIndices.cpp
   Rules/Blocks.cpp
   Rules/Branches.cpp
   Rules/Cuts.cpp

@@ -147,37 +147,3 @@ void stream::prepareSums(func::FuncOp entry) {
                                                                         *found);
   }
 }
-
-/// The matrix with a dynamic size of which the indices are the elements.
-static Value beforeFlattening(ValueRange indices) {
-  auto flat = indices.front().getDefiningOp<rnnx::ReshapeOp>();
-  if (indices.size() != 1 || !flat || flat.getType().getRank() != 1)
-    return nullptr;
-  RankedTensorType table = flat.getInput().getType();
-  return table.getRank() == 2 && table.isDynamicDim(0) && !table.isDynamicDim(1)
-             ? flat.getInput()
-             : Value();
-}
-
-void stream::prepareIndices(func::FuncOp entry) {
-  for (auto scatter : collectOps<rnnx::ScatterOp>(entry))
-    if (Value table = beforeFlattening(scatter.getIndices())) {
-      TensorBuilder b(scatter.getLoc(), scatter);
-      scatter.getUpdatesMutable().assign(
-          b.reshape(scatter.getUpdates(), scatter.getAxisAttr().getInt(), 1,
-                    b.sizesOf(table)));
-      scatter.getIndicesMutable().assign(table);
-    }
-  for (auto gather : collectOps<rnnx::GatherOp>(entry))
-    if (Value table = beforeFlattening(gather.getIndices())) {
-      TensorBuilder b(gather.getLoc(), gather);
-      int64_t axis = gather.getAxisAttr().getInt();
-      RankedTensorType rows =
-          RankedTensorType::Builder(gather.getType())
-              .insertDim(typeOf(table).getDimSize(1), axis + 1);
-      gather.replaceAllUsesWith(b.reshape(
-          rnnx::GatherOp::create(b, rows, gather.getInput(), table, axis), axis,
-          2, b.sizeOf(gather.getIndices().front(), 0)));
-      gather.erase();
-    }
-}

@@ -14,8 +14,8 @@ void prepareLoops(func::FuncOp entry);
 /// same dynamic axis, as a variance needs a mean.
 void prepareSums(func::FuncOp entry);
 
-/// Gives a table of positions its rows back where it was flattened to index
-/// with, so that each row is a step.
+/// Turns writes at a grid of positions into writes to slices, and gives a
+/// flattened table of positions its rows back, so that each row is a step.
 void prepareIndices(func::FuncOp entry);
 
 } // namespace mlir::rnnexport::stream

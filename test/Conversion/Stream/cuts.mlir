@@ -184,3 +184,23 @@ func.func @size_in_floats(%x: !t {rnnexport.axes = ["T"]}) -> !t {
   %5 = tensor.extract_slice %x[0] [%size] [3] : !t to !t
   return %5 : !t
 }
+
+// -----
+
+!t = tensor<?x3xf32>
+!i = tensor<?x2xi64>
+
+// Writing at a grid of positions is writing to a slice.
+// CHECK-LABEL: func @grid(
+// CHECK-SAME: lookahead = 0 : i64
+// CHECK-NOT: rnnx.scatter
+// CHECK: tensor.insert_slice %{{.*}}[0, 0] [1, 2] [1, 2]
+func.func @grid(%x: !t {rnnexport.axes = ["T", ""]}, %y: tensor<?x2xf32> {rnnexport.axes = ["T", ""]}) -> !t {
+  %c0 = arith.constant 0 : index
+  %ends = arith.constant dense<[0, 2]> : tensor<2xi64>
+  %n = tensor.dim %x, %c0 : !t
+  %rows = rnnx.iota %n {axis = 0} : (index) -> !i
+  %columns = rnnx.broadcast %ends, %n : (tensor<2xi64>, index) -> !i
+  %0 = rnnx.scatter %x, %y, %rows, %columns {axis = 0} : (!t, tensor<?x2xf32>, !i, !i) -> !t
+  return %0 : !t
+}

@@ -68,6 +68,24 @@ def test_time_is_named_by_the_dim_of_an_exported_program():
     assert_streams(as_stream(program, dynamic_shapes=None), model, [x])
 
 
+class Assignments(nn.Module):
+    def forward(self, x):
+        y, woven = x.clone(), x.new_zeros(2, 3, 2 * x.size(2))
+        y[..., 1:] -= 0.5 * x[..., :-1]
+        y[:, :2] = y[:, 1:].tanh()
+        y[..., 0] = 3
+        woven[..., 1::2] = x
+        return y, woven
+
+
+@pytest.mark.parametrize("kind", ["traced onnx", "exported onnx"])
+def test_slices_that_onnx_assigns_to_by_scattering(kind):
+    model, x = Assignments().eval(), torch.randn(2, 3, 40)
+    compiled = as_stream(SOURCES[kind](model, x), x)
+    assert_streams(compiled, model, [torch.randn(2, 3, length) for length in (1, 2, 33)])
+    assert compiled.lookahead == 0
+
+
 def test_sizes_that_pass_through_floats():
     def forward(m, x):
         turned = x * torch.arange(x.size(2), dtype=torch.float32).cos()
