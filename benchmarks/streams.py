@@ -88,9 +88,8 @@ class DilatedStackByHand(nn.Module):
         for ring, product in zip(self.rings, self.products, strict=True):
             x = x + F.glu(product(ring(x, step)), 0)
         self.step += 1
-        y: Tensor
         y, (self.h, self.c) = self.lstm(x.view(1, 1, -1), (self.h, self.c))
-        return y.transpose(1, 2)
+        return torch.transpose(y, 1, 2)
 
 
 class EncoderDecoder(nn.Module):

@@ -76,7 +76,9 @@ def test_explain_lists_each_obstacle_and_nothing_else():
 
     report = rnnexport.explain(model_of(forward), (torch.randn(2, 9, 4),), **ALONG_T)
     lines = [line_of(forward, text) for text in ("mean", "both_ways", "softmax")]
-    assert [obstacle.location.line for obstacle in report.unsupported] == lines
+    assert [obstacle.location for obstacle in report.unsupported] == [
+        f"{__file__}:{line}" for line in lines
+    ]
 
 
 def test_explain_gives_the_lookahead_that_each_layer_adds():

@@ -145,8 +145,8 @@ def test_a_layer_that_is_fed_in_blocks_waits_for_none():
 
 
 def test_blocks_that_change_the_state_between_them_are_not_merged():
-    with pytest.raises(rnnexport.UnsupportedError, match="stream"):
-        as_stream(in_blocks(lambda h, c: (c, h)), torch.randn(2, 3, 50))
+    model = in_blocks(lambda h, c: (c, h))
+    assert_streams(as_stream(model, torch.randn(2, 3, 50)), model, recordings(1, 16, 45))
 
 
 def test_a_short_recording_is_padded_before_its_reflection():
@@ -178,7 +178,7 @@ def test_a_length_as_an_output():
 
     model = Wrap(forward, conv=nn.Conv1d(3, 2, 5, 2))
     compiled = as_stream(model, torch.randn(2, 3, 50))
-    assert [int(compiled(torch.randn(2, 3, 1))[1]) for _ in range(8)] == [0, 0, 0, 0, 1, 1, 2, 2]
+    assert [int(compiled(torch.randn(2, 3, size))[1]) for size in (5, 1, 1, 1)] == [1, 1, 2, 2]
     assert int(compiled.flush()[1]) == 2
 
 

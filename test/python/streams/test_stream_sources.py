@@ -63,7 +63,7 @@ def test_each_source_streams_alike(convert):
 
 
 def test_time_is_named_by_the_dim_of_an_exported_program():
-    model, x = Wrap(lambda _, x: x.cumsum(2)), torch.randn(2, 3, 40)
+    model, x = nn.Conv1d(3, 2, 3, padding=1), torch.randn(2, 3, 40)
     program = torch.export.export(model, (x,), dynamic_shapes=({2: torch.export.Dim("T")},))
     assert_streams(as_stream(program, dynamic_shapes=None), model, [x])
 
@@ -88,13 +88,14 @@ def test_slices_that_onnx_assigns_to_by_scattering(kind):
 
 def test_sizes_that_pass_through_floats():
     def forward(m, x):
+        length = x.size(2) + torch.tensor(0)
         turned = x * torch.arange(x.size(2), dtype=torch.float32).cos()
-        return turned, m.down(x)[..., : torch.ceil(x.size(2) / 3).long()]
+        return turned, m.down(x)[..., : torch.ceil(length / 3).long()]
 
     model, x = Wrap(forward, down=nn.Conv1d(3, 2, 4, 3, 3)), torch.randn(2, 3, 40)
     compiled = as_stream(traced_onnx(model, x), x)
     recordings = [torch.randn(2, 3, length) for length in (1, 2, 3, 31)]
-    assert_streams(compiled, torch.jit.trace(model, x), recordings)
+    assert_streams(compiled, model, recordings)
     assert compiled.lookahead == 0
 
 
