@@ -171,6 +171,15 @@ def test_frames_by_a_table_of_positions():
     check(Wrap(forward, mix=nn.Linear(4, 4)), lookahead=3)
 
 
+def test_a_delay_line_that_is_assigned_to_waits_for_nothing():
+    def forward(_, x):
+        echo = torch.zeros_like(x)
+        echo[..., 30:] = x[..., :-30]
+        return x + echo
+
+    check(Wrap(forward), lookahead=0)
+
+
 def test_a_length_as_an_output():
     def forward(m, x):
         y = m.conv(x)

@@ -181,8 +181,13 @@ Flow *stream::joined(Planner &planner, ArrayRef<Flow *> pieces,
 }
 
 Flow *stream::inserted(Planner &planner, Flow *piece, Flow *whole,
-                       const Count &offset, int64_t stride, BuildPlace place) {
-  std::optional<int64_t> start = offset.eventual();
+                       const Count &asked, int64_t stride, BuildPlace place) {
+  std::optional<int64_t> start = asked.eventual();
+  // `y[40:]` starts elsewhere only in recordings so short that it is empty.
+  Count offset =
+      start && planner.agree(piece->length.atLeast(1) * (asked - *start), 0)
+          ? Count(*start)
+          : asked;
   Count untouched = offset.leastAhead();
   if (start)
     untouched = isComplete(*piece).select(whole->ready,

@@ -53,7 +53,7 @@ Flow *padded(Planner &planner, Flow *source, const Count &low,
 Flow *joined(Planner &planner, ArrayRef<Flow *> pieces, RankedTensorType type);
 /// Builds the part of the other axes that a piece covers. Time is filled in.
 using BuildPlace = std::function<SmallVector<Range>(Emitter &, Value piece)>;
-Flow *inserted(Planner &planner, Flow *piece, Flow *whole, const Count &offset,
+Flow *inserted(Planner &planner, Flow *piece, Flow *whole, const Count &asked,
                int64_t stride, BuildPlace place = nullptr);
 /// Refuses the op unless time has an axis to itself in each flow.
 bool requirePlain(Planner &planner, Operation *op, ArrayRef<Flow *> flows);
