@@ -216,6 +216,18 @@ def test_time_folded_into_a_batch_that_differs_between_recordings():
     assert compiled.lookahead == 0
 
 
+def test_attention_within_blocks_at_any_batch():
+    def forward(m, x):
+        batch, steps, width = x.shape
+        blocks = F.pad(x, (0, 0, 0, -steps % 4)).reshape(-1, 4, width)
+        return m.attention(blocks, blocks, blocks)[0].reshape(batch, -1, width)[:, :steps]
+
+    model = Wrap(forward, attention=nn.MultiheadAttention(6, 2, batch_first=True))
+    compiled = as_stream(model, torch.randn(2, 9, 6), dynamic_shapes=({0: "B", 1: "T"},))
+    assert_streams(compiled, model, [torch.randn(b, t, 6) for b, t in [(3, 11), (1, 1), (2, 16)]])
+    assert compiled.lookahead == 3
+
+
 def test_long_histories_wrap_around():
     def forward(m, x):
         return x + m.conv(F.pad(x, (600, 0))) + F.pad(x, (1000, 0))[..., : x.size(2)]

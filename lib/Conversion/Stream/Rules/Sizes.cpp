@@ -95,7 +95,9 @@ static Extent evaluateExtents(Operation *op, ArrayRef<Extent> operands) {
       evaluate(op, llvm::map_to_vector(operands, std::mem_fn(&Extent::count))),
       operands.front().factors};
   ArrayRef<Value> others = operands.back().factors;
-  if (isa<arith::MulIOp>(op))
+  if (isa<arith::MulIOp>(op) ||
+      (isa<arith::SubIOp>(op) && operands.front().count == 0 &&
+       result.factors.empty()))
     llvm::append_range(result.factors, others);
   else if (isa<arith::AddIOp, arith::SubIOp>(op)
                ? !std::is_permutation(others.begin(), others.end(),
