@@ -38,6 +38,7 @@ private:
   Ramp ofWrapped(arith::SelectOp op);
 
   TensorBuilder &b;
+  DenseMap<Value, Ramp> known;
 };
 } // namespace
 
@@ -145,12 +146,14 @@ Ramp Ramps::ofWrapped(arith::SelectOp op) {
 }
 
 Ramp Ramps::of(Value indices) {
+  if (auto found = known.find(indices); found != known.end())
+    return found->second;
   DenseIntElementsAttr elements;
   Operation *op = indices.getDefiningOp();
   if (!op || !typeOf(indices).getElementType().isInteger(64))
     return {};
   if (matchPattern(op, m_Constant(&elements)))
-    return ofElements(elements);
+    return known[indices] = ofElements(elements);
   Ramp ramp =
       TypeSwitch<Operation *, Ramp>(op)
           .Case([&](rnnx::IotaOp iota) {
@@ -182,7 +185,7 @@ Ramp Ramps::of(Value indices) {
           .Default(Ramp());
   if (ramp.stride != 0 && typeOf(indices).getDimSize(ramp.axis) == 1)
     ramp.stride = 0;
-  return ramp;
+  return known[indices] = ramp;
 }
 
 static void writeAsSlice(rnnx::ScatterOp op) {
@@ -194,8 +197,9 @@ static void writeAsSlice(rnnx::ScatterOp op) {
   SmallVector<Range> ranges = b.fromStart(b.sizesOf(op.getInput()));
   SmallVector<int64_t> axes;
   Sizes sizes;
+  Ramps ramps(b);
   for (auto [position, indices] : llvm::enumerate(op.getIndices())) {
-    Ramp ramp = Ramps(b).of(indices);
+    Ramp ramp = ramps.of(indices);
     if (!ramp.start)
       return;
     if (ramp.stride != 0)
