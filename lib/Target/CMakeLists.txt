@@ -9,6 +9,8 @@ rnnexport_library(RNNExportTarget COMPILER
   Backends/Ptx.cpp
   Backends/Signature.cpp
   Backends/Specialize.cpp
+  Bindings/Interface.cpp
+  Bindings/JavaScript.cpp
   Compile.cpp
   Header.cpp
   Linkers/ElfLinker.cpp

@@ -16,6 +16,8 @@ function(rnnexport_embed name input)
 endfunction()
 
 rnnexport_embed(cInterface "${PROJECT_SOURCE_DIR}/include/rnnexport/Runtime/CInterface.h")
+rnnexport_embed(javaScript "${PROJECT_SOURCE_DIR}/runtime/web/model.js")
+rnnexport_embed(typeScript "${PROJECT_SOURCE_DIR}/runtime/web/model.d.ts")
 rnnexport_embed(deviceMath "${PROJECT_BINARY_DIR}/runtime/math/nvptx64.bc"
   RNNExportDeviceMath_bitcode)
 

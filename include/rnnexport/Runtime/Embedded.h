@@ -13,6 +13,8 @@ std::string_view runtime(std::string_view triple, std::string_view device);
 
 /// The text of `Runtime/CInterface.h`.
 extern const std::string_view cInterface;
+/// The texts of `runtime/web/model.js` and `model.d.ts`.
+extern const std::string_view javaScript, typeScript;
 /// The bitcode of the math functions that kernels call.
 extern const std::string_view deviceMath;
 
