@@ -12,7 +12,7 @@ execute_process(
 
 # It shares the runtime's binding of the CUDA driver, which it loads on first use.
 set(runtime "${PROJECT_SOURCE_DIR}/runtime")
-Python_add_library(RNNExportPythonNative MODULE WITH_SOABI
+Python_add_library(RNNExportPythonNative MODULE
   DLPack.cpp Device.cpp Module.cpp Plan.cpp Sampler.cpp Stream.cpp Turn.cpp Watch.cpp
   "${runtime}/core/Message.cpp" "${runtime}/cuda/DriverApi.cpp"
   "${runtime}/platform/${CMAKE_SYSTEM_NAME}.cpp")
@@ -22,8 +22,8 @@ target_include_directories(RNNExportPythonNative PRIVATE
   "${PROJECT_SOURCE_DIR}/include" "${runtime}")
 target_include_directories(RNNExportPythonNative SYSTEM PRIVATE "${numpy_headers}")
 # Its loops are too short to gain from becoming calls to memset and memcpy.
-target_compile_options(RNNExportPythonNative PRIVATE -O2 -fno-builtin -ffunction-sections
-  -Wall -Wextra)
+target_compile_options(RNNExportPythonNative PRIVATE -O2 -fno-builtin -fno-plt
+  -ffunction-sections -Wall -Wextra)
 # An older C library has its timers there.
 target_link_libraries(RNNExportPythonNative PRIVATE rt)
 # Loading the system's libstdc++ first would break a torch that needs a newer one.
@@ -32,3 +32,13 @@ target_link_options(RNNExportPythonNative PRIVATE -static-libstdc++
 set_target_properties(RNNExportPythonNative PROPERTIES
   OUTPUT_NAME _native CXX_VISIBILITY_PRESET hidden
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_SOURCE_DIR}/python/rnnexport/_runtime")
+
+# One build serves every later Python, but for a free-threaded one, which has no stable ABI.
+if(NOT Python_SOABI MATCHES "^cpython-[0-9]+t")
+  target_compile_definitions(RNNExportPythonNative PRIVATE Py_LIMITED_API=0x030b0000)
+  set_target_properties(RNNExportPythonNative PROPERTIES SUFFIX .abi3.so)
+endif()
+# Python would prefer a file that is named for its own version.
+add_custom_command(TARGET RNNExportPythonNative PRE_LINK
+  COMMAND "${CMAKE_COMMAND}" -E rm -f
+          "$<TARGET_FILE_DIR:RNNExportPythonNative>/_native.${Python_SOABI}.so" VERBATIM)

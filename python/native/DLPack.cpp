@@ -97,7 +97,7 @@ static PyObject *take(PyObject *capsule) {
       tensor.deviceType, tensor.device, tensor.typeCode, tensor.bits,
       tensor.lanes, PyArray_IntTupleFromIntp(tensor.rank, tensor.shape),
       tensor.strides ? PyArray_IntTupleFromIntp(tensor.rank, tensor.strides)
-                     : Py_NewRef(Py_None),
+                     : none(),
       flags);
 }
 

@@ -88,9 +88,7 @@ static bool perform(PyObject *self, const char *action, Work work) {
   return check(device.ordinal, result, action);
 }
 
-static PyObject *noneIf(bool succeeded) {
-  return succeeded ? Py_NewRef(Py_None) : nullptr;
-}
+static PyObject *noneIf(bool succeeded) { return succeeded ? none() : nullptr; }
 
 /// An "O&" converter for a handle or an address on the host.
 template <typename Pointer>
@@ -104,7 +102,7 @@ static PyObject *openDevice(PyTypeObject *type, PyObject *args, PyObject *) {
   Ordinal ordinal;
   if (!PyArg_ParseTuple(args, "i", &ordinal) || !loadDriver())
     return nullptr;
-  Ref self(type->tp_alloc(type, 0));
+  Ref self(PyType_GenericAlloc(type, 0));
   if (!self)
     return nullptr;
   DeviceObject &device = deviceOf(self.get());
@@ -141,8 +139,7 @@ static PyObject *allocateMemory(PyObject *self, PyObject *size) {
         return result == kOutOfMemory ? kSuccess : result;
       }))
     return nullptr;
-  return result == kSuccess ? PyLong_FromUnsignedLongLong(address)
-                            : Py_NewRef(Py_None);
+  return result == kSuccess ? PyLong_FromUnsignedLongLong(address) : none();
 }
 
 static PyObject *freeMemory(PyObject *self, PyObject *number) {

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <new>
+#include <utility>
 
 using namespace rnnexport::python;
 
@@ -44,14 +45,14 @@ static bool viewAll(PyObject *arrays, const std::vector<Port> &ports,
                     rnnexport_tensor *tensors) {
   bool fits = PyTuple_Size(arrays) == Py_ssize_t(ports.size());
   for (size_t i = 0; fits && i < ports.size(); ++i)
-    fits = ports[i].view(PyTuple_GET_ITEM(arrays, i), tensors[i]);
+    fits = ports[i].view(PyTuple_GetItem(arrays, i), tensors[i]);
   if (!fits)
     PyErr_SetString(PyExc_TypeError, "expected a dense array for each tensor");
   return fits;
 }
 
 static PyObject *create(PyTypeObject *type, PyObject *, PyObject *) {
-  PyObject *self = type->tp_alloc(type, 0);
+  PyObject *self = PyType_GenericAlloc(type, 0);
   if (self)
     new (&streamOf(self)) Stream();
   return self;
@@ -61,7 +62,7 @@ static void destroy(PyObject *self) {
   PyTypeObject *type = Py_TYPE(self);
   streamOf(self).~Stream();
   Py_XDECREF(methodNamesOf(self));
-  type->tp_free(self);
+  reinterpret_cast<freefunc>(PyType_GetSlot(type, Py_tp_free))(self);
   Py_DECREF(type);
 }
 
@@ -108,10 +109,10 @@ static PyObject *call(PyObject *self, PyObject *args, PyObject *kwargs) {
 /// `binding` is a model and the position of a method.
 static PyObject *callMethod(PyObject *binding, PyObject *args,
                             PyObject *kwargs) {
-  PyObject *model = PyTuple_GET_ITEM(binding, 0);
+  PyObject *model = PyTuple_GetItem(binding, 0);
   Stream *stream = openedStream(model);
   Method *method =
-      stream ? methodAt(*stream, PyLong_AsSsize_t(PyTuple_GET_ITEM(binding, 1)))
+      stream ? methodAt(*stream, PyLong_AsSsize_t(PyTuple_GetItem(binding, 1)))
              : nullptr;
   return method ? callOn(model, *stream, *method, args, kwargs) : nullptr;
 }
@@ -134,8 +135,8 @@ static PyObject *getAttribute(PyObject *self, PyObject *name) {
 }
 
 static PyObject *nameMethods(PyObject *self, PyObject *names) {
-  Py_XSETREF(methodNamesOf(self), Py_NewRef(names));
-  Py_RETURN_NONE;
+  Ref previous(std::exchange(methodNamesOf(self), Py_NewRef(names)));
+  return none();
 }
 
 static PyObject *openLibrary(PyObject *self, PyObject *args) {
@@ -149,14 +150,14 @@ static PyObject *openLibrary(PyObject *self, PyObject *args) {
   Stream &stream = streamOf(self);
   if (stream.isOpen())
     return PyErr_Format(PyExc_TypeError, "the stream is already open");
-  stream.methods = std::vector<Method>(PyTuple_GET_SIZE(plans));
+  stream.methods = std::vector<Method>(PyTuple_Size(plans));
   if (!methodAt(stream, std::max<Py_ssize_t>(mainPosition, 0)))
     return nullptr;
-  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(plans); ++i) {
+  for (Py_ssize_t i = 0; i < PyTuple_Size(plans); ++i) {
     const char *prefix;
     int isFlush;
     PyObject *plan;
-    if (!PyArg_Parse(PyTuple_GET_ITEM(plans, i), "(spO)", &prefix, &isFlush,
+    if (!PyArg_Parse(PyTuple_GetItem(plans, i), "(spO)", &prefix, &isFlush,
                      &plan) ||
         !stream.methods[i].plan.read(plan))
       return nullptr;
@@ -167,7 +168,7 @@ static PyObject *openLibrary(PyObject *self, PyObject *args) {
       mainPosition < 0 ? nullptr : &stream.methods[mainPosition];
   if (!stream.open(path, name, threads))
     return nullptr;
-  Py_RETURN_NONE;
+  return none();
 }
 
 static PyObject *run(PyObject *self, PyObject *args) {
@@ -221,7 +222,7 @@ static PyObject *nestOutputs(PyObject *self, PyObject *args) {
     return nullptr;
   SmallArray<Ref> outputs(count);
   for (size_t i = 0; i < count; ++i)
-    outputs[i] = share(PyTuple_GET_ITEM(arrays, i));
+    outputs[i] = share(PyTuple_GetItem(arrays, i));
   return method->plan.nest(outputs.data(), nullptr).release();
 }
 
@@ -246,11 +247,11 @@ static bool viewAnywhere(PyObject *value, const Port &port,
   tensor = {reinterpret_cast<void *>(address),
             bytes,
             port.dtype,
-            int32_t(PyTuple_GET_SIZE(shape)),
+            int32_t(PyTuple_Size(shape)),
             {}};
   // The model refuses a higher rank before it reads any size.
   for (int axis = 0; axis < std::min(tensor.rank, RNNEXPORT_MAX_RANK); ++axis)
-    tensor.shape[axis] = PyLong_AsLongLong(PyTuple_GET_ITEM(shape, axis));
+    tensor.shape[axis] = PyLong_AsLongLong(PyTuple_GetItem(shape, axis));
   return !PyErr_Occurred();
 }
 
@@ -286,13 +287,13 @@ static PyObject *setDevice(PyObject *self, PyObject *args) {
   if (!stream || !PyArg_ParseTuple(args, "i", &device) ||
       !stream->setDevice(device))
     return nullptr;
-  Py_RETURN_NONE;
+  return none();
 }
 
 static PyObject *getDevice(PyObject *self, PyObject *) {
   Stream &stream = streamOf(self);
   return stream.isOpen() && stream.isCuda() ? stream.device().release()
-                                            : Py_NewRef(Py_None);
+                                            : none();
 }
 
 static PyObject *interrupt(PyObject *self, PyObject *) {
@@ -303,7 +304,7 @@ static PyObject *reset(PyObject *self, PyObject *) {
   Stream *stream = openedStream(self);
   if (!stream || !stream->reset())
     return nullptr;
-  Py_RETURN_NONE;
+  return none();
 }
 
 static PyObject *seed(PyObject *self, PyObject *args) {
@@ -311,7 +312,7 @@ static PyObject *seed(PyObject *self, PyObject *args) {
   Stream *stream = openedStream(self);
   if (!stream || !PyArg_ParseTuple(args, "K", &key) || !stream->seed(key))
     return nullptr;
-  Py_RETURN_NONE;
+  return none();
 }
 
 static PyObject *getState(PyObject *self, PyObject *) {
@@ -327,7 +328,7 @@ static PyObject *setState(PyObject *self, PyObject *arrays) {
   if (!viewAll(arrays, stream->statePorts(), state.data()) ||
       !stream->setState(state.data()))
     return nullptr;
-  Py_RETURN_NONE;
+  return none();
 }
 
 template <bool Stream::*kFlag>
@@ -349,7 +350,7 @@ static PyObject *useTorch(PyObject *, PyObject *args) {
     torchTensorType = Py_NewRef(type);
     toTorch = Py_NewRef(convert);
   }
-  Py_RETURN_NONE;
+  return none();
 }
 
 PyMODINIT_FUNC PyInit__native() {

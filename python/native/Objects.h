@@ -26,6 +26,10 @@ using Ref = std::unique_ptr<PyObject, Decref>;
 
 inline Ref share(PyObject *object) { return Ref(Py_NewRef(object)); }
 
+/// The `Py_RETURN_NONE` of some later headers takes no reference, though Python
+/// 3.11 needs one.
+inline PyObject *none() { return Py_NewRef(Py_None); }
+
 inline PyArrayObject *asArray(PyObject *object) {
   return reinterpret_cast<PyArrayObject *>(object);
 }

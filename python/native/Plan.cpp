@@ -82,11 +82,10 @@ static bool readItem(PyObject *encoded, Port &port) {
           isMutated != 0,
           {}};
   port.declared.dtype = port.dtype;
-  port.declared.rank = int32_t(
-      std::min<Py_ssize_t>(PyTuple_GET_SIZE(sizes), RNNEXPORT_MAX_RANK));
+  port.declared.rank =
+      int32_t(std::min<Py_ssize_t>(PyTuple_Size(sizes), RNNEXPORT_MAX_RANK));
   for (int axis = 0; axis < port.declared.rank; ++axis)
-    port.declared.shape[axis] =
-        PyLong_AsLongLong(PyTuple_GET_ITEM(sizes, axis));
+    port.declared.shape[axis] = PyLong_AsLongLong(PyTuple_GetItem(sizes, axis));
   return !PyErr_Occurred();
 }
 
@@ -100,7 +99,7 @@ static bool readItems(PyObject *tuple, std::vector<T> &items) {
     return false;
   items.resize(count);
   for (Py_ssize_t i = 0; i < count; ++i)
-    if (!readItem(PyTuple_GET_ITEM(tuple, i), items[i]))
+    if (!readItem(PyTuple_GetItem(tuple, i), items[i]))
       return false;
   return true;
 }
@@ -149,7 +148,7 @@ bool Plan::flattenTensor(size_t index, PyObject *value, Inputs &flat) const {
     owner = share(value);
   } else if (!inputs[index].isMutated) {
     static PyObject *const toNumPy = PyUnicode_InternFromString("numpy");
-    owner.reset(PyObject_CallMethodNoArgs(value, toNumPy));
+    owner.reset(PyObject_CallMethodObjArgs(value, toNumPy, nullptr));
     flat.hasTorch = true;
   }
   return owner && inputs[index].view(owner.get(), flat.tensors[index]);
@@ -164,7 +163,7 @@ bool Plan::flattenScalar(size_t index, PyObject *value, Inputs &flat) const {
     return true;
   }
   if (dtype == RNNEXPORT_FLOAT64 && PyFloat_CheckExact(value)) {
-    double number = PyFloat_AS_DOUBLE(value);
+    double number = PyFloat_AsDouble(value);
     std::memcpy(&bits, &number, sizeof(bits));
     return true;
   }
@@ -195,23 +194,26 @@ bool Plan::flatten(const Node &node, PyObject *value, Inputs &flat) const {
   case Node::FixedArray:
     return isSameArray(value, asArray(node.value.get()));
   case Node::Tuple:
-  case Node::List:
-    // Another thread may change a list whenever torch lets go of the GIL.
-    if (!PyTuple_Check(value) && !PyList_Check(value))
+  case Node::List: {
+    bool isTuple = PyTuple_CheckExact(value) || PyTuple_Check(value);
+    if (!isTuple && !PyList_Check(value))
       return false;
-    for (Py_ssize_t i = 0; PySequence_Fast_GET_SIZE(value) == count; ++i) {
+    // Another thread may change a list whenever torch lets go of the GIL.
+    for (Py_ssize_t i = 0; Py_SIZE(value) == count; ++i) {
       if (i == count)
         return true;
-      Ref item = share(PySequence_Fast_GET_ITEM(value, i));
+      Ref item =
+          share(isTuple ? PyTuple_GetItem(value, i) : PyList_GetItem(value, i));
       if (!flatten(node.items[i], item.get(), flat))
         return false;
     }
     return false;
+  }
   case Node::Dict:
-    if (!PyDict_CheckExact(value) || PyDict_GET_SIZE(value) != count)
+    if (!PyDict_CheckExact(value) || PyDict_Size(value) != count)
       return false;
     for (Py_ssize_t i = 0; i < count; ++i) {
-      PyObject *key = PyTuple_GET_ITEM(node.value.get(), i);
+      PyObject *key = PyTuple_GetItem(node.value.get(), i);
       Ref item(Py_XNewRef(PyDict_GetItem(value, key)));
       if (!item || !flatten(node.items[i], item.get(), flat))
         return false;
@@ -222,11 +224,11 @@ bool Plan::flatten(const Node &node, PyObject *value, Inputs &flat) const {
 }
 
 bool Plan::flatten(PyObject *args, PyObject *kwargs, Inputs &flat) const {
-  Py_ssize_t position = 0, keywords = 0;
+  Py_ssize_t position = 0, keywords = 0, count = Py_SIZE(args);
   for (const Parameter &parameter : parameters) {
     PyObject *value = nullptr;
-    if (parameter.byPosition && position < PyTuple_GET_SIZE(args))
-      value = PyTuple_GET_ITEM(args, position++);
+    if (parameter.byPosition && position < count)
+      value = PyTuple_GetItem(args, position++);
     else if (parameter.byKeyword && kwargs &&
              (value = PyDict_GetItem(kwargs, parameter.name.get())))
       ++keywords;
@@ -237,22 +239,22 @@ bool Plan::flatten(PyObject *args, PyObject *kwargs, Inputs &flat) const {
       return false;
     }
   }
-  return position == PyTuple_GET_SIZE(args) &&
-         keywords == (kwargs ? PyDict_GET_SIZE(kwargs) : 0);
+  return position == count && keywords == (kwargs ? PyDict_Size(kwargs) : 0);
 }
 
 static Ref zipIntoDict(PyObject *keys, PyObject *values) {
   Ref dict(PyDict_New());
-  for (Py_ssize_t i = 0; dict && i < PyTuple_GET_SIZE(keys); ++i)
-    if (PyDict_SetItem(dict.get(), PyTuple_GET_ITEM(keys, i),
-                       PyTuple_GET_ITEM(values, i)) < 0)
+  for (Py_ssize_t i = 0; dict && i < Py_SIZE(keys); ++i)
+    if (PyDict_SetItem(dict.get(), PyTuple_GetItem(keys, i),
+                       PyTuple_GetItem(values, i)) < 0)
       return nullptr;
   return dict;
 }
 
 static Ref wrapped(Ref array, PyObject *wrap) {
-  return array && wrap ? Ref(PyObject_CallOneArg(wrap, array.get()))
-                       : std::move(array);
+  return array && wrap
+             ? Ref(PyObject_CallFunctionObjArgs(wrap, array.get(), nullptr))
+             : std::move(array);
 }
 
 Ref Plan::nest(const Node &node, Ref *arrays, PyObject *wrap) const {
@@ -273,7 +275,7 @@ Ref Plan::nest(const Node &node, Ref *arrays, PyObject *wrap) const {
     Ref item = nest(node.items[i], arrays, wrap);
     if (!item)
       return nullptr;
-    PyTuple_SET_ITEM(items.get(), i, item.release());
+    PyTuple_SetItem(items.get(), i, item.release());
   }
   if (!items)
     return nullptr;

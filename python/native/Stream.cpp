@@ -187,7 +187,7 @@ Ref Stream::runFlat(const Method &method, Inputs &inputs) {
     auto count = Py_ssize_t(method.plan.outputs.size());
     Ref all(PyTuple_New(count));
     for (Py_ssize_t i = 0; all && i < count; ++i)
-      PyTuple_SET_ITEM(all.get(), i, arrays[i].release());
+      PyTuple_SetItem(all.get(), i, arrays[i].release());
     return all;
   };
   return untilDone(
@@ -295,7 +295,7 @@ Ref Stream::getState() {
     Ref array = copyToArray(statePorts()[i], state[i]);
     if (!array)
       return nullptr;
-    PyList_SET_ITEM(arrays.get(), i, array.release());
+    PyList_SetItem(arrays.get(), i, array.release());
   }
   return arrays;
 }
