@@ -27,6 +27,8 @@ static LogicalResult compile(ModuleOp program, StringRef path,
   options.target = valueOr(given.target, options.target);
   options.weightsFolder = valueOr(given.weightsFolder, options.weightsFolder);
   options.threads = given.threads;
+  if (llvm::Error error = checkCompanionsOf(path, options.target))
+    return emitError(program.getLoc(), llvm::toString(std::move(error)));
   OwningOpRef<ModuleOp> copy = program.clone();
   std::unique_ptr<llvm::MemoryBuffer> object = compileToObject(*copy, options);
   if (!object)

@@ -13,13 +13,19 @@ rnnexport_library(RNNExportTarget COMPILER
   Bindings/JavaScript.cpp
   Compile.cpp
   Header.cpp
+  Linkers/CoffLinker.cpp
   Linkers/ElfLinker.cpp
   Linkers/ElfSharedLibrary.cpp
+  Linkers/Footprint.cpp
   Linkers/Linker.cpp
+  Linkers/LinkSteps.cpp
+  Linkers/MachOLinker.cpp
+  Linkers/WasmLinker.cpp
+  Objects/ScratchFolder.cpp
   Objects/UnnamedFiles.cpp
   Objects/WriteFiles.cpp
   Package.cpp
-  LINK RNNExportEmbedded RNNExportPipelines lldELF)
+  LINK RNNExportEmbedded RNNExportPipelines lldCOFF lldELF lldMachO lldWasm)
 if(RNNEXPORT_SANITIZE)
   target_compile_definitions(RNNExportTarget PRIVATE RNNEXPORT_SANITIZE)
 endif()

@@ -1,2 +1,2 @@
-rnnexport_tool(rnnexport-compile COMPILER CommandLine.cpp PassDumps.cpp Reporter.cpp
+rnnexport_tool(rnnexport-compile COMPILER CommandLine.cpp Descriptions.cpp PassDumps.cpp Reporter.cpp
   SavedProgram.cpp rnnexport-compile.cpp LINK RNNExportTarget)

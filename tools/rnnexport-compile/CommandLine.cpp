@@ -14,13 +14,14 @@ const char *const CommandLine::usage =
        rnnexport-compile INPUT --print FORM [options]
        rnnexport-compile INPUT --stop-after STEP [options]
 
-Compiles a model to a native library, and writes its C header beside it.
+Compiles a model to a native library, and writes its C header beside it. For
+WebAssembly that is an ES module and its types. For a microcontroller, it prints
+the flash and RAM that the model takes.
 
-  INPUT             MLIR text or bytecode (- for standard input), or a .o from
-                    an earlier run, to be packaged again
-  -o OUTPUT         a path ending in .so, .a or .o; may be repeated
-  --target NAME     cpu (this machine, the default), x86-64-v2, x86-64-v3,
-                    x86-64-v4, aarch64, cuda (sm_80 and later) or cuda:sm_NN
+  INPUT             MLIR text or bytecode (- for standard input), or an object
+                    from an earlier run, to be packaged again
+  -o OUTPUT         a path with one of the target's suffixes; may be repeated
+  --target NAME     see below (default: cpu, which is this machine)
   --name NAME       the prefix of every symbol (default: from OUTPUT's name)
   --threads N       a new stream's thread limit (default: every usable core)
   --quantize TYPE   store large weights as int8, float16 or bfloat16
@@ -34,12 +35,21 @@ Compiles a model to a native library, and writes its C header beside it.
   --remarks         say what was packed, fused, hoisted, kept on chip or given
                     to threads, and why the rest was not; with --stream, also
                     the lookahead that each layer adds
-  --stop-after STEP write no library: checks (all that can refuse an imported
-                    model) or passes (all but generating code)
+  --stop-after STEP write no library: outputs (whether each OUTPUT may be
+                    written), checks (all that can refuse an imported model)
+                    or passes (all but generating code)
   --diagnostics-json FILE
                     also write each diagnostic as a line of JSON
   --mlir-*          MLIR's own flags, such as --mlir-print-ir-after-all and
                     --mlir-timing
+
+targets, and their suffixes:
+  cpu, x86-64, x86-64-v2, x86-64-v3, x86-64-v4, aarch64,
+  cuda (sm_80 and later), cuda:sm_NN, aarch64-android     .so .a .o
+  x86-64-windows                                          .dll .lib .obj
+  aarch64-macos, x86-64-macos, aarch64-ios                .dylib .a .o
+  cortex-m4, cortex-m7, cortex-m55                        .a .o
+  wasm32                                                  .wasm
 
 for saved programs:
   --print FORM      print the program and compile nothing: text, bytecode,
@@ -56,13 +66,17 @@ for programs that run this one:
   --weights-from FILE
                     read the weights there, whichever file INPUT names
   --shared-to FILE, --object-to FILE
-                    write a .so or a .o into FILE itself, with no header
+                    write a .so for Linux, or an object, into FILE itself, with
+                    no header; other targets leave the first empty
+  --summary-to FILE write the signature, and any flash and RAM, as JSON
+  --describe-target print the target's suffixes as JSON, and read no INPUT
   --exit-with PID   end when the parent, whose number this is, does
   --profile         add the marks and counters that rnnexport profile reads
 
 examples:
   rnnexport-compile vad.mlir -o vad.so
   rnnexport-compile vad.mlir -o libvad.a --name vad --target aarch64 --threads 1
+  rnnexport-compile vad.mlir -o vad.dll --target x86-64-windows
 )";
 
 bool CommandLine::hasCodeOptions() const {
@@ -72,13 +86,18 @@ bool CommandLine::hasCodeOptions() const {
 }
 
 static bool writesLibrary(const CommandLine &line) {
-  return !line.outputs.empty() || !(line.sharedFile + line.objectFile).empty();
+  return !line.outputs.empty() ||
+         !(line.sharedFile + line.objectFile + line.summaryFile).empty();
 }
 
 static llvm::Error checkStopping(CommandLine &line, StringRef step) {
+  if (step == "outputs") {
+    line.checksOutputs = true;
+    return llvm::Error::success();
+  }
   if (step != "checks" && step != "passes")
     return createStringError("--stop-after is '" + step +
-                             "', expected checks or passes");
+                             "', expected outputs, checks or passes");
   if (writesLibrary(line) ||
       !(line.llvmDump + line.assemblyDump + line.ptxDump).empty())
     return createStringError("--stop-after generates no code to write");
@@ -104,13 +123,12 @@ static llvm::Error checkPrinting(CommandLine &line, StringRef form) {
 
 static llvm::Error checkValues(CommandLine &line, StringRef threads,
                                StringRef form) {
+  if (line.describesTarget)
+    return llvm::Error::success();
   if (line.input.empty())
     return createStringError("no input file");
   if (!writesLibrary(line) && form.empty() && !line.check)
     return createStringError("no output file: give one with -o");
-  for (const std::string &output : line.outputs)
-    if (!libraryKindOf(output))
-      return createStringError(output + " must end in .so, .a or .o");
   if (!line.name.empty() && line.name != toModelName(line.name))
     return createStringError("'" + line.name + "' cannot be a model's name; '" +
                              toModelName(line.name) + "' can");
@@ -142,12 +160,13 @@ llvm::Error CommandLine::parse(llvm::ArrayRef<char *> arguments) {
   };
   while (!arguments.empty()) {
     StringRef argument = arguments.consume_front();
-    if (argument == "-h" || argument == "--help") {
-      help = true;
-      continue;
-    }
-    if (argument == "--remarks" || argument == "--profile") {
-      (argument == "--remarks" ? remarks : profile) = true;
+    if (bool *isGiven = llvm::StringSwitch<bool *>(argument)
+                            .Cases({"-h", "--help"}, &help)
+                            .Case("--remarks", &remarks)
+                            .Case("--profile", &profile)
+                            .Case("--describe-target", &describesTarget)
+                            .Default(nullptr)) {
+      *isGiven = true;
       continue;
     }
     if (argument.starts_with("--mlir-")) {
@@ -187,6 +206,7 @@ llvm::Error CommandLine::parse(llvm::ArrayRef<char *> arguments) {
                    .Case("--weights-from", &weightsFile)
                    .Case("--shared-to", &sharedFile)
                    .Case("--object-to", &objectFile)
+                   .Case("--summary-to", &summaryFile)
                    .Case("--stop-after", &stepText)
                    .Case("--exit-with", &parentText)
                    .Default(nullptr);

@@ -29,13 +29,15 @@ struct CommandLine {
   /// Each is empty if it was not given.
   std::string target, name, quantize, llvmDump, assemblyDump, ptxDump, irDump,
       diagnosticsFile, descriptionFile, weights, weightsId, weightsFile,
-      sharedFile, objectFile, stream;
+      sharedFile, objectFile, summaryFile, stream;
   /// If set, the program is printed and not compiled.
   std::optional<ProgramForm> form;
   /// If set, it is checked and not compiled.
   std::optional<Thoroughness> check;
   int64_t threads = 0, parent = 0;
-  bool help = false, remarks = false, profile = false;
+  bool help = false, remarks = false, profile = false, describesTarget = false;
+  /// If set, only `outputs` are checked, and the input is not read.
+  bool checksOutputs = false;
   /// The `--mlir-*` flags.
   std::vector<const char *> mlirFlags;
 };

@@ -1,6 +1,7 @@
 // Compiles MLIR to a native library and its header.
 
 #include "CommandLine.h"
+#include "Descriptions.h"
 #include "PassDumps.h"
 #include "Reporter.h"
 #include "SavedProgram.h"
@@ -12,6 +13,7 @@
 #include "rnnexport/Target/Compile.h"
 #include "rnnexport/Target/Package.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/PrettyStackTrace.h"
@@ -45,10 +47,13 @@ private:
   OwningOpRef<ModuleOp> read(std::unique_ptr<llvm::MemoryBuffer> source,
                              MLIRContext &context);
   bool compile(ModuleOp program, ObjectEmitter &emit);
+  bool writeInto(StringRef path, StringRef bytes);
   bool writeInto(StringRef path, llvm::MemoryBufferRef object,
                  LibraryKind kind);
   bool package(llvm::MemoryBufferRef object);
   bool processProgram(std::unique_ptr<llvm::MemoryBuffer> source);
+  int checkOutputs(StringRef target);
+  int processObject(llvm::MemoryBufferRef object);
 
   const CommandLine &line;
   Reporter &reporter;
@@ -126,17 +131,11 @@ bool Job::compile(ModuleOp program, ObjectEmitter &emit) {
   return check(dumps.check()) && emit;
 }
 
-bool Job::writeInto(StringRef path, llvm::MemoryBufferRef object,
-                    LibraryKind kind) {
-  if (path.empty())
-    return true;
-  std::unique_ptr<llvm::MemoryBuffer> library;
+bool Job::writeInto(StringRef path, StringRef bytes) {
   std::unique_ptr<llvm::raw_fd_ostream> file;
-  if (!check(makeLibrary(object, toModelName(line.name), kind)
-                 .moveInto(library)) ||
-      !openIfNamed(path, file))
+  if (!check(openOutput(path).moveInto(file)))
     return false;
-  *file << library->getBuffer();
+  *file << bytes;
   file->flush();
   std::error_code code = file->error();
   file->clear_error();
@@ -145,16 +144,39 @@ bool Job::writeInto(StringRef path, llvm::MemoryBufferRef object,
   return !code;
 }
 
+bool Job::writeInto(StringRef path, llvm::MemoryBufferRef object,
+                    LibraryKind kind) {
+  std::unique_ptr<llvm::MemoryBuffer> library;
+  return check(makeLibrary(object, toModelName(line.name), kind)
+                   .moveInto(library)) &&
+         writeInto(path, library->getBuffer());
+}
+
 bool Job::package(llvm::MemoryBufferRef object) {
-  if (!writeInto(line.sharedFile, object, LibraryKind::Shared) ||
+  ObjectDescription model;
+  if (!check(describeObject(object).moveInto(model)))
+    return false;
+  if (!line.sharedFile.empty() &&
+      !(model.isForLinux
+            ? writeInto(line.sharedFile, object, LibraryKind::Shared)
+            : writeInto(line.sharedFile, "")))
+    return false;
+  if (!line.objectFile.empty() &&
       !writeInto(line.objectFile, object, LibraryKind::Object))
     return false;
-  return llvm::all_of(line.outputs, [&](const std::string &output) {
+  if (!line.summaryFile.empty() &&
+      !writeInto(line.summaryFile, summaryAsJson(model)))
+    return false;
+  for (const std::string &output : line.outputs) {
     std::string name = line.name.empty()
                            ? toModelName(llvm::sys::path::stem(output))
                            : line.name;
-    return check(writeLibrary(object, name, output));
-  });
+    if (!check(writeLibrary(object, name, output)))
+      return false;
+  }
+  if (model.footprint && !line.outputs.empty())
+    printFootprint(*model.footprint, llvm::outs());
+  return true;
 }
 
 bool Job::processProgram(std::unique_ptr<llvm::MemoryBuffer> source) {
@@ -185,18 +207,42 @@ bool Job::processProgram(std::unique_ptr<llvm::MemoryBuffer> source) {
          package(*object);
 }
 
-int Job::run() {
-  for (const std::string &output : line.outputs)
-    if (!check(checkHeaderBeside(output)))
-      return kFailure;
-  auto input = llvm::MemoryBuffer::getFileOrSTDIN(line.input);
-  if (!input) {
-    reporter.report("cannot read " + line.input + ": " +
-                    input.getError().message());
-    return kFailure;
+/// Neither file need exist yet.
+static bool isSamePlace(StringRef first, StringRef second) {
+  auto folderOf = [](StringRef file) {
+    StringRef folder = llvm::sys::path::parent_path(file);
+    return folder.empty() ? "." : folder;
+  };
+  return llvm::sys::path::filename(first) ==
+             llvm::sys::path::filename(second) &&
+         llvm::sys::fs::equivalent(folderOf(first), folderOf(second));
+}
+
+/// Before the long work rather than after it. Returns the exit status.
+int Job::checkOutputs(StringRef target) {
+  auto isOutput = [&](StringRef path) {
+    return llvm::any_of(line.outputs, [&](const std::string &output) {
+      return isSamePlace(output, path);
+    });
+  };
+  for (const std::string &output : line.outputs) {
+    std::vector<std::string> companions;
+    if (!check(companionsOf(output, target).moveInto(companions)))
+      return kWrongUsage;
+    if (auto taken = llvm::find_if(companions, isOutput);
+        taken != companions.end()) {
+      reporter.report(*taken + " is the import library of " + output +
+                      ", so give the static library another name or folder");
+      return kWrongUsage;
+    }
   }
-  if (!isObject(**input))
-    return processProgram(std::move(*input)) ? 0 : kFailure;
+  for (const std::string &output : line.outputs)
+    if (!check(checkCompanionsOf(output, target)))
+      return kFailure;
+  return 0;
+}
+
+int Job::processObject(llvm::MemoryBufferRef object) {
   if (line.hasCodeOptions() || line.form || !line.state.empty() ||
       !(line.stream + line.weights + line.weightsFile + line.descriptionFile)
            .empty()) {
@@ -204,7 +250,32 @@ int Job::run() {
                     " is already compiled, so only --name applies");
     return kWrongUsage;
   }
-  return package(**input) ? 0 : kFailure;
+  ObjectDescription model;
+  if (!check(describeObject(object).moveInto(model)))
+    return kFailure;
+  if (int status = checkOutputs(model.target))
+    return status;
+  return package(object) ? 0 : kFailure;
+}
+
+int Job::run() {
+  std::string target =
+      line.target.empty() ? CompileOptions().target : line.target;
+  if (line.describesTarget)
+    return check(printTarget(target, llvm::outs())) ? 0 : kWrongUsage;
+  if (line.checksOutputs)
+    return checkOutputs(target);
+  auto input = llvm::MemoryBuffer::getFileOrSTDIN(line.input);
+  if (!input) {
+    reporter.report("cannot read " + line.input + ": " +
+                    input.getError().message());
+    return kFailure;
+  }
+  if (isObject(**input))
+    return processObject(**input);
+  if (int status = checkOutputs(target))
+    return status;
+  return processProgram(std::move(*input)) ? 0 : kFailure;
 }
 
 int main(int argc, char **argv) {

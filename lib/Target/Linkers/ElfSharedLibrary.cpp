@@ -1,20 +1,16 @@
 #include "ElfSharedLibrary.h"
 
+#include "LinkSteps.h"
 #include "Target/Objects/Sanitizers.h"
 #include "Target/Objects/UnnamedFiles.h"
-#include "lld/Common/Driver.h"
 #include "llvm/InterfaceStub/ELFObjHandler.h"
 #include "llvm/InterfaceStub/IFSStub.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/CRC.h"
 #include "llvm/Support/EndianStream.h"
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/SmallVectorMemoryBuffer.h"
 
 #include <map>
-#include <mutex>
-
-LLD_HAS_DRIVER(elf)
 
 namespace mlir::rnnexport {
 
@@ -81,36 +77,39 @@ static llvm::Error seal(llvm::MutableArrayRef<char> library) {
   return llvm::Error::success();
 }
 
-static bool isWordIn(StringRef words, StringRef word) {
-  return llvm::is_contained(llvm::split(words, ' '), word);
-}
-
-/// The system library that defines a symbol, or "".
-static StringRef providerOf(StringRef symbol) {
+/// The library of glibc that defines a symbol, or "".
+static StringRef providerInGlibc(StringRef symbol) {
   constexpr llvm::StringLiteral kLibc =
       "aligned_alloc bcmp clock_gettime close free getauxval getenv getpid "
       "memcmp memmove memset open read sched_getaffinity sched_yield syscall";
-  constexpr llvm::StringLiteral kLibm =
-      "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf "
-      "erfc exp exp10 exp2 expm1 fabs floor fma fmax fmin fmod frexp hypot "
-      "ldexp lgamma llrint llround log log10 log1p log2 lrint lround modf "
-      "nearbyint pow remainder rint round roundeven sin sincos sinh sqrt tan "
-      "tanh tgamma trunc";
   if (isWordIn(kLibc, symbol))
     return "libc.so.6";
   if (isWordIn("dlerror dlopen dlsym", symbol))
     return "libdl.so.2";
   if (symbol.starts_with("pthread_"))
     return "libpthread.so.0";
-  if (isWordIn(kLibm, symbol) ||
-      (symbol.ends_with("f") && isWordIn(kLibm, symbol.drop_back())))
+  if (isMathFunction(symbol, /*extras=*/"exp10 roundeven sincos"))
     return "libm.so.6";
+  return "";
+}
+
+/// The same for Android 7, the oldest that the target allows.
+static StringRef providerInBionic(StringRef symbol) {
+  constexpr llvm::StringLiteral kLibc =
+      "clock_gettime close free getauxval getenv getpid memcmp memcpy memmove "
+      "memset open posix_memalign pthread_create pthread_join "
+      "pthread_mutex_lock pthread_mutex_unlock pthread_self pthread_sigmask "
+      "read sched_getaffinity sched_yield syscall";
+  if (isWordIn(kLibc, symbol))
+    return "libc.so";
+  if (isMathFunction(symbol, /*extras=*/"sincos"))
+    return "libm.so";
   return "";
 }
 
 /// Writes stand-ins for the system libraries, which give the linker their
 /// names. Any other undefined symbol then fails the link.
-static llvm::Error writeStubs(llvm::MemoryBufferRef object,
+static llvm::Error writeStubs(llvm::MemoryBufferRef object, bool isAndroid,
                               std::vector<UnnamedFile> &files) {
   auto file = llvm::object::ELF64LEObjectFile::create(object);
   if (!file)
@@ -120,7 +119,9 @@ static llvm::Error writeStubs(llvm::MemoryBufferRef object,
     llvm::Expected<StringRef> name = symbol.getName();
     if (!name)
       return name.takeError();
-    if (StringRef provider = providerOf(*name); !provider.empty())
+    StringRef provider =
+        isAndroid ? providerInBionic(*name) : providerInGlibc(*name);
+    if (!provider.empty())
       stubs[provider].Symbols.emplace_back(name->str()).Type =
           llvm::ifs::IFSSymbolType::Func;
   }
@@ -142,50 +143,32 @@ static llvm::Error writeStubs(llvm::MemoryBufferRef object,
   return llvm::Error::success();
 }
 
-static llvm::Error runLinker(llvm::ArrayRef<UnnamedFile> inputs,
-                             const std::string &output) {
-  std::vector<const char *> arguments = {
-      "ld.lld",      "--shared",      "--no-undefined",
-      "-Bsymbolic",  "--gc-sections", "--eh-frame-hdr",
-      "--as-needed", "-znow",         "--threads=1",
-      "-o",          output.c_str()};
-  if (kSanitizeModels)
-    arguments.push_back("-zundefs");
-  for (const UnnamedFile &input : inputs)
-    arguments.push_back(input.path().c_str());
-
-  // The linker keeps its state in globals.
-  static std::mutex linker;
-  std::scoped_lock lock(linker);
-  std::string messages;
-  llvm::raw_string_ostream out(messages);
-  if (lld::lldMain(arguments, out, out, {{lld::Gnu, &lld::elf::link}}).retCode)
-    return createStringError("cannot link the model:\n" + messages);
-  return llvm::Error::success();
-}
-
-llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-linkSharedLibrary(std::unique_ptr<llvm::MemoryBuffer> object) {
-  std::vector<UnnamedFile> inputs(1);
-  if (llvm::Error error =
-          UnnamedFile::create(object->getBuffer()).moveInto(inputs.front()))
+llvm::Expected<OwnedBytes> linkSharedLibrary(OwnedBytes object,
+                                             const LibraryRequest &request) {
+  bool isAndroid = request.triple.isAndroid();
+  std::vector<UnnamedFile> stubs;
+  if (llvm::Error error = writeStubs(*object, isAndroid, stubs))
     return error;
-  if (llvm::Error error = writeStubs(*object, inputs))
-    return error;
-  // It holds the weights, which are copied often enough.
-  constexpr size_t kRoomForTables = 1 << 20;
+
+  LinkCommand command(std::move(object));
+  command.add({"ld.lld", "--shared", "--no-undefined", "-Bsymbolic",
+               "--gc-sections", "--eh-frame-hdr", "--as-needed", "-znow",
+               "--threads=1"});
+  // The end of the part that becomes read-only follows the common page size.
+  if (isAndroid)
+    command.add({"-zmax-page-size=16384", "-zcommon-page-size=16384",
+                 "--build-id=sha1", "-soname", request.fileName});
+  else if (kSanitizeModels)
+    command.add({"-zundefs"});
+  for (const UnnamedFile &stub : stubs)
+    command.addLibrary(stub.path());
+
   llvm::SmallVector<char, 0> library;
-  library.reserve(object->getBufferSize() + kRoomForTables);
-  object.reset();
-
-  if (llvm::Error error = captureOutput(library, [&](const std::string &path) {
-        return runLinker(inputs, path);
-      }))
+  if (llvm::Error error = command.run("-o", library))
     return error;
   if (llvm::Error error = seal(library))
     return error;
-  return std::make_unique<llvm::SmallVectorMemoryBuffer>(
-      std::move(library), /*RequiresNullTerminator=*/false);
+  return own(std::move(library));
 }
 
 } // namespace mlir::rnnexport

@@ -6,9 +6,7 @@
 #include "Linker.h"
 
 #include "llvm/Support/Error.h"
-#include "llvm/Support/MemoryBuffer.h"
 
-#include <memory>
 #include <string>
 
 namespace mlir::rnnexport {
@@ -20,8 +18,8 @@ constexpr llvm::StringLiteral kManifestSection = ".note.rnnexport";
 std::string makeManifestNote(const Manifest &manifest);
 
 /// Links an object that has a manifest note, and fills in the checksum.
-llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-linkSharedLibrary(std::unique_ptr<llvm::MemoryBuffer> object);
+llvm::Expected<OwnedBytes> linkSharedLibrary(OwnedBytes object,
+                                             const LibraryRequest &request);
 
 } // namespace mlir::rnnexport
 

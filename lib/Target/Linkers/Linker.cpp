@@ -4,7 +4,9 @@
 
 namespace mlir::rnnexport {
 
-static auto allLinkers() { return std::array{&elfLinker()}; }
+static auto allLinkers() {
+  return std::array{&coffLinker(), &elfLinker(), &machOLinker(), &wasmLinker()};
+}
 
 const Linker &Linker::forFormat(llvm::StringRef format) {
   for (const Linker *linker : allLinkers())
@@ -20,9 +22,15 @@ const Linker *Linker::forObject(llvm::MemoryBufferRef object) {
   return nullptr;
 }
 
-llvm::Error notAModel(llvm::MemoryBufferRef object) {
-  return llvm::createStringError(object.getBufferIdentifier() +
-                                 " is not the object of a compiled model");
+llvm::StringRef
+Linker::signatureIn(const llvm::object::ObjectFile &object) const {
+  // In Mach-O, a segment's name and a comma come first.
+  llvm::StringRef name = signatureSection();
+  name = name.substr(name.find(',') + 1);
+  for (llvm::object::SectionRef section : object.sections())
+    if (llvm::expectedToOptional(section.getName()) == name)
+      return llvm::expectedToOptional(section.getContents()).value_or("");
+  return "";
 }
 
 } // namespace mlir::rnnexport

@@ -5,13 +5,32 @@
 
 #include "rnnexport/Target/Package.h"
 
+#include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/TargetParser/Triple.h"
 
 namespace mlir::rnnexport {
+
+using OwnedBytes = std::unique_ptr<llvm::MemoryBuffer>;
 
 /// What a loader learns of a library before it runs any of it.
 struct Manifest {
   llvm::StringRef name, signature, header;
+};
+
+struct LibraryRequest {
+  LibraryKind kind;
+  llvm::Triple triple;
+  /// Its name is to prefix the exports.
+  Manifest manifest;
+  /// With no folder. Programs look for a shared library under this name.
+  llvm::StringRef fileName;
+};
+
+struct LinkedLibrary {
+  OwnedBytes bytes;
+  /// Only a DLL has one.
+  OwnedBytes importLibrary = nullptr;
 };
 
 class Linker {
@@ -27,18 +46,22 @@ public:
 
   /// Holds the signature's JSON, with a final null character.
   virtual llvm::StringRef signatureSection() const = 0;
-  virtual llvm::Expected<llvm::StringRef>
-  signatureIn(llvm::MemoryBufferRef object) const = 0;
+  /// The contents of that section, or "".
+  virtual llvm::StringRef
+  signatureIn(const llvm::object::ObjectFile &object) const;
 
-  /// The file to ship, with the manifest's name as the prefix of its exports.
-  virtual llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
-  package(llvm::MemoryBufferRef object, LibraryKind kind,
-          const Manifest &manifest) const = 0;
+  virtual llvm::Expected<LinkedLibrary>
+  package(llvm::object::ObjectFile &object,
+          const LibraryRequest &request) const = 0;
 };
 
-llvm::Error notAModel(llvm::MemoryBufferRef object);
-
+const Linker &coffLinker();
 const Linker &elfLinker();
+const Linker &machOLinker();
+const Linker &wasmLinker();
+
+/// Whether the bytes are what goes beside the DLL of a model.
+bool isImportLibraryOfModel(llvm::StringRef bytes);
 
 } // namespace mlir::rnnexport
 
