@@ -14,7 +14,7 @@ from rnnexport._importers.findings import Obstacle, PinnedAxis
 from rnnexport._profile import ProfileRow
 from rnnexport._runtime import Signature, TensorSpec
 from rnnexport._runtime.model import Method
-from rnnexport._runtime.signature import StreamSpec, TimeAxis
+from rnnexport._runtime.signature import Footprint, StreamSpec, TimeAxis
 from rnnexport._streaming import Delay
 
 _PAGE = """\
@@ -31,6 +31,7 @@ Every public name of `rnnexport`. The [user guide](guide.md) shows how they work
 # Users meet these in results, and have no need to import them.
 _RECORDS = (
     Delay,
+    Footprint,
     Method,
     Obstacle,
     PinnedAxis,

@@ -71,8 +71,10 @@ def compile(
         stream: the name or `Dim` of a dynamic axis, such as "T". Calls then take successive chunks
             of a recording along it, and `flush` ends that. Joined, their results equal those of
             the source on the whole recording.
-        target: "cpu" for this machine, "x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64",
-            "cuda" for NVIDIA GPUs from sm_80 on, or one such as "cuda:sm_90".
+        target: "cpu" for this machine, "x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64",
+            "cuda" for NVIDIA GPUs from sm_80 on, or one such as "cuda:sm_90". A model for another
+            system can only be saved: "x86-64-windows", "aarch64-macos", "x86-64-macos",
+            "aarch64-ios", "aarch64-android", "cortex-m4", "cortex-m7", "cortex-m55" or "wasm32".
         threads: the most threads that a call may use. None allows every usable core.
         quantize: "int8", "float16" or "bfloat16" stores large weights so, with no calibration data.
         verify: compare the result with a PyTorch source, over several calls and sizes, and raise

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from rnnexport import _dumps
 from rnnexport._errors import CompileError
-from rnnexport._runtime.library import Library
+from rnnexport._runtime.library import ForeignLibrary, Library, cannot_run
 from rnnexport._runtime.model import CompiledModel, check_threads
 from rnnexport._tools import Diagnostic, run_tool
 from rnnexport._unnamed import UnnamedFile
@@ -36,12 +37,38 @@ def compile_mlir(
     options = _options(target, threads, quantize) + _dumps.prepare(text, target)
     options += ["--profile"] if profile else []
     # The object is kept so that saving under another name only has to link.
-    with _new_file() as shared:
+    with _new_file() as shared, _new_file() as summary:
         relocatable = _new_file()
         options += [f"--shared-to={shared.path}", f"--object-to={relocatable.path}"]
-        _run(text, weights, options, remarks, [shared, relocatable])
-        image = shared.path.read_bytes()
-    return CompiledModel(Library(image, relocatable), threads)
+        options += [f"--summary-to={summary.path}"]
+        _run(text, weights, options, remarks, [shared, relocatable, summary])
+        image, fields = shared.path.read_bytes(), summary.path.read_bytes()
+    if image:
+        return CompiledModel(Library(image, relocatable), threads)
+    with relocatable:
+        library = ForeignLibrary(relocatable.path.read_bytes(), json.loads(fields))
+    return CompiledModel(library, threads)
+
+
+def suffixes_of(target: str) -> dict[str, list[str]]:
+    """Those of its libraries, the usual one first, each with those of the files beside it."""
+    return {own: others for own, *others in _describe(target)["suffixes"]}
+
+
+def check_outputs(paths: Sequence[Path], target: str) -> None:
+    """Raises if saving would replace a file that is not ours."""
+    outputs = [f"-o={path}" for path in paths]
+    run_tool("rnnexport-compile", ["-", f"--target={target}", "--stop-after=outputs", *outputs])
+
+
+def require_callable(target: str) -> None:
+    """Raises before the long work what a call would raise after it."""
+    if target != "cpu" and not _describe(target)["is_linux"]:
+        raise cannot_run(target)
+
+
+def _describe(target: str) -> Any:
+    return json.loads(run_tool("rnnexport-compile", ["--describe-target", f"--target={target}"]))
 
 
 def check_mlir(

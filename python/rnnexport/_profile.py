@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
-from rnnexport import _api
+from rnnexport import _api, _compiler
 from rnnexport._errors import InputError, SourceLocation, UnsupportedError
 from rnnexport._importers.request import Example
 from rnnexport._interface import Interface
@@ -114,6 +114,7 @@ def profile(
         raise InputError(f"seconds is {seconds!r}, expected a positive number")
     if chunk is not None and (type(chunk) is not int or chunk < 1):
         raise InputError(f"chunk is {chunk!r}, expected a positive integer or None")
+    _compiler.require_callable(target)
     options = _api.Options(target, threads, quantize, verify)
     interface = Interface.read(args, kwargs, dynamic_shapes, method, methods, state, stream)
     imported = _api.import_program(source, interface)

@@ -11,12 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
+from rnnexport import _compiler
 from rnnexport._cli import verification
 from rnnexport._cli.inputs import UsageError
 from rnnexport._cli.job import Job
 from rnnexport._cli.progress import stage
 from rnnexport._errors import Error
-from rnnexport._files import check_header_beside, replace_files
+from rnnexport._files import replace_files
 from rnnexport._verify import calls, chunks
 from rnnexport._verify.calls import Array
 from rnnexport._verify.engines import Call, Compiled, Engine, gist
@@ -28,16 +29,23 @@ _ROUNDS, _SECONDS_PER_ROUND, _WARM_UP_CALLS = 7, 0.05, 3
 
 def compile_model(options: Namespace) -> bool:
     job = Job(options)
-    paths = options.output or [Path(f"{job.path.stem}.so")]
-    _check_destinations(job, paths)
+    suffixes = _compiler.suffixes_of(options.target)
+    paths = options.output or [Path(job.path.stem + next(iter(suffixes)))]
     for path in paths:
-        check_header_beside(path)
+        if path.suffix not in suffixes:
+            expected = " or ".join(suffixes)
+            raise UsageError(f"{path} must end in {expected} for the target {options.target}")
+    _check_destinations(job, paths)
+    _compiler.check_outputs(paths, options.target)
     model = job.compile()
     for path in paths:
         with stage(f"writing {path}"):
             model.save(path)
-        print(f"wrote {path} and {path.with_suffix('.h')}")
+        *files, last = path, *map(path.with_suffix, suffixes[path.suffix])
+        print(f"wrote {', '.join(map(str, files))} and {last}")
     print(*model._outline(), sep="\n")
+    if footprint := model.signature.footprint:
+        print(footprint)
     return True
 
 
@@ -63,7 +71,7 @@ def profile(options: Namespace) -> bool:
 
 
 def run(options: Namespace) -> bool:
-    job = Job(options, may_be_library=True)
+    job = Job(options, will_call=True)
     _check_destinations(job, filter(None, [options.output]))
     model = job.compile()
     engine, given = Compiled(model), job.given_call(model)
@@ -82,7 +90,7 @@ def run(options: Namespace) -> bool:
 
 
 def verify(options: Namespace) -> bool:
-    job = Job(options, may_be_library=True)
+    job = Job(options, will_call=True)
     if not job.has_framework:
         raise UsageError(
             f"{job.path} has no framework to compare with; "
@@ -98,7 +106,7 @@ def verify(options: Namespace) -> bool:
 
 
 def bench(options: Namespace) -> bool:
-    job = Job(options, may_be_library=True)
+    job = Job(options, will_call=True)
     model = job.compile()
     framework = job.framework(model) if job.has_framework else None
     call = job.main_call(model, framework)

@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import rnnexport
-from rnnexport import _api, _dumps
+from rnnexport import _api, _compiler, _dumps
 from rnnexport._cli.inputs import Inputs, UsageError, nested, read_inputs
 from rnnexport._cli.progress import stage
 from rnnexport._feedback.pairs import Feedback
 from rnnexport._importers import sources
 from rnnexport._interface import Interface
 from rnnexport._runtime.entries import Entry
+from rnnexport._runtime.manifest import foreign_platform
 from rnnexport._verify import feeding
 from rnnexport._verify.engines import Call, Engine, OnnxRuntime
 from rnnexport._verify.search import find_example, find_examples
@@ -26,10 +27,13 @@ _ELF = b"\x7fELF"
 
 
 class Job:
-    def __init__(self, options: argparse.Namespace, *, may_be_library: bool = False) -> None:
+    def __init__(self, options: argparse.Namespace, *, will_call: bool = False) -> None:
+        """A command that will call the model may also be given a library."""
         self._options = options
         self.path: Path = options.model
-        is_library = may_be_library and _is_library(self.path)
+        is_library = will_call and _is_library(self.path)
+        if will_call and not is_library:
+            _compiler.require_callable(options.target)
         self.kind = "library" if is_library else sources.kind_of(self.path)
         self._inputs = _inputs_by_method(options)
         self._imported: _api.Imported | None = None
@@ -227,5 +231,6 @@ def _is_library(path: Path) -> bool:
     with contextlib.suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
-                return file.read(len(_ELF)) == _ELF
+                start = file.read(len(_ELF))
+            return start == _ELF or foreign_platform(start) is not None
     return False

@@ -25,6 +25,7 @@ _EXAMPLES = {
     "compile": (
         "compile model.onnx -o model.so",
         "compile silero_vad.jit zeros:1,512 16000 -o vad.a --target aarch64 --threads 1",
+        "compile model.onnx -o model.dll --target x86-64-windows",
         "compile lstm.pt x=x.npy --dynamic x:0=T,1=B --dump-ir stages",
         "compile silero_vad.jit zeros:1,512 16000 --methods reset_states",
         "compile denoiser.onnx --state 'cache_in_*=cache_out_*'",
@@ -97,8 +98,12 @@ def _add_options(parser: argparse.ArgumentParser, name: str) -> None:
     add("inputs", metavar="INPUT", nargs="*", default=[], help="see below")
     match name:
         case "compile":
-            meaning = "a .so, .a or .o; may be repeated (default: MODEL's name with .so)"
-            add("-o", "--output", type=_path(".so", ".a", ".o"), action="append", help=meaning)
+            meaning = (
+                "a .so, .a or .o; for Windows a .dll, .lib or .obj; for Apple a .dylib, .a or .o; "
+                "for Cortex-M a .a or .o; or a .wasm; may be repeated "
+                "(default: MODEL's name with the first of these)"
+            )
+            add("-o", "--output", type=Path, action="append", help=meaning)
         case "import":
             meaning = "a .mlir or .mlirbc, with the weights beside it (default: print it all)"
             add("-o", "--output", type=_path(".mlir", ".mlirbc"), help=meaning)
@@ -131,9 +136,14 @@ def _add_options(parser: argparse.ArgumentParser, name: str) -> None:
     shapes.add_argument("--static", action="store_true", help="fix all sizes to the inputs'")
     if name != "import":
         meaning = (
-            "cpu (this machine, the default), x86-64-v2, x86-64-v3, x86-64-v4, aarch64, "
+            "cpu (this machine, the default), x86-64, x86-64-v2, x86-64-v3, x86-64-v4, aarch64, "
             "cuda (sm_80 and later) or cuda:sm_NN"
         )
+        if name in ("compile", "explain"):
+            meaning += (
+                "; beyond Linux, x86-64-windows, aarch64-macos, x86-64-macos, aarch64-ios, "
+                "aarch64-android, cortex-m4, cortex-m7, cortex-m55 or wasm32"
+            )
         add("--target", default="cpu", help=meaning)
         most = 1 if name == "profile" else None
         meaning = f"the most threads (default: {most or 'every core'})"

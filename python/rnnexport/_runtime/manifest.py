@@ -14,6 +14,7 @@ from rnnexport._errors import LoadError
 _MANIFEST_VERSION = 1
 _NOTE_OWNER = b"rnnexport\0"
 _MACHINES = {62: "x86_64", 183: "aarch64"}
+_FOREIGN = {b"MZx\0": "Windows", b"\xcf\xfa\xed\xfe": "macOS or iOS", b"\0asm": "WebAssembly"}
 
 # Identity, type, machine; where the segment table is, and its entries' size and number.
 _ELF_HEADER = struct.Struct("<16sHH12xQ14xHH6x")
@@ -45,8 +46,18 @@ class _Segment(NamedTuple):
     alignment: int
 
 
+def foreign_platform(start: bytes) -> str | None:
+    """What a file that starts so is for, if it is a library of another format than ELF."""
+    return next((name for magic, name in _FOREIGN.items() if start.startswith(magic)), None)
+
+
 def read_manifest(image: bytes) -> Manifest:
     """Raises `LoadError` unless `image` is a whole library from rnnexport."""
+    if platform := foreign_platform(image):
+        raise LoadError(
+            f"it is a library for {platform}, and Python takes those for Linux; "
+            'compile the model for the target "cpu" to run it here'
+        )
     if not image.startswith(_ELF_IDENTITY):
         raise LoadError("not a library compiled by rnnexport")
     try:

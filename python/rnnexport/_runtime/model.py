@@ -18,7 +18,7 @@ from rnnexport._runtime.arguments import Arguments
 from rnnexport._runtime.arrays import allow_torch, dense, is_torch, view_of
 from rnnexport._runtime.device_call import DeviceCall, InFlight, is_on_device
 from rnnexport._runtime.entries import Entry
-from rnnexport._runtime.library import Library
+from rnnexport._runtime.library import ForeignLibrary, Library
 from rnnexport._runtime.signature import Signature, own_state
 
 _LARGEST_INT32 = 2**31 - 1
@@ -74,10 +74,11 @@ class CompiledModel(_native.Stream):
     Torch tensors in give torch tensors out, and NumPy arrays give NumPy arrays. A model for
     CUDA also takes tensors on its device, and then gives its results there. Calls on one model
     take turns; `clone` gives a stream that can run beside it. Get one from `rnnexport.compile`
-    or `rnnexport.load`.
+    or `rnnexport.load`. One for another processor or system can be saved, and a call raises
+    `LoadError`.
     """
 
-    def __init__(self, library: Library, threads: int | None) -> None:
+    def __init__(self, library: Library | ForeignLibrary, threads: int | None) -> None:
         self._library = library
         self._threads = threads
         self._in_flight = InFlight() if self.signature.target.startswith("cuda") else None
@@ -88,7 +89,9 @@ class CompiledModel(_native.Stream):
         main = library.main.position if is_callable else -1
         self._name_methods({name: library.callables[name].position for name in self._free_names()})
         try:
-            self._open(library.loader_path(), library.manifest.name, limit, library.plans, main)
+            path = library.loader_path()
+            assert isinstance(library, Library)
+            self._open(path, library.manifest.name, limit, library.plans, main)
         except LoadError as error:
             self._obstacle = error.message
 
@@ -146,10 +149,14 @@ class CompiledModel(_native.Stream):
         self._set_device(device)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a `.so`, `.a` or `.o` and its C header, replacing each atomically.
+        """Writes a library and its C header, replacing each atomically.
 
-        The symbols' prefix comes from the file's name, except that a loaded or unpickled model
-        keeps the one it has. The library starts from the initial state, not the current one.
+        The suffix is `.so`, `.a` or `.o`. Apple's systems have `.dylib` for the first, and Cortex-M
+        has none. Windows has `.dll`, with its import library, `.lib` or `.obj`. A `.wasm` comes
+        with a `.js` and a `.d.ts`, and no header.
+
+        The symbols' prefix comes from the file's name, except that a loaded or unpickled model for
+        Linux keeps the one it has. The library starts from the initial state, not the current one.
         """
         self._library.save(Path(path))
 
@@ -256,7 +263,7 @@ class CompiledModel(_native.Stream):
 
 
 def load(path: str | os.PathLike[str], threads: int | None = None) -> CompiledModel:
-    """Loads a library that `CompiledModel.save` or `rnnexport-compile` wrote.
+    """Loads a `.so` for Linux that `CompiledModel.save` or `rnnexport-compile` wrote.
 
     `threads` is an upper bound; None keeps the one that the model was compiled with. A library
     is native code, so load only those that you trust.
@@ -279,7 +286,7 @@ def check_threads(threads: object, error: type[Error]) -> None:
 
 
 def _restore(
-    library: Library, threads: int | None, state: Mapping[str, Any] | None
+    library: Library | ForeignLibrary, threads: int | None, state: Mapping[str, Any] | None
 ) -> CompiledModel:
     model = CompiledModel(library, threads)
     if state is not None:

@@ -59,6 +59,36 @@ class TensorSpec:
 
 
 @dataclass(frozen=True)
+class Footprint:
+    """What a model takes of a microcontroller's flash and RAM."""
+
+    code_bytes: int
+    constant_bytes: int
+    """The weights and all other constants."""
+    stream_bytes: int
+    variable_bytes: int
+    """RAM that all streams share."""
+    needs_working_memory: bool
+    """Whether a stream needs more than `stream_bytes`, as the sizes of its calls decide."""
+    stack_bytes: int | None
+    """A bound for any call, without the C library's functions and a stop check."""
+
+    @property
+    def flash_bytes(self) -> int:
+        return self.code_bytes + self.constant_bytes
+
+    def __str__(self) -> str:
+        ram = [f"{self.stream_bytes:,} bytes for a stream"]
+        ram += ["plus working memory that depends on the calls' sizes"] * self.needs_working_memory
+        ram += [f"{self.variable_bytes:,} of variables"] * (self.variable_bytes != 0)
+        ram += [] if self.stack_bytes is None else [f"and at most {self.stack_bytes:,} of stack"]
+        return (
+            f"flash: {self.flash_bytes:,} bytes ({self.code_bytes:,} of code, "
+            f"{self.constant_bytes:,} of weights and constants)\nRAM: {', '.join(ram)}"
+        )
+
+
+@dataclass(frozen=True)
 class Signature:
     """A model's tensors, flattened and in the order of its C interface."""
 
@@ -70,6 +100,8 @@ class Signature:
     """All the memory that a stream takes on one thread, or None if its calls decide that."""
     stream: StreamSpec | None = None
     """Set if calls take a recording in chunks."""
+    footprint: Footprint | None = field(default=None, compare=False)
+    """Set if the target is a microcontroller."""
 
     def __str__(self) -> str:
         inputs, outputs, state = (
@@ -99,7 +131,8 @@ def read_signature(data: Mapping[str, Any]) -> Signature:
     total = None if memory is None else memory["bytes"] + memory["bytes_per_thread"]
     fields = data.get("stream")
     stream = fields and StreamSpec(*(fields[x] for x in ("axis", "lookahead", "frame", "settled")))
-    return Signature(inputs, outputs, state, data["target"], total, stream)
+    footprint = Footprint(**sizes) if (sizes := data.get("footprint")) else None
+    return Signature(inputs, outputs, state, data["target"], total, stream, footprint)
 
 
 def bfloat16() -> np.dtype[Any]:
