@@ -24,8 +24,8 @@ target_include_directories(RNNExportPythonNative SYSTEM PRIVATE "${numpy_headers
 # Its loops are too short to gain from becoming calls to memset and memcpy.
 target_compile_options(RNNExportPythonNative PRIVATE -O2 -fno-builtin -fno-plt
   -ffunction-sections -Wall -Wextra)
-# An older C library has its timers there.
-target_link_libraries(RNNExportPythonNative PRIVATE rt)
+# An older glibc has these apart.
+target_link_libraries(RNNExportPythonNative PRIVATE dl pthread rt)
 # Loading the system's libstdc++ first would break a torch that needs a newer one.
 target_link_options(RNNExportPythonNative PRIVATE -static-libstdc++
   LINKER:--exclude-libs,ALL LINKER:--gc-sections)
