@@ -7,10 +7,12 @@ rnnexport_library(RNNExportTarget COMPILER
   Backends/LLVMTools.cpp
   Backends/MachineCode.cpp
   Backends/Ptx.cpp
+  Backends/Routines.cpp
   Backends/Signature.cpp
   Backends/Specialize.cpp
   Bindings/Interface.cpp
   Bindings/JavaScript.cpp
+  Backends/Variants.cpp
   Compile.cpp
   Header.cpp
   Linkers/CoffLinker.cpp

@@ -7,6 +7,7 @@
 #include "Target/Backends/Descriptor.h"
 #include "Target/Backends/MachineCode.h"
 #include "Target/Backends/Signature.h"
+#include "Target/Backends/Variants.h"
 #include "Target/Objects/Sanitizers.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -75,44 +76,6 @@ llvm::Error checkTargetName(StringRef name) {
   return rnnabi::checkKnownTarget(name);
 }
 
-/// `program` is in the LLVM dialect, and holds only the host's code.
-static llvm::Expected<ObjectEmitter>
-translate(ModuleOp program, const Backend &backend, const Signature &signature,
-          rnnabi::TargetAttr target, const CompileOptions &options) {
-  llvm::Expected<HostMachine> host = HostMachine::create(target);
-  if (!host)
-    return host.takeError();
-  // Translation takes the alignment of loads and stores from the data layout.
-  program->setAttr(
-      LLVM::LLVMDialect::getDataLayoutAttrName(),
-      StringAttr::get(program.getContext(),
-                      host->dataLayout().getStringRepresentation()));
-  auto context = std::make_unique<llvm::LLVMContext>();
-  std::unique_ptr<llvm::Module> model =
-      translateModuleToLLVMIR(program, *context, "model");
-  // The translation has said why.
-  if (!model)
-    return ObjectEmitter();
-
-  llvm::StripDebugInfo(*model);
-  SmallVector<StringRef> features = rnnabi::usedFeatures(program);
-  if (llvm::Error error = host->optimize(*model, features))
-    return error;
-  if (options.llvmDump || options.assemblyDump)
-    if (llvm::Error error = dump(*model, *host, options))
-      return error;
-  addDescriptor(*model, signature, target, features, options.threads);
-  backend.describeDeviceCode(*model);
-  // The runtime is already optimised, and none of it may inline generated code.
-  if (llvm::Error error = host->linkRuntime(*model, signature))
-    return error;
-  // The context owns the module from here on.
-  return ObjectEmitter([host = std::move(*host), context = std::move(context),
-                        model = model.release()] {
-    return host.emit(*model, llvm::CodeGenFileType::ObjectFile);
-  });
-}
-
 static LogicalResult report(ModuleOp program, llvm::Error error) {
   if (!error)
     return success();
@@ -120,17 +83,24 @@ static LogicalResult report(ModuleOp program, llvm::Error error) {
                    llvm::toString(std::move(error)));
 }
 
-/// Leaves functions that hold their weights, in a module with a target.
-static FailureOr<Signature> liftForTarget(ModuleOp program,
-                                          const CompileOptions &options) {
-  rnnabi::TargetAttr target;
-  if (failed(report(program,
-                    rnnabi::getKnownTarget(program.getContext(), options.target)
-                        .moveInto(target))))
+/// Leaves functions that hold their weights, in a module with the first of the
+/// target's `variants`.
+static FailureOr<Signature>
+liftForTarget(ModuleOp program, const CompileOptions &options,
+              SmallVector<rnnabi::TargetAttr> &variants) {
+  if (failed(report(program, rnnabi::getKnownVariants(program.getContext(),
+                                                      options.target,
+                                                      options.threads != 1)
+                                 .moveInto(variants))))
     return failure();
+  rnnabi::TargetAttr target = variants.front();
   if (options.profile && target.getDevice())
     return report(program, llvm::createStringError(
                                "only a model for a CPU can be profiled"));
+  if (options.profile && variants.size() > 1)
+    return report(program, llvm::createStringError(
+                               "a profile is of the code for one processor, so "
+                               "name cpu or a level such as x86-64-v3"));
   program->setAttr(rnnabi::kTarget, target);
   if (kSanitizeModels)
     program->setAttr(rnnabi::kSeparateBuffers,
@@ -178,7 +148,8 @@ LogicalResult checkProgram(ModuleOp program, const CompileOptions &options,
                            Thoroughness thoroughness) {
   if (thoroughness == Thoroughness::Checks)
     dropOneFrameEntries(program);
-  if (failed(liftForTarget(program, options)))
+  SmallVector<rnnabi::TargetAttr> variants;
+  if (failed(liftForTarget(program, options, variants)))
     return failure();
   std::unique_ptr<Backend> backend = Backend::create(rnnabi::targetOf(program));
   return runPasses(program, options, [&](OpPassManager &passes) {
@@ -188,25 +159,96 @@ LogicalResult checkProgram(ModuleOp program, const CompileOptions &options,
   });
 }
 
-ObjectEmitter prepareObject(ModuleOp program, const CompileOptions &options) {
-  FailureOr<Signature> signature = liftForTarget(program, options);
-  if (failed(signature))
-    return nullptr;
+/// Lowers `program` in place, for the target that it has.
+static FailureOr<Variant> generate(ModuleOp program, Backend &backend,
+                                   const HostMachine &host,
+                                   llvm::LLVMContext &context,
+                                   const CompileOptions &options) {
   rnnabi::TargetAttr target = rnnabi::targetOf(program);
-  std::unique_ptr<Backend> backend = Backend::create(target);
   if (failed(runPasses(program, options,
                        [&](OpPassManager &passes) {
-                         backend->addRefusingPasses(passes, options);
-                         backend->addRemainingPasses(passes, options);
+                         backend.addRefusingPasses(passes, options);
+                         backend.addRemainingPasses(passes, options);
                        })) ||
-      failed(backend->takeDeviceCode(program, options.ptxDump)))
+      failed(backend.takeDeviceCode(program, options.ptxDump)))
+    return failure();
+  // Translation takes the alignment of loads and stores from the data layout.
+  program->setAttr(
+      LLVM::LLVMDialect::getDataLayoutAttrName(),
+      StringAttr::get(program.getContext(),
+                      host.dataLayout().getStringRepresentation()));
+  std::unique_ptr<llvm::Module> code =
+      translateModuleToLLVMIR(program, context, "model");
+  if (!code)
+    return failure();
+  llvm::StripDebugInfo(*code);
+  SmallVector<StringRef> features = rnnabi::usedFeatures(program);
+  if (failed(report(program, host.optimize(*code, target, features))))
+    return failure();
+  bool needsDot =
+      llvm::is_contained(features, target.getDots().getBytesFeature());
+  return Variant{std::move(code),
+                 rnnabi::MemoryPlan::of(program),
+                 {target.getLevel(), needsDot}};
+}
+
+static llvm::Expected<std::unique_ptr<llvm::Module>>
+addRuntime(std::vector<Variant> variants, Signature &signature,
+           const Backend &backend, const HostMachine &host,
+           rnnabi::TargetAttr target, const CompileOptions &options) {
+  llvm::Expected<JoinedVariants> joined = joinVariants(std::move(variants));
+  if (!joined)
+    return joined.takeError();
+  llvm::Module &model = *joined->code;
+  if (llvm::Error error = signature.planStream(joined->plan, target))
+    return error;
+  if (options.llvmDump || options.assemblyDump)
+    if (llvm::Error error = dump(model, host, options))
+      return error;
+  if (llvm::Error error = addDescriptor(model, signature, target,
+                                        joined->demands, options.threads))
+    return error;
+  backend.describeDeviceCode(model);
+  // The runtime is already optimised, and none of it may inline generated code.
+  if (llvm::Error error = host.linkRuntime(model, signature))
+    return error;
+  return std::move(joined->code);
+}
+
+ObjectEmitter prepareObject(ModuleOp program, const CompileOptions &options) {
+  SmallVector<rnnabi::TargetAttr> targets;
+  FailureOr<Signature> signature = liftForTarget(program, options, targets);
+  HostMachine host;
+  if (failed(signature) ||
+      failed(
+          report(program, HostMachine::create(targets.back()).moveInto(host))))
     return nullptr;
-  signature->planStream(program, /*isOnDevice=*/bool(target.getDevice()));
-  ObjectEmitter emit;
-  std::ignore = report(
-      program,
-      translate(program, *backend, *signature, target, options).moveInto(emit));
-  return emit;
+  std::unique_ptr<Backend> backend = Backend::create(targets.back());
+  auto context = std::make_unique<llvm::LLVMContext>();
+  std::vector<Variant> variants;
+  for (rnnabi::TargetAttr target : targets) {
+    // A model that has no use for the dot product is the same without it.
+    if (!variants.empty() && !variants.back().demands.needsDot &&
+        variants.back().demands.level == target.getLevel())
+      continue;
+    OwningOpRef<ModuleOp> copy =
+        target == targets.back() ? nullptr : program.clone();
+    ModuleOp lowered = copy ? *copy : program;
+    lowered->setAttr(rnnabi::kTarget, target);
+    FailureOr<Variant> variant =
+        generate(lowered, *backend, host, *context, options);
+    if (failed(variant))
+      return nullptr;
+    variants.push_back(std::move(*variant));
+  }
+  std::unique_ptr<llvm::Module> model;
+  if (failed(report(program, addRuntime(std::move(variants), *signature,
+                                        *backend, host, targets.back(), options)
+                                 .moveInto(model))))
+    return nullptr;
+  // The context owns the module from here on.
+  return [host = std::move(host), context = std::move(context),
+          model = model.release()] { return host.emitObject(*model); };
 }
 
 std::unique_ptr<llvm::MemoryBuffer>

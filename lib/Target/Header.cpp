@@ -56,12 +56,44 @@ static std::string replaceAll(StringRef text, StringRef from, StringRef to) {
   return llvm::join(pieces, to);
 }
 
-/// The interface, with or without the part that is only for CUDA.
-static std::string interfaceFor(StringRef target) {
-  auto [before, rest] =
-      StringRef(embedded::cInterface).split("/* BEGINCUDA */\n");
-  auto [cuda, after] = rest.split("/* ENDCUDA */\n");
-  return (before + (target.starts_with("cuda") ? cuda : "") + after).str();
+/// The interface, with only those of its optional parts that the model has.
+static std::string interfaceFor(bool isForCuda, bool hasHeap) {
+  std::string text(embedded::cInterface);
+  for (auto [part, isKept] : {std::pair<std::string, bool>("CUDA", isForCuda),
+                              {"CPU", !isForCuda},
+                              {"HEAP", hasHeap}}) {
+    auto [before, rest] = StringRef(text).split("/* BEGIN" + part + " */\n");
+    auto [inside, after] = rest.split("/* END" + part + " */\n");
+    text = (before + (isKept ? inside : "") + after).str();
+  }
+  return text;
+}
+
+static void printMemory(llvm::raw_ostream &out, StringRef name,
+                        const json::Object &whole, bool hasHeap) {
+  auto define = [&](StringRef what, std::optional<int64_t> value) {
+    out << "#define " << name << "_" << what << " " << value.value_or(0)
+        << "\n";
+  };
+  const json::Object *memory = whole.getObject("memory");
+  if (memory) {
+    out << "\n/* All the memory that a stream takes, which it does when it is "
+           "made: this\n * many bytes, and this many more for each thread of "
+           "its limit. */\n";
+    define("memory_bytes", memory->getInteger("bytes"));
+    define("memory_bytes_per_thread", memory->getInteger("bytes_per_thread"));
+  }
+  if (std::optional<int64_t> least = whole.getInteger("least_memory_bytes")) {
+    out << "\n/* What create_in needs. "
+        << (memory ? "It is enough for every call."
+                   : "Tensors whose sizes change take what it is given\n * "
+                     "beyond that, and memory_peak tells how much that was.")
+        << " */\n";
+    define("least_memory_bytes", least);
+    define("memory_alignment", whole.getInteger("memory_alignment"));
+  }
+  out << "\n/* Whether there are create and clone. */\n";
+  define("has_heap", hasHeap);
 }
 
 /// The bytes of one step of a tensor, if its other sizes are static.
@@ -249,14 +281,10 @@ llvm::Expected<std::string> renderHeader(StringRef name, StringRef signature) {
       !(calls ? printMethods(methodsOut, name, *calls, isForCuda, taken)
               : printFlush(methodsOut, name, *whole, isForCuda)))
     return malformed();
-  if (const json::Object *memory = whole->getObject("memory"))
-    out << "\n/* All the memory that a stream takes, which it does when it is "
-           "made: this\n * many bytes, and this many more for each thread of "
-           "its limit. */\n#define "
-        << name << "_memory_bytes " << memory->getInteger("bytes").value_or(0)
-        << "\n#define " << name << "_memory_bytes_per_thread "
-        << memory->getInteger("bytes_per_thread").value_or(0) << "\n";
-  std::string header = replaceAll(interfaceFor(target), kNamePlaceholder, name);
+  bool hasHeap = whole->getBoolean("has_heap").value_or(true);
+  printMemory(out, name, *whole, hasHeap);
+  std::string header =
+      replaceAll(interfaceFor(isForCuda, hasHeap), kNamePlaceholder, name);
   return replaceAll(replaceAll(header, "/* MODELTENSORS */\n", tensors),
                     "/* MODELMETHODS */\n", methods);
 }

@@ -8,7 +8,7 @@ namespace model_runtime {
                                      const rnnexport_tensor *inputs) {
   if (!checkArray(inputs, method.inputCount(), "inputs"))
     return false;
-  for (int64_t i = method.firstInput; i < method.inputEnd; ++i, ++inputs) {
+  for (Size i = method.firstInput; i < method.inputEnd; ++i, ++inputs) {
     if (!checkShape("input", model.arguments[i], *inputs))
       return false;
     copyDynamicSizes(model.arguments[i], arguments()[i].shape, inputs->shape);
@@ -19,8 +19,8 @@ namespace model_runtime {
 [[gnu::hot]] bool Stream::bindData(const Method &method,
                                    const rnnexport_tensor *inputs,
                                    bool allowNull) {
-  for (int64_t i = method.firstInput; i < method.inputEnd; ++i, ++inputs) {
-    int64_t bytes = byteSize(model.arguments[i], inputs->shape);
+  for (Size i = method.firstInput; i < method.inputEnd; ++i, ++inputs) {
+    Size bytes = byteSize(model.arguments[i], inputs->shape);
     void *data = inputs->data;
     if ((data || !allowNull) &&
         !checkMemory("input", model.arguments[i], *inputs, bytes))
@@ -28,9 +28,9 @@ namespace model_runtime {
     arguments()[i].data = data;
     slots()[i].span = {data, data ? bytes : 0};
   }
-  for (int64_t i = method.firstOutput; i < method.outputEnd; ++i)
+  for (Size i = method.firstOutput; i < method.outputEnd; ++i)
     resultSlots()[i].span = {};
-  for (int64_t i = method.firstInput; i < method.inputEnd; ++i)
+  for (Size i = method.firstInput; i < method.inputEnd; ++i)
     if (model.arguments[i].partner != abi::kNoPartner &&
         !checkApart(method, "mutated input", model.arguments[i], i))
       return false;
@@ -38,16 +38,16 @@ namespace model_runtime {
 }
 
 [[gnu::hot]] const rnnexport_tensor *
-Stream::callerBuffer(const Method &method, int64_t index, int64_t bytes) const {
+Stream::callerBuffer(const Method &method, Size index, Size bytes) const {
   if (index < method.firstOutput || !callerOutputs || bytes == 0)
     return nullptr;
   const rnnexport_tensor *output = &callerOutputs[index - method.firstOutput];
   return output->capacity != 0 ? output : nullptr;
 }
 
-[[gnu::hot]] bool Stream::bindOutput(const Method &method, int64_t index,
+[[gnu::hot]] bool Stream::bindOutput(const Method &method, Size index,
                                      const rnnexport_tensor &output,
-                                     int64_t bytes) {
+                                     Size bytes) {
   if (!checkMemory("output", model.results[index], output, bytes))
     return false;
   resultSlots()[index].span = {output.data, bytes};
@@ -57,7 +57,7 @@ Stream::callerBuffer(const Method &method, int64_t index, int64_t bytes) const {
 
 [[gnu::hot]] void Stream::describeOutputs(const Method &method,
                                           rnnexport_tensor *outputs) const {
-  for (int64_t i = method.firstOutput; i < method.outputEnd; ++i)
+  for (Size i = method.firstOutput; i < method.outputEnd; ++i)
     describe(*outputs++, model.results[i], results()[i].shape);
 }
 

@@ -1,48 +1,26 @@
 // Checks of the tensors that a caller passes.
 
 #include "core/Stream.h"
-#include "rnnexport/Runtime/Limits.h"
 
 namespace model_runtime {
 
 using abi::kElementTypes;
 using abi::Port;
 
-[[gnu::hot]] int64_t byteSize(const Port &port, const int64_t *shape) {
-  if (port.bytes != abi::kDynamic)
-    return port.bytes;
-  // Sizes of 0 are left out, since strides must not overflow either.
-  int64_t count = 1;
-  bool isEmpty = false;
-  for (int64_t axis = 0; axis < port.rank; ++axis) {
-    if (shape[axis] == 0)
-      isEmpty = true;
-    else if (shape[axis] < 0 ||
-             __builtin_mul_overflow(count, shape[axis], &count))
-      return -1;
-  }
-  if (count > (isEmpty ? abi::kMaxIfEmpty : abi::kMaxElements))
-    return -1;
-  return isEmpty ? 0 : count * kElementTypes[port.dtype].bytes;
-}
-
-[[gnu::hot]] void copyDynamicSizes(const Port &port, int64_t *to,
-                                   const int64_t *from) {
-  for (int64_t axis = 0; axis < port.rank; ++axis)
-    if (port.shape[axis] == abi::kDynamic)
-      to[axis] = from[axis];
-}
-
 [[gnu::hot]] void describe(rnnexport_tensor &tensor, const Port &port,
-                           const int64_t *shape) {
+                           const Size *shape) {
   tensor.dtype = int32_t(port.dtype);
   tensor.rank = int32_t(port.rank);
-  __builtin_memcpy(tensor.shape, port.shape, sizeof(tensor.shape));
+  if constexpr (sizeof(port.shape) == sizeof(tensor.shape))
+    __builtin_memcpy(tensor.shape, port.shape, sizeof(port.shape));
+  else
+    for (int axis = 0; axis < abi::kMaxRank; ++axis)
+      tensor.shape[axis] = port.shape[axis];
   copyDynamicSizes(port, tensor.shape, shape);
 }
 
-[[gnu::hot]] bool Stream::checkArray(const rnnexport_tensor *array,
-                                     int64_t count, const char *what) {
+[[gnu::hot]] bool Stream::checkArray(const rnnexport_tensor *array, Size count,
+                                     const char *what) {
   if (array || count == 0)
     return true;
   refuseArray(what);
@@ -55,7 +33,7 @@ using abi::Port;
     refuseType(kind, port, tensor);
     return false;
   }
-  for (int64_t axis = 0; axis < port.rank; ++axis) {
+  for (Size axis = 0; axis < port.rank; ++axis) {
     if (port.shape[axis] == abi::kDynamic ||
         port.shape[axis] == tensor.shape[axis])
       continue;
@@ -70,9 +48,9 @@ using abi::Port;
 
 [[gnu::hot]] bool Stream::checkMemory(const char *kind, const Port &port,
                                       const rnnexport_tensor &tensor,
-                                      int64_t bytes) {
-  int64_t alignment = kElementTypes[port.dtype].partBytes();
-  if (bytes == 0 || (tensor.data && tensor.capacity >= uint64_t(bytes) &&
+                                      Size bytes) {
+  Size alignment = kElementTypes[port.dtype].partBytes();
+  if (bytes == 0 || (tensor.data && tensor.capacity >= size_t(bytes) &&
                      !(uintptr_t(tensor.data) & (alignment - 1))))
     return true;
   refuseMemory(kind, port, tensor, bytes);
@@ -80,10 +58,10 @@ using abi::Port;
 }
 
 [[gnu::hot]] bool Stream::checkApart(const Method &method, const char *kind,
-                                     const Port &port, int64_t slot) {
+                                     const Port &port, Size slot) {
   Span span = slots()[slot].span;
-  auto isApartFrom = [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
+  auto isApartFrom = [&](Size begin, Size end) {
+    for (Size i = begin; i < end; ++i) {
       Span other = slots()[i].span;
       // This only shows the compiler a constant.
       if (i < model.stateCount && model.arguments[i].bytes != abi::kDynamic)
@@ -104,13 +82,13 @@ using abi::Port;
 
 /// An update takes the place of its argument, so it has to fit there.
 [[gnu::hot]] bool Stream::checkUpdates(const Method &method) {
-  for (int64_t i = method.firstUpdate; i < method.firstOutput; ++i) {
+  for (Size i = method.firstUpdate; i < method.firstOutput; ++i) {
     const Port &update = model.results[i];
     const Port &port = model.arguments[update.partner];
-    const int64_t *expected = update.partner < model.stateCount
-                                  ? port.shape
-                                  : arguments()[update.partner].shape;
-    for (int64_t axis = 0; axis < port.rank; ++axis) {
+    const Size *expected = update.partner < model.stateCount
+                               ? port.shape
+                               : arguments()[update.partner].shape;
+    for (Size axis = 0; axis < port.rank; ++axis) {
       bool isCertain = port.shape[axis] != abi::kDynamic &&
                        port.shape[axis] == update.shape[axis];
       if (isCertain || expected[axis] == abi::kDynamic ||

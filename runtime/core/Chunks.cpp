@@ -13,7 +13,7 @@ using abi::Port;
                              const rnnexport_tensor *inputs, int64_t position) {
   if (!inputs || position < method.settled || position % method.frame != 0)
     return false;
-  for (int64_t i = method.firstInput; i < method.inputEnd; ++i, ++inputs)
+  for (Size i = method.firstInput; i < method.inputEnd; ++i, ++inputs)
     if (const Port &port = model.arguments[i];
         port.timeAxis != kNone && inputs->shape[port.timeAxis] != port.steps)
       return false;
@@ -23,7 +23,7 @@ using abi::Port;
 /// Generated code takes sizes and offsets from a position, and trusts it.
 bool Stream::checkPosition(const char *kind, const Port &port,
                            const void *data) {
-  if (!port.isPosition)
+  if (!model.hasChunks || !port.isPosition)
     return true;
   int64_t steps;
   copyBytes(&steps, data, sizeof(steps));
@@ -34,18 +34,18 @@ bool Stream::checkPosition(const char *kind, const Port &port,
 }
 
 /// Fills each of the `rows` of `to` with that row of `from`, again and again.
-static void repeatRows(char *to, int64_t toBytes, const char *from,
-                       int64_t fromBytes, int64_t rows) {
-  int64_t longer = toBytes / rows, shorter = fromBytes / rows;
-  for (int64_t row = 0; row < rows; ++row, to += longer, from += shorter)
-    for (int64_t done = 0; done < longer; done += shorter)
+static void repeatRows(char *to, Size toBytes, const char *from, Size fromBytes,
+                       Size rows) {
+  Size longer = toBytes / rows, shorter = fromBytes / rows;
+  for (Size row = 0; row < rows; ++row, to += longer, from += shorter)
+    for (Size done = 0; done < longer; done += shorter)
       copyBytes(to + done, from, min(shorter, longer - done));
 }
 
 bool Stream::lengthenInputs(const Method &method) {
-  if (method.flush == kNone)
+  if (!model.hasChunks || method.flush == kNone)
     return true;
-  for (int64_t i = method.firstInput; i < method.inputEnd; ++i) {
+  for (Size i = method.firstInput; i < method.inputEnd; ++i) {
     const Port &port = model.arguments[i];
     if (port.timeAxis == kNone)
       continue;
@@ -53,16 +53,16 @@ bool Stream::lengthenInputs(const Method &method) {
     Span given = slots()[i].span;
     input.shape[port.timeAxis] += port.spare;
     input.data = nullptr;
-    int64_t bytes = byteSize(port, input.shape);
+    Size bytes = byteSize(port, input.shape);
     if (bytes < 0)
       return outOfMemory(bytes);
     if (given.bytes == 0)
       continue;
     // Zeros may be invalid, so the caller's values fill the new steps too.
-    if (!(input.data = slots()[i].storage.current.ensure(bytes)))
+    if (!(input.data = slots()[i].storage.current.ensure(region, bytes)))
       return outOfMemory(bytes);
-    int64_t rows = 1;
-    for (int64_t axis = 0; axis < port.timeAxis; ++axis)
+    Size rows = 1;
+    for (Size axis = 0; axis < port.timeAxis; ++axis)
       rows *= input.shape[axis];
     repeatRows(static_cast<char *>(input.data), bytes,
                static_cast<const char *>(given.data), given.bytes, rows);
@@ -71,34 +71,35 @@ bool Stream::lengthenInputs(const Method &method) {
 }
 
 void Stream::releaseInputs(const Method &method) {
-  for (int64_t i = method.firstInput; i < method.inputEnd; ++i)
+  for (Size i = method.firstInput; i < method.inputEnd; ++i)
     if (model.arguments[i].timeAxis != kNone)
-      slots()[i].storage.current.release();
+      slots()[i].storage.current.release(region);
 }
 
 void Stream::widenOutputs(const Method &method,
                           const rnnexport_tensor *inputs) {
-  if (method.flush == kNone)
+  if (!model.hasChunks || method.flush == kNone)
     return;
-  int64_t frames = 0;
-  for (int64_t i = method.firstInput; i < method.inputEnd; ++i, ++inputs)
+  Size frames = 0;
+  for (Size i = method.firstInput; i < method.inputEnd; ++i, ++inputs)
     if (const Port &port = model.arguments[i]; port.timeAxis != kNone)
-      frames = max(frames, (inputs->shape[port.timeAxis] + port.steps - 1) /
-                               port.steps);
-  for (int64_t i = 0; i < method.outputCount(); ++i) {
+      frames =
+          max(frames, (Size(inputs->shape[port.timeAxis]) + port.steps - 1) /
+                          port.steps);
+  for (Size i = 0; i < method.outputCount(); ++i) {
     const Port &port = model.results[method.firstOutput + i];
-    int64_t *shape = results()[method.firstOutput + i].shape;
-    auto shareWith = [&](int64_t attendant) {
-      int64_t index = model.methods[attendant].firstOutput + i;
+    Size *shape = results()[method.firstOutput + i].shape;
+    auto shareWith = [&](Size attendant) {
+      Size index = model.methods[attendant].firstOutput + i;
       copyDynamicSizes(model.results[index], results()[index].shape, shape);
     };
     if (method.oneFrame != kNone)
       shareWith(method.oneFrame);
-    int64_t steps;
+    Size steps;
     bool hasBound = port.timeAxis != kNone && port.steps >= 0 &&
                     port.shape[port.timeAxis] == abi::kDynamic &&
                     !__builtin_mul_overflow(frames, port.steps, &steps) &&
-                    steps <= abi::kMaxElements;
+                    steps <= abi::kLayout.maxElements;
     if (hasBound)
       shape[port.timeAxis] = port.spare;
     shareWith(method.flush);

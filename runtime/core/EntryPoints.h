@@ -25,7 +25,7 @@ namespace {
 class Changing {
 public:
   explicit Changing(TargetStream *stream) : stream(stream) {
-    if (stream->isInUse)
+    if (platform::kHasThreads && stream->isInUse)
       recover(stream);
     setInOrder(stream->isInUse, true);
   }
@@ -54,35 +54,52 @@ static TargetStream *reading(const MODELNAME_stream *stream) {
 /// A null stream has nowhere to keep a message.
 constexpr rnnexport_status kNoStream = RNNEXPORT_INVALID_ARGUMENT;
 
-static int64_t threadsWithin(int64_t limit) {
-  if (limit == 1)
+static Size threadsWithin(Size limit) {
+  if (limit == 1 || !platform::kHasThreads || !model.usesThreads)
     return 1;
-  return limit == 0 ? platform::usableCores()
-                    : min(limit, platform::usableCores());
+  auto cores = Size(platform::usableCores());
+  return limit == 0 ? cores : min(limit, cores);
 }
 
-/// Null if there is no memory.
-static MODELNAME_stream *createStream(int64_t threads) {
-  TargetStream *stream = TargetStream::create();
+int32_t rnnexport_rt_variant;
+
+/// Picks the best code that this processor runs. If there is none, says why.
+static const char *pickVariant() {
+  const char *missing = nullptr;
+  for (int32_t i = 0; i < model.variantCount; ++i) {
+    missing = platform::missingInstructions(model.variants[i].level,
+                                            model.variants[i].needsDot);
+    if (missing)
+      continue;
+    if (i != 0)
+      __atomic_store_n(&rnnexport_rt_variant, i, __ATOMIC_RELAXED);
+    break;
+  }
+  return missing;
+}
+
+static rnnexport_status createStream(Room room, Size threads,
+                                     MODELNAME_stream **place) {
+  TargetStream *stream = TargetStream::create(room);
   if (stream && !stream->setThreads(threads)) {
     stream->destroy();
-    return nullptr;
+    stream = nullptr;
   }
-  return static_cast<MODELNAME_stream *>(stream);
+  *place = static_cast<MODELNAME_stream *>(stream);
+  return stream ? RNNEXPORT_OK : RNNEXPORT_OUT_OF_MEMORY;
 }
 
 uint32_t MODELNAME_abi_version() { return RNNEXPORT_ABI_VERSION; }
 
-const char *MODELNAME_signature() { return model.signature; }
+const char *MODELNAME_signature() { return rnnexport_model_signature; }
 
+#ifndef RNNEXPORT_SCARCE_MEMORY
 rnnexport_status MODELNAME_create(MODELNAME_stream **stream) {
   if (!stream)
     return kNoStream;
   *stream = nullptr;
-  if (platform::missingInstructions(model.instructionLevel, model.needsDot))
-    return RNNEXPORT_UNSUPPORTED_CPU;
-  *stream = createStream(threadsWithin(model.threads));
-  return *stream ? RNNEXPORT_OK : RNNEXPORT_OUT_OF_MEMORY;
+  return pickVariant() ? RNNEXPORT_UNSUPPORTED_CPU
+                       : createStream({}, threadsWithin(model.threads), stream);
 }
 
 rnnexport_status MODELNAME_clone(MODELNAME_stream *stream,
@@ -95,8 +112,8 @@ rnnexport_status MODELNAME_clone(MODELNAME_stream *stream,
     stream->fail(RNNEXPORT_INVALID_ARGUMENT) << "the place for a copy is null";
     return stream->lastFailure();
   }
-  MODELNAME_stream *fresh = createStream(stream->threads);
-  if (!fresh) {
+  MODELNAME_stream *fresh;
+  if (createStream({}, stream->threads, &fresh) != RNNEXPORT_OK) {
     stream->fail(RNNEXPORT_OUT_OF_MEMORY) << "cannot allocate a stream";
     return stream->lastFailure();
   }
@@ -107,11 +124,12 @@ rnnexport_status MODELNAME_clone(MODELNAME_stream *stream,
     fresh->destroy();
   return status;
 }
+#endif
 
 void MODELNAME_destroy(MODELNAME_stream *stream) {
   if (!stream)
     return;
-  if (stream->isInUse)
+  if (platform::kHasThreads && stream->isInUse)
     stream->forgetMemory();
   stream->destroy();
 }
@@ -119,9 +137,11 @@ void MODELNAME_destroy(MODELNAME_stream *stream) {
 const char *MODELNAME_error(const MODELNAME_stream *stream) {
   if (stream)
     return stream->error();
-  const char *missing =
-      platform::missingInstructions(model.instructionLevel, model.needsDot);
-  return missing ? missing : "there is no stream, or no memory to create one";
+  const char *missing = pickVariant();
+  return missing
+             ? missing
+             : "there is no stream, or the memory to create one is missing, "
+               "too small or not aligned";
 }
 
 rnnexport_status MODELNAME_set_threads(MODELNAME_stream *stream,
@@ -151,8 +171,8 @@ rnnexport_status MODELNAME_set_stop_check(MODELNAME_stream *stream,
 /// otherwise the method itself, which also says best what is wrong with a call.
 template <typename Action>
 [[gnu::always_inline]] static rnnexport_status
-onChunk(MODELNAME_stream *stream, const rnnexport_tensor *inputs,
-        int64_t method, Action action) {
+onChunk(MODELNAME_stream *stream, const rnnexport_tensor *inputs, Size method,
+        Action action) {
   if (!stream)
     return kNoStream;
   Changing changing(stream);
@@ -170,7 +190,7 @@ extern "C" {
 [[gnu::hot]] rnnexport_status
 rnnexport_chunk_output_shapes(MODELNAME_stream *stream,
                               const rnnexport_tensor *inputs,
-                              rnnexport_tensor *outputs, int64_t method) {
+                              rnnexport_tensor *outputs, Size method) {
   return onChunk(stream, inputs, method, [&](const Method &entry) {
     return stream->outputShapes(entry, inputs, outputs);
   });
@@ -178,7 +198,7 @@ rnnexport_chunk_output_shapes(MODELNAME_stream *stream,
 
 [[gnu::hot]] rnnexport_status
 rnnexport_chunk_run(MODELNAME_stream *stream, const rnnexport_tensor *inputs,
-                    rnnexport_tensor *outputs, int64_t method) {
+                    rnnexport_tensor *outputs, Size method) {
   return onChunk(stream, inputs, method, [&](const Method &entry) {
     return stream->run(entry, inputs, outputs);
   });
@@ -187,7 +207,7 @@ rnnexport_chunk_run(MODELNAME_stream *stream, const rnnexport_tensor *inputs,
 [[gnu::hot]] rnnexport_status
 rnnexport_method_output_shapes(MODELNAME_stream *stream,
                                const rnnexport_tensor *inputs,
-                               rnnexport_tensor *outputs, int64_t method) {
+                               rnnexport_tensor *outputs, Size method) {
   return stream ? Changing(stream)->outputShapes(model.methods[method], inputs,
                                                  outputs)
                 : kNoStream;
@@ -195,14 +215,14 @@ rnnexport_method_output_shapes(MODELNAME_stream *stream,
 
 [[gnu::hot]] rnnexport_status
 rnnexport_method_run(MODELNAME_stream *stream, const rnnexport_tensor *inputs,
-                     rnnexport_tensor *outputs, int64_t method) {
+                     rnnexport_tensor *outputs, Size method) {
   return stream ? Changing(stream)->run(model.methods[method], inputs, outputs)
                 : kNoStream;
 }
 
 rnnexport_status rnnexport_method_reserve(MODELNAME_stream *stream,
                                           const rnnexport_tensor *inputs,
-                                          int64_t method) {
+                                          Size method) {
   return stream ? Changing(stream)->reserve(model.methods[method], inputs)
                 : kNoStream;
 }
@@ -261,7 +281,7 @@ rnnexport_status MODELNAME_restore_state(MODELNAME_stream *stream,
 }
 
 void *rnnexport_rt_alloc(abi::Context *context, int64_t bytes) {
-  return streamOf(context)->allocate(bytes);
+  return streamOf(context)->allocate(Size(bytes));
 }
 
 void rnnexport_rt_free(abi::Context *context, void *block) {
@@ -269,7 +289,8 @@ void rnnexport_rt_free(abi::Context *context, void *block) {
 }
 
 void *rnnexport_rt_result(abi::Context *context, int64_t index, int64_t bytes) {
-  return streamOf(context)->resultMemory(methodWithResult(index), index, bytes);
+  return streamOf(context)->resultMemory(methodWithResult(Size(index)),
+                                         Size(index), Size(bytes));
 }
 
 void rnnexport_rt_fail(abi::Context *context, const char *message,

@@ -2,12 +2,10 @@
 // size, so that AddressSanitizer knows where it ends.
 
 #include "core/Memory.h"
-#include "platform/Freestanding.h"
-#include "platform/System.h"
 
 namespace model_runtime {
 
-void *allocateFromSystem(int64_t bytes) {
+void *allocateFromSystem(Size bytes) {
   void *memory =
       bytes < 0 ? nullptr : platform::allocateExactly(abi::kAlignment, bytes);
   if (!memory)
@@ -16,7 +14,7 @@ void *allocateFromSystem(int64_t bytes) {
   return __builtin_memset(memory, 0xff, bytes);
 }
 
-void *Buffer::ensure(int64_t bytes, int64_t keep) {
+void *Buffer::ensure(Region &, Size bytes, Size keep) {
   capacity = bytes < 0 ? bytes : max(bytes, keep);
   void *fresh = allocateFromSystem(capacity);
   if (!fresh)
@@ -26,11 +24,11 @@ void *Buffer::ensure(int64_t bytes, int64_t keep) {
   return memory = fresh;
 }
 
-void Buffer::borrow(void *, int64_t) {}
+void Buffer::borrow(void *, Size) {}
 
 void Buffer::touch() {}
 
-void Buffer::release() {
+void Buffer::release(Region &) {
   platform::deallocate(memory);
   *this = {};
 }

@@ -13,18 +13,18 @@ class Marks {
 public:
   /// Starts an empty set for a tensor of that size. False if there is no
   /// memory.
-  bool restart(int64_t tensorBytes);
+  bool restart(Region &region, Size tensorBytes);
   void clear();
 
   /// Adds the lines that some bytes lie in. With a `backup`, those that are new
   /// to the set are first copied there from `tensor`.
-  void add(int64_t offset, int64_t bytes, const char *tensor, char *backup);
+  void add(Size offset, Size bytes, const char *tensor, char *backup);
 
   // These work on the set's lines, in two tensors of its size.
   void copy(void *to, const void *from) const;
   void exchange(void *first, void *second) const;
 
-  int64_t lineCount() const { return count; }
+  Size lineCount() const { return count; }
 
   Buffer storage;
 
@@ -34,13 +34,13 @@ private:
   uint64_t *summary() const { return words() + wordCount; }
 
   template <typename Visit>
-  void forEachRun(int64_t word, uint64_t bits, Visit visit) const;
+  void forEachRun(Size word, uint64_t bits, Visit visit) const;
   template <typename Visit>
   void forEachWord(Visit visit) const;
 
-  int64_t size;
-  int64_t wordCount;
-  int64_t count;
+  Size size;
+  Size wordCount;
+  Size count;
 };
 
 } // namespace model_runtime

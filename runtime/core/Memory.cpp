@@ -1,33 +1,33 @@
 #include "core/Memory.h"
 
-#include "platform/Freestanding.h"
-#include "platform/System.h"
-
 namespace model_runtime {
 
-void *allocateFromSystem(int64_t bytes) {
+void *allocateFromSystem(Size bytes) {
   return isPossible(bytes) ? platform::allocate(abi::kAlignment, roundUp(bytes))
                            : nullptr;
 }
 
-[[gnu::hot]] void *Buffer::ensure(int64_t bytes, int64_t keep) {
+[[gnu::hot]] void *Buffer::ensure(Region &region, Size bytes, Size keep) {
   if (!isPossible(bytes))
     return nullptr;
-  return holds(bytes) ? memory : grow(bytes, keep);
+  return holds(bytes) ? memory : grow(region, bytes, keep);
 }
 
-void *Buffer::grow(int64_t bytes, int64_t keep) {
-  int64_t larger = roundUp(max(bytes, capacity + capacity / 2));
-  void *fresh = allocateFromSystem(larger);
+void *Buffer::grow(Region &region, Size bytes, Size keep) {
+  Size ample = min<Size>(capacity + capacity / 2, abi::kLayout.maxBytes);
+  Size larger = roundUp(max(bytes, ample));
+  void *fresh = usesSystem(region)
+                    ? allocateFromSystem(larger)
+                    : region.allocate(larger, Region::Use::Lasting);
   if (!fresh)
     return nullptr;
   copyBytes(fresh, memory, keep);
-  release();
+  release(region);
   capacity = larger;
   return memory = fresh;
 }
 
-void Buffer::borrow(void *room, int64_t bytes) {
+void Buffer::borrow(void *room, Size bytes) {
   memory = room;
   capacity = bytes;
   isBorrowed = true;
@@ -35,9 +35,11 @@ void Buffer::borrow(void *room, int64_t bytes) {
 
 void Buffer::touch() { touchPages(memory, capacity); }
 
-void Buffer::release() {
-  if (!isBorrowed)
+void Buffer::release(Region &region) {
+  if (!isBorrowed && usesSystem(region))
     platform::deallocate(memory);
+  else if (!isBorrowed)
+    region.deallocate(memory);
   *this = {};
 }
 

@@ -3,56 +3,64 @@
 #ifndef RNNEXPORT_RUNTIME_CORE_MEMORY_H
 #define RNNEXPORT_RUNTIME_CORE_MEMORY_H
 
+#include "core/Region.h"
 #include "platform/Freestanding.h"
-#include "rnnexport/Runtime/ModelAbi.h"
+#include "platform/System.h"
 
 namespace model_runtime {
 
 /// Whether there could be that many bytes: it is less than any address space,
 /// and far enough from overflow to add to.
-inline bool isPossible(int64_t bytes) {
-  return bytes >= 0 && bytes < int64_t{1} << 56;
+inline bool isPossible(Size bytes) {
+  return bytes >= 0 && bytes <= Size{abi::kLayout.maxBytes};
 }
 
 /// The next multiple of the alignment that is not 0.
-inline int64_t roundUp(int64_t bytes) {
-  constexpr int64_t kAlignment = abi::kAlignment;
-  return (max<int64_t>(bytes, 1) + kAlignment - 1) & -kAlignment;
+inline Size roundUp(Size bytes) {
+  constexpr Size kAlignment = abi::kAlignment;
+  return (max<Size>(bytes, 1) + kAlignment - 1) & -kAlignment;
 }
 
 /// Makes the system back every page now, and not in the middle of a call.
-inline void touchPages(void *memory, int64_t bytes) {
-  constexpr int64_t kSmallestPage = 4096;
+inline void touchPages(void *memory, Size bytes) {
+  constexpr Size kSmallestPage = 4096;
   auto *first = static_cast<volatile char *>(memory);
-  for (int64_t offset = 0; offset < bytes; offset += kSmallestPage)
+  for (Size offset = 0; offset < bytes; offset += kSmallestPage)
     first[offset] = first[offset];
   if (bytes > 0)
     first[bytes - 1] = first[bytes - 1];
 }
 
 /// Aligned memory for `platform::deallocate`, or null. A negative size fails.
-void *allocateFromSystem(int64_t bytes);
+void *allocateFromSystem(Size bytes);
 
-/// Memory that outlives a call and only grows. Zeroed storage is an empty one.
+/// Whether a stream with this region takes its memory from the system.
+inline bool usesSystem(const Region &region) {
+  return platform::kHasHeap && !region.hasRange();
+}
+
+/// Memory that outlives a call and only grows. It comes from a region, or from
+/// the system if that has no range. Zeroed storage is an empty one.
 class Buffer {
 public:
   /// Returns room for `bytes`, or null. Growing keeps the first `keep` bytes.
-  void *ensure(int64_t bytes, int64_t keep = 0);
+  void *ensure(Region &region, Size bytes, Size keep = 0);
   /// Has an empty buffer start out in memory that it does not own.
-  void borrow(void *room, int64_t bytes);
+  void borrow(void *room, Size bytes);
   void touch();
-  void release();
+  void release(Region &region);
 
   void *data() const { return memory; }
-  bool holds(int64_t bytes) const { return memory && bytes <= capacity; }
+  bool holds(Size bytes) const { return memory && bytes <= capacity; }
 
 private:
-  [[gnu::cold, gnu::noinline]] void *grow(int64_t bytes, int64_t keep);
+  [[gnu::cold, gnu::noinline]] void *grow(Region &region, Size bytes,
+                                          Size keep);
 
   void *memory;
   // Two words in all, since each call exchanges the state's buffers.
-  uint64_t isBorrowed : 1;
-  int64_t capacity : 63;
+  uintptr_t isBorrowed : 1;
+  Size capacity : 8 * sizeof(Size) - 1;
 };
 
 } // namespace model_runtime

@@ -34,20 +34,6 @@ Message &Message::operator<<(int64_t number) {
   return *this;
 }
 
-Message &Message::shape(const int64_t *sizes, int64_t rank, bool hasDynamic) {
-  put('[');
-  for (int64_t axis = 0; axis < rank; ++axis) {
-    if (axis > 0)
-      *this << ", ";
-    if (hasDynamic && sizes[axis] < 0)
-      put('?');
-    else
-      *this << sizes[axis];
-  }
-  put(']');
-  return *this;
-}
-
 Message &Message::format(const char *pattern, const int64_t *values) {
   for (; *pattern; ++pattern) {
     if (pattern[0] == '{' && pattern[1] == '}' && values) {

@@ -3,7 +3,7 @@
 #ifndef RNNEXPORT_RUNTIME_CORE_MESSAGE_H
 #define RNNEXPORT_RUNTIME_CORE_MESSAGE_H
 
-#include <stdint.h>
+#include "rnnexport/Runtime/ModelAbi.h"
 
 namespace model_runtime {
 
@@ -14,7 +14,20 @@ public:
   Message &operator<<(const char *words);
   Message &operator<<(int64_t number);
   /// Appends `[2, ?, 3]`. With `hasDynamic`, a negative size prints as `?`.
-  Message &shape(const int64_t *sizes, int64_t rank, bool hasDynamic = false);
+  template <typename Number>
+  Message &shape(const Number *sizes, abi::Size rank, bool hasDynamic = false) {
+    put('[');
+    for (abi::Size axis = 0; axis < rank; ++axis) {
+      if (axis > 0)
+        *this << ", ";
+      if (hasDynamic && sizes[axis] < 0)
+        put('?');
+      else
+        *this << sizes[axis];
+    }
+    put(']');
+    return *this;
+  }
   /// Appends `pattern` with the next of `values` in place of each `{}`.
   Message &format(const char *pattern, const int64_t *values);
 
@@ -23,7 +36,7 @@ public:
 private:
   void put(char character);
 
-  static constexpr int kCapacity = 1024;
+  static constexpr int kCapacity = abi::kLayout.messageBytes;
   char characters[kCapacity];
   int length;
 };

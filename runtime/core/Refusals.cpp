@@ -31,7 +31,7 @@ void Stream::refuseType(const char *kind, const Port &port,
 }
 
 void Stream::refuseSize(const char *kind, const Port &port,
-                        const rnnexport_tensor &tensor, int64_t axis) {
+                        const rnnexport_tensor &tensor, Size axis) {
   refuse(kind, port) << "has size " << tensor.shape[axis] << " on axis " << axis
                      << ", expected " << port.shape[axis] << " (its shape is ";
   message.shape(tensor.shape, port.rank) << ", expected ";
@@ -46,10 +46,10 @@ void Stream::refuseShape(const char *kind, const Port &port,
 }
 
 void Stream::refuseMemory(const char *kind, const Port &port,
-                          const rnnexport_tensor &tensor, int64_t bytes) {
+                          const rnnexport_tensor &tensor, Size bytes) {
   if (!tensor.data)
     refuse(kind, port) << "has null data";
-  else if (tensor.capacity < uint64_t(bytes))
+  else if (tensor.capacity < size_t(bytes))
     refuse(kind, port) << "has a capacity of " << int64_t(tensor.capacity)
                        << " bytes, expected at least " << bytes;
   else
@@ -57,7 +57,7 @@ void Stream::refuseMemory(const char *kind, const Port &port,
                        << kElementTypes[port.dtype].partBytes() << " bytes";
 }
 
-void Stream::refuseOverlap(const char *kind, const Port &port, int64_t other) {
+void Stream::refuseOverlap(const char *kind, const Port &port, Size other) {
   refuse(kind, port) << "overlaps ";
   if (other < model.argumentCount)
     message << (other < model.stateCount ? "state '" : "input '")
@@ -67,7 +67,7 @@ void Stream::refuseOverlap(const char *kind, const Port &port, int64_t other) {
             << "'";
 }
 
-void Stream::refuseUpdate(int64_t index, const int64_t *expected) {
+void Stream::refuseUpdate(Size index, const Size *expected) {
   const Port &port = model.arguments[model.results[index].partner];
   fail(RNNEXPORT_CHECK_FAILED)
       << "the new value of '" << port.name << "' has shape ";

@@ -33,16 +33,16 @@ struct Hash {
 
 } // namespace
 
-static uint64_t hashBytes(const char *bytes, uint64_t count) {
+static uint64_t hashBytes(const char *bytes, size_t count) {
   Hash hash;
-  for (uint64_t i = 0; i < count; ++i)
+  for (size_t i = 0; i < count; ++i)
     hash.add(bytes[i]);
   return hash.value;
 }
 
 static uint64_t hashLayout() {
   Hash hash;
-  for (int64_t i = 0; i < model.stateCount; ++i) {
+  for (Size i = 0; i < model.stateCount; ++i) {
     const Port &port = model.arguments[i];
     for (const char *letter = port.name; *letter; ++letter)
       hash.add(*letter);
@@ -52,18 +52,18 @@ static uint64_t hashLayout() {
   return hash.value;
 }
 
-static int64_t shapeBytes(const Port &port) {
-  return port.rank * int64_t(sizeof(int64_t));
+static Size shapeBytes(const Port &port) {
+  return port.rank * Size(sizeof(int64_t));
 }
 
 void Stream::reset() {
   // Generated code never writes to an argument, so the constant itself serves.
-  for (int64_t i = 0; i < model.stateCount; ++i) {
+  for (Size i = 0; i < model.stateCount; ++i) {
     const Port &port = model.arguments[i];
-    abi::Tensor &next = slots()[i].next;
+    abi::Tensor &next = nextState()[i];
     next.data = const_cast<void *>(port.initial);
     copyBytes(next.shape, port.initialShape, sizeof(next.shape));
-    slots()[i].isTwinAlike = false;
+    forgetTwin(i);
   }
   publishState();
 }
@@ -72,35 +72,27 @@ rnnexport_status Stream::seed(uint64_t key) {
   if (model.generator == abi::kNoGenerator)
     return RNNEXPORT_OK;
   uint64_t keyAndCounter[] = {key, 0};
-  const int64_t *shape = model.arguments[model.generator].shape;
-  if (!stageState(model.generator, keyAndCounter, shape))
+  const Size *shape = model.arguments[model.generator].shape;
+  if (!stageState(model.generator, keyAndCounter, sizeof(keyAndCounter)))
     return failure;
   commitState(model.generator, shape);
   publishState();
   return RNNEXPORT_OK;
 }
 
-bool Stream::stageState(int64_t index, const void *data, const int64_t *shape) {
-  int64_t bytes = byteSize(model.arguments[index], shape);
-  slots()[index].isTwinAlike = false;
-  void *memory = slots()[index].storage.pending.ensure(bytes);
+bool Stream::stageState(Size index, const void *data, Size bytes) {
+  forgetTwin(index);
+  void *memory = slots()[index].storage.pending.ensure(region, bytes);
   if (!memory)
     return outOfMemory(bytes);
   copyBytes(memory, data, bytes);
   return true;
 }
 
-[[gnu::hot]] void Stream::commitState(int64_t index, const int64_t *shape) {
-  Slot &slot = slots()[index];
-  slot.storage.commit();
-  slot.next.data = slot.storage.current.data();
-  copyDynamicSizes(model.arguments[index], slot.next.shape, shape);
-}
-
 [[gnu::hot]] void Stream::publishState() {
   setInOrder(isPublishing, true);
-  for (int64_t i = 0; i < model.stateCount; ++i) {
-    const abi::Tensor &next = slots()[i].next;
+  for (Size i = 0; i < model.stateCount; ++i) {
+    const abi::Tensor &next = nextState()[i];
     arguments()[i].data = next.data;
     copyDynamicSizes(model.arguments[i], arguments()[i].shape, next.shape);
     slots()[i].span = {next.data, byteSize(model.arguments[i], next.shape)};
@@ -111,7 +103,7 @@ bool Stream::stageState(int64_t index, const void *data, const int64_t *shape) {
 rnnexport_status Stream::getState(rnnexport_tensor *state) {
   if (!checkArray(state, model.stateCount, "state tensors"))
     return failure;
-  for (int64_t i = 0; i < model.stateCount; ++i) {
+  for (Size i = 0; i < model.stateCount; ++i) {
     describe(state[i], model.arguments[i], arguments()[i].shape);
     state[i].data = arguments()[i].data;
     state[i].capacity = slots()[i].span.bytes;
@@ -122,38 +114,45 @@ rnnexport_status Stream::getState(rnnexport_tensor *state) {
 rnnexport_status Stream::setState(const rnnexport_tensor *state) {
   if (!checkArray(state, model.stateCount, "state tensors"))
     return failure;
-  for (int64_t i = 0; i < model.stateCount; ++i) {
+  for (Size i = 0; i < model.stateCount; ++i) {
     const Port &port = model.arguments[i];
-    if (!checkShape("state", port, state[i]) ||
-        !checkMemory("state", port, state[i], byteSize(port, state[i].shape)) ||
+    if (!checkShape("state", port, state[i]))
+      return failure;
+    Size bytes = byteSize(port, state[i].shape);
+    if (!checkMemory("state", port, state[i], bytes) ||
         !checkPosition("state", port, state[i].data) ||
-        !stageState(i, state[i].data, state[i].shape))
+        !stageState(i, state[i].data, bytes))
       return failure;
   }
-  for (int64_t i = 0; i < model.stateCount; ++i)
+  for (Size i = 0; i < model.stateCount; ++i)
     commitState(i, state[i].shape);
   publishState();
   return RNNEXPORT_OK;
 }
 
 rnnexport_status Stream::copyStateTo(Stream &other) {
-  getState(stateViews());
-  if (other.setState(stateViews()) == RNNEXPORT_OK)
-    return RNNEXPORT_OK;
-  fail(other.failure) << other.error();
-  return failure;
+  for (Size i = 0; i < model.stateCount; ++i) {
+    if (!other.stageState(i, arguments()[i].data, slots()[i].span.bytes)) {
+      fail(other.failure) << other.error();
+      return failure;
+    }
+  }
+  for (Size i = 0; i < model.stateCount; ++i)
+    other.commitState(i, arguments()[i].shape);
+  other.publishState();
+  return RNNEXPORT_OK;
 }
 
-int64_t Stream::savedStateSize() const {
-  int64_t bytes = sizeof(SavedHeader);
-  for (int64_t i = 0; i < model.stateCount; ++i)
+Size Stream::savedStateSize() const {
+  Size bytes = sizeof(SavedHeader);
+  for (Size i = 0; i < model.stateCount; ++i)
     bytes += shapeBytes(model.arguments[i]) + slots()[i].span.bytes;
   return bytes;
 }
 
 rnnexport_status Stream::saveState(void *buffer, size_t capacity) {
-  int64_t size = savedStateSize();
-  if (!buffer || capacity < uint64_t(size)) {
+  Size size = savedStateSize();
+  if (!buffer || capacity < size_t(size)) {
     fail(RNNEXPORT_INVALID_ARGUMENT)
         << "the buffer has a capacity of " << int64_t(buffer ? capacity : 0)
         << " bytes, expected at least " << size;
@@ -161,13 +160,15 @@ rnnexport_status Stream::saveState(void *buffer, size_t capacity) {
   }
   char *payload = static_cast<char *>(buffer) + sizeof(SavedHeader);
   char *cursor = payload;
-  for (int64_t i = 0; i < model.stateCount; ++i) {
-    copyBytes(cursor, arguments()[i].shape, shapeBytes(model.arguments[i]));
+  for (Size i = 0; i < model.stateCount; ++i) {
+    rnnexport_tensor tensor;
+    describe(tensor, model.arguments[i], arguments()[i].shape);
+    copyBytes(cursor, tensor.shape, shapeBytes(model.arguments[i]));
     cursor += shapeBytes(model.arguments[i]);
     copyBytes(cursor, arguments()[i].data, slots()[i].span.bytes);
     cursor += slots()[i].span.bytes;
   }
-  auto payloadBytes = uint64_t(cursor - payload);
+  auto payloadBytes = size_t(cursor - payload);
   SavedHeader header = {kMagic, kVersion, hashLayout(), payloadBytes,
                         hashBytes(payload, payloadBytes)};
   copyBytes(buffer, &header, sizeof(header));
@@ -186,7 +187,7 @@ static const char *findFault(const char *saved, size_t size) {
   if (header.payloadBytes > size - sizeof(header))
     return "the saved state is cut short";
   if (header.payloadHash !=
-      hashBytes(saved + sizeof(header), header.payloadBytes))
+      hashBytes(saved + sizeof(header), size_t(header.payloadBytes)))
     return "the saved state is damaged";
   if (header.layout != hashLayout())
     return "the saved state is from a model with other state tensors";
@@ -194,33 +195,41 @@ static const char *findFault(const char *saved, size_t size) {
 }
 
 rnnexport_status Stream::restoreState(const void *buffer, size_t size) {
-  const auto *cursor = static_cast<const char *>(buffer);
-  if (const char *fault = findFault(cursor, size)) {
+  const auto *saved = static_cast<const char *>(buffer);
+  if (const char *fault = findFault(saved, size)) {
     fail(RNNEXPORT_INVALID_STATE) << fault;
     return failure;
   }
-  const char *end = cursor + size;
-  cursor += sizeof(SavedHeader);
-  getState(stateViews());
-  for (int64_t i = 0; i < model.stateCount; ++i) {
+  const char *end = saved + size, *cursor = saved + sizeof(SavedHeader);
+  rnnexport_tensor tensor;
+  auto readShape = [&](const Port &port) {
+    describe(tensor, port, port.initialShape);
+    copyBytes(tensor.shape, cursor, min<Size>(shapeBytes(port), end - cursor));
+  };
+  for (Size i = 0; i < model.stateCount; ++i) {
     const Port &port = model.arguments[i];
-    int64_t *shape = stateViews()[i].shape;
-    copyBytes(shape, cursor, min<int64_t>(shapeBytes(port), end - cursor));
-    if (!checkShape("saved state", port, stateViews()[i]))
+    readShape(port);
+    if (!checkShape("saved state", port, tensor))
       return failure = RNNEXPORT_INVALID_STATE;
-    if (byteSize(port, shape) > end - cursor - shapeBytes(port)) {
+    Size bytes = byteSize(port, tensor.shape);
+    if (bytes > end - cursor - shapeBytes(port)) {
       refuse("saved state", port) << "is cut short";
       return failure = RNNEXPORT_INVALID_STATE;
     }
     cursor += shapeBytes(port);
     if (!checkPosition("saved state", port, cursor))
       return failure = RNNEXPORT_INVALID_STATE;
-    if (!stageState(i, cursor, shape))
+    if (!stageState(i, cursor, bytes))
       return failure;
-    cursor += byteSize(port, shape);
+    cursor += bytes;
   }
-  for (int64_t i = 0; i < model.stateCount; ++i)
-    commitState(i, stateViews()[i].shape);
+  cursor = saved + sizeof(SavedHeader);
+  for (Size i = 0; i < model.stateCount; ++i) {
+    const Port &port = model.arguments[i];
+    readShape(port);
+    commitState(i, tensor.shape);
+    cursor += shapeBytes(port) + byteSize(port, tensor.shape);
+  }
   publishState();
   return RNNEXPORT_OK;
 }

@@ -6,35 +6,36 @@
 
 namespace model_runtime {
 
-static_assert(sizeof(abi::Tensor) + sizeof(Slot) + sizeof(rnnexport_tensor) <=
-              abi::kBytesPerPort);
-static_assert(abi::kBytesPerPort % abi::kAlignment == 0);
-
-Stream *Stream::create(size_t ownBytes, int64_t arenaBytes) {
-  int64_t roomsAt = tableBytes() + roundUp(int64_t(ownBytes)) + arenaBytes;
-  int64_t bytes = roomsAt;
-  for (int64_t i = 0; i < portCount(); ++i)
+Stream *Stream::create(Room given, Size ownBytes, Size arenaBytes) {
+  Size roomsAt = tableBytes() + roundUp(ownBytes) + arenaBytes;
+  Size bytes = roomsAt;
+  for (Size i = 0; i < portCount(); ++i)
     bytes +=
         portOf(i).currentRoom + portOf(i).pendingRoom + portOf(i).marksRoom;
-  auto *memory = static_cast<char *>(allocateFromSystem(bytes));
-  if (!memory)
+  auto *memory = static_cast<char *>(given.memory);
+  if (platform::kHasHeap && !memory)
+    memory = static_cast<char *>(allocateFromSystem(bytes));
+  if (!memory || (given.memory && given.bytes < size_t(bytes)))
     return nullptr;
   __builtin_memset(memory, 0, tableBytes() + ownBytes);
   auto *stream = reinterpret_cast<Stream *>(memory + tableBytes());
   stream->blockBytes = bytes;
+  if (given.memory)
+    stream->region.start(memory + bytes, given.bytes - bytes);
 
   char *room = memory + roomsAt;
-  auto lend = [&](Buffer &buffer, int64_t size) {
+  auto lend = [&](Buffer &buffer, Size size) {
     if (size != 0)
       buffer.borrow(room, size);
     room += size;
   };
-  for (int64_t i = 0; i < portCount(); ++i) {
+  for (Size i = 0; i < portCount(); ++i) {
     const abi::Port &port = portOf(i);
     Slot &slot = stream->slots()[i];
     lend(slot.storage.current, port.currentRoom);
     lend(slot.storage.pending, port.pendingRoom);
-    lend(slot.marks.storage, port.marksRoom);
+    if (i < patchCount())
+      lend(stream->patches()[i].marks.storage, port.marksRoom);
     // From here on, only the sizes that can change are written.
     copyBytes(stream->arguments()[i].shape, port.shape, sizeof(port.shape));
   }
@@ -43,22 +44,24 @@ Stream *Stream::create(size_t ownBytes, int64_t arenaBytes) {
 }
 
 void Stream::destroy() {
-  for (int64_t i = 0; i < model.argumentCount + model.resultCount; ++i) {
-    slots()[i].storage.current.release();
-    slots()[i].storage.pending.release();
-    slots()[i].marks.storage.release();
+  for (Size i = 0; i < portCount(); ++i) {
+    slots()[i].storage.current.release(region);
+    slots()[i].storage.pending.release(region);
   }
-  platform::deallocate(block());
+  for (Size i = 0; i < patchCount(); ++i)
+    patches()[i].marks.storage.release(region);
+  if (usesSystem(region))
+    platform::deallocate(block());
 }
 
 void Stream::forgetMemory() {
-  for (int64_t i = 0; i < model.argumentCount + model.resultCount; ++i) {
+  for (Size i = 0; i < portCount(); ++i)
     slots()[i].storage = {};
-    slots()[i].marks = {};
-    slots()[i].isTwinAlike = false;
-  }
-  for (int64_t i = 0; i < model.stateCount; ++i)
-    slots()[i].next = arguments()[i];
+  for (Size i = 0; i < patchCount(); ++i)
+    patches()[i] = {};
+  for (Size i = 0; i < model.stateCount; ++i)
+    nextState()[i] = arguments()[i];
+  region.forgetBlocks();
   mode = nullptr;
 }
 
@@ -75,11 +78,13 @@ bool Stream::wantsToStop(bool isLast) {
   return stops;
 }
 
-void *Stream::outOfMemory(int64_t bytes) {
+void *Stream::outOfMemory(Size bytes) {
   if (bytes < 0)
     fail(RNNEXPORT_OUT_OF_MEMORY) << "the size of a tensor overflows";
   else
-    fail(RNNEXPORT_OUT_OF_MEMORY) << "cannot allocate " << bytes << " bytes";
+    fail(RNNEXPORT_OUT_OF_MEMORY)
+        << "cannot allocate " << bytes << " bytes"
+        << (usesSystem(region) ? "" : " in the memory given to create_in");
   return nullptr;
 }
 

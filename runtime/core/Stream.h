@@ -10,8 +10,8 @@
 #include "core/Marks.h"
 #include "core/Memory.h"
 #include "core/Message.h"
+#include "core/Shapes.h"
 #include "platform/Processor.h"
-#include "rnnexport/Runtime/ModelDescriptor.h"
 
 namespace model_runtime {
 
@@ -19,27 +19,17 @@ inline constexpr const abi::Descriptor &model = rnnexport_model_descriptor;
 
 using abi::Method;
 
-inline int64_t portCount() { return model.argumentCount + model.resultCount; }
+inline Size portCount() { return model.argumentCount + model.resultCount; }
 
-inline const Method &methodWithResult(int64_t index) {
+inline const Method &methodWithResult(Size index) {
   return model.methods[model.results[index].method];
 }
 
 /// Counts the arguments, and then the results.
-inline const abi::Port &portOf(int64_t slot) {
+inline const abi::Port &portOf(Size slot) {
   return slot < model.argumentCount ? model.arguments[slot]
                                     : model.results[slot - model.argumentCount];
 }
-
-/// The size of a tensor of the port's type and rank, or -1 if it has none.
-int64_t byteSize(const abi::Port &port, const int64_t *shape);
-
-/// Fills in `tensor` but for its data and capacity.
-void describe(rnnexport_tensor &tensor, const abi::Port &port,
-              const int64_t *shape);
-
-/// Copies the sizes that the port leaves open.
-void copyDynamicSizes(const abi::Port &port, int64_t *to, const int64_t *from);
 
 /// Whether `method.oneFrame` can take a chunk that starts at `position`.
 bool isOneFrame(const Method &method, const rnnexport_tensor *inputs,
@@ -71,7 +61,7 @@ void setInOrder(Flag &flag, Flag value) {
 /// The memory that a tensor covers.
 struct Span {
   const void *data;
-  int64_t bytes;
+  Size bytes;
 
   bool overlaps(const Span &other) const {
     // One comparison, which is seldom true, tests both ends.
@@ -89,12 +79,24 @@ struct Slot {
   /// For an argument, its state or its staged update. For an output, the value
   /// that the stream holds for the caller.
   DoubleBuffer<Buffer> storage;
-  /// For a state tensor, its value from the next `publishState` on.
-  abi::Tensor next;
-  /// For an argument that is patched, the lines that a call has written.
+};
+static_assert(sizeof(Slot) == abi::kSlotWords * sizeof(Size));
+
+/// What it keeps for each argument as well, if any is patched.
+struct Patch {
+  /// The lines that a call has written.
   Marks marks;
   /// Whether the pending buffer equals the state outside those lines.
   bool isTwinAlike;
+};
+static_assert(sizeof(Patch) == abi::kPatchWords * sizeof(Size));
+
+inline Size patchCount() { return model.hasPatches ? model.argumentCount : 0; }
+
+/// Memory that a caller gives for a stream, or none.
+struct Room {
+  void *memory;
+  size_t bytes;
 };
 
 using StopCheck = int32_t (*)(void *data, int32_t isLast);
@@ -103,7 +105,7 @@ using StopCheck = int32_t (*)(void *data, int32_t isLast);
 class Stream {
 public:
   /// False if there is no memory for that many.
-  bool setThreads(int64_t limit) {
+  bool setThreads(Size limit) {
     threads = limit;
     return true;
   }
@@ -112,13 +114,17 @@ public:
   rnnexport_status getState(rnnexport_tensor *state);
   rnnexport_status setState(const rnnexport_tensor *state);
   rnnexport_status copyStateTo(Stream &other);
-  int64_t savedStateSize() const;
+  Size savedStateSize() const;
   rnnexport_status saveState(void *buffer, size_t capacity);
   rnnexport_status restoreState(const void *buffer, size_t size);
 
   /// The number in the state tensor `index`, which `isPosition`.
-  int64_t position(int64_t index) const {
+  int64_t position(Size index) const {
     return *static_cast<const int64_t *>(arguments()[index].data);
+  }
+
+  size_t memoryPeak() const {
+    return region.hasRange() ? region.highWater() - uintptr_t(block()) : 0;
   }
 
   /// Starts a new message and records the status that goes with it.
@@ -138,7 +144,7 @@ public:
   /// stays where it is.
   void forgetMemory();
 
-  int64_t threads;
+  Size threads;
   StopCheck stopCheck;
   void *stopData;
   /// Whether a function is at work on the memory. If another finds it set, a
@@ -147,22 +153,22 @@ public:
 
 protected:
   /// Makes one block of the tables, an object of `ownBytes`, an arena and the
-  /// ports' rooms. Null if there is no memory.
-  static Stream *create(size_t ownBytes, int64_t arenaBytes = 0);
+  /// ports' rooms. What is left of `room` becomes the stream's region. Null if
+  /// there is no memory.
+  static Stream *create(Room room, Size ownBytes, Size arenaBytes = 0);
   void destroy();
 
   abi::Context *context() { return reinterpret_cast<abi::Context *>(this); }
   Message &refuse(const char *kind, const abi::Port &port);
-  [[gnu::cold, gnu::noinline]] void *outOfMemory(int64_t bytes);
+  [[gnu::cold, gnu::noinline]] void *outOfMemory(Size bytes);
 
-  bool checkArray(const rnnexport_tensor *array, int64_t count,
-                  const char *what);
+  bool checkArray(const rnnexport_tensor *array, Size count, const char *what);
   bool checkShape(const char *kind, const abi::Port &port,
                   const rnnexport_tensor &tensor);
   bool checkMemory(const char *kind, const abi::Port &port,
-                   const rnnexport_tensor &tensor, int64_t bytes);
+                   const rnnexport_tensor &tensor, Size bytes);
   bool checkApart(const Method &method, const char *kind, const abi::Port &port,
-                  int64_t slot);
+                  Size slot);
   bool checkUpdates(const Method &method);
   bool checkPosition(const char *kind, const abi::Port &port, const void *data);
 
@@ -170,10 +176,10 @@ protected:
   bool bindData(const Method &method, const rnnexport_tensor *inputs,
                 bool allowNull);
   /// The caller's memory for result `index`, if it gave any that is of use.
-  const rnnexport_tensor *callerBuffer(const Method &method, int64_t index,
-                                       int64_t bytes) const;
-  bool bindOutput(const Method &method, int64_t index,
-                  const rnnexport_tensor &output, int64_t bytes);
+  const rnnexport_tensor *callerBuffer(const Method &method, Size index,
+                                       Size bytes) const;
+  bool bindOutput(const Method &method, Size index,
+                  const rnnexport_tensor &output, Size bytes);
   void describeOutputs(const Method &method, rnnexport_tensor *outputs) const;
 
   // Chunks.cpp. Each leaves a method that takes no chunks as it is.
@@ -187,22 +193,31 @@ protected:
   /// Whether `visit` is true of each output of those that attend the method.
   template <typename Visit>
   static bool allAttendantOutputs(const Method &method, Visit visit) {
-    const int64_t attendants[] = {method.flush, method.oneFrame};
-    for (int64_t number : attendants)
-      for (int64_t i = 0; number != abi::kNone && i < method.outputCount(); ++i)
+    const Size attendants[] = {method.flush, method.oneFrame};
+    for (Size number : attendants)
+      for (Size i = 0; number != abi::kNone && i < method.outputCount(); ++i)
         if (!visit(model.methods[number].firstOutput + i))
           return false;
     return true;
   }
 
   /// The position in `slots` of the storage for result `index`.
-  static int64_t storageFor(int64_t index) {
-    int64_t target = model.results[index].partner;
+  static Size storageFor(Size index) {
+    Size target = model.results[index].partner;
     return target != abi::kNoPartner ? target : model.argumentCount + index;
   }
 
-  bool stageState(int64_t index, const void *data, const int64_t *shape);
-  void commitState(int64_t index, const int64_t *shape);
+  void forgetTwin(Size index) {
+    if (model.hasPatches)
+      patches()[index].isTwinAlike = false;
+  }
+  bool stageState(Size index, const void *data, Size bytes);
+  template <typename Number>
+  [[gnu::hot]] void commitState(Size index, const Number *shape) {
+    slots()[index].storage.commit();
+    nextState()[index].data = slots()[index].storage.current.data();
+    copyDynamicSizes(model.arguments[index], nextState()[index].shape, shape);
+  }
   /// Makes the committed values the state, all at once.
   void publishState();
 
@@ -210,7 +225,9 @@ protected:
   bool wantsToStop(bool isLast);
 
   // The tables lie just before the object, and so at constant offsets from it.
-  static int64_t tableBytes() { return portCount() * abi::kBytesPerPort; }
+  static Size tableBytes() {
+    return abi::kLayout.tableBytes(portCount(), model.stateCount, patchCount());
+  }
   char *block() const {
     return reinterpret_cast<char *>(const_cast<Stream *>(this)) - tableBytes();
   }
@@ -224,13 +241,17 @@ protected:
     return reinterpret_cast<Slot *>(arguments() + portCount());
   }
   Slot *resultSlots() const { return slots() + model.argumentCount; }
-  /// Room to describe a whole state.
-  rnnexport_tensor *stateViews() const {
-    return reinterpret_cast<rnnexport_tensor *>(slots() + portCount());
+  /// Each state tensor's value from the next `publishState` on.
+  abi::Tensor *nextState() const {
+    return reinterpret_cast<abi::Tensor *>(slots() + portCount());
+  }
+  Patch *patches() const {
+    return reinterpret_cast<Patch *>(nextState() + model.stateCount);
   }
 
   /// The size of the block that `create` made.
-  int64_t blockBytes;
+  Size blockBytes;
+  Region region;
 
   /// The current call's outputs; null while reserving.
   rnnexport_tensor *callerOutputs;
@@ -250,18 +271,18 @@ private:
   [[gnu::cold, gnu::noinline]] void refuseSize(const char *kind,
                                                const abi::Port &port,
                                                const rnnexport_tensor &tensor,
-                                               int64_t axis);
+                                               Size axis);
   [[gnu::cold, gnu::noinline]] void refuseShape(const char *kind,
                                                 const abi::Port &port,
                                                 const rnnexport_tensor &tensor);
   [[gnu::cold, gnu::noinline]] void refuseMemory(const char *kind,
                                                  const abi::Port &port,
                                                  const rnnexport_tensor &tensor,
-                                                 int64_t bytes);
+                                                 Size bytes);
   [[gnu::cold, gnu::noinline]] void
-  refuseOverlap(const char *kind, const abi::Port &port, int64_t other);
-  [[gnu::cold, gnu::noinline]] void refuseUpdate(int64_t index,
-                                                 const int64_t *expected);
+  refuseOverlap(const char *kind, const abi::Port &port, Size other);
+  [[gnu::cold, gnu::noinline]] void refuseUpdate(Size index,
+                                                 const Size *expected);
 };
 
 } // namespace model_runtime

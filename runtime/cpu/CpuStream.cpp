@@ -9,21 +9,29 @@
 
 namespace model_runtime {
 
-static_assert(sizeof(CpuStream) <= abi::kContextBytes &&
-              abi::kContextBytes % abi::kAlignment == 0);
+static_assert(sizeof(CpuStream) <= abi::kLayout.contextBytes &&
+              abi::kLayout.contextBytes % abi::kAlignment == 0);
 
 /// Putting back this many lines of an input takes a small part of the time
 /// between two stop checks.
-constexpr int64_t kLinesPerStopCheck = 4096;
+constexpr Size kLinesPerStopCheck = 4096;
 
-CpuStream *CpuStream::create() {
-  return static_cast<CpuStream *>(
-      Stream::create(abi::kContextBytes, model.arenaBytes));
+CpuStream *CpuStream::create(Room room) {
+  // The caller's memory also holds the first thread's share.
+  Size threadBytes = room.memory ? model.threadBytes : 0;
+  auto *stream = static_cast<CpuStream *>(Stream::create(
+      room, abi::kLayout.contextBytes, model.arenaBytes + threadBytes));
+  if (stream && threadBytes != 0)
+    stream->threadArena.borrow(reinterpret_cast<char *>(stream) +
+                                   abi::kLayout.contextBytes + model.arenaBytes,
+                               threadBytes);
+  return stream;
 }
 
 void CpuStream::destroy() {
-  heap.release();
-  threadArena.release();
+  if (usesSystem(region))
+    heap.release();
+  threadArena.release(region);
   Stream::destroy();
 }
 
@@ -37,43 +45,56 @@ void CpuStream::forgetMemory() {
   hasLostMemory = true;
 }
 
-[[gnu::hot]] bool CpuStream::setThreads(int64_t limit) {
-  int64_t bytes = limit * model.threadBytes;
-  if (bytes != 0 && !threadArena.ensure(bytes))
+[[gnu::hot]] bool CpuStream::setThreads(Size limit) {
+  Size bytes = limit * model.threadBytes;
+  if (bytes != 0 && !threadArena.ensure(region, bytes))
     return outOfMemory(bytes);
   threads = limit;
   return true;
 }
 
-void *CpuStream::allocate(int64_t bytes) {
-  void *block = heap.allocate(bytes);
+void *CpuStream::allocate(Size bytes) {
+  void *block = usesSystem(region)
+                    ? heap.allocate(bytes)
+                    : region.allocate(bytes, Region::Use::Temporary);
   return block ? block : outOfMemory(bytes);
 }
 
 void CpuStream::deallocate(void *memory) {
-  if (uintptr_t(memory) - uintptr_t(block()) >= uintptr_t(blockBytes))
+  if (uintptr_t(memory) - uintptr_t(block()) < uintptr_t(blockBytes))
+    return;
+  if (usesSystem(region))
     heap.deallocate(memory);
+  else
+    region.deallocate(memory);
 }
 
-[[gnu::hot]] void *CpuStream::resultMemory(const Method &method, int64_t index,
-                                           int64_t bytes) {
+[[gnu::hot]] void CpuStream::freeTemporaries() {
+  if (usesSystem(region))
+    heap.clear();
+  else
+    region.freeTemporaries();
+}
+
+[[gnu::hot]] void *CpuStream::resultMemory(const Method &method, Size index,
+                                           Size bytes) {
   if (bytes < 0)
     return outOfMemory(bytes);
-  if (model.results[index].isPatched)
+  if (model.hasPatches && model.results[index].isPatched)
     return beginPatch(index, bytes);
   if (const rnnexport_tensor *output = callerBuffer(method, index, bytes))
     return bindOutput(method, index, *output, bytes) ? output->data : nullptr;
-  int64_t place = storageFor(index);
+  Size place = storageFor(index);
   // Another method patches the state that this one replaces.
   if (portOf(place).isPatched)
-    slots()[place].isTwinAlike = false;
-  void *memory = slots()[place].storage.pending.ensure(bytes);
+    forgetTwin(place);
+  void *memory = slots()[place].storage.pending.ensure(region, bytes);
   return memory ? memory : outOfMemory(bytes);
 }
 
 [[gnu::hot]] bool CpuStream::bindFixedResults(const Method &method) {
-  for (int64_t i = method.firstUpdate; i < method.outputEnd; ++i)
-    if (int64_t bytes = model.results[i].bytes;
+  for (Size i = method.firstUpdate; i < method.outputEnd; ++i)
+    if (Size bytes = model.results[i].bytes;
         bytes != abi::kDynamic &&
         !(results()[i].data = resultMemory(method, i, bytes)))
       return false;
@@ -92,7 +113,7 @@ bool CpuStream::parallel(abi::Task task, void *closure, int64_t maxParts) {
     stream->mustStop();
     return stream->poolUse == PoolUse::Held;
   };
-  int64_t parts = min(maxParts, threads);
+  int64_t parts = usesThreads() ? min<int64_t>(maxParts, threads) : 1;
   if (parts > 1 && poolUse == PoolUse::Untried)
     takePool();
   if (parts > 1 && poolUse == PoolUse::Held) {
@@ -108,7 +129,7 @@ bool CpuStream::parallel(abi::Task task, void *closure, int64_t maxParts) {
 /// The check sees the inputs as they were, since it may use them in a call of
 /// its own. They cannot change back while workers use them.
 bool CpuStream::askToStop(bool isLast) {
-  int64_t lines = patchedInputLines();
+  Size lines = model.hasPatches ? patchedInputLines() : 0;
   if (lines == 0)
     return wantsToStop(isLast);
   if (!isLast && (isSharing || ++skippedChecks <= lines / kLinesPerStopCheck))
@@ -122,7 +143,7 @@ bool CpuStream::askToStop(bool isLast) {
 
 bool CpuStream::mustStop() {
   bool stops = __atomic_load_n(&isStopped, __ATOMIC_RELAXED);
-  bool hasWorkers = poolUse == PoolUse::Held;
+  bool hasWorkers = usesThreads() && poolUse == PoolUse::Held;
   if (stops || !stopCheck ||
       (hasWorkers && platform::currentThread() != callerThread))
     return stops;
@@ -139,10 +160,10 @@ bool CpuStream::mustStop() {
 }
 
 bool CpuStream::zeroNullInputs(const Method &method) {
-  for (int64_t i = method.firstInput; i < method.inputEnd; ++i) {
+  for (Size i = method.firstInput; i < method.inputEnd; ++i) {
     if (arguments()[i].data)
       continue;
-    int64_t bytes = byteSize(model.arguments[i], arguments()[i].shape);
+    Size bytes = byteSize(model.arguments[i], arguments()[i].shape);
     if (!(arguments()[i].data = allocate(bytes)))
       return false;
     __builtin_memset(arguments()[i].data, 0, bytes);
@@ -165,7 +186,7 @@ bool CpuStream::zeroNullInputs(const Method &method) {
     succeeded = method.run(context(), arguments(), results()) == 0;
     mode = nullptr;
   }
-  if (__builtin_expect(poolUse != PoolUse::Untried, false)) {
+  if (usesThreads() && __builtin_expect(poolUse != PoolUse::Untried, false)) {
     if (poolUse == PoolUse::Held)
       pool::release();
     poolUse = PoolUse::Untried;
@@ -177,24 +198,24 @@ bool CpuStream::zeroNullInputs(const Method &method) {
 
 [[gnu::hot]] void CpuStream::commit(const Method &method,
                                     rnnexport_tensor *outputs) {
-  for (int64_t i = method.firstUpdate; i < method.firstOutput; ++i) {
-    int64_t target = model.results[i].partner;
+  for (Size i = method.firstUpdate; i < method.firstOutput; ++i) {
+    Size target = model.results[i].partner;
     Slot &slot = slots()[target];
     if (patchesInput(i)) {
-      slot.marks.clear();
+      patches()[target].marks.clear();
     } else if (target >= model.stateCount) {
       copyBytes(arguments()[target].data, slot.storage.pending.data(),
                 slot.span.bytes);
     } else {
       // The initial state is in neither buffer, so it leaves no twin behind.
-      if (model.results[i].isPatched)
-        slot.isTwinAlike &=
+      if (model.hasPatches && model.results[i].isPatched)
+        patches()[target].isTwinAlike &=
             arguments()[target].data == slot.storage.current.data();
       commitState(target, results()[i].shape);
     }
   }
   publishState();
-  for (int64_t i = method.firstOutput; i < method.outputEnd; ++i, ++outputs) {
+  for (Size i = method.firstOutput; i < method.outputEnd; ++i, ++outputs) {
     describe(*outputs, model.results[i], results()[i].shape);
     if (outputs->capacity != 0)
       continue;
@@ -211,7 +232,7 @@ CpuStream::outputShapes(const Method &method, const rnnexport_tensor *inputs,
     return failure;
   bool succeeded = method.shapes(context(), arguments(), results()) == 0;
   if (!model.isBounded)
-    heap.clear();
+    freeTemporaries();
   if (!succeeded)
     return failure;
   describeOutputs(method, outputs);
@@ -226,9 +247,10 @@ CpuStream::outputShapes(const Method &method, const rnnexport_tensor *inputs,
                    bindData(method, inputs, /*allowNull=*/false) &&
                    execute(method, outputs);
   if (!model.isBounded)
-    heap.clear();
+    freeTemporaries();
   if (!succeeded || (stopCheck && askToStop(/*isLast=*/true))) {
-    restoreInputs();
+    if (model.hasPatches)
+      restoreInputs();
     return failure;
   }
   commit(method, outputs);
@@ -236,46 +258,50 @@ CpuStream::outputShapes(const Method &method, const rnnexport_tensor *inputs,
 }
 
 /// Makes room in both buffers for a result of the shape that it now has.
-bool CpuStream::reserveResult(int64_t index) {
-  int64_t target = model.results[index].partner;
+bool CpuStream::reserveResult(Size index) {
+  Size target = model.results[index].partner;
   Slot &slot = slots()[storageFor(index)];
   Buffer &current = slot.storage.current, &pending = slot.storage.pending;
   bool isState = target != abi::kNoPartner && target < model.stateCount;
-  int64_t bytes = byteSize(model.results[index], results()[index].shape);
+  Size bytes = byteSize(model.results[index], results()[index].shape);
   bool holdsState = isState && arguments()[target].data == current.data();
   if (holdsState && !current.holds(bytes)) {
     // The state moves out first, so that it is never in freed memory. The trial
     // has made room for it there.
     const abi::Tensor &state = arguments()[target];
-    if (!stageState(target, state.data, state.shape))
+    if (!stageState(target, state.data, slot.span.bytes))
       return false;
     commitState(target, state.shape);
     publishState();
   }
-  if ((!holdsState && !current.holds(bytes) && !current.ensure(bytes)) ||
-      (!pending.holds(bytes) && !pending.ensure(bytes)))
+  if ((!holdsState && !current.holds(bytes) &&
+       !current.ensure(region, bytes)) ||
+      (!pending.holds(bytes) && !pending.ensure(region, bytes)))
     return outOfMemory(bytes);
-  // The trial may have replaced a state that later calls patch.
-  if (isState && model.arguments[target].isPatched &&
-      !slot.marks.storage.holds(abi::marksBytes(bytes))) {
-    slot.isTwinAlike = false;
-    if (!slot.marks.restart(bytes))
-      return outOfMemory(bytes);
-  }
   current.touch();
   pending.touch();
-  slot.marks.storage.touch();
+  if (!model.hasPatches || target == abi::kNoPartner)
+    return true;
+  // The trial may have replaced a state that later calls patch.
+  Marks &marks = patches()[target].marks;
+  if (isState && model.arguments[target].isPatched &&
+      !marks.storage.holds(abi::marksBytes(bytes))) {
+    forgetTwin(target);
+    if (!marks.restart(region, bytes))
+      return outOfMemory(bytes);
+  }
+  marks.storage.touch();
   return true;
 }
 
 bool CpuStream::reserveResults(const Method &method,
                                const rnnexport_tensor *inputs) {
   widenOutputs(method, inputs);
-  for (int64_t i = method.firstUpdate; i < method.outputEnd; ++i)
+  for (Size i = method.firstUpdate; i < method.outputEnd; ++i)
     if (!reserveResult(i))
       return false;
-  return allAttendantOutputs(
-      method, [&](int64_t index) { return reserveResult(index); });
+  return allAttendantOutputs(method,
+                             [&](Size index) { return reserveResult(index); });
 }
 
 rnnexport_status CpuStream::reserve(const Method &method,
@@ -286,17 +312,17 @@ rnnexport_status CpuStream::reserve(const Method &method,
   touchPages(block(), blockBytes);
   threadArena.touch();
   // After a fork, the ports may have lost their rooms.
-  if (model.isBounded && !hasLostMemory)
+  if (model.isBounded && !(platform::kHasThreads && hasLostMemory))
     return RNNEXPORT_OK;
   isTrial = true;
   bool succeeded = lengthenInputs(method) && zeroNullInputs(method) &&
                    execute(method, nullptr) && reserveResults(method, inputs);
   isTrial = false;
   releaseInputs(method);
-  heap.clear();
+  freeTemporaries();
   if (!succeeded)
     return failure;
-  if (heap.reserve())
+  if (!usesSystem(region) || heap.reserve())
     return RNNEXPORT_OK;
   fail(RNNEXPORT_OUT_OF_MEMORY) << "cannot reserve the working memory";
   return failure;

@@ -9,13 +9,15 @@
 
 namespace model_runtime {
 
+inline bool usesThreads() { return platform::kHasThreads && model.usesThreads; }
+
 class CpuStream : public Stream {
 public:
   /// Null if there is no memory.
-  static CpuStream *create();
+  static CpuStream *create(Room room);
   void destroy();
   void forgetMemory();
-  bool setThreads(int64_t limit);
+  bool setThreads(Size limit);
 
   rnnexport_status outputShapes(const Method &method,
                                 const rnnexport_tensor *inputs,
@@ -26,38 +28,39 @@ public:
                            const rnnexport_tensor *inputs);
 
   // What generated code calls.
-  void *allocate(int64_t bytes);
+  void *allocate(Size bytes);
   void deallocate(void *memory);
   void *threadMemory() const { return threadArena.data(); }
-  void *resultMemory(const Method &method, int64_t index, int64_t bytes);
-  void willWrite(int64_t index, void *first, int64_t rank, const int64_t *axes);
+  void *resultMemory(const Method &method, Size index, Size bytes);
+  void willWrite(Size index, void *first, Size rank, const int64_t *axes);
   /// These tell whether the call must stop.
   bool parallel(abi::Task task, void *closure, int64_t maxParts);
   bool mustStop();
 
 private:
   void takePool();
+  void freeTemporaries();
   bool zeroNullInputs(const Method &method);
   bool bindFixedResults(const Method &method);
   bool execute(const Method &method, rnnexport_tensor *outputs);
   [[gnu::noinline]] bool askToStop(bool isLast);
-  bool reserveResult(int64_t index);
+  bool reserveResult(Size index);
   bool reserveResults(const Method &method, const rnnexport_tensor *inputs);
   void commit(const Method &method, rnnexport_tensor *outputs);
 
   // Patches.cpp
-  void *beginPatch(int64_t index, int64_t bytes);
+  void *beginPatch(Size index, Size bytes);
   /// Whether result `index` is written straight into the caller's input.
-  bool patchesInput(int64_t index) const {
-    return model.results[index].isPatched &&
+  bool patchesInput(Size index) const {
+    return model.hasPatches && model.results[index].isPatched &&
            model.results[index].partner >= model.stateCount;
   }
-  int64_t patchedInputLines() const;
+  Size patchedInputLines() const;
   /// Gives the patched inputs their old contents, or again their new ones.
   void exchangeInputs();
   [[gnu::cold]] void restoreInputs();
 
-  enum class PoolUse { Untried, Held, Busy } poolUse;
+  enum class PoolUse : uint8_t { Untried, Held, Busy } poolUse;
   /// Who took the pool, if it is held.
   platform::Thread callerThread;
   int callerProcess;
@@ -69,7 +72,7 @@ private:
   bool isTrial;
   bool hasLostMemory;
   /// The stop checks that have been left out since the last one.
-  int64_t skippedChecks;
+  Size skippedChecks;
   Heap heap;
   Buffer threadArena;
 };

@@ -13,7 +13,7 @@ struct Heap::Chunk {
   void *memory;
 };
 
-void *Heap::allocate(int64_t bytes) {
+void *Heap::allocate(Size bytes) {
   auto *chunk = static_cast<Chunk *>(allocateFromSystem(sizeof(Chunk)));
   if (!chunk)
     return nullptr;

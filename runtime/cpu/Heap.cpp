@@ -8,25 +8,25 @@ namespace model_runtime {
 
 using abi::kAlignment;
 
-constexpr int64_t kSmallestChunk = int64_t{64} * 1024;
+constexpr Size kSmallestChunk = Size{64} * 1024;
 
 /// Precedes the memory that it describes. A used block of no size ends a chunk.
 struct alignas(kAlignment) Heap::Block {
   /// Includes this header.
-  int64_t size;
+  Size size;
   Block *before;
   Block *previousFree;
   Block *nextFree;
   bool isFree;
 
-  Block *at(int64_t offset) { return this + uint64_t(offset) / sizeof(Block); }
+  Block *at(Size offset) { return this + uintptr_t(offset) / sizeof(Block); }
   Block *after() { return at(size); }
 };
 
 struct alignas(kAlignment) Heap::Chunk {
   Chunk *next;
   /// The total size of the blocks that follow.
-  int64_t size;
+  Size size;
 };
 
 void Heap::link(Block *block) {
@@ -55,9 +55,12 @@ Heap::Block *Heap::format(Chunk *chunk) {
   return block;
 }
 
-Heap::Block *Heap::addChunk(int64_t bytes) {
+Heap::Block *Heap::addChunk(Size bytes) {
+  // With 32 bits, the sum of all chunks must fit too.
+  if (!isPossible(bytes) || !isPossible(capacity + bytes))
+    return nullptr;
   auto *chunk = static_cast<Chunk *>(
-      allocateFromSystem(int64_t(sizeof(Chunk) + sizeof(Block)) + bytes));
+      allocateFromSystem(Size(sizeof(Chunk) + sizeof(Block)) + bytes));
   if (!chunk)
     return nullptr;
   chunk->next = chunks;
@@ -67,10 +70,10 @@ Heap::Block *Heap::addChunk(int64_t bytes) {
   return format(chunk);
 }
 
-void *Heap::allocate(int64_t bytes) {
+void *Heap::allocate(Size bytes) {
   if (!isPossible(bytes))
     return nullptr;
-  int64_t size = roundUp(bytes) + int64_t(sizeof(Block));
+  Size size = roundUp(bytes) + Size(sizeof(Block));
   Block *best = nullptr;
   for (Block *block = freeBlocks; block; block = block->nextFree) {
     if (block->size < size || (best && block->size >= best->size))
@@ -119,7 +122,7 @@ void Heap::deallocate(void *memory) {
 void Heap::clear() {
   if (chunks && chunks->next) {
     // If this fails, the next call grows the heap again.
-    int64_t total = capacity;
+    Size total = capacity;
     release();
     addChunk(total);
   } else if (used != 0) {
@@ -131,7 +134,7 @@ void Heap::clear() {
 
 bool Heap::reserve() {
   // Smaller inputs can leave other gaps, or take a path with other needs.
-  int64_t wanted = 2 * peak + kSmallestChunk;
+  Size wanted = 2 * min<Size>(peak, abi::kLayout.maxBytes / 2) + kSmallestChunk;
   if (capacity < wanted) {
     release();
     if (!addChunk(wanted))

@@ -3,16 +3,18 @@
 #ifndef RNNEXPORT_RUNTIME_CPU_HEAP_H
 #define RNNEXPORT_RUNTIME_CPU_HEAP_H
 
-#include <stdint.h>
+#include "rnnexport/Runtime/ModelAbi.h"
 
 namespace model_runtime {
+
+using abi::Size;
 
 /// Holds the buffers whose sizes can change: a best-fit heap that merges free
 /// neighbours. Each call starts from an empty heap, so equal calls get equal
 /// addresses.
 class Heap {
 public:
-  void *allocate(int64_t bytes);
+  void *allocate(Size bytes);
   void deallocate(void *memory);
   /// Frees every block. A heap that grew in pieces is replaced by one piece.
   void clear();
@@ -24,16 +26,16 @@ private:
   struct Block;
   struct Chunk;
 
-  Block *addChunk(int64_t bytes);
+  Block *addChunk(Size bytes);
   Block *format(Chunk *chunk);
   void link(Block *block);
   void unlink(Block *block);
 
   Chunk *chunks;
   Block *freeBlocks;
-  int64_t capacity;
-  int64_t used;
-  int64_t peak;
+  Size capacity;
+  Size used;
+  Size peak;
 };
 
 } // namespace model_runtime

@@ -219,8 +219,8 @@ bool CudaStream::fetchResults() {
     if (place < model.stateCount ||
         (isGiven ? deviceSlots[place].isOnDevice : isAsync))
       continue;
-    void *to =
-        output ? output->data : slots()[place].storage.pending.ensure(bytes);
+    void *to = output ? output->data
+                      : slots()[place].storage.pending.ensure(region, bytes);
     if (!to)
       return outOfMemory(bytes);
     if (!queue.download(to, deviceSlots[place].storage.pending.data(), bytes))

@@ -16,7 +16,7 @@ constexpr int32_t kNoDevice = -1;
 class CudaStream : public Stream {
 public:
   /// Null if there is no memory.
-  static CudaStream *create();
+  static CudaStream *create(Room room);
   void destroy();
   void forgetMemory();
 

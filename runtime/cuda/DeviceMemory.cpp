@@ -36,7 +36,8 @@ void DeviceBuffer::release(Queue &queue) {
 /// An allocation adds at most a chunk, and the rest of it.
 bool DeviceHeap::makeRoomForRecords(Queue &queue) {
   constexpr auto kSize = int64_t(sizeof(Block));
-  if (records.ensure((count + 2) * kSize, /*keep=*/count * kSize))
+  if (Region system = {};
+      records.ensure(system, (count + 2) * kSize, /*keep=*/count * kSize))
     return true;
   queue.owner->fail(RNNEXPORT_OUT_OF_MEMORY) << "cannot allocate host memory";
   return false;

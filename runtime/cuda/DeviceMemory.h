@@ -35,7 +35,10 @@ public:
   /// Gives the device's memory back.
   void release(Queue &queue);
   /// Frees the records.
-  void destroy() { records.release(); }
+  void destroy() {
+    Region system = {};
+    records.release(system);
+  }
 
 private:
   /// The blocks of a chunk, which is one allocation, are listed in order.

@@ -5,10 +5,10 @@
 
 namespace model_runtime {
 
-CudaStream *CudaStream::create() {
-  auto *stream = static_cast<CudaStream *>(
-      Stream::create(sizeof(CudaStream) + portCount() * sizeof(DeviceSlot) +
-                     model.argumentCount * sizeof(abi::Tensor)));
+CudaStream *CudaStream::create(Room room) {
+  auto *stream = static_cast<CudaStream *>(Stream::create(
+      room, sizeof(CudaStream) + portCount() * sizeof(DeviceSlot) +
+                model.argumentCount * sizeof(abi::Tensor)));
   if (!stream)
     return nullptr;
   stream->deviceSlots = reinterpret_cast<DeviceSlot *>(stream + 1);
@@ -81,7 +81,7 @@ bool CudaStream::fetchState() {
   setInOrder(isInUse, true);
   for (int64_t i = 0; succeeded && i < model.stateCount; ++i) {
     int64_t bytes = slots()[i].span.bytes;
-    void *memory = slots()[i].storage.pending.ensure(bytes);
+    void *memory = slots()[i].storage.pending.ensure(region, bytes);
     succeeded = memory ? queue.fetch(memory, deviceArguments[i].data, bytes)
                        : outOfMemory(bytes) != nullptr;
   }

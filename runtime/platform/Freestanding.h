@@ -18,7 +18,7 @@ constexpr T max(T a, T b) {
 }
 
 /// Unlike memcpy, takes null pointers when there is nothing to copy.
-inline void copyBytes(void *to, const void *from, int64_t bytes) {
+inline void copyBytes(void *to, const void *from, intptr_t bytes) {
   if (bytes > 0)
     __builtin_memcpy(to, from, bytes);
 }

@@ -2,13 +2,13 @@
 // header as RNNEXPORT_PROCESSOR. Hot loops use it, so all of it is inline. It
 // defines, in this namespace:
 //
-//   uint64_t getMode(), void setMode(uint64_t)
+//   uintptr_t getMode(), void setMode(uintptr_t)
 //       The thread's floating-point control register.
 //   kPlainMode, kFlushBits
 //       The mode that rounds to nearest and traps nothing, and the bits that
 //       make it flush subnormal numbers to zero.
 //   void relax()
-//       Tells the core that this thread is in a spin loop.
+//       Tells the core that this thread is in a spin loop, if it has threads.
 //   const char *missingInstructions(int64_t level, bool needsDot)
 //       Null if this processor can run code of the descriptor's instruction
 //       level, and otherwise a message that says why not.
@@ -44,13 +44,13 @@ public:
 
   /// Goes to the caller's mode, or from there back again.
   void swap() {
-    uint64_t other = saved;
+    uintptr_t other = saved;
     saved = getMode();
     setMode(other);
   }
 
 private:
-  uint64_t saved;
+  uintptr_t saved;
 };
 
 } // namespace model_runtime::platform

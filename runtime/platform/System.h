@@ -20,6 +20,12 @@ namespace model_runtime::platform {
 
 // Memory
 
+#ifdef RNNEXPORT_SCARCE_MEMORY
+constexpr bool kHasHeap = false;
+#else
+constexpr bool kHasHeap = true;
+#endif
+
 /// Null if there is none. `bytes` is a multiple of `alignment`.
 void *allocate(size_t alignment, size_t bytes);
 /// For a sanitizer build: takes any size, and does not round it up.
@@ -33,6 +39,12 @@ void deallocate(void *memory);
 int64_t nanoseconds();
 
 // Threads and waiting
+
+#ifdef RNNEXPORT_NO_THREADS
+constexpr bool kHasThreads = false;
+#else
+constexpr bool kHasThreads = true;
+#endif
 
 using Thread = uintptr_t;
 

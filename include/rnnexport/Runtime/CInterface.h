@@ -79,6 +79,7 @@ uint32_t MODELNAME_abi_version(void);
 /* The model's inputs, outputs and state, as JSON. */
 const char *MODELNAME_signature(void);
 
+/* BEGINHEAP */
 /* Makes a stream in the initial state. On failure *stream is null. */
 rnnexport_status MODELNAME_create(MODELNAME_stream **stream);
 
@@ -86,7 +87,20 @@ rnnexport_status MODELNAME_create(MODELNAME_stream **stream);
 rnnexport_status MODELNAME_clone(MODELNAME_stream *stream,
                                  MODELNAME_stream **copy);
 
-/* Frees a stream. Null is allowed. */
+/* ENDHEAP */
+/* BEGINCPU */
+/* Makes a stream in the initial state, with a thread limit of 1, in memory that
+ * the caller keeps for it. The constants above give its alignment and size.
+ * Such a stream takes no other memory. On failure *stream is null. */
+rnnexport_status MODELNAME_create_in(void *memory, size_t bytes,
+                                     MODELNAME_stream **stream);
+
+/* The most of the caller's memory that the stream has needed so far, which is
+ * enough for the same calls again. It is 0 for a stream on the heap. */
+size_t MODELNAME_memory_peak(const MODELNAME_stream *stream);
+
+/* ENDCPU */
+/* Frees all that a stream has allocated. Null is allowed. */
 void MODELNAME_destroy(MODELNAME_stream *stream);
 
 /* Why the stream's last failed call failed; for null, why create did. */

@@ -8,7 +8,8 @@
 namespace mlir::rnnexport::embedded {
 
 /// The runtime's bitcode for a triple that `runtime/CMakeLists.txt` lists, and
-/// for the device "cpu" or "cuda". Empty if there is none.
+/// for the device "cpu" or "cuda", or that of its "routines". Empty if there is
+/// none.
 std::string_view runtime(std::string_view triple, std::string_view device);
 
 /// The text of `Runtime/CInterface.h`.

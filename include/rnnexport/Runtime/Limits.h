@@ -13,6 +13,10 @@ constexpr int64_t kMaxElements = int64_t{1} << 48;
 /// but loops may still count through them.
 constexpr int64_t kMaxIfEmpty = int64_t{1} << 30;
 
+/// The limits where pointers have 32 bits.
+constexpr int64_t kMaxNarrowElements = int64_t{1} << 28;
+constexpr int64_t kMaxNarrowBytes = (int64_t{1} << 30) - 64;
+
 } // namespace model_runtime::abi
 
 #endif // RNNEXPORT_RUNTIME_LIMITS_H

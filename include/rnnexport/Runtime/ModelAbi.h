@@ -4,25 +4,37 @@
 #ifndef RNNEXPORT_RUNTIME_MODELABI_H
 #define RNNEXPORT_RUNTIME_MODELABI_H
 
+#include "rnnexport/Runtime/Layout.h"
+
 #include <stdint.h>
 
 namespace model_runtime::abi {
 
-/// The highest rank of an argument or result.
-constexpr int kMaxRank = 8;
-/// The alignment of every block that `rnnexport_rt_alloc` returns.
-constexpr int kAlignment = 64;
+/// A count or a size in bytes, as wide as a pointer.
+#if UINTPTR_MAX > UINT32_MAX
+using Size = int64_t;
+#else
+using Size = int32_t;
+#endif
+
+/// The layout on the machine that this file is compiled for.
+#ifdef RNNEXPORT_SCARCE_MEMORY
+constexpr Layout kLayout = layoutFor(sizeof(Size), true);
+#else
+constexpr Layout kLayout = layoutFor(sizeof(Size), false);
+#endif
+constexpr int kAlignment = kLayout.alignment;
 
 /// A dense row-major tensor, aligned to its element. A bool takes one byte.
 struct Tensor {
   void *data;
-  int64_t shape[kMaxRank];
+  Size shape[kMaxRank];
 };
+static_assert(sizeof(Tensor) == kTensorWords * sizeof(Size));
 
 /// One stream's memory, threads and error message. On a CPU, the arena in which
 /// the compiler has placed the buffers of fixed size follows it.
 struct Context;
-constexpr int64_t kContextBytes = 1280;
 
 /// One of `parts` shares of some work.
 using Task = void (*)(void *closure, int64_t part, int64_t parts);
@@ -93,6 +105,9 @@ int32_t rnnexport_rt_must_stop(model_runtime::abi::Context *context);
 /// does at first. A task starts in its caller's mode, and may call this too if
 /// it switches back.
 void rnnexport_rt_flush_subnormals(int32_t flushes);
+
+/// The position in the descriptor of the variant that this processor runs.
+extern int32_t rnnexport_rt_variant;
 
 /// The stream's thread limit.
 int64_t rnnexport_rt_threads(model_runtime::abi::Context *context);

@@ -2,11 +2,11 @@
 
 #include "Codegen/Common/Passes.h"
 #include "Dialect/Abi/IR/Abi.h"
+#include "Dialect/Abi/IR/MemoryPlan.h"
 #include "HostTypes.h"
 #include "RuntimeCalls.h"
 #include "Support/Bytes.h"
 #include "Support/Walks.h"
-#include "rnnexport/Runtime/ModelAbi.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -70,7 +70,7 @@ struct LowerConstantToBytes : ConvertOpToLLVMPattern<memref::GlobalOp> {
     rewriter.replaceOpWithNewOp<LLVM::GlobalOp>(
         op, LLVM::LLVMArrayType::get(rewriter.getI8Type(), size),
         /*isConstant=*/true, LLVM::Linkage::Private, op.getSymName(), bytes,
-        model_runtime::abi::kAlignment);
+        rnnabi::layoutOf(rnnabi::targetOf(op)).alignment);
     return success();
   }
 };

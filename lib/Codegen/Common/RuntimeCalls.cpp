@@ -4,8 +4,6 @@
 #include "Dialect/Abi/IR/MemoryPlan.h"
 #include "Support/Bytes.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
-#include "rnnexport/Runtime/Limits.h"
-#include "rnnexport/Runtime/ModelAbi.h"
 
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -94,15 +92,17 @@ void rnnexport::failUnless(RewriterBase &rewriter, Location loc, Value holds,
   rewriter.setInsertionPointToStart(after);
 }
 
-/// The address of a field of `abi::Tensor`: the data, or else one size. Padding
-/// gives it the same layout for either width of pointer.
+static model_runtime::abi::Layout layoutAt(OpBuilder &builder) {
+  return rnnabi::layoutOf(rnnabi::targetOf(currentModule(builder)));
+}
+
+/// The address of a field of `abi::Tensor`: the data, or else one size.
 static Value tensorField(OpBuilder &builder, Operation *op,
                          rnnabi::EntryParameter tensors, uint64_t position,
                          std::optional<size_t> axis = std::nullopt) {
-  using model_runtime::abi::Tensor;
-  size_t offset = position * sizeof(Tensor) +
-                  (axis ? offsetof(Tensor, shape) + *axis * sizeof(int64_t)
-                        : offsetof(Tensor, data));
+  size_t offset =
+      (position * model_runtime::abi::kTensorWords + (axis ? 1 + *axis : 0)) *
+      layoutAt(builder).wordBytes;
   return LLVM::GEPOp::create(
       builder, op->getLoc(), pointerType(builder), builder.getI8Type(),
       getEntryParameter(op, tensors),
@@ -114,7 +114,7 @@ static Value tensorField(OpBuilder &builder, Operation *op,
 /// it.
 static Value byteSize(OpBuilder &builder, Location loc, MemRefType type,
                       ValueRange dynamicSizes, unsigned indexBits) {
-  namespace abi = model_runtime::abi;
+  model_runtime::abi::Layout layout = layoutAt(builder);
   auto number = [&](int64_t value) { return constant(builder, loc, value); };
   auto select = [&](Value condition, Value first, Value second) -> Value {
     return LLVM::SelectOp::create(builder, loc, condition, first, second);
@@ -139,12 +139,12 @@ static Value byteSize(OpBuilder &builder, Location loc, MemRefType type,
                    LLVM::ExtractValueOp::create(builder, loc, product, 0));
   }
   int64_t width = elementBytes(type.getElementType(), indexBits);
-  int64_t most = std::min(abi::kMaxElements, llvm::maxIntN(indexBits) / width);
+  int64_t most = std::min(layout.maxElements, layout.maxBytes / width);
   Value isEmpty = LLVM::ICmpOp::create(builder, loc, LLVM::ICmpPredicate::sle,
                                        least, number(0));
   Value fits = LLVM::ICmpOp::create(
       builder, loc, LLVM::ICmpPredicate::sle, count,
-      select(isEmpty, number(abi::kMaxIfEmpty), number(most)));
+      select(isEmpty, number(layout.maxIfEmpty), number(most)));
   Value bytes = LLVM::MulOp::create(builder, loc, count, number(width));
   return select(fits, select(isEmpty, number(0), bytes), number(-1));
 }
@@ -158,9 +158,8 @@ static Value addressInArena(OpBuilder &builder, memref::AllocOp op,
                                builder.getI8Type(), base, bytes);
   };
   if (!op->hasAttr(rnnabi::kPerThread))
-    return advance(
-        context,
-        constant(builder, loc, model_runtime::abi::kContextBytes + offset));
+    return advance(context, constant(builder, loc,
+                                     layoutAt(builder).contextBytes + offset));
   Value arena =
       callRuntime(builder, loc, "thread_arena", context, context.getType());
   Value threads =
@@ -281,8 +280,6 @@ struct LowerArgument : BufferPattern<rnnabi::ArgumentOp> {
                                   tensorField(rewriter, op, rnnabi::kArguments,
                                               op.getPosition(), axis));
     };
-    // A narrow index is the first half of a size, as all targets are
-    // little-endian.
     SmallVector<Value> dynamicSizes;
     for (auto [axis, size] : llvm::enumerate(op.getType().getShape()))
       if (ShapedType::isDynamic(size))
@@ -339,7 +336,7 @@ struct LowerResultShape : ConvertOpToLLVMPattern<rnnabi::ResultShapeOp> {
                   ConversionPatternRewriter &rewriter) const override {
     for (auto [axis, size] : llvm::enumerate(adaptor.getSizes()))
       LLVM::StoreOp::create(
-          rewriter, op.getLoc(), widen(rewriter, op.getLoc(), size),
+          rewriter, op.getLoc(), size,
           tensorField(rewriter, op, rnnabi::kResults, op.getPosition(), axis));
     rewriter.eraseOp(op);
     return success();

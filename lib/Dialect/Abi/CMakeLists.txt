@@ -1,4 +1,4 @@
-rnnexport_dialect(Abi rnnabi ATTRIBUTES)
+rnnexport_dialect(Abi rnnabi ATTRIBUTES ENUMS)
 rnnexport_tablegen(Transforms/Passes.td Transforms/Passes.h.inc -gen-pass-decls -name Abi)
 
 rnnexport_library(RNNExportAbiDialect

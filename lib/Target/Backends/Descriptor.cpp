@@ -14,8 +14,8 @@ namespace {
 
 class TableBuilder {
 public:
-  explicit TableBuilder(llvm::Module &module)
-      : module(module), context(module.getContext()) {}
+  explicit TableBuilder(llvm::Module &module, int64_t alignment = 1)
+      : module(module), context(module.getContext()), alignment(alignment) {}
 
   llvm::GlobalVariable *constant(llvm::Constant *value) {
     return new llvm::GlobalVariable(module, value->getType(),
@@ -27,10 +27,11 @@ public:
     return constant(llvm::ConstantDataArray::getString(context, text));
   }
 
-  void define(StringRef name, llvm::Constant *value) {
+  llvm::GlobalVariable *define(StringRef name, llvm::Constant *value) {
     llvm::GlobalVariable *global = constant(value);
     global->setName(name);
     global->setLinkage(llvm::GlobalValue::ExternalLinkage);
+    return global;
   }
 
   llvm::Constant *null() {
@@ -47,8 +48,20 @@ public:
   llvm::Constant *record(ArrayRef<llvm::Constant *> pointers,
                          ArrayRef<int64_t> integers) {
     SmallVector<llvm::Constant *> fields(pointers);
-    fields.push_back(llvm::ConstantDataArray::get(context, integers));
+    llvm::IntegerType *word = module.getDataLayout().getIntPtrType(context);
+    for (int64_t integer : integers) {
+      isExact &= llvm::isIntN(word->getBitWidth(), integer);
+      fields.push_back(llvm::ConstantInt::getSigned(word, integer,
+                                                    /*ImplicitTrunc=*/true));
+    }
     return llvm::ConstantStruct::getAnon(fields);
+  }
+
+  llvm::Constant *table(ArrayRef<Demands> variants) {
+    SmallVector<llvm::Constant *> rows;
+    for (Demands demands : variants)
+      rows.push_back(record({}, {demands.level, demands.needsDot}));
+    return constant(llvm::ConstantStruct::getAnon(context, rows));
   }
 
   llvm::Constant *table(ArrayRef<Port> ports) {
@@ -74,13 +87,16 @@ public:
     return constant(llvm::ConstantStruct::getAnon(context, rows));
   }
 
+  /// Whether every integer so far has fitted a word.
+  bool isExact = true;
+
 private:
   llvm::Constant *row(const Port &port) {
     llvm::Constant *initial = null();
     ArrayRef<int64_t> initialShape;
     if (port.initial) {
       llvm::GlobalVariable *data = string(rawBytes(port.initial));
-      data->setAlignment(llvm::Align(abi::kAlignment));
+      data->setAlignment(llvm::Align(alignment));
       initial = data;
       initialShape =
           port.initial.getType().getShape().take_front(port.shape.size());
@@ -103,29 +119,43 @@ private:
 
   llvm::Module &module;
   llvm::LLVMContext &context;
+  /// That of a state's first value.
+  int64_t alignment;
 };
 
 } // namespace
 
-void addDescriptor(llvm::Module &module, const Signature &signature,
-                   rnnabi::TargetAttr target, ArrayRef<StringRef> features,
-                   int64_t threads) {
-  bool needsDot =
-      llvm::is_contained(features, target.getDots().getBytesFeature());
-  TableBuilder builder(module);
-  llvm::GlobalVariable *json =
-      builder.string(signature.toJson(target.getName()));
-  json->setSection(
-      Linker::forFormat(target.getObjectFormat()).signatureSection());
+bool usesThreads(const llvm::Module &module) {
+  const llvm::Function *parallel = module.getFunction("rnnexport_rt_parallel");
+  return parallel && !parallel->use_empty();
+}
+
+llvm::Error addDescriptor(llvm::Module &module, const Signature &signature,
+                          rnnabi::TargetAttr target, ArrayRef<Demands> variants,
+                          int64_t threads) {
+  TableBuilder builder(module, signature.alignment);
+  builder
+      .define("rnnexport_model_signature",
+              llvm::ConstantDataArray::getString(
+                  module.getContext(), signature.toJson(target.getName())))
+      ->setSection(
+          Linker::forFormat(target.getObjectFormat()).signatureSection());
+  bool hasChunks = llvm::any_of(
+      signature.methods, [](const Method &x) { return x.chunks.has_value(); });
   builder.define(
       "rnnexport_model_descriptor",
       builder.record(
           {builder.table(signature.arguments), builder.table(signature.results),
-           builder.table(signature.methods), json},
+           builder.table(signature.methods), builder.table(variants)},
           {signature.stateCount, int64_t(signature.arguments.size()),
-           int64_t(signature.results.size()), target.getLevel(), needsDot,
-           threads, signature.arenaBytes, signature.threadBytes,
-           signature.streamBytes.has_value(), signature.generator}));
+           int64_t(signature.results.size()), int64_t(variants.size()),
+           signature.hasPatches(), hasChunks, usesThreads(module),
+           std::min<int64_t>(threads, INT32_MAX), signature.arenaBytes,
+           signature.threadBytes, signature.isBounded, signature.generator}));
+  if (builder.isExact)
+    return llvm::Error::success();
+  return llvm::createStringError("the model's delays are too long for " +
+                                 target.getName());
 }
 
 void addDeviceDescriptor(llvm::Module &module, const DeviceCode &code,

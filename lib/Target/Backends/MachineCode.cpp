@@ -1,8 +1,10 @@
 #include "MachineCode.h"
 
 #include "Codegen/CPU/Profile/Symbols.h"
+#include "Descriptor.h"
 #include "Dialect/Abi/IR/EntryPoints.h"
 #include "LLVMTools.h"
+#include "Routines.h"
 #include "Specialize.h"
 #include "Target/Objects/ObjectLayout.h"
 #include "Target/Objects/Sanitizers.h"
@@ -24,12 +26,23 @@ llvm::Expected<HostMachine> HostMachine::create(rnnabi::TargetAttr target) {
   llvm::TargetOptions options;
   options.FunctionSections = true;
   options.UseInitArray = true;
+  if (target.getScarceMemory()) {
+    // A firmware's linker then drops all that it does not use.
+    options.DataSections = true;
+    options.EmitStackSizeSection = true;
+    // Every C library has `memcpy`, and not every one `__aeabi_memcpy`.
+    options.EABIVersion = llvm::EABI::GNU;
+  }
   HostMachine host;
   host.target = target;
-  // The machine is the baseline one. Generated functions ask for more.
+  host.routines = embedded::runtime(target.getTriple(), "routines");
+  // Under a system, the machine is the baseline one, so that the runtime can
+  // check the processor. Generated functions ask for more.
+  bool isBare = llvm::Triple(target.getTriple()).isOSUnknown();
   if (llvm::Error error =
-          createMachine(target.getTriple(), /*cpu=*/"", /*features=*/"",
-                        options, llvm::Reloc::PIC_,
+          createMachine(target.getTriple(), isBare ? target.getCpu() : "",
+                        target.getFeatures(), options,
+                        isBare ? llvm::Reloc::Static : llvm::Reloc::PIC_,
                         llvm::CodeGenOptLevel::Default)
               .moveInto(host.machine))
     return error;
@@ -42,6 +55,7 @@ static void makeInternal(llvm::GlobalObject &global) {
 }
 
 llvm::Error HostMachine::optimize(llvm::Module &model,
+                                  rnnabi::TargetAttr variant,
                                   ArrayRef<StringRef> features) const {
   model.setTargetTriple(machine->getTargetTriple());
   model.setDataLayout(dataLayout());
@@ -59,20 +73,26 @@ llvm::Error HostMachine::optimize(llvm::Module &model,
     makeInternal(global);
     global.setName("model." + name.str());
   }
-  std::string width = std::to_string(target.getVectorBits());
+  std::string width = std::to_string(variant.getVectorBits());
+  SmallVector<std::string> amendments;
+  if (!variant.getFeatures().empty())
+    amendments.push_back(variant.getFeatures().str());
+  for (StringRef feature : features)
+    amendments.push_back("+" + feature.str());
   for (llvm::Function &function : model) {
     if (function.isIntrinsic())
       continue;
     function.setDoesNotThrow();
     if (function.isDeclaration())
       continue;
-    function.addFnAttr("target-cpu", target.getCpu());
-    if (!features.empty())
-      function.addFnAttr("target-features", "+" + llvm::join(features, ",+"));
-    function.addFnAttr("tune-cpu", target.getTuneCpu());
+    function.addFnAttr("target-cpu", variant.getCpu());
+    if (!amendments.empty())
+      function.addFnAttr("target-features", llvm::join(amendments, ","));
+    function.addFnAttr("tune-cpu", variant.getTuneCpu());
     function.addFnAttr("min-legal-vector-width", width);
     function.addFnAttr("prefer-vector-width", width);
-    function.setUWTableKind(llvm::UWTableKind::Async);
+    if (!variant.getScarceMemory())
+      function.setUWTableKind(llvm::UWTableKind::Async);
   }
 
   return runLLVMPasses(model, "default<O2>", machine.get());
@@ -87,6 +107,20 @@ static llvm::Error sanitizeAddresses(llvm::Module &module) {
   return runLLVMPasses(module, "asan", /*machine=*/nullptr);
 }
 
+/// A module is a namespace already, so its exports need no prefix. Nothing
+/// outside it could supply a stop check.
+static void nameWasmExports(llvm::Module &model) {
+  for (llvm::Function &function : model) {
+    StringRef name = function.getName();
+    if (!name.consume_front(kNamePlaceholder) || !name.consume_front("_"))
+      continue;
+    if (name == "set_stop_check")
+      makeInternal(function);
+    else
+      function.addFnAttr("wasm-export-name", name);
+  }
+}
+
 llvm::Error HostMachine::linkRuntime(llvm::Module &model,
                                      const Signature &signature) const {
   StringRef bitcode = embedded::runtime(target.getTriple(), target.getKind());
@@ -97,6 +131,10 @@ llvm::Error HostMachine::linkRuntime(llvm::Module &model,
   if (!runtime)
     return runtime.takeError();
   (*runtime)->setTargetTriple(model.getTargetTriple());
+  // All that a CPU's runtime does when it is unloaded is to stop its workers.
+  if (auto *destructors = (*runtime)->getNamedGlobal("llvm.global_dtors");
+      destructors && !target.getDevice() && !usesThreads(model))
+    destructors->eraseFromParent();
   if (llvm::Linker::linkModules(model, std::move(*runtime)))
     return createStringError("cannot link the runtime");
   for (llvm::GlobalObject &global : model.global_objects())
@@ -107,7 +145,19 @@ llvm::Error HostMachine::linkRuntime(llvm::Module &model,
       makeInternal(global);
   if (llvm::Error error = specializeRuntime(model, *machine, signature))
     return error;
-  return kSanitizeModels ? sanitizeAddresses(model) : llvm::Error::success();
+  const llvm::Triple &triple = model.getTargetTriple();
+  if (triple.isWasm())
+    nameWasmExports(model);
+  if (kSanitizeModels && triple.isOSLinux() && !triple.isAndroid())
+    return sanitizeAddresses(model);
+  return llvm::Error::success();
+}
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+HostMachine::emitObject(llvm::Module &model) const {
+  return emitWithRoutines(model, routines, [&](llvm::Module &module) {
+    return emit(module, llvm::CodeGenFileType::ObjectFile);
+  });
 }
 
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>

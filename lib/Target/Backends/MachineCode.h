@@ -19,19 +19,26 @@ public:
 
   llvm::DataLayout dataLayout() const { return machine->createDataLayout(); }
 
-  /// Ties generated code to the target and cleans it up.
-  llvm::Error optimize(llvm::Module &model, ArrayRef<StringRef> features) const;
+  /// Ties generated code to a variant of the target, and cleans it up.
+  llvm::Error optimize(llvm::Module &model, rnnabi::TargetAttr variant,
+                       ArrayRef<StringRef> features) const;
 
   /// Adds the runtime, and hides all but the C interface.
   llvm::Error linkRuntime(llvm::Module &model,
                           const Signature &signature) const;
 
-  /// This may outlive the target's context.
+  // These may outlive the target's context.
+
+  /// Adds the routines that the code turns out to call.
+  llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+  emitObject(llvm::Module &model) const;
+
   llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
   emit(llvm::Module &module, llvm::CodeGenFileType type) const;
 
 private:
   rnnabi::TargetAttr target;
+  StringRef routines;
   std::unique_ptr<llvm::TargetMachine> machine;
 };
 

@@ -1,7 +1,6 @@
 #include "Signature.h"
 
 #include "Chunking.h"
-#include "Dialect/Abi/IR/MemoryPlan.h"
 #include "Target/Objects/Identifiers.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -208,15 +207,36 @@ FailureOr<Signature> Signature::read(ModuleOp program) {
   return signature;
 }
 
-static int64_t roomFor(int64_t bytes) {
-  return bytes == abi::kDynamic
-             ? 0
-             : int64_t(
-                   llvm::alignTo(std::max<int64_t>(bytes, 1), abi::kAlignment));
+/// The runtime would refuse each call, if its sizes could even be written down.
+static llvm::Error checkStaticSize(const Port &port, abi::Layout layout,
+                                   StringRef target) {
+  uint64_t count = 1;
+  for (int64_t size : port.shape)
+    count =
+        llvm::SaturatingMultiply<uint64_t>(count, std::max<int64_t>(size, 1));
+  int64_t most =
+      std::min(layout.maxElements,
+               layout.maxBytes / abi::kElementTypes[port.dtype].bytes);
+  if (layout.wordBytes == 8 || count <= uint64_t(most))
+    return llvm::Error::success();
+  return llvm::createStringError("'" + port.name + "' has more than " +
+                                 Twine(most) + " elements, the limit on " +
+                                 target);
 }
 
-void Signature::planStream(ModuleOp program, bool isOnDevice) {
-  auto plan = rnnabi::MemoryPlan::of(program);
+llvm::Error Signature::planStream(const rnnabi::MemoryPlan &plan,
+                                  rnnabi::TargetAttr target) {
+  abi::Layout layout = rnnabi::layoutOf(target);
+  for (const Port &port : llvm::concat<Port>(arguments, results))
+    if (llvm::Error error = checkStaticSize(port, layout, target.getName()))
+      return error;
+  auto roomFor = [&](int64_t bytes) -> int64_t {
+    return bytes == abi::kDynamic
+               ? 0
+               : llvm::alignTo(std::max<int64_t>(bytes, 1), layout.alignment);
+  };
+  alignment = layout.alignment;
+  hasHeap = !target.getScarceMemory();
   arenaBytes = plan.arenaBytes;
   threadBytes = plan.threadBytes;
   for (Port &port : arguments)
@@ -228,10 +248,10 @@ void Signature::planStream(ModuleOp program, bool isOnDevice) {
   for (int64_t position : plan.patched)
     results[position].isPatched =
         arguments[results[position].partner].isPatched = true;
-  if (isOnDevice)
-    return;
+  if (target.getDevice())
+    return llvm::Error::success();
 
-  bool isBounded = !plan.needsHeap;
+  isBounded = !plan.needsHeap;
   for (Port &state : MutableArrayRef(arguments).take_front(stateCount)) {
     state.currentRoom = state.pendingRoom = roomFor(state.bytes);
     isBounded &= state.bytes != abi::kDynamic;
@@ -248,12 +268,18 @@ void Signature::planStream(ModuleOp program, bool isOnDevice) {
           std::max(holder.marksRoom, roomFor(abi::marksBytes(result.bytes)));
     isBounded &= result.bytes != abi::kDynamic;
   }
-  if (!isBounded)
-    return;
-  streamBytes = abi::kContextBytes + arenaBytes;
+  auto argumentCount = int64_t(arguments.size());
+  streamBytes =
+      layout.tableBytes(argumentCount + int64_t(results.size()), stateCount,
+                        hasPatches() ? argumentCount : 0) +
+      layout.contextBytes + arenaBytes;
   for (const Port &port : llvm::concat<Port>(arguments, results))
-    *streamBytes += abi::kBytesPerPort + port.currentRoom + port.pendingRoom +
-                    port.marksRoom;
+    *streamBytes += port.currentRoom + port.pendingRoom + port.marksRoom;
+  if (*streamBytes <= layout.maxBytes)
+    return llvm::Error::success();
+  return llvm::createStringError("a stream would take " + Twine(*streamBytes) +
+                                 " bytes, and the limit on " +
+                                 target.getName() + " is 1 GiB");
 }
 
 static json::Value toJsonString(StringRef text) {
@@ -317,7 +343,13 @@ std::string Signature::toJson(StringRef target) const {
         calls.push_back(callToJson(*this, method, /*isNamed=*/true));
     whole["methods"] = std::move(calls);
   }
-  if (streamBytes)
+  if (streamBytes) {
+    whole["least_memory_bytes"] = *streamBytes + threadBytes;
+    whole["memory_alignment"] = alignment;
+  }
+  if (!hasHeap)
+    whole["has_heap"] = false;
+  if (isBounded)
     whole["memory"] = json::Object{{"bytes", *streamBytes},
                                    {"bytes_per_thread", threadBytes}};
   std::string text;

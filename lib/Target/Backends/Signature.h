@@ -3,6 +3,7 @@
 #ifndef RNNEXPORT_LIB_TARGET_BACKENDS_SIGNATURE_H
 #define RNNEXPORT_LIB_TARGET_BACKENDS_SIGNATURE_H
 
+#include "Dialect/Abi/IR/MemoryPlan.h"
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "rnnexport/Dialect/RNNExport/IR/StreamAttributes.h"
@@ -68,8 +69,14 @@ struct Signature {
   /// Reads the entries of a program. If it is lifted, they take the same state.
   static FailureOr<Signature> read(ModuleOp program);
 
-  /// Settles what memory comes with a stream, once `program` has been lowered.
-  void planStream(ModuleOp program, bool isOnDevice);
+  /// Settles what memory comes with a stream. Fails if that, or a tensor of
+  /// static size, is more than the target can address.
+  llvm::Error planStream(const rnnabi::MemoryPlan &plan,
+                         rnnabi::TargetAttr target);
+
+  bool hasPatches() const {
+    return llvm::any_of(arguments, [](const Port &x) { return x.isPatched; });
+  }
 
   /// What a library reports as its signature.
   std::string toJson(StringRef target) const;
@@ -102,8 +109,13 @@ struct Signature {
 
   int64_t arenaBytes = 0;
   int64_t threadBytes = 0;
-  /// A stream's size but for its threads' share, if it never needs more.
+  /// A stream's size on a CPU, but for its threads' share and what it
+  /// allocates.
   std::optional<int64_t> streamBytes;
+  int64_t alignment = 0;
+  /// Whether it never allocates.
+  bool isBounded = false;
+  bool hasHeap = true;
 };
 
 } // namespace mlir::rnnexport

@@ -3,6 +3,7 @@
 #include "LLVMTools.h"
 #include "Target/Objects/ObjectLayout.h"
 #include "llvm-c/Transforms/PassBuilder.h"
+#include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Dominators.h"
@@ -84,7 +85,8 @@ static void forwardTo(llvm::Function *function, const Twine &target,
   if (!takesInputs)
     arguments.insert(arguments.begin() + 1,
                      llvm::ConstantPointerNull::get(builder.getPtrTy()));
-  arguments.push_back(builder.getInt64(method));
+  arguments.push_back(llvm::ConstantInt::get(
+      builder.getIntPtrTy(function->getDataLayout()), method));
   builder.CreateRet(builder.CreateCall(
       function->getParent()->getFunction(target.str()), arguments));
 }
@@ -111,6 +113,18 @@ static llvm::Function *declareLike(llvm::Function *plain, const Twine &name,
   return function;
 }
 
+/// Not every object format can export one function under two names.
+static void addSecondName(llvm::Function *plain, const Twine &name) {
+  llvm::Function *function = declareLike(plain, name, /*takesInputs=*/true);
+  llvm::IRBuilder<> builder(
+      llvm::BasicBlock::Create(function->getContext(), "", function));
+  llvm::CallInst *call = builder.CreateCall(
+      plain,
+      SmallVector<llvm::Value *>(llvm::make_pointer_range(function->args())));
+  call->setTailCall();
+  builder.CreateRet(call);
+}
+
 /// Exports the runtime's `rnnexport_method_ACTION` for one method, and returns
 /// that, or null. The first method has a function already.
 static llvm::Function *exportAction(llvm::Module &module,
@@ -126,7 +140,7 @@ static llvm::Function *exportAction(llvm::Module &module,
   if (number != 0)
     function = declareLike(function, name, /*takesInputs=*/true);
   else if (signature.namesMethods())
-    llvm::GlobalAlias::create(kNamePlaceholder + "_" + name, function);
+    addSecondName(function, name);
   if (number != 0 || chooses) {
     function->deleteBody();
     forwardTo(function,
@@ -145,6 +159,34 @@ static void exportFlush(llvm::Module &module, const Signature &signature,
       forwardTo(declareLike(plain, signature.methods[number].symbol + suffix,
                             /*takesInputs=*/false),
                 "rnnexport_method_" + action, number, /*takesInputs=*/false);
+}
+
+/// Takes the descriptor's flags for the constants that they are, which leaves
+/// unused what the model has no need of, such as threads.
+static llvm::Error foldDescriptor(llvm::Module &module,
+                                  llvm::TargetMachine &machine) {
+  llvm::GlobalVariable *descriptor =
+      module.getNamedGlobal("rnnexport_model_descriptor");
+  for (llvm::Function &function : module) {
+    bool hasFolded = false;
+    for (llvm::Instruction &instruction : llvm::instructions(function)) {
+      auto *load = dyn_cast<llvm::LoadInst>(&instruction);
+      if (!load || load->getPointerOperand()->stripInBoundsConstantOffsets() !=
+                       descriptor)
+        continue;
+      if (llvm::Constant *value =
+              llvm::ConstantFoldInstruction(load, module.getDataLayout())) {
+        load->replaceAllUsesWith(value);
+        hasFolded = true;
+      }
+    }
+    if (!hasFolded)
+      continue;
+    if (llvm::Error error =
+            simplify(function, "sccp,instsimplify,simplifycfg,adce", machine))
+      return error;
+  }
+  return llvm::Error::success();
 }
 
 llvm::Error specializeRuntime(llvm::Module &module,
@@ -169,6 +211,10 @@ llvm::Error specializeRuntime(llvm::Module &module,
     if (llvm::Error error = specializeRun(shapes, machine, ports))
       return error;
   }
+  if (llvm::Error error = runLLVMPasses(module, "globaldce", &machine))
+    return error;
+  if (llvm::Error error = foldDescriptor(module, machine))
+    return error;
   return runLLVMPasses(module, "globaldce", &machine);
 }
 

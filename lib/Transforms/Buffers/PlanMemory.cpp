@@ -8,7 +8,6 @@
 #include "Support/Remarks.h"
 #include "Support/Walks.h"
 #include "Transforms/Passes.h"
-#include "rnnexport/Runtime/ModelAbi.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -234,8 +233,8 @@ static std::optional<int64_t> fixedBytesOf(ShapedType type,
 
 static void planBuffers(func::FuncOp function, rnnabi::TargetAttr target,
                         rnnabi::MemoryPlan &plan) {
-  int64_t alignment =
-      target.getDevice() ? kDeviceAlignment : model_runtime::abi::kAlignment;
+  int64_t alignment = target.getDevice() ? kDeviceAlignment
+                                         : rnnabi::layoutOf(target).alignment;
   Lifetimes lifetimes(function);
   SmallVector<Request> shared, perThread;
   for (auto alloc : collectOps<memref::AllocOp>(function)) {

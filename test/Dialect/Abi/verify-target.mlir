@@ -1,6 +1,6 @@
 // RUN: rnnexport-opt %s --split-input-file --verify-diagnostics
 
-// expected-error @below {{indices of 64 bits or as wide as those}}
+// expected-error @below {{indices as wide as those}}
 #target = #rnnabi.target<name = "small", triple = "wasm32-unknown-unknown", object_format = "wasm", pointer_bits = 64, index_bits = 32, cpu = "generic", tune_cpu = "generic", level = 1, vector_bits = 128, vector_registers = 16, dots = <>, cache_bytes = 65536>
 
 // -----

@@ -56,8 +56,8 @@ def test_it_agrees_with_pytorch(built, steps, batch, tmp_path):
     model, program = built
     x = torch.randn(steps, batch, 5)
     given, written = tmp_path / "input", tmp_path / "output"
-    given.write_bytes(np.array(x.shape, np.int64).tobytes() + x.numpy().tobytes())
+    given.write_bytes(np.array(x.shape, np.int32).tobytes() + x.numpy().tobytes())
     with given.open("rb") as stdin, written.open("wb") as stdout:
         subprocess.run(["qemu-arm", program], stdin=stdin, stdout=stdout, check=True)
-    y = np.fromfile(written, np.float32, offset=24).reshape(np.fromfile(written, np.int64, 3))
+    y = np.fromfile(written, np.float32, offset=12).reshape(np.fromfile(written, np.int32, 3))
     np.testing.assert_allclose(y, model(x).detach().numpy(), rtol=1e-5, atol=1e-6)

@@ -10,6 +10,7 @@ using namespace mlir::rnnexport;
 using namespace mlir::rnnexport::rnnabi;
 
 #include "Dialect/Abi/IR/AbiDialect.cpp.inc"
+#include "Dialect/Abi/IR/AbiEnums.cpp.inc"
 
 #define GET_ATTRDEF_CLASSES
 #include "Dialect/Abi/IR/AbiAttrs.cpp.inc"
@@ -28,23 +29,30 @@ void AbiDialect::initialize() {
       >();
 }
 
-LogicalResult
-TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError, StringRef name,
-                   StringRef triple, StringRef objectFormat,
-                   int64_t pointerBits, int64_t indexBits, StringRef cpu,
-                   StringRef tuneCpu, int64_t level, int64_t vectorBits,
-                   int64_t vectorRegisters, bool hasFma, bool hasMaximum,
-                   bool widensFloat16, DotsAttr dots, int64_t cacheBytes,
-                   bool hasThreads, CudaAttr device) {
-  if (!llvm::is_contained({32, 64}, pointerBits) ||
-      !llvm::is_contained({pointerBits, int64_t{64}}, indexBits))
+LogicalResult TargetAttr::verify(
+    function_ref<InFlightDiagnostic()> emitError, StringRef name,
+    StringRef triple, StringRef objectFormat, int64_t pointerBits,
+    int64_t indexBits, StringRef cpu, StringRef features, StringRef tuneCpu,
+    int64_t level, int64_t vectorBits, int64_t vectorRegisters,
+    int64_t widestVectorBits, StringRef lineLoad, StringRef lineRegisters,
+    bool hasFma, bool hasMaximum, bool widensFloat16, DotsAttr dots,
+    int64_t cacheBytes, Subnormals subnormals, bool scarceMemory,
+    bool hasThreads, CudaAttr device) {
+  if (!llvm::is_contained({32, 64}, pointerBits) || indexBits != pointerBits)
     return emitError() << "expected pointers of 32 or 64 bits, and indices "
-                          "of 64 bits or as wide as those";
+                          "as wide as those";
   if ((hasThreads || device) && indexBits != 64)
     return emitError() << "threads and devices need indices of 64 bits";
-  if (!llvm::is_contained({128, 256, 512}, vectorBits) || vectorRegisters < 16)
-    return emitError() << "expected at least 16 vector registers, of 128, 256 "
+  auto isWidth = [](int64_t bits) {
+    return llvm::is_contained({128, 256, 512}, bits);
+  };
+  if (!isWidth(vectorBits) || vectorRegisters < 8)
+    return emitError() << "expected at least 8 vector registers, of 128, 256 "
                           "or 512 bits";
+  if (widestVectorBits != 0 &&
+      (!isWidth(widestVectorBits) || widestVectorBits < vectorBits))
+    return emitError() << "expected the widest vectors to be 128, 256 or 512 "
+                          "bits, and no narrower than its own";
   if (cacheBytes <= 0)
     return emitError() << "expected a cache of some size";
   return success();

@@ -17,6 +17,7 @@ struct RuntimeResource : SideEffects::Resource::Base<RuntimeResource> {
 } // namespace mlir::rnnexport::rnnabi
 
 #include "Dialect/Abi/IR/AbiDialect.h.inc"
+#include "Dialect/Abi/IR/AbiEnums.h.inc"
 
 #define GET_ATTRDEF_CLASSES
 #include "Dialect/Abi/IR/AbiAttrs.h.inc"

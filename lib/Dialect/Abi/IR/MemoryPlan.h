@@ -3,7 +3,10 @@
 #ifndef RNNEXPORT_LIB_DIALECT_ABI_IR_MEMORYPLAN_H
 #define RNNEXPORT_LIB_DIALECT_ABI_IR_MEMORYPLAN_H
 
+#include "Abi.h"
+
 #include "mlir/IR/BuiltinOps.h"
+#include "rnnexport/Runtime/Layout.h"
 
 namespace mlir::rnnexport::rnnabi {
 
@@ -32,6 +35,11 @@ constexpr int64_t kLargestFixedBuffer = int64_t{1} << 30;
 
 /// The bytes of a tensor that is given its memory in advance, or nothing.
 std::optional<int64_t> fixedBytes(ArrayRef<int64_t> shape, int64_t width);
+
+inline model_runtime::abi::Layout layoutOf(TargetAttr target) {
+  return model_runtime::abi::layoutFor(target.getPointerBits() / 8,
+                                       target.getScarceMemory());
+}
 
 /// Kept as an attribute of the module.
 struct MemoryPlan {

@@ -54,7 +54,7 @@ int32_t rnnexport_rt_must_stop(Context *) { return 0; }
 
 void _start() {
   static Tensor input, output;
-  call(kRead, 0, input.shape, 3 * sizeof(int64_t));
+  call(kRead, 0, input.shape, 3 * sizeof(Size));
   long bytes = long(input.shape[0] * input.shape[1] * input.shape[2]) * 4;
   input.data = rnnexport_rt_alloc(nullptr, bytes);
   call(kRead, 0, input.data, bytes);
@@ -62,7 +62,7 @@ void _start() {
   alignas(kAlignment) static char stream[1 << 20];
   int32_t status =
       rnnexport_model_run(reinterpret_cast<Context *>(stream), &input, &output);
-  call(kWrite, 1, output.shape, 3 * sizeof(int64_t));
+  call(kWrite, 1, output.shape, 3 * sizeof(Size));
   call(kWrite, 1, result, resultBytes);
   call(kExit, status, nullptr, 0);
 }

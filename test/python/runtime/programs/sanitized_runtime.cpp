@@ -30,8 +30,10 @@ static constexpr model_runtime::abi::Method kMethod = {
 const model_runtime::abi::Descriptor rnnexport_model_descriptor = [] {
   model_runtime::abi::Descriptor descriptor = {};
   descriptor.methods = &kMethod;
+  descriptor.usesThreads = true;
   return descriptor;
 }();
+const char rnnexport_model_signature[] = "{}";
 
 static thread_local Body modelBody;
 

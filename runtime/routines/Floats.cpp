@@ -1,7 +1,16 @@
-// Routines that LLVM calls where the processor has no instruction for them.
-// A model cannot count on finding them in a compiler's support library.
+// Conversions and powers, which LLVM calls where the processor has no
+// instruction for them. A model cannot count on finding them in a compiler's
+// support library.
 
 #include <stdint.h>
+
+#ifdef __wasm__
+using Half = uint16_t;
+using BrainFloat = uint16_t;
+#else
+using Half = _Float16;
+using BrainFloat = __bf16;
+#endif
 
 /// Rounds to the nearest 16-bit float with that many fraction bits.
 static uint16_t narrow(double value, int fractionBits) {
@@ -33,7 +42,7 @@ static uint16_t narrow(double value, int fractionBits) {
   return uint16_t(sign | ((uint64_t(exponent - 1) << fractionBits) + rounded));
 }
 
-static float widen(_Float16 value) {
+static float widen(Half value) {
   auto bits = uint32_t(__builtin_bit_cast(uint16_t, value));
   uint32_t sign = (bits & 0x8000) << 16, magnitude = bits & 0x7fff;
   uint32_t wide;
@@ -46,20 +55,20 @@ static float widen(_Float16 value) {
   return __builtin_bit_cast(float, sign | wide);
 }
 
-static _Float16 toHalf(double value) {
-  return __builtin_bit_cast(_Float16, narrow(value, 10));
+static Half toHalf(double value) {
+  return __builtin_bit_cast(Half, narrow(value, 10));
 }
 
-static __bf16 toBrainFloat(double value) {
-  return __builtin_bit_cast(__bf16, narrow(value, 7));
+static BrainFloat toBrainFloat(double value) {
+  return __builtin_bit_cast(BrainFloat, narrow(value, 7));
 }
 
 /// LLVM also calls this where it only moves a number, so it must not flush
 /// subnormal ones, as widening to a double would.
-static __bf16 toBrainFloat(float value) {
+static BrainFloat toBrainFloat(float value) {
   auto bits = __builtin_bit_cast(uint32_t, value);
   bits = value != value ? bits | 1u << 22 : bits + 0x7fff + (bits >> 16 & 1);
-  return __builtin_bit_cast(__bf16, uint16_t(bits >> 16));
+  return __builtin_bit_cast(BrainFloat, uint16_t(bits >> 16));
 }
 
 template <typename Float>
@@ -71,14 +80,19 @@ static Float power(Float base, int exponent) {
   return exponent < 0 ? 1 / result : result;
 }
 
-// Calls to these first appear during code generation, so they must be kept.
 extern "C" {
-[[gnu::used]] float __extendhfsf2(_Float16 value) { return widen(value); }
-[[gnu::used]] double __extendhfdf2(_Float16 value) { return widen(value); }
-[[gnu::used]] _Float16 __truncsfhf2(float value) { return toHalf(value); }
-[[gnu::used]] _Float16 __truncdfhf2(double value) { return toHalf(value); }
-[[gnu::used]] __bf16 __truncsfbf2(float value) { return toBrainFloat(value); }
-[[gnu::used]] __bf16 __truncdfbf2(double value) { return toBrainFloat(value); }
-[[gnu::used]] float __powisf2(float base, int n) { return power(base, n); }
-[[gnu::used]] double __powidf2(double base, int n) { return power(base, n); }
+float __extendhfsf2(Half value) { return widen(value); }
+double __extendhfdf2(Half value) { return widen(value); }
+Half __truncsfhf2(float value) { return toHalf(value); }
+Half __truncdfhf2(double value) { return toHalf(value); }
+BrainFloat __truncsfbf2(float value) { return toBrainFloat(value); }
+BrainFloat __truncdfbf2(double value) { return toBrainFloat(value); }
+float __powisf2(float base, int n) { return power(base, n); }
+double __powidf2(double base, int n) { return power(base, n); }
+
+#ifdef __arm__
+[[gnu::pcs("aapcs")]] uint16_t __aeabi_d2h(double value) {
+  return narrow(value, 10);
+}
+#endif
 }

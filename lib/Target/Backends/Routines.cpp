@@ -1,0 +1,127 @@
+#include "Routines.h"
+
+#include "LLVMTools.h"
+#include "rnnexport/Runtime/Embedded.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Object/ObjectFile.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+namespace mlir::rnnexport {
+
+using llvm::StringRef;
+using OwnedModule = std::unique_ptr<llvm::Module>;
+
+/// Adds to `names` the functions of `library` that the object lacks.
+static llvm::Error addCalled(llvm::MemoryBufferRef object,
+                             const llvm::Module &library,
+                             llvm::StringSet<> &names) {
+  auto file = llvm::object::ObjectFile::createObjectFile(object);
+  if (!file)
+    return file.takeError();
+  for (llvm::object::SymbolRef symbol : (*file)->symbols()) {
+    uint32_t flags = llvm::expectedToOptional(symbol.getFlags()).value_or(0);
+    StringRef name = llvm::expectedToOptional(symbol.getName()).value_or("");
+    if ((*file)->isMachO())
+      name.consume_front("_");
+    const llvm::Function *routine = library.getFunction(name);
+    if ((flags & llvm::object::SymbolRef::SF_Undefined) && routine &&
+        !routine->isDeclaration())
+      names.insert(name);
+  }
+  return llvm::Error::success();
+}
+
+/// The math functions were built for a GPU, but use nothing of one.
+static llvm::Error linkMath(llvm::Module &library) {
+  OwnedModule math;
+  if (llvm::Error error = llvm::parseBitcodeFile({embedded::deviceMath, "math"},
+                                                 library.getContext())
+                              .moveInto(math))
+    return error;
+  math->setTargetTriple(library.getTargetTriple());
+  math->setDataLayout(library.getDataLayout());
+  if (llvm::NamedMDNode *flags = math->getModuleFlagsMetadata())
+    flags->eraseFromParent();
+  for (llvm::Function &function : *math)
+    for (StringRef attribute : {"target-features", "frame-pointer"})
+      function.removeFnAttr(attribute);
+  if (llvm::Linker::linkModules(library, std::move(math),
+                                llvm::Linker::LinkOnlyNeeded))
+    return llvm::createStringError("cannot link the math functions");
+  return llvm::Error::success();
+}
+
+/// A copy of the library that exports just these.
+static llvm::Expected<OwnedModule> select(const llvm::Module &library,
+                                          const llvm::StringSet<> &names) {
+  OwnedModule part = llvm::CloneModule(library);
+  for (llvm::Function &function : *part)
+    if (!function.isDeclaration() && !names.contains(function.getName())) {
+      function.setLinkage(llvm::GlobalValue::InternalLinkage);
+      function.setComdat(nullptr);
+    }
+  if (llvm::Error error = runLLVMPasses(*part, "globaldce", nullptr))
+    return error;
+  return part;
+}
+
+/// Adds to `names` the routines that those call in their turn.
+static llvm::Error addCalledInTurn(const llvm::Module &library,
+                                   llvm::StringSet<> &names, EmitObject emit) {
+  for (size_t known = 0; known != names.size();) {
+    known = names.size();
+    llvm::Expected<OwnedModule> part = select(library, names);
+    if (!part)
+      return part.takeError();
+    auto object = emit(**part);
+    if (!object)
+      return object.takeError();
+    if (llvm::Error error = addCalled(**object, library, names))
+      return error;
+  }
+  return llvm::Error::success();
+}
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+emitWithRoutines(llvm::Module &model, StringRef routines, EmitObject emit) {
+  auto object = emit(*llvm::CloneModule(model));
+  if (!object)
+    return object.takeError();
+  OwnedModule library, part;
+  llvm::StringSet<> names;
+  if (llvm::Error error =
+          llvm::parseBitcodeFile({routines, "routines"}, model.getContext())
+              .moveInto(library))
+    return error;
+  library->setTargetTriple(model.getTargetTriple());
+  if (llvm::Error error = addCalled(**object, *library, names))
+    return error;
+  if (names.empty())
+    return object;
+  object->reset();
+
+  if (llvm::Error error = linkMath(*library))
+    return error;
+  if (llvm::Error error = addCalledInTurn(*library, names, emit))
+    return error;
+  if (llvm::Error error = select(*library, names).moveInto(part))
+    return error;
+  // In the library's order, so that equal models give equal objects.
+  llvm::SmallVector<std::string> exported;
+  for (llvm::Function &function : *part)
+    if (names.contains(function.getName()))
+      exported.push_back(function.getName().str());
+  if (llvm::Linker::linkModules(model, std::move(part)))
+    return llvm::createStringError("cannot link the runtime's routines");
+  llvm::SmallVector<llvm::GlobalValue *> kept;
+  for (const std::string &name : exported)
+    kept.emplace_back(model.getFunction(name))
+        ->setLinkage(llvm::GlobalValue::InternalLinkage);
+  llvm::appendToCompilerUsed(model, kept);
+  return emit(model);
+}
+
+} // namespace mlir::rnnexport
