@@ -114,7 +114,7 @@ template <typename Managed>
 static void deleteExport(Managed *managed) {
   if (Py_IsInitialized()) {
     PyGILState_STATE gil = PyGILState_Ensure();
-    Py_DECREF(static_cast<PyObject *>(managed->context));
+    Py_DecRef(static_cast<PyObject *>(managed->context));
     PyGILState_Release(gil);
   }
   delete static_cast<Export<Managed> *>(managed);

@@ -61,9 +61,9 @@ static PyObject *create(PyTypeObject *type, PyObject *, PyObject *) {
 static void destroy(PyObject *self) {
   PyTypeObject *type = Py_TYPE(self);
   streamOf(self).~Stream();
-  Py_XDECREF(methodNamesOf(self));
+  Py_DecRef(methodNamesOf(self));
   reinterpret_cast<freefunc>(PyType_GetSlot(type, Py_tp_free))(self);
-  Py_DECREF(type);
+  Py_DecRef(reinterpret_cast<PyObject *>(type));
 }
 
 /// Null, with an exception, if there is none at that position.

@@ -15,10 +15,22 @@
 
 #include <memory>
 
+// These macros count references even to what later Pythons hold immortal, whose
+// count then drifts until it wraps. `Py_IncRef`, `Py_DecRef` and the functions
+// `Py_NewRef` and `Py_XNewRef` do what the running version needs.
+#undef Py_NewRef
+#undef Py_XNewRef
+#undef Py_INCREF
+#undef Py_DECREF
+#undef Py_XINCREF
+#undef Py_XDECREF
+#undef Py_RETURN_NONE
+#pragma GCC poison Py_INCREF Py_DECREF Py_XINCREF Py_XDECREF Py_RETURN_NONE
+
 namespace rnnexport::python {
 
 struct Decref {
-  void operator()(PyObject *object) const { Py_DECREF(object); }
+  void operator()(PyObject *object) const { Py_DecRef(object); }
 };
 
 /// An owned reference.
@@ -26,8 +38,6 @@ using Ref = std::unique_ptr<PyObject, Decref>;
 
 inline Ref share(PyObject *object) { return Ref(Py_NewRef(object)); }
 
-/// The `Py_RETURN_NONE` of some later headers takes no reference, though Python
-/// 3.11 needs one.
 inline PyObject *none() { return Py_NewRef(Py_None); }
 
 inline PyArrayObject *asArray(PyObject *object) {

@@ -50,7 +50,7 @@ bool Port::view(PyObject *value, rnnexport_tensor &tensor) const {
 }
 
 Ref Port::allocate(const rnnexport_tensor &tensor) const {
-  Py_INCREF(descr.get());
+  Py_IncRef(descr.get());
   return Ref(PyArray_NewFromDescr(&PyArray_Type, asDescr(descr), tensor.rank,
                                   tensor.shape, nullptr, nullptr, 0, nullptr));
 }
@@ -194,21 +194,24 @@ bool Plan::flatten(const Node &node, PyObject *value, Inputs &flat) const {
   case Node::FixedArray:
     return isSameArray(value, asArray(node.value.get()));
   case Node::Tuple:
-  case Node::List: {
-    bool isTuple = PyTuple_CheckExact(value) || PyTuple_Check(value);
-    if (!isTuple && !PyList_Check(value))
+  case Node::List:
+    if (PyTuple_CheckExact(value) || PyTuple_Check(value)) {
+      bool fits = Py_SIZE(value) == count;
+      for (Py_ssize_t i = 0; fits && i < count; ++i)
+        fits = flatten(node.items[i], PyTuple_GetItem(value, i), flat);
+      return fits;
+    }
+    if (!PyList_Check(value))
       return false;
     // Another thread may change a list whenever torch lets go of the GIL.
     for (Py_ssize_t i = 0; Py_SIZE(value) == count; ++i) {
       if (i == count)
         return true;
-      Ref item =
-          share(isTuple ? PyTuple_GetItem(value, i) : PyList_GetItem(value, i));
+      Ref item = share(PyList_GetItem(value, i));
       if (!flatten(node.items[i], item.get(), flat))
         return false;
     }
     return false;
-  }
   case Node::Dict:
     if (!PyDict_CheckExact(value) || PyDict_Size(value) != count)
       return false;
