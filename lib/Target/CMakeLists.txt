@@ -10,6 +10,7 @@ rnnexport_library(RNNExportTarget COMPILER
   Backends/Routines.cpp
   Backends/Signature.cpp
   Backends/Specialize.cpp
+  Bindings/CppWrapper.cpp
   Bindings/Interface.cpp
   Bindings/JavaScript.cpp
   Backends/Variants.cpp

@@ -1,5 +1,6 @@
 #include "Header.h"
 
+#include "Target/Bindings/CppWrapper.h"
 #include "Target/Objects/Identifiers.h"
 #include "Target/Objects/ObjectLayout.h"
 #include "rnnexport/Runtime/Embedded.h"
@@ -285,8 +286,9 @@ llvm::Expected<std::string> renderHeader(StringRef name, StringRef signature) {
   printMemory(out, name, *whole, hasHeap);
   std::string header =
       replaceAll(interfaceFor(isForCuda, hasHeap), kNamePlaceholder, name);
-  return replaceAll(replaceAll(header, "/* MODELTENSORS */\n", tensors),
-                    "/* MODELMETHODS */\n", methods);
+  header = replaceAll(replaceAll(header, "/* MODELTENSORS */\n", tensors),
+                      "/* MODELMETHODS */\n", methods);
+  return withCppWrapper(header, name, signature);
 }
 
 /// python/rnnexport/_files.py does the same where there is no compiler.

@@ -16,6 +16,7 @@ function(rnnexport_embed name input)
 endfunction()
 
 rnnexport_embed(cInterface "${PROJECT_SOURCE_DIR}/include/rnnexport/Runtime/CInterface.h")
+rnnexport_embed(cppWrapper "${PROJECT_SOURCE_DIR}/lib/Target/Bindings/CppWrapper.h.in")
 rnnexport_embed(javaScript "${PROJECT_SOURCE_DIR}/runtime/web/model.js")
 rnnexport_embed(typeScript "${PROJECT_SOURCE_DIR}/runtime/web/model.d.ts")
 rnnexport_embed(deviceMath "${PROJECT_BINARY_DIR}/runtime/math/nvptx64.bc"

@@ -14,6 +14,8 @@ std::string_view runtime(std::string_view triple, std::string_view device);
 
 /// The text of `Runtime/CInterface.h`.
 extern const std::string_view cInterface;
+/// The text of `lib/Target/Bindings/CppWrapper.h.in`.
+extern const std::string_view cppWrapper;
 /// The texts of `runtime/web/model.js` and `model.d.ts`.
 extern const std::string_view javaScript, typeScript;
 /// The bitcode of the math functions that kernels call.
