@@ -18,6 +18,10 @@ write_basic_package_version_file("${config}Version.cmake"
 install(FILES "${config}.cmake" "${config}Version.cmake"
   DESTINATION "${package}" COMPONENT Development)
 
+# A package of its own, since compiling a model needs neither MLIR's headers nor its libraries.
+install(FILES "${PROJECT_SOURCE_DIR}/python/rnnexport/_cmake/RNNExportModelsConfig.cmake"
+  DESTINATION "${package}Models" COMPONENT Tools)
+
 set(groups Core)
 if(RNNEXPORT_COMPILER)
   list(APPEND groups Compiler)

@@ -68,6 +68,8 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     )
     version = importlib.metadata.version("rnnexport")
     parser.add_argument("--version", action="version", version=f"rnnexport {version}")
+    meaning = "print the folder for CMake's find_package(RNNExportModels) and exit"
+    parser.add_argument("--cmake-dir", action=_PrintCMakeFolder, nargs=0, help=meaning)
     choices = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, (command, summary) in _COMMANDS.items():
         own = choices.add_parser(
@@ -84,6 +86,12 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         if arguments and arguments[0] == name:
             return own.parse_intermixed_args(arguments[1:])
     return parser.parse_args(arguments)
+
+
+class _PrintCMakeFolder(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print(Path(__file__).resolve().parent.parent / "_cmake")
+        parser.exit()
 
 
 def _examples(lines: Sequence[str]) -> str:
