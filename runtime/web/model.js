@@ -90,7 +90,7 @@ function lengthOf(port, shape) {
   let length = port.parts;
   let isValid = Array.isArray(shape) && shape.length <= 8;
   for (let i = 0; isValid && i < shape.length; i++) {
-    isValid = shape[i] >= 0 && (shape[i] | 0) === shape[i];
+    isValid = Number.isInteger(shape[i]) && shape[i] >= 0 && shape[i] < 2 ** 31;
     if (isValid) length *= shape[i];
   }
   if (!isValid) refuse(`'${port.name}' needs a shape: an array of at most 8 whole numbers`);
@@ -154,7 +154,7 @@ function open({ exports: wasm }) {
 
   function textAt(pointer) {
     look();
-    return bytes.subarray(pointer >>> 0, bytes.indexOf(0, pointer >>> 0));
+    return bytes.subarray(pointer, bytes.indexOf(0, pointer));
   }
 
   function check(status, stream) {
@@ -162,13 +162,15 @@ function open({ exports: wasm }) {
     look();
   }
 
+  // A failure keeps the old block, on which prepared calls depend.
   function makeRoom(size) {
     if (size > room) {
-      if (room) wasm.release(scratch);
       const wanted = size + (room >>> 1);
-      scratch = wanted < 2 ** 32 ? wasm.allocate(wanted) >>> 0 : 0;
-      room = scratch && wanted;
-      if (!room) refuse(`cannot allocate ${wanted} bytes`, STATUSES[2]);
+      const larger = wanted < 2 ** 31 && wasm.allocate(wanted);
+      if (!larger) refuse(`cannot allocate ${wanted} bytes`, STATUSES[2]);
+      if (room) wasm.release(scratch);
+      scratch = larger;
+      room = wanted;
     }
     look();
   }
@@ -357,7 +359,7 @@ function open({ exports: wasm }) {
         check(wasm.set_state(self(), scratch), pointer);
       },
       saveState() {
-        const size = wasm.state_size(self()) >>> 0;
+        const size = wasm.state_size(self());
         makeRoom(size);
         check(wasm.save_state(pointer, scratch, size), pointer);
         return bytes.slice(scratch, scratch + size);

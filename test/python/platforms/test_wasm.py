@@ -1,0 +1,169 @@
+"""WebAssembly against the native results, under Node and inside Chromium's AudioWorklet."""
+
+import json
+import shutil
+import subprocess
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+import torch
+from browser import chromium
+from platform_models import CASES
+
+import rnnexport
+from rnnexport._compiler import compile_mlir
+
+ARRAYS = {
+    "Uint8Array": "u1",
+    "Int8Array": "i1",
+    "Int16Array": "i2",
+    "Int32Array": "i4",
+    "BigInt64Array": "i8",
+    "Uint16Array": "u2",
+    "Uint32Array": "u4",
+    "BigUint64Array": "u8",
+    "Float32Array": "f4",
+    "Float64Array": "f8",
+}
+NODE = """
+import { readFileSync } from "node:fs";
+import { replay } from "./replay.js";
+const [name, calls] = JSON.parse(readFileSync(0, "utf8"));
+const module = new WebAssembly.Module(readFileSync(`${name}.wasm`));
+if (WebAssembly.Module.imports(module).length) throw new Error("the module has imports");
+const { load } = await import(`./${name}.js`);
+console.log(JSON.stringify(replay(await load(module), calls)));
+"""
+WORKLET = """
+import { loadSync } from "./NAME.js";
+import { replay } from "./replay.js";
+registerProcessor("replay", class extends AudioWorkletProcessor {
+  constructor({ processorOptions: { wasm, calls } }) {
+    super();
+    this.work = () => replay(loadSync(wasm), calls);
+  }
+  process() {
+    this.port.postMessage(this.work());
+    return false;
+  }
+});
+"""
+PAGE = """(async (name, calls) => {
+  const context = new OfflineAudioContext(1, 128, 48000);
+  await context.audioWorklet.addModule(`${name}_worklet.js`);
+  const { load } = await import(`/${name}.js`);
+  (await load(`${name}.wasm`)).createStream().free();
+  const wasm = await (await fetch(`${name}.wasm`)).arrayBuffer();
+  const node = new AudioWorkletNode(context, "replay", { processorOptions: { wasm, calls } });
+  node.connect(context.destination);
+  return new Promise((resolve, reject) => {
+    node.port.onmessage = ({ data }) => resolve(data);
+    node.onprocessorerror = ({ message }) => reject(new Error(message));
+    context.startRendering();
+  });
+})"""
+each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wasm")
+    shutil.copy(Path(__file__).parent / "web/replay.js", folder)
+    (folder / "package.json").write_text('{"type": "module"}')
+    (folder / "main.js").write_text(NODE)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def page(folder):
+    (folder / "index.html").write_text("<!doctype html>")
+    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server, chromium() as page:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        page.open(f"http://127.0.0.1:{server.server_port}/")
+        yield page
+        server.shutdown()
+
+
+def pack(array, elements=None):
+    """`elements` is the dtype that JavaScript sees, where it lacks the array's."""
+    (name,) = (name for name, code in ARRAYS.items() if (elements or array.dtype) == np.dtype(code))
+    return {"type": name, "bytes": list(array.tobytes()), "shape": list(array.shape)}
+
+
+def unpack(outcome):
+    if isinstance(outcome, str):
+        return outcome
+    return [
+        np.frombuffer(bytes(each["bytes"]), ARRAYS[each["type"]]).reshape(each["shape"])
+        for each in outcome
+    ]
+
+
+def calls_of(case):
+    return [{"method": call.method, "inputs": list(map(pack, call.inputs))} for call in case.calls]
+
+
+def under_node(folder, name, calls):
+    """The outcomes of plain calls, which those of prepared ones must equal."""
+    options = {"cwd": folder, "input": json.dumps([name, calls]), "text": True, "timeout": 120}
+    plain, prepared = json.loads(subprocess.check_output(["node", "main.js"], **options))
+    assert plain == prepared
+    return plain
+
+
+@each_case
+def test_under_node(folder, case):
+    case.compiled("wasm32").save(folder / f"{case.name}.wasm")
+    case.check(list(map(unpack, under_node(folder, case.name, calls_of(case)))))
+
+
+@each_case
+def test_inside_an_audio_worklet(folder, page, case):
+    case.compiled("wasm32").save(folder / f"{case.name}.wasm")
+    (folder / f"{case.name}_worklet.js").write_text(WORKLET.replace("NAME", case.name))
+    for outcomes in page.evaluate(f"{PAGE}('{case.name}', {json.dumps(calls_of(case))})"):
+        case.check(list(map(unpack, outcomes)))
+
+
+def test_every_dtype_passes_through(folder):
+    kinds = [(f"{sign}int{n}", f"i{n}", None) for sign in ("", "u") for n in (8, 16, 32, 64)]
+    kinds += [("bool", "i1", "u1"), ("float16", "f16", "u2"), (ml_dtypes.bfloat16, "bf16", "u2")]
+    kinds += [("float32", "f32", None), ("float64", "f64", None)]
+    kinds += [("complex64", "2xf32", "f4"), ("complex128", "2xf64", "f8")]
+    types = [f"tensor<?x{element}>" for _, element, _ in kinds]
+    names = [np.dtype(dtype).name for dtype, _, _ in kinds]
+    ports = [
+        tensor + f' {{rnnexport.dtype = "{name}"}}' * name.startswith(("uint", "complex"))
+        for tensor, name in zip(types, names, strict=True)
+    ]
+    text = f"""func.func @forward({", ".join(f"%{i}: {port}" for i, port in enumerate(ports))})
+        -> ({", ".join(ports)}) {{
+      return {", ".join(f"%{i}" for i in range(len(kinds)))} : {", ".join(types)}
+    }}"""
+    compile_mlir(text, {}, target="wasm32").save(folder / "dtypes.wasm")
+    values = np.array([3, 0, -101])
+    inputs = [pack((values * 3).astype(dtype), seen) for dtype, _, seen in kinds]
+    assert under_node(folder, "dtypes", [{"method": "forward", "inputs": inputs}]) == [inputs]
+
+
+class SmallLstm(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.lstm, self.dense = torch.nn.LSTM(1, 32), torch.nn.Linear(32, 1)
+
+    def forward(self, x):
+        return self.dense(self.lstm(x)[0])
+
+
+def test_a_small_lstm_is_small(tmp_path):
+    model, x = SmallLstm().eval(), torch.randn(9, 1, 1)
+    options = {"dynamic_shapes": ({0: "T"},), "target": "wasm32", "verify": False}
+    rnnexport.compile(model, (x,), **options).save(tmp_path / "lstm.wasm")
+    downloaded = sum((tmp_path / name).stat().st_size for name in ("lstm.wasm", "lstm.js"))
+    assert downloaded - sum(each.nbytes for each in model.parameters()) < 40_000
