@@ -48,21 +48,19 @@ endfunction()
 
 # Sets `command`, and `compiler` to the files whose change calls for compiling again.
 function(_rnnexport_find_command source needs_python)
-  # The tools that were installed with this file come before any on the path.
+  # The tools that came with this file: in a wheel, a checkout, or an installed build.
   set(here "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
-  set(beside "${here}/../_bin" "${here}/../../../bin" "${here}/../../../../bin"
-    "${here}/../../../build/bin")
-  find_program(RNNEXPORT_COMPILE_EXECUTABLE rnnexport-compile PATHS ${beside}
-    NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
   set(compiler "")
-  if(RNNEXPORT_COMPILE_EXECUTABLE)
-    set(compiler "${RNNEXPORT_COMPILE_EXECUTABLE}")
-  endif()
+  foreach(folder ../_bin ../../../build/bin ../../../bin ../../../../bin)
+    if(NOT compiler AND EXISTS "${here}/${folder}/rnnexport-compile")
+      cmake_path(SET compiler NORMALIZE "${here}/${folder}/rnnexport-compile")
+    endif()
+  endforeach()
   if(compiler AND source MATCHES "\\.mlir(bc)?$" AND NOT needs_python)
     set(command "${compiler}" PARENT_SCOPE)
   else()
     find_program(RNNEXPORT_EXECUTABLE rnnexport NO_CMAKE_FIND_ROOT_PATH
-      HINTS "${here}/../../../../../bin" "${here}/../../../.venv/bin")
+      HINTS "${here}/../../../.venv/bin" "${here}/../../../../../bin")
     if(NOT RNNEXPORT_EXECUTABLE)
       message(FATAL_ERROR "Compiling ${source} needs the command rnnexport. "
         "Install the Python package, or set RNNEXPORT_EXECUTABLE.")
