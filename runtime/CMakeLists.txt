@@ -103,6 +103,12 @@ rnnexport_runtime(x86_64-unknown-linux-gnu SYSTEM Linux DEVICES cpu cuda
   FLAGS -march=x86-64)
 rnnexport_runtime(aarch64-unknown-linux-gnu SYSTEM Linux DEVICES cpu cuda
   FLAGS -march=armv8-a -mno-outline-atomics)
+rnnexport_runtime(aarch64-unknown-linux-android24 SYSTEM Linux DEVICES cpu
+  FLAGS -march=armv8-a -mno-outline-atomics)
+rnnexport_runtime(x86_64-pc-windows-msvc SYSTEM Windows DEVICES cpu FLAGS -march=x86-64 -fno-pic)
+rnnexport_runtime(x86_64-apple-macosx10.15 SYSTEM Apple DEVICES cpu FLAGS -march=x86-64)
+rnnexport_runtime(arm64-apple-macosx11.0 SYSTEM Apple DEVICES cpu FLAGS -mcpu=apple-m1)
+rnnexport_runtime(arm64-apple-ios13.0 SYSTEM Apple DEVICES cpu FLAGS -mcpu=apple-a7)
 rnnexport_runtime(wasm32-unknown-unknown SYSTEM Web DEVICES cpu NO_THREADS
   SOURCES cpu/WebEntryPoints.cpp
   FLAGS -Os -mcpu=mvp -mbulk-memory -mmutable-globals -mnontrapping-fptoint -msign-ext -fno-pic)

@@ -8,7 +8,6 @@
 #include "Target/Objects/Identifiers.h"
 #include "Target/Objects/WriteFiles.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
@@ -44,21 +43,9 @@ struct ModelObject {
 } // namespace
 
 static llvm::Expected<llvm::Triple> tripleOf(StringRef target) {
-  StringRef triple =
-      llvm::StringSwitch<StringRef>(target.split('+').first)
-          .Case("x86-64-windows", "x86_64-pc-windows-msvc")
-          .Case("x86-64-macos", "x86_64-apple-macosx10.15")
-          .Case("aarch64-macos", "arm64-apple-macosx11.0")
-          .Case("aarch64-ios", "arm64-apple-ios13.0")
-          .Case("aarch64-android", "aarch64-unknown-linux-android24")
-          .StartsWith("cortex-m", "thumbv7em-unknown-none-eabihf")
-          .Case("wasm32", "wasm32-unknown-unknown")
-          .Default("");
-  if (!triple.empty())
-    return llvm::Triple(triple);
   if (llvm::Error error = rnnabi::checkKnownTarget(target))
     return error;
-  return llvm::Triple("x86_64-unknown-linux-gnu");
+  return llvm::Triple(rnnabi::tripleOfKnownTarget(target));
 }
 
 /// The usual one comes first.

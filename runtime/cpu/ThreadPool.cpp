@@ -36,7 +36,7 @@ struct Worker {
 
   /// What the worker sleeps on. It seldom changes, so the caller reads it from
   /// its own cache.
-  alignas(kNoSharing) uint32_t asleep;
+  alignas(kNoSharing) platform::WaitWord asleep;
   platform::Thread thread;
 
   uint32_t currentStage() const {
@@ -51,15 +51,15 @@ struct Worker {
   }
 
   void wake() {
-    __atomic_store_n(&asleep, 0, __ATOMIC_SEQ_CST);
+    __atomic_store_n(&asleep.value, 0, __ATOMIC_SEQ_CST);
     platform::wakeOne(asleep);
   }
 
   void sleep() {
-    __atomic_store_n(&asleep, 1, __ATOMIC_SEQ_CST);
+    __atomic_store_n(&asleep.value, 1, __ATOMIC_SEQ_CST);
     if (__atomic_load_n(&stage, __ATOMIC_SEQ_CST) == Idle)
       platform::waitWhile(asleep, 1);
-    __atomic_store_n(&asleep, 0, __ATOMIC_RELAXED);
+    __atomic_store_n(&asleep.value, 0, __ATOMIC_RELAXED);
   }
 };
 
@@ -117,6 +117,7 @@ static void *work(void *argument) {
 static void startWorkers(int64_t wanted) {
   while (workerCount < wanted && !cannotGrow) {
     Worker &worker = workers[workerCount] = {};
+    platform::prepare(worker.asleep);
     cannotGrow = !platform::startThread(worker.thread, work, &worker);
     workerCount += !cannotGrow;
   }
@@ -152,7 +153,7 @@ void run(abi::Task task, void *closure, int64_t maxParts,
     worker->parts = parts;
     worker->flushes = flushes;
     __atomic_store_n(&worker->stage, Posted, __ATOMIC_RELEASE);
-    if (__atomic_load_n(&worker->asleep, __ATOMIC_RELAXED))
+    if (__atomic_load_n(&worker->asleep.value, __ATOMIC_RELAXED))
       worker->wake();
   }
   task(closure, 0, parts);
@@ -170,7 +171,7 @@ void run(abi::Task task, void *closure, int64_t maxParts,
 }
 
 /// The workers must be gone before their code is unloaded.
-[[gnu::destructor]] static void stopWorkers() {
+RNNEXPORT_AT_UNLOAD static void stopWorkers() {
   if (!tryAcquire(platform::processId()))
     return;
   for (; workerCount > 0; --workerCount) {

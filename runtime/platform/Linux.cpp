@@ -1,4 +1,5 @@
-// System.h on Linux, but for the count of cores, which is in LinuxCores.cpp.
+// System.h on Linux and Android, but for the count of cores, which is in
+// LinuxCores.cpp.
 
 #include "platform/LinuxLibc.h"
 #include "platform/Processor.h"
@@ -7,7 +8,12 @@
 namespace model_runtime::platform {
 
 void *allocate(size_t alignment, size_t bytes) {
+#ifdef __ANDROID__
+  // It has no aligned_alloc before version 9.
+  return allocateExactly(alignment, bytes);
+#else
   return aligned_alloc(alignment, bytes);
+#endif
 }
 
 void *allocateExactly(size_t alignment, size_t bytes) {
@@ -39,12 +45,14 @@ void joinThread(Thread thread) { pthread_join(thread, nullptr); }
 
 void yield() { sched_yield(); }
 
-void waitWhile(uint32_t &word, uint32_t expected) {
-  syscall(kLinuxFutexCall, &word, kFutexWaitPrivate, expected, nullptr);
+void prepare(WaitWord &) {}
+
+void waitWhile(WaitWord &word, uint32_t expected) {
+  syscall(kLinuxFutexCall, &word.value, kFutexWaitPrivate, expected, nullptr);
 }
 
-void wakeOne(uint32_t &word) {
-  syscall(kLinuxFutexCall, &word, kFutexWakePrivate, 1);
+void wakeOne(WaitWord &word) {
+  syscall(kLinuxFutexCall, &word.value, kFutexWakePrivate, 1);
 }
 
 void Mutex::lock() { pthread_mutex_lock(words); }

@@ -210,9 +210,17 @@ int64_t usableCores() {
   for (const BitSet &mask : masks)
     for (uint64_t word : mask.words)
       cores += __builtin_popcountll(word);
+#ifdef __ANDROID__
+  // It gives apps no quota, and logs an attempt to read what they may not.
+  constexpr bool kHasQuotas = false;
+#else
+  constexpr bool kHasQuotas = true;
+#endif
   // A container may see many cores and be paid for few. Workers that spin on
   // the rest would use up its quota.
-  return cores > 1 ? max<int64_t>(1, min(cores, coresInQuota())) : 1;
+  if (kHasQuotas && cores > 1)
+    cores = min(cores, coresInQuota());
+  return max<int64_t>(1, cores);
 }
 
 } // namespace model_runtime::platform

@@ -16,6 +16,14 @@
 #define RNNEXPORT_STORED_IN_FILE
 #endif
 
+/// For a function that joins threads before their code is unloaded. Windows
+/// allows none, so its `startThread` keeps the code loaded for good.
+#ifdef _WIN32
+#define RNNEXPORT_AT_UNLOAD [[maybe_unused]]
+#else
+#define RNNEXPORT_AT_UNLOAD [[gnu::destructor]]
+#endif
+
 namespace model_runtime::platform {
 
 // Memory
@@ -56,9 +64,17 @@ void joinThread(Thread thread);
 /// Offers this thread's core to others.
 void yield();
 
-/// Sleeps if `word` is `expected`, until `wakeOne`. It may return early.
-void waitWhile(uint32_t &word, uint32_t expected);
-void wakeOne(uint32_t &word);
+/// What one thread sleeps on. Zeroed storage is ready after `prepare`.
+struct WaitWord {
+  uint32_t value;
+  /// For a system that needs a lock and a condition to wait.
+  uint64_t ofSystem[14];
+};
+
+void prepare(WaitWord &word);
+/// Sleeps if its value is `expected`, until `wakeOne`. It may return early.
+void waitWhile(WaitWord &word, uint32_t expected);
+void wakeOne(WaitWord &word);
 
 /// Zeroed storage is an unlocked mutex.
 class Mutex {

@@ -41,7 +41,7 @@ static StringRef providerInWindows(StringRef symbol) {
       "GetCurrentThreadId GetModuleHandleExW GetProcessAffinityMask "
       "GetProcessHeap HeapAlloc HeapFree QueryPerformanceCounter "
       "QueryPerformanceFrequency ReleaseSRWLockExclusive "
-      "SleepConditionVariableSRW SwitchToThread WakeAllConditionVariable";
+      "SleepConditionVariableSRW SwitchToThread WakeConditionVariable";
   if (isWordIn(kKernel, symbol))
     return "kernel32.dll";
   if (isWordIn("memcmp memcpy memmove memset", symbol))

@@ -96,10 +96,9 @@ static StringRef providerInGlibc(StringRef symbol) {
 /// The same for Android 7, the oldest that the target allows.
 static StringRef providerInBionic(StringRef symbol) {
   constexpr llvm::StringLiteral kLibc =
-      "clock_gettime close free getauxval getenv getpid memcmp memcpy memmove "
-      "memset open posix_memalign pthread_create pthread_join "
-      "pthread_mutex_lock pthread_mutex_unlock pthread_self pthread_sigmask "
-      "read sched_getaffinity sched_yield syscall";
+      "clock_gettime free getauxval getpid memcmp memcpy memmove memset "
+      "posix_memalign pthread_create pthread_join pthread_self "
+      "pthread_sigmask sched_getaffinity sched_yield syscall";
   if (isWordIn(kLibc, symbol))
     return "libc.so";
   if (isMathFunction(symbol, /*extras=*/"sincos"))

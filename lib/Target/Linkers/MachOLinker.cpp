@@ -30,11 +30,10 @@ const Linker &machOLinker() {
 static bool isInLibSystem(StringRef symbol) {
   constexpr llvm::StringLiteral kLibc =
       "__bzero __cxa_atexit bzero clock_gettime_nsec_np free getpid memcmp "
-      "memcpy memmove memset memset_pattern16 posix_memalign "
-      "pthread_attr_destroy pthread_attr_init pthread_attr_set_qos_class_np "
-      "pthread_cond_init pthread_cond_signal pthread_cond_wait pthread_create "
-      "pthread_join pthread_mutex_init pthread_mutex_lock pthread_mutex_unlock "
-      "pthread_self pthread_sigmask qos_class_self sched_yield sysctlbyname";
+      "memcpy memmove memset memset_pattern16 posix_memalign pthread_cond_init "
+      "pthread_cond_signal pthread_cond_wait pthread_create pthread_join "
+      "pthread_mutex_init pthread_mutex_lock pthread_mutex_unlock pthread_self "
+      "pthread_sigmask sched_yield sysctlbyname";
   return isWordIn(kLibc, symbol) ||
          isWordIn("__sincos_stret __sincosf_stret", symbol) ||
          isMathFunction(symbol, /*extras=*/"__exp10");
