@@ -8,6 +8,7 @@ rnnexport_library(RNNExportTarget COMPILER
   Backends/MachineCode.cpp
   Backends/Ptx.cpp
   Backends/Routines.cpp
+  Backends/Saturation.cpp
   Backends/Signature.cpp
   Backends/Specialize.cpp
   Bindings/CppWrapper.cpp

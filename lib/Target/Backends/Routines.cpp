@@ -1,6 +1,7 @@
 #include "Routines.h"
 
 #include "LLVMTools.h"
+#include "Saturation.h"
 #include "rnnexport/Runtime/Embedded.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -48,6 +49,7 @@ static llvm::Error linkMath(llvm::Module &library) {
   for (llvm::Function &function : *math)
     for (StringRef attribute : {"target-features", "frame-pointer"})
       function.removeFnAttr(attribute);
+  saturateConversions(*math);
   if (llvm::Linker::linkModules(library, std::move(math),
                                 llvm::Linker::LinkOnlyNeeded))
     return llvm::createStringError("cannot link the math functions");
