@@ -7,6 +7,10 @@
 #ifdef __wasm__
 using Half = uint16_t;
 using BrainFloat = uint16_t;
+#elif defined(__APPLE__) && defined(__x86_64__)
+// macOS keeps the older convention, with a half in an integer register.
+using Half = uint16_t;
+using BrainFloat = __bf16;
 #else
 using Half = _Float16;
 using BrainFloat = __bf16;
