@@ -30,6 +30,19 @@ def save_all(cases: Sequence[Case], target: str, folder: Path, suffix: str) -> l
     return paths
 
 
+def declared_in(header: Path) -> set[str]:
+    """The functions that a model's header declares."""
+    code = output_of(LLVM / "clang", "-E", "-P", "-ffreestanding", "-nostdlibinc", header)
+    return set(re.findall(rf"\b({header.stem}_\w+)\(", code))
+
+
+def uses_x18(library: Path) -> bool:
+    """On AArch64, Apple's systems and Android keep that register for themselves."""
+    code = output_of(LLVM / "llvm-objdump", "-d", "--no-show-raw-insn", library)
+    assert re.search(r"\bx17\b", code)
+    return re.search(r"\b[wx]18\b", code) is not None
+
+
 def build_driver(cases: Sequence[Case], folder: Path, *flags: str) -> Path:
     """An object that defines `runCases`, as programs/driver.h says. The headers are in `folder`."""
     (folder / "cases.h").write_text(_tables(cases))
