@@ -10,4 +10,5 @@ rnnexport_library(RNNExportCommonCodegen
   LowerToModelAbi.cpp
   RuntimeCalls.cpp
   StopChecks.cpp
+  WidenIndices.cpp
   LINK RNNExportAnalysis)

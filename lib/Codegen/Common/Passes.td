@@ -9,6 +9,14 @@ def MarkStepLoops : CommonPass<"mark-step-loops"> {
   let summary = "Tell the program's own loops from those that linalg ops become";
 }
 
+def WidenIndices : CommonPass<"widen-indices"> {
+  let summary = "Compute in 64 bits what an index of 32 might get wrong";
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect",
+    "::mlir::cf::ControlFlowDialect"
+  ];
+}
+
 class FunctionsPass<string name> : CommonPass<name> {
   let dependentDialects = [
     "::mlir::rnnexport::rnnabi::AbiDialect",

@@ -131,9 +131,16 @@ static Value byteSize(OpBuilder &builder, Location loc, MemRefType type,
   for (Value size : dynamicSizes) {
     size = widen(builder, loc, size);
     least = LLVM::SMinOp::create(builder, loc, least, size);
-    Value product = LLVM::SMulWithOverflowOp::create(
-        builder, loc, checked, count,
-        LLVM::SMaxOp::create(builder, loc, size, number(1)));
+    size = LLVM::SMaxOp::create(builder, loc, size, number(1));
+    // Two numbers of 32 bits need no test, which would be a call there.
+    if (indexBits == 32) {
+      count = LLVM::MulOp::create(
+          builder, loc, size,
+          LLVM::SMinOp::create(builder, loc, count, number(INT32_MAX)));
+      continue;
+    }
+    Value product =
+        LLVM::SMulWithOverflowOp::create(builder, loc, checked, count, size);
     count = select(LLVM::ExtractValueOp::create(builder, loc, product, 1),
                    number(INT64_MAX),
                    LLVM::ExtractValueOp::create(builder, loc, product, 0));

@@ -30,6 +30,13 @@ createMachine(llvm::StringRef triple, llvm::StringRef cpu,
       parsed, cpu, features, options, relocations, std::nullopt, level));
 }
 
+void adoptBitcode(llvm::Module &bitcode, const llvm::Module &model) {
+  bitcode.setTargetTriple(model.getTargetTriple());
+  bitcode.setDataLayout(model.getDataLayout());
+  if (llvm::NamedMDNode *flags = bitcode.getModuleFlagsMetadata())
+    flags->eraseFromParent();
+}
+
 llvm::Error runLLVMPasses(llvm::Module &module, const char *passes,
                           llvm::TargetMachine *machine) {
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();

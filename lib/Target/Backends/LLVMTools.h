@@ -17,6 +17,11 @@ createMachine(llvm::StringRef triple, llvm::StringRef cpu,
               std::optional<llvm::Reloc::Model> relocations,
               llvm::CodeGenOptLevel level);
 
+/// Prepares bitcode from clang for linking into `model`. Its flags go, since
+/// they would state sizes of enums and `wchar_t` that a linker then compares
+/// with the application's.
+void adoptBitcode(llvm::Module &bitcode, const llvm::Module &model);
+
 /// Runs a pipeline, in `opt`'s words, but neither vectorizes nor unrolls unless
 /// it names those passes: the code arrives that way. `machine` may be null.
 llvm::Error runLLVMPasses(llvm::Module &module, const char *passes,

@@ -130,7 +130,7 @@ llvm::Error HostMachine::linkRuntime(llvm::Module &model,
       llvm::parseBitcodeFile({bitcode, "runtime"}, model.getContext());
   if (!runtime)
     return runtime.takeError();
-  (*runtime)->setTargetTriple(model.getTargetTriple());
+  adoptBitcode(**runtime, model);
   // All that a CPU's runtime does when it is unloaded is to stop its workers.
   if (auto *destructors = (*runtime)->getNamedGlobal("llvm.global_dtors");
       destructors && !target.getDevice() && !usesThreads(model))

@@ -42,10 +42,7 @@ static llvm::Error linkMath(llvm::Module &library) {
                                                  library.getContext())
                               .moveInto(math))
     return error;
-  math->setTargetTriple(library.getTargetTriple());
-  math->setDataLayout(library.getDataLayout());
-  if (llvm::NamedMDNode *flags = math->getModuleFlagsMetadata())
-    flags->eraseFromParent();
+  adoptBitcode(*math, library);
   for (llvm::Function &function : *math)
     for (StringRef attribute : {"target-features", "frame-pointer"})
       function.removeFnAttr(attribute);
@@ -98,7 +95,7 @@ emitWithRoutines(llvm::Module &model, StringRef routines, EmitObject emit) {
           llvm::parseBitcodeFile({routines, "routines"}, model.getContext())
               .moveInto(library))
     return error;
-  library->setTargetTriple(model.getTargetTriple());
+  adoptBitcode(*library, model);
   if (llvm::Error error = addCalled(**object, *library, names))
     return error;
   if (names.empty())

@@ -8,6 +8,9 @@ using namespace mlir::rnnexport;
 
 /// The runs of a window are listed on the stack.
 static constexpr int64_t kMostRuns = 512;
+/// Variants of one library choose alike for more weights than this, so that it
+/// holds those in only one form.
+static constexpr int64_t kMostUnsharedWeights = 4096;
 
 /// Into how many runs a window falls at most, with its channels last.
 static int64_t countRuns(Contraction &contraction) {
@@ -35,8 +38,11 @@ rnnexport::matchPackedProduct(linalg::LinalgOp op, rnnabi::TargetAttr target) {
     return contraction->columns() > 2 || contraction->depth() < 16
                ? contraction
                : Declined{"one or two columns would not fill a panel"};
+  bool isShared = target.sharesWeights() &&
+                  contraction->columns() * contraction->depth() >
+                      kMostUnsharedWeights;
   int64_t lanes =
-      target.getVectorBits() /
+      (isShared ? target.getWidestVectorBits() : target.getVectorBits()) /
       getElementTypeOrSelf(contraction->weights->get()).getIntOrFloatBitWidth();
   if (contraction->columns() <= lanes)
     return Declined{"its few filters would leave half of a panel empty"};

@@ -74,9 +74,10 @@ static Value buildLevels(ImplicitLocOpBuilder &builder,
       tensor::getMixedSizes(builder, builder.getLoc(), rows);
   Type integer = builder.getIntegerType(format.rowBits());
   int64_t depth = cast<ShapedType>(rows.getType()).getShape().back();
+  int64_t multiple = format.elementsPerStep() * format.stepsTogether();
   SmallVector<OpFoldResult> paddedSizes = sizes;
   paddedSizes.back() = builder.getIndexAttr(
-      static_cast<int64_t>(llvm::alignTo(depth, format.elementsPerStep())));
+      static_cast<int64_t>(llvm::alignTo(depth, multiple)));
   Value padded = tensor::EmptyOp::create(builder, paddedSizes, integer);
   SmallVector<OpFoldResult> zeros(sizes.size(), builder.getIndexAttr(0));
   SmallVector<OpFoldResult> ones(sizes.size(), builder.getIndexAttr(1));
@@ -92,7 +93,7 @@ static Value buildLevels(ImplicitLocOpBuilder &builder,
   Value rounder =
       floatConstant(builder, kRounder + static_cast<float>(format.rowShift()));
   Value one = floatConstant(builder, 1);
-  bool isPadded = depth % format.elementsPerStep() != 0;
+  bool isPadded = depth % multiple != 0;
   Value levels = buildElementwise(
       builder, inputs, maps,
       isPadded

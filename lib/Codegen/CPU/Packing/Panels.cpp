@@ -1,9 +1,11 @@
 #include "Panels.h"
 
+#include "Codegen/CPU/Subnormals/Marks.h"
 #include "Dialect/Abi/IR/Abi.h"
 #include "Dialect/RNNCpu/IR/RNNCpu.h"
 #include "IntegerRows.h"
 #include "StoredColumns.h"
+#include "Support/Builders.h"
 #include "Support/Halves.h"
 #include "Support/Remarks.h"
 
@@ -31,22 +33,24 @@ struct ColumnWriter {
   char *panel;
   int64_t column;
   int64_t entryBytes = format.storage().getIntOrFloatBitWidth() / 8;
-  int64_t lineBytes = entryBytes * format.width();
-  int64_t place = column % format.width();
+  int64_t lineBytes = entryBytes * format.storedWidth();
+  int64_t place = column % format.storedWidth();
 };
 } // namespace
 
 char *ColumnWriter::entryOnLine(int64_t step) const {
   int64_t lanes = format.lanes();
-  int64_t entry = format.isInterleaved()
+  int64_t entry = format.isInterleaved() && !format.splitsByParity()
                       ? place % lanes * kVectorsPerPanel + place / lanes
                       : place;
-  return panel + (format.headerLines() + step) * lineBytes + entry * entryBytes;
+  int64_t together = format.stepsTogether(), within = step % together;
+  return panel + (format.headerLines() + step - within) * lineBytes +
+         (entry * together + within) * entryBytes;
 }
 
 void ColumnWriter::writeField(PanelFormat::Field field, const void *value) {
   int64_t bytes = format.element.getIntOrFloatBitWidth() / 8;
-  std::memcpy(panel + (field * format.width() + place) * bytes, value, bytes);
+  std::memcpy(panel + (field * format.storedWidth() + place) * bytes, value, bytes);
 }
 
 void ColumnWriter::writeFloats() {
@@ -58,19 +62,17 @@ void ColumnWriter::writeFloats() {
 void ColumnWriter::writeBytes() {
   int zeroPoint = columns.zeroPoint(column);
   int kept = format.subtractsZeroPoints() ? zeroPoint : 0;
-  char *first = entryOnLine(0);
   int64_t sum = 0;
   // What pads the last step stands for zero.
   for (int64_t k :
        llvm::seq<int64_t>(llvm::alignTo(columns.depth(), entryBytes))) {
     int weight = k < columns.depth() ? columns.level(column, k) - zeroPoint : 0;
-    first[k / entryBytes * lineBytes + k % entryBytes] =
+    entryOnLine(k / entryBytes)[k % entryBytes] =
         static_cast<char>(weight + kept);
     sum += weight;
   }
 
-  auto offset = static_cast<uint32_t>(
-      format.hasRowZeroPoints() ? sum : -format.rowShift() * sum);
+  auto offset = static_cast<uint32_t>(-sum) << kWeightSumShift;
   if (format.encoding == Encoding::OffsetBytes)
     offset = llvm::bit_cast<uint32_t>(static_cast<float>(zeroPoint));
   else if (format.encoding == Encoding::OffsetWordDot)
@@ -82,15 +84,17 @@ void ColumnWriter::writeBytes() {
 static DenseElementsAttr pack(Contraction &contraction,
                               const PanelFormat &format) {
   StoredColumns columns(contraction);
-  int64_t width = format.width();
-  int64_t lines =
-      format.headerLines() +
-      llvm::divideCeilSigned(columns.depth(), format.elementsPerStep());
+  int64_t width = format.storedWidth();
+  auto steps = static_cast<int64_t>(llvm::alignTo(
+      llvm::divideCeilSigned(columns.depth(), format.elementsPerStep()),
+      format.stepsTogether()));
+  int64_t lines = format.headerLines() + steps;
+  int64_t panels = llvm::divideCeilSigned(columns.count, width);
   auto type = RankedTensorType::get(
-      {llvm::divideCeilSigned(columns.count, width), lines, width},
+      {panels * format.panelsTogether(), lines, format.width()},
       format.storage());
   int64_t panelBytes = lines * width * type.getElementTypeBitWidth() / 8;
-  std::vector<char> packed(type.getDimSize(0) * panelBytes);
+  std::vector<char> packed(panels * panelBytes);
   for (int64_t column : llvm::seq(columns.count)) {
     ColumnWriter writer{format, columns, &packed[column / width * panelBytes],
                         column};
@@ -122,7 +126,7 @@ static bool areFinite(DenseElementsAttr floats) {
 /// the bias. With an infinite weight it gives NaN.
 static bool mayMeetZeroState(Contraction &contraction,
                              const PanelFormat &format) {
-  return format.element.isF32() &&
+  return format.element.isF32() && !format.target.getScarceMemory() &&
          isa<BlockArgument>(contraction.data->get()) &&
          (format.isDot() || (format.storage().isFloat() &&
                              areFinite(contraction.constants.values)));
@@ -149,15 +153,17 @@ Panels::Panels(OpBuilder &builder, Contraction &contraction,
 
 Value Panels::createOutput(ImplicitLocOpBuilder &builder,
                            ArrayRef<OpFoldResult> rows) const {
-  int64_t columns = constant.getType().getDimSize(0) * format.width();
+  auto columns =
+      static_cast<int64_t>(llvm::alignTo(unpaddedShape.back(), format.width()));
   auto sizes = llvm::to_vector(rows);
   sizes.push_back(builder.getIndexAttr(columns));
   return tensor::EmptyOp::create(builder, sizes, format.element);
 }
 
 int64_t Panels::vectorsOfWeights() const {
-  ArrayRef<int64_t> shape = constant.getType().getShape();
-  return shape[0] * (shape[1] - format.headerLines()) * kVectorsPerPanel;
+  return llvm::divideCeilSigned(unpaddedShape.back(), format.width()) *
+         (constant.getType().getDimSize(1) - format.headerLines()) *
+         kVectorsPerPanel;
 }
 
 bool Panels::readsInPlace(Contraction &contraction) const {
@@ -167,10 +173,27 @@ bool Panels::readsInPlace(Contraction &contraction) const {
   unsigned inner = contraction.depthLoops.back();
   AffineMap map = contraction.op.getMatchingIndexingMap(contraction.data);
   int64_t size = contraction.op.getShape(contraction.data).back();
-  return levels &&
+  return levels && !format.sumsAcross() &&
          map.getResults().back() == getAffineDimExpr(inner, map.getContext()) &&
          !map.dropResult(map.getNumResults() - 1).isFunctionOfDim(inner) &&
          ShapedType::isStatic(size) && size % format.elementsPerStep() == 0;
+}
+
+/// Each weight would be multiplied by a subnormal element. If one would not
+/// show, a later pass has this copy drop it. A loop's state is flushed as it is
+/// made.
+static Value buildFlushableCopy(ImplicitLocOpBuilder &builder, Value rows) {
+  SmallVector<OpFoldResult> sizes =
+      tensor::getMixedSizes(builder, builder.getLoc(), rows);
+  Value zero = arith::ConstantOp::create(builder, builder.getF32FloatAttr(0));
+  return buildElementwise(
+      builder, rows, builder.getMultiDimIdentityMap(sizes.size()),
+      tensor::EmptyOp::create(builder, sizes, zero.getType()),
+      [&](ValueRange elements) -> Value {
+        auto same = arith::AddFOp::create(builder, elements.front(), zero);
+        same->setAttr(kFeedsProduct, builder.getUnitAttr());
+        return same;
+      });
 }
 
 Value Panels::multiply(ImplicitLocOpBuilder &builder, Value rows,
@@ -181,6 +204,9 @@ Value Panels::multiply(ImplicitLocOpBuilder &builder, Value rows,
                                   : roundRows(builder, format, rows);
     rows = integers.levels;
     scales = integers.scales;
+  } else if (format.target.getSubnormals() == rnnabi::Subnormals::Slow &&
+             !isa<BlockArgument>(rows) && format.element.isF32()) {
+    rows = buildFlushableCopy(builder, rows);
   }
   auto product =
       rnncpu::ProductOp::create(builder, out.getType(), rows, constant, scales,

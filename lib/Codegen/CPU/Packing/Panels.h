@@ -24,6 +24,8 @@ public:
   /// Whether windows need not be copied out as rows.
   bool readsInPlace(Contraction &contraction) const;
 
+  rnnabi::TargetAttr target() const { return format.target; }
+
   /// How many vector multiply-adds a row takes.
   int64_t vectorsOfWeights() const;
 

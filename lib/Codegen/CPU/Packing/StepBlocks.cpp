@@ -153,14 +153,16 @@ static Value productOfStep(tensor::ExtractSliceOp slice, Value sequence,
 static Value productAtStep(RewriterBase &rewriter, Location loc, Step step,
                            int64_t axis, Value sequence, const Panels &panels,
                            int64_t columns) {
-  if (panels.vectorsOfWeights() <= kMostHiddenWork &&
+  bool isScarce = panels.target().getScarceMemory();
+  if ((isScarce || panels.vectorsOfWeights() <= kMostHiddenWork) &&
       step.slice.getType().getRank() == 2) {
     remarkDeclined(Choice::Hoist, loc, "the product runs on each step",
-                   "it is small enough to hide behind the step before");
+                   isScarce ? "the target has little memory"
+                            : "it is small enough to hide behind the step before");
     return productOfStep(step.slice, sequence, panels, columns);
   }
   int64_t blockRows =
-      isa<scf::ForOp>(*step.loop) ? kRowsPerBlock : kRowsPerUncertainBlock;
+      isScarce ? 1 : isa<scf::ForOp>(*step.loop) ? kRowsPerBlock : kRowsPerUncertainBlock;
   remarkTaken(Choice::Hoist, loc,
               "the product is taken for about " + Twine(blockRows) +
                   " rows of the sequence at a time");

@@ -46,7 +46,7 @@ int StoredColumns::zeroPoint(int64_t column) const {
 /// Empty if the product can be one of integers.
 static StringRef whyNoDot(Contraction &contraction, rnnabi::DotsAttr dots,
                           bool hasLevels) {
-  if (dots.getBytes().empty() && dots.getWordPairs().empty())
+  if (!dots.sumsBytes() && dots.getWordPairs().empty())
     return "the target has no instruction for that";
   if (contraction.depth() > (hasLevels ? kDeepestExactDot : kDeepestDot))
     return "the sums could overflow";
@@ -69,7 +69,7 @@ static std::optional<Encoding> chooseExactDot(const StoredColumns &columns,
       before = weight;
     }
   }
-  if (fitBytes && (!dots.getBytes().empty() ||
+  if (fitBytes && (dots.sumsBytes() ||
                    (pairsAreSafe && !dots.getBytePairs().empty())))
     return Encoding::OffsetDot;
   if (dots.getWordPairs().empty())
@@ -105,7 +105,7 @@ Encoding rnnexport::chooseEncoding(Contraction &contraction,
     return widened;
   }
   // Rows of 7 bits would treble the error that an input brings.
-  bool takesBytes = !dots.getBytes().empty() ||
+  bool takesBytes = dots.sumsBytes() ||
                     (weights.multipliesState && !dots.getBytePairs().empty());
   return takesBytes ? Encoding::Dot : Encoding::WordDot;
 }

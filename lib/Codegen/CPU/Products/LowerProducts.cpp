@@ -1,5 +1,6 @@
 #include "Analysis/Steps.h"
 #include "Codegen/CPU/Passes.h"
+#include "Codegen/CPU/Subnormals/Marks.h"
 #include "Dialect/Abi/IR/Abi.h"
 #include "Dialect/RNNCpu/IR/RNNCpu.h"
 #include "ProductKernels.h"
@@ -60,7 +61,7 @@ static Index rowStrideOf(ImplicitLocOpBuilder &builder, Value buffer) {
 /// those that the trip before left in the cache.
 static Value isOddTrip(ImplicitLocOpBuilder &builder, Operation *op) {
   for (Value counter : countersOf(op->getBlock()))
-    if (counter.getType().isIndex())
+    if (counter.getType().isIndex() && !rnnabi::targetOf(op).getScarceMemory())
       return arith::IndexCastOp::create(builder, builder.getI1Type(), counter);
   return arith::ConstantIntOp::create(builder, 0, 1);
 }
@@ -89,8 +90,14 @@ static void lowerProduct(ModuleOp module, rnnabi::TargetAttr target,
                          rnncpu::ProductOp op) {
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   PanelFormat format{target, op.getEncoding(),
-                     getElementTypeOrSelf(op.getOut())};
-  auto panels = cast<ShapedType>(op.getPanels().getType());
+                     getElementTypeOrSelf(op.getOut()),
+                     target.getSubnormals() == rnnabi::Subnormals::ScalarOnly &&
+                         op->hasAttr(kKeepsSubnormals)};
+  // Shared weights may end in panels that only a wider processor needs.
+  auto stored = cast<ShapedType>(op.getPanels().getType());
+  ShapedType panels = stored.clone(
+      {op.getOut().getType().getShape().back() / format.width(),
+       stored.getDimSize(1), format.width()});
   int64_t work = panels.getDimSize(0) * panels.getDimSize(1) * kVectorsPerPanel;
   remarkThreads(op, target, work);
   if (StringRef feature = target.getDots().getBytesFeature();

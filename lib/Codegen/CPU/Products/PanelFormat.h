@@ -14,20 +14,22 @@ using rnncpu::Encoding;
 /// AVX2, two vectors are also one cache line.
 constexpr int64_t kVectorsPerPanel = 2;
 
-/// The height of the tile that does the most arithmetic per load.
-constexpr int64_t kTallestTile = 6;
+/// A header holds minus the sum of a column's integer weights, shifted so far.
+constexpr int kWeightSumShift = 7;
 
 /// On a product whose panels are padded: the depth and columns of its weights.
 constexpr llvm::StringLiteral kUnpaddedShape = "rnncpu.unpadded";
 
 /// A panel is a header, then one line of weights per step along a row. Each
 /// line and each field of the header has one entry per column.
+///
+/// Where code for several processors shares the weights, they lie as in the
+/// panels of the widest. A narrower panel is then a part of each line of one.
 struct PanelFormat {
   enum Field : uint8_t {
     kBias,
     kScale,
-    /// The weights' zero point. For `Dot`, the integer that each sum starts
-    /// from, and for `OffsetDot` the sum of the weights.
+    /// The weights' zero point if they keep it, and otherwise their sum.
     kOffset
   };
 
@@ -51,15 +53,39 @@ struct PanelFormat {
   /// Each sum starts from the opposite, times its weights.
   int64_t rowShift() const;
   /// How many elements of a row one step takes.
-  int64_t elementsPerStep() const { return isDot() ? 32 / rowBits() : 1; }
+  int64_t elementsPerStep() const {
+    return isDot() ? passesPerStep() * 32 / rowBits() : 1;
+  }
+  /// A step takes 32 bits of a row in each pass. Shared weights always have
+  /// four bytes to an entry, so rows of 16 bits then take two.
+  int64_t passesPerStep() const {
+    return isDot() && rowBits() == 16 && target.sharesWeights() ? 2 : 1;
+  }
+  /// Whether one instruction sums a vector of one column's weights. The entries
+  /// of `stepsTogether` lines then lie column by column.
+  bool sumsAcross() const {
+    return isDot() && !target.getDots().getAcross().empty();
+  }
+  int64_t stepsTogether() const { return sumsAcross() ? lanes() : 1; }
 
   /// The type of a line's entries.
   Type storage() const;
   int64_t lanes() const;
   int64_t width() const { return kVectorsPerPanel * lanes(); }
+  /// How many panels share their lines, and the entries of such a line.
+  int64_t panelsTogether() const {
+    return std::max<int64_t>(
+        target.getWidestVectorBits() / target.getVectorBits(), 1);
+  }
+  int64_t storedWidth() const { return panelsTogether() * width(); }
   /// Whether the two vectors of a line of weights take turns. A shift and a
   /// mask then widen them from one load.
   bool isInterleaved() const { return encoding == Encoding::BFloat; }
+  /// Whether those two are the even and the odd columns, as any width can take
+  /// them. Otherwise they are the first half and the second.
+  bool splitsByParity() const {
+    return isInterleaved() && target.sharesWeights();
+  }
   int64_t linesPerField() const;
   int64_t headerLines() const;
 
@@ -69,6 +95,8 @@ struct PanelFormat {
             panels.getDimSize(0) * width()};
   }
 
+  /// The height of the tile that does the most arithmetic per load.
+  int64_t tallestTile() const;
   /// The most panels that a tile of `rows` rows has registers for.
   int64_t panelsPerTile(int64_t rows) const;
 
@@ -76,6 +104,8 @@ struct PanelFormat {
   Encoding encoding;
   /// The type of the results.
   Type element;
+  /// Whether subnormal numbers matter, and only scalar arithmetic keeps them.
+  bool avoidsVectors = false;
 };
 
 } // namespace mlir::rnnexport

@@ -27,7 +27,7 @@ using arith::CmpIPredicate;
 static constexpr int64_t kMostWorkRowByRow = 256;
 
 /// A block lists where its windows start, on the stack.
-static constexpr int64_t kMostTilesOfWindows = 64;
+static constexpr int64_t kMostTilesOfWindows = 64, kFewTilesOfWindows = 8;
 
 /// One row waits for its weights as long as two rows take to compute.
 static constexpr int64_t kFewestRowsPaid = 2;
@@ -90,11 +90,17 @@ private:
   bool oneRowUsesThreads() const {
     return format.target.getHasThreads() && fewestRowsForThreads(work()) == 1;
   }
-  /// Weights that stay in the second-level cache need no help to get there.
+  /// Weights that stay in the second-level cache need no help to get there, and
+  /// the targets of 32 bits have no means to give any.
   bool prefetches() const {
-    return panelCount * depth * format.width() *
+    return format.target.getPointerBits() == 64 &&
+           panelCount * depth * format.width() *
                format.storage().getIntOrFloatBitWidth() / 8 >
            format.target.getCacheBytes() / 4;
+  }
+  /// How many panels all the tiles of a block of rows take in turn.
+  int64_t panelsPerGroup() const {
+    return format.panelsPerTile(std::min<int64_t>(format.tallestTile(), 2));
   }
   int64_t stepsPerBlock() const {
     if (format.isDot())
@@ -151,6 +157,8 @@ std::string KernelBuilder::nameForFormat(StringRef role) {
     rows = "_windows" + std::to_string(windows->runsPerBlock);
   if (windows && windows->shortRun != 0)
     rows += "_runs" + std::to_string(windows->shortRun);
+  if (format.avoidsVectors)
+    rows += "_scalar";
   return llvm::formatv("{0}{1}_{2}_{3}", role, rows,
                        stringifyEncoding(format.encoding), format.element);
 }
@@ -181,13 +189,16 @@ void KernelBuilder::forEachGroup(Span panels, int64_t size, Value backward,
 /// The tile width that wastes the least. A tile of fewer than four panels has
 /// too few sums to hide the latency of a multiply-add, so it costs as much.
 static int64_t panelsPerRowTile(const PanelFormat &format, int64_t panelCount) {
+  int64_t widest = format.panelsPerTile(1);
+  if (widest < 4)
+    return std::min(widest, panelCount);
   constexpr int64_t kNarrowest = 4;
   auto cost = [&](int64_t size) {
     int64_t rest = panelCount % size;
     return panelCount - rest + (rest == 0 ? 0 : std::max(rest, kNarrowest));
   };
   int64_t best = kNarrowest;
-  for (int64_t size = best; size <= format.panelsPerTile(1); ++size)
+  for (int64_t size = best; size <= widest; size += format.panelsTogether())
     if (cost(size) < cost(best))
       best = size;
   return std::min(best, panelCount);
@@ -222,7 +233,7 @@ void KernelBuilder::buildTileRow(const Product &product, Index firstRow,
                         prefetches() ? &prefetch : nullptr);
     });
   };
-  int64_t size = format.panelsPerTile(std::max<int64_t>(rows, 2));
+  int64_t size = std::min(format.panelsPerTile(rows), panelsPerGroup());
   Index split = panels.begin + (panels.end - panels.begin) / size * size;
   sweep(panels.begin, split, size);
   if (size > 1)
@@ -232,17 +243,20 @@ void KernelBuilder::buildTileRow(const Product &product, Index firstRow,
 /// A block of rows stays in the second-level cache while the weights stream
 /// past it, a few panels at a time.
 void KernelBuilder::buildTiles(Product product, Span rows, Span panels) {
-  int64_t tileBytes = kTallestTile * format.element.getIntOrFloatBitWidth() / 8;
+  int64_t tallest = format.tallestTile();
+  int64_t tileBytes = tallest * format.element.getIntOrFloatBitWidth() / 8;
   Index tilesPerBlock =
       Index(builder, format.target.getCacheBytes() / 2 / tileBytes)
           .ceilDiv(product.depth);
   if (windows) {
     product.shortRun = windows->shortRun;
-    tilesPerBlock = Index(builder, kMostTilesOfWindows).min(tilesPerBlock * 2);
+    int64_t most = format.target.getScarceMemory() ? kFewTilesOfWindows
+ : kMostTilesOfWindows;
+    tilesPerBlock = Index(builder, most).min(tilesPerBlock * 2);
     product.rowOffsets =
-        reserveIndices(builder, kMostTilesOfWindows * kTallestTile);
+        reserveIndices(builder, most * tallest);
   }
-  Index tiles = (rows.end - rows.begin).ceilDiv(Index(builder, kTallestTile));
+  Index tiles = (rows.end - rows.begin).ceilDiv(Index(builder, tallest));
   Index blocks = tiles.ceilDiv(tilesPerBlock);
   // Heights differ by one at most, since a short tile wastes the most.
   Index shorter = (rows.end - rows.begin) / tiles.max(Index(builder, 1));
@@ -250,9 +264,9 @@ void KernelBuilder::buildTiles(Product product, Span rows, Span panels) {
   auto firstRowOf = [&](Index tile) {
     return rows.begin + tile * shorter + tile.min(tallerTiles);
   };
-  auto heights = llvm::to_vector(llvm::seq<int64_t>(1, kTallestTile));
+  auto heights = llvm::to_vector(llvm::seq<int64_t>(1, tallest));
 
-  int64_t groupSize = format.panelsPerTile(2);
+  int64_t groupSize = panelsPerGroup();
   Index zero(builder, 0), width(builder, format.width());
   Index groupLength =
       (product.depth + format.headerLines()) * width * groupSize;
@@ -277,7 +291,7 @@ void KernelBuilder::buildTiles(Product product, Span rows, Span panels) {
       for (Region *region : choice.getRegions()) {
         builder.createBlock(region);
         int64_t height = region == &choice.getDefaultRegion()
-                             ? kTallestTile
+                             ? tallest
                              : region->getRegionNumber();
         buildTileRow(product, first, height, group, prefetch);
         scf::YieldOp::create(builder);
@@ -285,7 +299,11 @@ void KernelBuilder::buildTiles(Product product, Span rows, Span panels) {
     });
   };
   buildLoop(builder, zero, blocks, 1, [&](Index number) {
-    Span block = Span{zero, tiles}.share(number, blocks);
+    // An even share would take a product that 32 bits may not hold.
+    Span block = format.target.getIndexBits() == 64
+                     ? Span{zero, tiles}.share(number, blocks)
+                     : Span{number * tilesPerBlock,
+                            ((number + 1) * tilesPerBlock).min(tiles)};
     Index fetchStride = width.ceilDiv(block.end - block.begin);
     if (windows) {
       Index first = firstRowOf(block.begin);
@@ -392,6 +410,8 @@ func::FuncOp KernelBuilder::getProduct() {
         auto buildRow = [&](Index row) {
           buildOneRow(product, row, zero, zero + 1);
         };
+        if (format.tallestTile() == 1)
+          return buildLoop(builder, zero, rows, 1, buildRow);
         buildIf(
             builder, compare(CmpIPredicate::ule, rows, few),
             [&] { buildLoop(builder, zero, rows, 1, buildRow); },

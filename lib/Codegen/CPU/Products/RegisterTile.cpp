@@ -16,6 +16,8 @@ using namespace mlir::rnnexport;
 /// So short a product is part of a step whose time the instructions in flight
 /// decide, and a loop would add a third to them.
 static constexpr int64_t kMostStepsInLine = 16;
+/// Where code must be small.
+static constexpr int64_t kFewStepsInLine = 2;
 
 namespace {
 /// Addresses elements of one type.
@@ -43,7 +45,80 @@ struct Memory {
   ImplicitLocOpBuilder &builder;
   Type element;
 };
+
+/// Where a panel's header and its lines would start, were it alone in them.
+struct PanelStart {
+  Value header, lines;
+};
 } // namespace
+
+static PanelStart startOfPanel(ImplicitLocOpBuilder &builder,
+                               const Product &product, Index panel) {
+  const PanelFormat &format = product.format;
+  Memory stored{builder, format.storage()}, real{builder, format.element};
+  Index one(builder, 1);
+  Index group(builder, builder.createOrFold<arith::ShRUIOp>(
+                           panel, one * llvm::Log2_64(format.panelsTogether())));
+  Index column(builder, builder.createOrFold<arith::AndIOp>(
+                            panel, one * (format.panelsTogether() - 1)));
+  column = column * format.width();
+  Value start = stored.advance(product.operands.panels,
+                               group * (product.depth + format.headerLines()) *
+                                   format.storedWidth());
+  if (format.panelsTogether() == 1)
+    return {start, start};
+  return {real.advance(start, column), stored.advance(start, column)};
+}
+
+/// The two vectors of a line of floats, by the target's one instruction.
+static SmallVector<Value> loadLine(ImplicitLocOpBuilder &builder,
+                                   const PanelFormat &format, Value address) {
+  auto floats = LLVM::LLVMStructType::getLiteral(
+      builder.getContext(), SmallVector<Type>(format.width(), format.element));
+  // Weights never change, so it need not count as a load.
+  Value line =
+      LLVM::InlineAsmOp::create(
+          builder, floats, address, format.target.getLineLoad(),
+          format.target.getLineRegisters(), /*has_side_effects=*/false,
+          /*is_align_stack=*/false, LLVM::tailcallkind::TailCallKind::None,
+          /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr)
+          .getRes();
+  SmallVector<Value> vectors, lanes;
+  for (int64_t column : llvm::seq(format.width())) {
+    lanes.push_back(LLVM::ExtractValueOp::create(builder, line, column));
+    if (static_cast<int64_t>(lanes.size()) == format.lanes())
+      vectors.push_back(vector::FromElementsOp::create(
+          builder, VectorType::get(format.lanes(), format.element),
+          std::exchange(lanes, {})));
+  }
+  return vectors;
+}
+
+/// One vector of sums of one row, with a scalar for each of its columns.
+static Value sumAcross(ImplicitLocOpBuilder &builder, const Product &product,
+                       Value row, Value panel, int64_t vector) {
+  const PanelFormat &format = product.format;
+  TileArithmetic arithmetic(builder, format);
+  Memory words{builder, builder.getI32Type()};
+  int64_t lanes = format.lanes();
+  auto bytes = VectorType::get(4 * lanes, builder.getI8Type());
+  SmallVector<Value> zeros(lanes, arith::ConstantIntOp::create(builder, 0, 32));
+  SmallVector<Value> sums = buildLoop(
+      builder, Index(builder, 0), product.depth, format.stepsTogether(), zeros,
+      [&](Index k, ValueRange carried) {
+        Value elements = words.load(bytes, row, k);
+        Index first = (k + format.headerLines()) * format.width();
+        SmallVector<Value> next;
+        for (auto [lane, sum] : llvm::enumerate(carried))
+          next.push_back(arithmetic.accumulateAcross(
+              sum, elements,
+              words.load(bytes, panel,
+                         first + (vector * lanes + lane) * lanes)));
+        return next;
+      });
+  return vector::FromElementsOp::create(
+      builder, VectorType::get(lanes, words.element), sums);
+}
 
 void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
                                   const Product &product, Index firstRow,
@@ -55,61 +130,83 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
   Memory input{builder, arithmetic.rowUnit()},
       stored{builder, format.storage()}, real{builder, format.element};
   int64_t lanes = format.lanes(), width = format.width();
-  int64_t vectors = panels * kVectorsPerPanel;
+  int64_t vectors = panels * kVectorsPerPanel, passes = format.passesPerStep();
   Index zero(builder, 0);
 
-  SmallVector<Value> rowStarts, panelStarts;
-  for (int64_t row : llvm::seq(rows))
-    rowStarts.push_back(input.advance(
-        operands.rows, product.rowOffsets
-                           ? loadIndex(builder, product.rowOffsets,
-                                       firstRow - product.firstListedRow + row)
-                           : (firstRow + row) * operands.rowStride));
+  SmallVector<Value> rowStarts;
+  SmallVector<PanelStart> panelStarts;
+  for (int64_t row : llvm::seq(rows)) {
+    Index steps = product.rowOffsets
+                      ? loadIndex(builder, product.rowOffsets,
+                                  firstRow - product.firstListedRow + row)
+                      : (firstRow + row) * operands.rowStride;
+    rowStarts.push_back(input.advance(operands.rows, steps * passes));
+  }
   for (int64_t panel : llvm::seq(panels))
-    panelStarts.push_back(stored.advance(
-        operands.panels,
-        (firstPanel + panel) * (product.depth + format.headerLines()) * width));
-  auto loadVector = [&](Memory &memory, Index line, int64_t vector) {
-    return memory.load(VectorType::get(lanes, memory.element),
-                       panelStarts[vector / kVectorsPerPanel],
-                       line * width + vector % kVectorsPerPanel * lanes);
+    panelStarts.push_back(startOfPanel(builder, product, firstPanel + panel));
+  auto load = [&](Memory &memory, Value start, Index line, int64_t first,
+                  int64_t count) {
+    return memory.load(VectorType::get(count, memory.element), start,
+                       line * format.storedWidth() + first);
   };
   auto headerOf = [&](int64_t vector) {
-    return [&, vector](PanelFormat::Field field) {
-      return loadVector(real, zero + field, vector);
+    return [&, vector](PanelFormat::Field field) -> Value {
+      Value start = panelStarts[vector / kVectorsPerPanel].header;
+      int64_t half = vector % kVectorsPerPanel;
+      if (!format.splitsByParity())
+        return load(real, start, zero + field, half * lanes, lanes);
+      Value whole = load(real, start, zero + field, 0, width);
+      return vector::DeinterleaveOp::create(builder, whole).getResult(half);
     };
   };
-  auto loadWeights = [&](Index line, int64_t vector) {
-    Value narrow =
-        format.isInterleaved()
-            ? stored.load(VectorType::get(width, stored.element),
-                          panelStarts[vector / kVectorsPerPanel], line * width)
-            : loadVector(stored, line, vector);
-    return arithmetic.widen(narrow, vector % kVectorsPerPanel,
-                            headerOf(vector));
+  bool loadsLines = !format.target.getLineLoad().empty() &&
+                    format.encoding == Encoding::Float &&
+                    format.element.isF32();
+  // Sets that vector of the weights, and any that come with it.
+  auto loadWeights = [&](Index line, int64_t vector, int64_t pass,
+                         SmallVector<Value> &weights) {
+    Value start = panelStarts[vector / kVectorsPerPanel].lines;
+    int64_t half = vector % kVectorsPerPanel;
+    if (loadsLines) {
+      llvm::copy(loadLine(builder, format, stored.advance(start, line * width)),
+                 weights.begin() + vector - half);
+      return;
+    }
+    Value narrow = format.isInterleaved()
+                       ? load(stored, start, line, 0, width)
+                       : load(stored, start, line, half * lanes, lanes);
+    weights[vector] = arithmetic.widen(narrow, half, pass, headerOf(vector));
   };
 
   // Sums are ordered by vector, then by row.
   SmallVector<Value> starts;
   for (int64_t vector : llvm::seq(vectors))
     starts.append(rows, arithmetic.start(headerOf(vector)));
+  // A short tile is bound by its loads, and has none to spare.
+  SmallVector<Value> fetched;
+  if (prefetch && rows > format.tallestTile() / 2)
+    for (int64_t panel : llvm::seq(panels))
+      fetched.push_back(stored.advance(
+          operands.panels,
+          (firstPanel + panel) * (product.depth + format.headerLines()) * width));
   auto accumulate = [&](Index k, Index element, ValueRange sums) {
-    // A short tile is bound by its loads, and has none to spare.
-    if (prefetch && rows > kTallestTile / 2)
-      for (Value start : panelStarts)
-        stored.prefetch(start, prefetch->offset + k * prefetch->stride);
-    // Loading on first use keeps only the smaller side of the tile live.
-    SmallVector<Value> inputs(rows), weights(vectors), next(sums);
-    for (int64_t turn : llvm::seq(rows * vectors)) {
-      int64_t row = rows < vectors ? turn % rows : turn / vectors;
-      int64_t vector = rows < vectors ? turn / rows : turn % vectors;
-      if (!weights[vector])
-        weights[vector] = loadWeights(k + format.headerLines(), vector);
-      if (!inputs[row])
-        inputs[row] = arithmetic.spread(
-            input.load(input.element, rowStarts[row], element));
-      Value &sum = next[vector * rows + row];
-      sum = arithmetic.accumulate(sum, inputs[row], weights[vector]);
+    for (Value start : fetched)
+      stored.prefetch(start, prefetch->offset + k * prefetch->stride);
+    SmallVector<Value> next(sums);
+    for (int64_t pass : llvm::seq(passes)) {
+      // Loading on first use keeps only the smaller side of the tile live.
+      SmallVector<Value> inputs(rows), weights(vectors);
+      for (int64_t turn : llvm::seq(rows * vectors)) {
+        int64_t row = rows < vectors ? turn % rows : turn / vectors;
+        int64_t vector = rows < vectors ? turn / rows : turn % vectors;
+        if (!weights[vector])
+          loadWeights(k + format.headerLines(), vector, pass, weights);
+        if (!inputs[row])
+          inputs[row] = arithmetic.spread(input.load(
+              input.element, rowStarts[row], element * passes + pass));
+        Value &sum = next[vector * rows + row];
+        sum = arithmetic.accumulate(sum, inputs[row], weights[vector]);
+      }
     }
     return next;
   };
@@ -131,8 +228,17 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
                      });
   };
   SmallVector<Value> sums = starts;
-  if (int64_t depth = getConstantIntValue(product.depth.folded()).value_or(0);
-      depth > 0 && depth <= kMostStepsInLine)
+  int64_t depth = getConstantIntValue(product.depth.folded()).value_or(0);
+  if (format.sumsAcross())
+    for (auto [number, sum] : llvm::enumerate(sums)) {
+      int64_t vector = static_cast<int64_t>(number) / rows;
+      sum = sumAcross(builder, product, rowStarts[number % rows],
+                      panelStarts[vector / kVectorsPerPanel].lines,
+                      vector % kVectorsPerPanel);
+    }
+  else if (depth > 0 && depth <= (format.target.getScarceMemory()
+                                      ? kFewStepsInLine
+                                      : kMostStepsInLine))
     for (int64_t k : llvm::seq(depth))
       sums = addTerm(zero + k, sums);
   else
@@ -158,8 +264,10 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
     // and LLVM hands on in registers only what has one type.
     for (int64_t first = 0; first < vectors; first += kVectorsPerPanel) {
       Value low = result(first), high = result(first + 1);
-      real.store(vector::ShuffleOp::create(builder, low, high,
-                                           llvm::to_vector(llvm::seq(width))),
+      real.store(format.splitsByParity()
+                     ? Value(vector::InterleaveOp::create(builder, low, high))
+                     : vector::ShuffleOp::create(
+                           builder, low, high, llvm::to_vector(llvm::seq(width))),
                  start, zero + first * lanes);
     }
   }
@@ -214,12 +322,12 @@ void rnnexport::buildBiasOnly(ImplicitLocOpBuilder &builder,
   const ProductOperands &operands = product.operands;
   Memory real{builder, product.format.element};
   int64_t width = product.format.width();
-  Index zero(builder, 0), lines = product.depth + product.format.headerLines();
+  Index zero(builder, 0);
   buildLoop(builder, zero, operands.rowCount, 1, [&](Index row) {
     buildLoop(builder, zero, product.panelCount, 1, [&](Index panel) {
       Value bias =
-          real.load(VectorType::get(width, real.element), operands.panels,
-                    panel * lines * (width / product.format.linesPerField()));
+          real.load(VectorType::get(width, real.element),
+                    startOfPanel(builder, product, panel).header, zero);
       real.store(bias, operands.out, row * operands.outStride + panel * width);
     });
   });

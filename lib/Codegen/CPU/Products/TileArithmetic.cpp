@@ -31,13 +31,40 @@ Type TileArithmetic::rowUnit() const {
   return format.isDot() ? builder.getI32Type() : format.element;
 }
 
+/// Minus the sums of the columns' weights, shifted left so far.
+Value TileArithmetic::weightSums(Header header, uint32_t shift) {
+  return builder.createOrFold<arith::ShRSIOp>(
+      arith::BitcastOp::create(builder, splitLanes(32),
+                               header(PanelFormat::kOffset)),
+      words(kWeightSumShift - shift));
+}
+
+Value TileArithmetic::laneByLane(ValueRange vectors,
+                                 function_ref<Value(ValueRange)> compute) {
+  SmallVector<Value> results;
+  for (int64_t lane : llvm::seq(format.lanes()))
+    results.push_back(
+        compute(llvm::map_to_vector(vectors, [&](Value vector) -> Value {
+          return vector::ExtractOp::create(builder, vector, lane);
+        })));
+  return vector::FromElementsOp::create(
+      builder, vectorOf(results.front().getType()), results);
+}
+
+Value TileArithmetic::multiplyAdd(Value a, Value b, Value c) {
+  auto compute = [&](ValueRange each) {
+    return buildMultiplyAdd(builder, format.target, each[0], each[1], each[2]);
+  };
+  return format.avoidsVectors ? laneByLane({a, b, c}, compute)
+                              : compute({a, b, c});
+}
+
 Value TileArithmetic::start(Header header) {
   if (format.storage().isFloat())
     return header(PanelFormat::kBias);
   VectorType type = vectorOf(rowUnit());
   if (format.rowShift() != 0)
-    return arith::BitcastOp::create(builder, type,
-                                    header(PanelFormat::kOffset));
+    return weightSums(header, llvm::Log2_64(format.rowShift()));
   return arith::ConstantOp::create(builder, builder.getZeroAttr(type));
 }
 
@@ -98,7 +125,22 @@ Value TileArithmetic::widenBFloat16(Value line, int64_t vector) {
   return arith::BitcastOp::create(builder, vectorOf(format.element), bits);
 }
 
-Value TileArithmetic::widen(Value storedWeights, int64_t vector,
+/// Two of each lane's four bytes. They move to the top of their words, where one
+/// shift widens them.
+Value TileArithmetic::widenPair(Value bytes, int64_t pass) {
+  SmallVector<int64_t> picked;
+  for (int64_t byte : llvm::seq(4 * format.lanes()))
+    picked.push_back(byte / 4 * 4 + 2 * pass + byte % 4 / 2);
+  Value doubled = vector::BitCastOp::create(
+      builder, splitLanes(16),
+      vector::ShuffleOp::create(builder, bytes, bytes, picked));
+  return arith::ShRSIOp::create(
+      builder, doubled,
+      arith::ConstantOp::create(
+          builder, DenseElementsAttr::get(splitLanes(16), int16_t{8})));
+}
+
+Value TileArithmetic::widen(Value storedWeights, int64_t vector, int64_t pass,
                             Header header) {
   VectorType type = vectorOf(format.element);
   switch (format.encoding) {
@@ -120,10 +162,15 @@ Value TileArithmetic::widen(Value storedWeights, int64_t vector,
   case Encoding::OffsetWordDot:
     VectorType wide = splitLanes(format.rowBits());
     Value bytes = vector::BitCastOp::create(
-        builder, wide.clone(builder.getI8Type()), storedWeights);
-    if (bytes.getType() == wide)
+        builder,
+        VectorType::get(format.lanes() * format.elementsPerStep(),
+                        builder.getI8Type()),
+        storedWeights);
+    if (format.rowBits() == 8)
       return bytes;
-    Value widened = arith::ExtSIOp::create(builder, wide, bytes);
+    Value widened = format.passesPerStep() == 1
+                        ? arith::ExtSIOp::create(builder, wide, bytes)
+                        : widenPair(bytes, pass);
     if (!format.subtractsZeroPoints())
       return widened;
     return arith::SubIOp::create(
@@ -133,8 +180,40 @@ Value TileArithmetic::widen(Value storedWeights, int64_t vector,
   llvm_unreachable("unknown encoding");
 }
 
+/// The even bytes of a word make one pair, and the odd ones another.
+Value TileArithmetic::dotInScalars(Value sum, Value row, Value weights) {
+  rnnabi::DotsAttr dots = format.target.getDots();
+  Type word = builder.getI32Type();
+  auto pair = [&](Value bytes, int64_t first) {
+    Value turned = LLVM::FshrOp::create(
+        builder, bytes, bytes,
+        arith::ConstantIntOp::create(builder, 8 * first, 32));
+    return intrinsic(dots.getScalarBytes(), word, turned);
+  };
+  auto asWords = [&](Value bytes) -> Value {
+    return vector::BitCastOp::create(builder, splitLanes(32), bytes);
+  };
+  Value elements = vector::ExtractOp::create(builder, asWords(row), 0);
+  return laneByLane({sum, asWords(weights)}, [&](ValueRange lane) {
+    Value total = lane[0];
+    for (int64_t first : {0, 1})
+      total = intrinsic(dots.getScalarPairs(), word,
+                        {pair(elements, first), pair(lane[1], first), total});
+    return total;
+  });
+}
+
+Value TileArithmetic::accumulateAcross(Value sum, Value row, Value weights) {
+  // Not unsigned, not subtracting, and not exchanging lanes.
+  Value no = arith::ConstantIntOp::create(builder, 0, 32);
+  return intrinsic(format.target.getDots().getAcross(), sum.getType(),
+                   {no, no, no, sum, row, weights});
+}
+
 Value TileArithmetic::dot(Value sum, Value row, Value weights) {
   rnnabi::DotsAttr dots = format.target.getDots();
+  if (!dots.getScalarPairs().empty())
+    return dotInScalars(sum, row, weights);
   if (format.rowBits() == 8 && !dots.getBytes().empty()) {
     // Where the order is free, the last operand can be one lane of a register.
     if (dots.getSignedRows())
@@ -155,7 +234,7 @@ Value TileArithmetic::dot(Value sum, Value row, Value weights) {
 Value TileArithmetic::accumulate(Value sum, Value spreadRow, Value weights) {
   if (format.isDot())
     return dot(sum, spreadRow, weights);
-  return buildMultiplyAdd(builder, format.target, spreadRow, weights, sum);
+  return multiplyAdd(spreadRow, weights, sum);
 }
 
 Value TileArithmetic::finish(Value sum, Header header, Value rowScale) {
@@ -169,12 +248,10 @@ Value TileArithmetic::finish(Value sum, Header header, Value rowScale) {
     rowScale = arith::BitcastOp::create(
         builder, format.element,
         arith::TruncIOp::create(builder, word, rowScale));
-    Value weightSums = arith::BitcastOp::create(builder, sum.getType(),
-                                                header(PanelFormat::kOffset));
-    sum = arith::SubIOp::create(
+    sum = arith::AddIOp::create(
         builder, sum,
         arith::MulIOp::create(
-            builder, weightSums,
+            builder, weightSums(header, /*shift=*/0),
             vector::BroadcastOp::create(builder, splitLanes(32), zeroPoint)));
   }
   if (rowScale) {
@@ -183,7 +260,7 @@ Value TileArithmetic::finish(Value sum, Header header, Value rowScale) {
         builder, arith::SIToFPOp::create(builder, type, sum),
         vector::BroadcastOp::create(builder, type, rowScale));
   }
-  return buildMultiplyAdd(builder, format.target, sum,
+  return multiplyAdd(sum,
                           header(PanelFormat::kScale),
                           header(PanelFormat::kBias));
 }

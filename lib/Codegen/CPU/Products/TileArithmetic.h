@@ -24,8 +24,10 @@ public:
   Value spread(Value rowUnit);
   /// `vector` counts within a line. If that is interleaved, `storedWeights` is
   /// the whole of it.
-  Value widen(Value storedWeights, int64_t vector, Header header);
+  Value widen(Value storedWeights, int64_t vector, int64_t pass, Header header);
   Value accumulate(Value sum, Value spreadRow, Value weights);
+  /// Adds the products of two vectors of bytes to a scalar.
+  Value accumulateAcross(Value sum, Value row, Value weights);
   /// For a dot, `rowScale` is an entry of `row_scales`. Otherwise it is null.
   Value finish(Value sum, Header header, Value rowScale);
 
@@ -36,7 +38,12 @@ private:
   Value words(uint32_t each);
   Value widenFloat16(Value halves);
   Value widenBFloat16(Value line, int64_t vector);
+  Value widenPair(Value bytes, int64_t pass);
+  Value weightSums(Header header, uint32_t shift);
   Value dot(Value sum, Value row, Value weights);
+  Value dotInScalars(Value sum, Value row, Value weights);
+  Value laneByLane(ValueRange vectors, function_ref<Value(ValueRange)> compute);
+  Value multiplyAdd(Value a, Value b, Value c);
 
   ImplicitLocOpBuilder &builder;
   const PanelFormat &format;

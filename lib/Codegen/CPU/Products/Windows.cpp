@@ -3,6 +3,7 @@
 #include "Analysis/LoopNest.h"
 #include "Codegen/Common/Closure.h"
 #include "Codegen/Common/LongSums.h"
+#include "Dialect/Abi/IR/Abi.h"
 #include "Support/Builders.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -17,9 +18,15 @@ using namespace mlir::rnnexport;
 static constexpr int64_t kFirstRow = 0, kAxisCount = 1, kRunCount = 2,
                          kRuns = 3;
 
+static Type entryType(ImplicitLocOpBuilder &builder) {
+  return builder.getIntegerType(
+      rnnabi::targetOf(builder.getInsertionBlock()->getParentOp())
+          .getIndexBits());
+}
+
 static Value entryAddress(ImplicitLocOpBuilder &builder, Value indices,
                           Index position) {
-  Type entry = builder.getI64Type();
+  Type entry = entryType(builder);
   return LLVM::GEPOp::create(
       builder, indices.getType(), entry, indices,
       builder.createOrFold<arith::IndexCastOp>(entry, position));
@@ -29,13 +36,13 @@ static void storeIndex(ImplicitLocOpBuilder &builder, Value indices,
                        Index position, Index value) {
   LLVM::StoreOp::create(
       builder,
-      builder.createOrFold<arith::IndexCastOp>(builder.getI64Type(), value),
+      builder.createOrFold<arith::IndexCastOp>(entryType(builder), value),
       entryAddress(builder, indices, position));
 }
 
 Index rnnexport::loadIndex(ImplicitLocOpBuilder &builder, Value indices,
                            Index position) {
-  Value entry = LLVM::LoadOp::create(builder, builder.getI64Type(),
+  Value entry = LLVM::LoadOp::create(builder, entryType(builder),
                                      entryAddress(builder, indices, position));
   return {builder, builder.createOrFold<arith::IndexCastOp>(
                        builder.getIndexType(), entry)};
@@ -43,7 +50,7 @@ Index rnnexport::loadIndex(ImplicitLocOpBuilder &builder, Value indices,
 
 Value rnnexport::reserveIndices(ImplicitLocOpBuilder &builder, int64_t count) {
   return reserveOnStack(builder,
-                        LLVM::LLVMArrayType::get(builder.getI64Type(), count));
+                        LLVM::LLVMArrayType::get(entryType(builder), count));
 }
 
 Windows::Windows(ImplicitLocOpBuilder &builder, rnncpu::ProductOp op,

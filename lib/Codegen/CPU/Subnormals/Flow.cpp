@@ -1,5 +1,6 @@
 #include "Flow.h"
 
+#include "Codegen/CPU/Products/PanelFormat.h"
 #include "Dialect/Abi/IR/Abi.h"
 #include "Dialect/RNNCpu/IR/RNNCpu.h"
 #include "Marks.h"
@@ -94,10 +95,13 @@ static int floorOfProduct(rnncpu::ProductOp product) {
   if (!panels || product.getEncoding() != rnncpu::Encoding::Float)
     return -kBeyondFloats;
   ArrayRef<int64_t> shape = panels.getType().getShape();
+  int64_t width = PanelFormat{rnnabi::targetOf(product), product.getEncoding(),
+                              panels.getElementType()}
+                      .storedWidth();
   SmallVector<APFloat> biases;
-  for (int64_t panel : llvm::seq(shape[0]))
-    for (int64_t column : llvm::seq(shape[2]))
-      biases.push_back(panels.begin()[panel * shape[1] * shape[2] + column]);
+  for (int64_t column : llvm::seq(product.getOut().getType().getShape().back()))
+    biases.push_back(
+        panels.begin()[column / width * shape[1] * width + column % width]);
   // The last panel is padded with zeros.
   for (int64_t left = shape[2] - 1; left > 0 && biases.back().isZero(); --left)
     biases.pop_back();

@@ -1,5 +1,6 @@
 // A call starts with the processor flushing subnormal numbers. This turns that
-// off around the marked ops, as seldom as it can.
+// off around the marked ops, as seldom as it can. Where there is no such mode,
+// arithmetic flushes what fades.
 //
 // LLVM takes arithmetic to be the same in every mode, and so would move it past
 // a switch. It does not move an access to memory that the runtime could see, or
@@ -7,6 +8,7 @@
 
 #include "Codegen/CPU/Passes.h"
 #include "Codegen/Common/RuntimeCalls.h"
+#include "Dialect/Abi/IR/Abi.h"
 #include "Dialect/RNNCpu/IR/RNNCpu.h"
 #include "Flow.h"
 #include "Marks.h"
@@ -207,6 +209,15 @@ void ModeSwitcher::run() {
 namespace {
 struct KeepSubnormals : rnnexport::impl::KeepSubnormalsBase<KeepSubnormals> {
   void runOnOperation() override {
+    rnnabi::TargetAttr target = rnnabi::requireTarget(getOperation());
+    if (!target)
+      return signalPassFailure();
+    if (target.getSubnormals() == rnnabi::Subnormals::Slow)
+      for (Operation *op : collectOps<Operation *>(getOperation()))
+        if (op->hasAttr(kFades))
+          flushResult(op);
+    if (target.getSubnormals() != rnnabi::Subnormals::Switched)
+      return;
     for (auto function : collectOps<func::FuncOp>(getOperation()))
       if (keepsSubnormals(function))
         ModeSwitcher(function).run();

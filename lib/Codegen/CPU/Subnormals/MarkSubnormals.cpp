@@ -45,6 +45,7 @@ private:
   int neededOf(const FlowNode &node, unsigned position) const;
   bool isSubnormal(const FlowNode &node, int error) const;
   bool mustKeep(const FlowNode &node) const;
+  bool mustFade(const FlowNode &node) const;
   bool decidesAtZero(const FlowNode &comparison) const;
   void require(const FlowNode *node, int error);
   void requireOfComparison(const FlowNode &node, int error);
@@ -225,6 +226,26 @@ bool Tolerances::mustKeep(const FlowNode &node) const {
   return false;
 }
 
+/// Whether the op leaves its result in memory, or to a loop's next trip.
+static bool isHandedOn(Operation *op) {
+  return llvm::any_of(op->getUsers(), [](Operation *user) {
+    return user->hasTrait<OpTrait::IsTerminator>() || !isPure(user);
+  });
+}
+
+/// With no mode that flushes, a cell needs the same help as a linear filter.
+bool Tolerances::mustFade(const FlowNode &node) const {
+  if (isProductOfMatrices(node.op) || node.type.getIntOrFloatBitWidth() < 32 ||
+      node.op->getNumResults() != 1 ||
+      node.op->getResult(0).getType() != node.type)
+    return false;
+  if (!recurrences.fading.contains(&node))
+    return node.op->hasAttr(kFeedsProduct);
+  return isScaling(node.op) ||
+         (rnnabi::targetOf(node.op).getSubnormals() == rnnabi::Subnormals::Slow &&
+          isHandedOn(node.op));
+}
+
 void Tolerances::mark() {
   for (const FlowNode &node : graph.getNodes()) {
     // These only move bits, in any mode.
@@ -234,9 +255,7 @@ void Tolerances::mark() {
     UnitAttr present = UnitAttr::get(node.op->getContext());
     if (mustKeep(node))
       node.op->setAttr(kKeepsSubnormals, present);
-    else if (recurrences.fading.contains(&node) && isScaling(node.op) &&
-             !isProductOfMatrices(node.op) &&
-             node.type.getIntOrFloatBitWidth() >= 32)
+    else if (mustFade(node))
       node.op->setAttr(kFades, present);
   }
 }
@@ -244,6 +263,11 @@ void Tolerances::mark() {
 namespace {
 struct MarkSubnormals : rnnexport::impl::MarkSubnormalsBase<MarkSubnormals> {
   void runOnOperation() override {
+    rnnabi::TargetAttr target = rnnabi::requireTarget(getOperation());
+    if (!target)
+      return signalPassFailure();
+    if (target.getSubnormals() == rnnabi::Subnormals::Fast)
+      return;
     for (auto function : getOperation().getOps<func::FuncOp>())
       if (function->hasAttr(rnnabi::kNextArguments))
         Tolerances(function).mark();

@@ -15,6 +15,10 @@ constexpr llvm::StringLiteral kKeepsSubnormals = "rnncpu.keeps_subnormals";
 /// number, where rounding would hold it for ever.
 constexpr llvm::StringLiteral kFades = "rnncpu.fades";
 
+/// The op's result is multiplied by many weights. `rnncpu-pack-weights` sets
+/// it, for a target that cannot flush.
+constexpr llvm::StringLiteral kFeedsProduct = "rnncpu.feeds_product";
+
 } // namespace mlir::rnnexport
 
 #endif // RNNEXPORT_LIB_CODEGEN_CPU_SUBNORMALS_MARKS_H

@@ -1,5 +1,6 @@
 #include "FlatNest.h"
 
+#include "Codegen/CPU/Subnormals/Marks.h"
 #include "Analysis/Effects.h"
 #include "Analysis/Layout.h"
 #include "Analysis/LoopNest.h"
@@ -220,7 +221,18 @@ std::optional<int64_t> FlatNest::staticSize(unsigned loop) const {
   return getConstantIntValue(sizes[loop].folded());
 }
 
+bool rnnexport::suitsVectors(Block &body, rnnabi::TargetAttr target) {
+  auto keepsSubnormals = [](Operation &op) {
+    return op.hasAttr(kKeepsSubnormals);
+  };
+  return target.getLineLoad().empty() &&
+         (target.getSubnormals() != rnnabi::Subnormals::ScalarOnly ||
+          llvm::none_of(body, keepsSubnormals));
+}
+
 int64_t FlatNest::lanes(rnnabi::TargetAttr target) const {
+  if (!suitsVectors(*body, target))
+    return 1;
   bool isWide = llvm::any_of(body->getArgumentTypes(), [](Type type) {
     return type.isF64() || type.isInteger(64);
   });

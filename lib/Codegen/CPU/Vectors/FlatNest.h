@@ -74,6 +74,10 @@ int64_t bodyCost(Block &body);
 /// Whether the op takes a dozen instructions or more.
 bool isTranscendental(Operation &op);
 
+/// False if the target has no true vectors, or if they would flush a subnormal
+/// number that these ops must keep.
+bool suitsVectors(Block &body, rnnabi::TargetAttr target);
+
 } // namespace mlir::rnnexport
 
 #endif // RNNEXPORT_LIB_CODEGEN_CPU_VECTORS_FLATNEST_H

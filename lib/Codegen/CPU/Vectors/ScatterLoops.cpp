@@ -2,6 +2,7 @@
 
 #include "Analysis/Views.h"
 #include "BodyVectorizer.h"
+#include "FlatNest.h"
 #include "Support/Builders.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -39,7 +40,7 @@ void rnnexport::vectorizeScatterLoop(scf::ForOp loop,
       !isZeroInteger(loop.getLowerBound()))
     return;
   int64_t lanes = target.getVectorBits() / 32;
-  if (lanes < 2 ||
+  if (!suitsVectors(*loop.getBody(), target) ||
       getConstantIntValue(loop.getUpperBound()).value_or(lanes) < lanes)
     return;
   ImplicitLocOpBuilder builder(loop.getLoc(), loop);

@@ -175,7 +175,7 @@ VectorPlan rnnexport::planVectors(const FlatNest &nest,
   if ((loadsVectors && succeeded(planProductTile(nest, target, plan))) ||
       !isDense)
     return plan;
-  if (nest.hasManyOutputs())
+  if (nest.hasManyOutputs() || target.getScarceMemory())
     return plan;
   // Sums and chains of activations wait on earlier results the longest.
   bool isChain = llvm::count_if(*nest.body, isTranscendental) > 1 &&

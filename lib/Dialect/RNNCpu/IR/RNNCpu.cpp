@@ -33,7 +33,9 @@ LogicalResult ProductOp::verify() {
   AffineMapAttr windows = getWindowsAttr();
   if (panels.getRank() != 3 || !panels.hasStaticShape() || out.getRank() < 2 ||
       (!windows && (rows.getRank() != 2 || out.getRank() != 2)) ||
-      out.getShape().back() != panels.getDimSize(0) * panels.getDimSize(2))
+      out.getShape().back() <= 0 || panels.getDimSize(2) == 0 ||
+      out.getShape().back() % panels.getDimSize(2) != 0 ||
+      out.getShape().back() > panels.getDimSize(0) * panels.getDimSize(2))
     return emitOpError("expects [M, K], [P, lines, W] and [M, P * W]");
   if (windows && (!getDepthAttr() ||
                   windows.getValue().getNumResults() != rows.getRank() ||

@@ -34,7 +34,8 @@ def RNNCpu_ProductOp : RNNCpu_Op<"product", [DestinationStyleOpInterface,
   let description = [{
     `rows` is [M, K] and `out` is [M, P * W], which is overwritten.
     `panels` is [P, lines, W]: each panel holds the biases and the weights of W
-    columns, in the order that a kernel reads them.
+    columns, in the order that a kernel reads them. If `out` is narrower, the
+    last panels are padding.
 
     `half`, `bfloat`, `bytes` and `offset_bytes` (with a zero point) are narrow
     weights, widened in registers.
