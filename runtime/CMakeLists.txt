@@ -38,7 +38,7 @@ function(rnnexport_bitcode_objects name triple flags)
   set_property(TARGET ${name} PROPERTY INTERPROCEDURAL_OPTIMIZATION OFF)
 endfunction()
 
-# rnnexport_runtime(<triple> SYSTEM <name> DEVICES <cpu|cuda>... FLAGS <flags>...
+# rnnexport_runtime(<triple> [SYSTEM <name>] DEVICES <cpu|cuda>... FLAGS <flags>...
 #                   [NO_THREADS] [SOURCES <more>...])
 # Builds with platform/<architecture>.h and platform/<name>*.cpp. The flags choose
 # the oldest processor, since the runtime must start on any, if only to refuse it.
@@ -71,22 +71,29 @@ function(rnnexport_runtime triple)
     list(TRANSFORM cpu_sources REPLACE Exact "")
   endif()
   list(APPEND cpu_sources ${ARG_SOURCES})
-  file(GLOB system_sources CONFIGURE_DEPENDS platform/${ARG_SYSTEM}*.cpp)
   rnnexport_bitcode_objects(${core} ${triple} "${ARG_FLAGS}" ${core_sources})
-  rnnexport_bitcode_objects(${system} ${triple} "${ARG_FLAGS}" ${system_sources})
+  if(ARG_SYSTEM)
+    file(GLOB system_sources CONFIGURE_DEPENDS platform/${ARG_SYSTEM}*.cpp)
+    rnnexport_bitcode_objects(${system} ${triple} "${ARG_FLAGS}" ${system_sources})
+  endif()
 
   foreach(device IN LISTS ARG_DEVICES)
     set(name ${target}_${device})
     set(own RNNExportRuntime_${name})
     rnnexport_bitcode_objects(${own} ${triple} "${ARG_FLAGS}" ${${device}_sources})
     set(objects "$<TARGET_OBJECTS:${core}>" "$<TARGET_OBJECTS:${own}>")
-    # A function of the system that is not called would still add its imports.
-    add_custom_command(OUTPUT ${name}.bc
-      COMMAND llvm-link ${objects} -o ${name}.portable.bc
-      COMMAND llvm-link "$<TARGET_OBJECTS:${system}>" -o ${name}.system.bc
-      COMMAND llvm-link --only-needed ${name}.portable.bc ${name}.system.bc -o ${name}.bc
-      DEPENDS ${core} ${own} ${system} ${objects} "$<TARGET_OBJECTS:${system}>"
-      BYPRODUCTS ${name}.portable.bc ${name}.system.bc COMMAND_EXPAND_LISTS VERBATIM)
+    if(ARG_SYSTEM)
+      # A function of the system that is not called would still add its imports.
+      add_custom_command(OUTPUT ${name}.bc
+        COMMAND llvm-link ${objects} -o ${name}.portable.bc
+        COMMAND llvm-link "$<TARGET_OBJECTS:${system}>" -o ${name}.system.bc
+        COMMAND llvm-link --only-needed ${name}.portable.bc ${name}.system.bc -o ${name}.bc
+        DEPENDS ${core} ${own} ${system} ${objects} "$<TARGET_OBJECTS:${system}>"
+        BYPRODUCTS ${name}.portable.bc ${name}.system.bc COMMAND_EXPAND_LISTS VERBATIM)
+    else()
+      add_custom_command(OUTPUT ${name}.bc COMMAND llvm-link ${objects} -o ${name}.bc
+        DEPENDS ${core} ${own} ${objects} COMMAND_EXPAND_LISTS VERBATIM)
+    endif()
     add_custom_target(${own}_bitcode DEPENDS ${name}.bc)
     list(APPEND runtime_names ${name})
     list(APPEND runtime_triples ${triple})
@@ -109,14 +116,13 @@ rnnexport_runtime(x86_64-pc-windows-msvc SYSTEM Windows DEVICES cpu FLAGS -march
 rnnexport_runtime(x86_64-apple-macosx10.15 SYSTEM Apple DEVICES cpu FLAGS -march=x86-64)
 rnnexport_runtime(arm64-apple-macosx11.0 SYSTEM Apple DEVICES cpu FLAGS -mcpu=apple-m1)
 rnnexport_runtime(arm64-apple-ios13.0 SYSTEM Apple DEVICES cpu FLAGS -mcpu=apple-a7)
-rnnexport_runtime(wasm32-unknown-unknown SYSTEM Web DEVICES cpu NO_THREADS
-  SOURCES cpu/WebEntryPoints.cpp
+rnnexport_runtime(wasm32-unknown-unknown DEVICES cpu NO_THREADS SOURCES web/Memory.cpp
   FLAGS -Os -mcpu=mvp -mbulk-memory -mmutable-globals -mnontrapping-fptoint -msign-ext -fno-pic)
 set(firmware -Os -fno-pic -fno-asynchronous-unwind-tables -fno-unwind-tables -fomit-frame-pointer
   -DRNNEXPORT_SCARCE_MEMORY)
-rnnexport_runtime(thumbv7em-unknown-none-eabihf SYSTEM Firmware DEVICES cpu NO_THREADS
+rnnexport_runtime(thumbv7em-unknown-none-eabihf DEVICES cpu NO_THREADS
   FLAGS -mcpu=cortex-m4 ${firmware})
-rnnexport_runtime(thumbv8.1m.main-unknown-none-eabihf SYSTEM Firmware DEVICES cpu NO_THREADS
+rnnexport_runtime(thumbv8.1m.main-unknown-none-eabihf DEVICES cpu NO_THREADS
   FLAGS -mcpu=cortex-m55 ${firmware})
 
 add_subdirectory(math)

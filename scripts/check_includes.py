@@ -29,7 +29,7 @@ RUNTIME = [
     ["lib/Runtime"],
     ["runtime/platform"],
     ["runtime/core"],
-    ["runtime/cpu", "runtime/cuda", "runtime/math"],
+    ["runtime/cpu", "runtime/cuda", "runtime/math", "runtime/routines", "runtime/web"],
     ["python/native"],
 ]
 _INCLUDE = re.compile(r'^#?\s*include "([^"]+)"', re.M)

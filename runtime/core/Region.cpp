@@ -15,6 +15,7 @@ struct alignas(abi::kAlignment) Region::Block {
 };
 
 void Region::start(void *begin, uintptr_t bytes) {
+  static_assert(sizeof(Block) == abi::kAlignment);
   first = last = highest = firstGap = static_cast<Block *>(begin);
   end = uintptr_t(begin) + bytes;
 }

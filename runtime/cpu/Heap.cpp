@@ -19,7 +19,9 @@ struct alignas(kAlignment) Heap::Block {
   Block *nextFree;
   bool isFree;
 
-  Block *at(Size offset) { return this + uintptr_t(offset) / sizeof(Block); }
+  Block *at(Size offset) {
+    return reinterpret_cast<Block *>(reinterpret_cast<char *>(this) + offset);
+  }
   Block *after() { return at(size); }
 };
 

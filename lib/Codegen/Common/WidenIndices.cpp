@@ -121,7 +121,8 @@ Value Widener::wide(Value index) {
 }
 
 Value Widener::narrow(Value exact, const ConstantIntRanges &range) {
-  Value index = arith::IndexCastOp::create(builder, builder.getIndexType(), exact);
+  Value index =
+      arith::IndexCastOp::create(builder, builder.getIndexType(), exact);
   built.push_back(index.getDefiningOp());
   ranges.insert_or_assign(index, range);
   if (!fits(index))
@@ -130,10 +131,10 @@ Value Widener::narrow(Value exact, const ConstantIntRanges &range) {
 }
 
 Value Widener::clamped(Value exact, int64_t least, int64_t most) {
-  exact = arith::MaxSIOp::create(builder, exact,
-                                 arith::ConstantIntOp::create(builder, least, 64));
-  exact = arith::MinSIOp::create(builder, exact,
-                                 arith::ConstantIntOp::create(builder, most, 64));
+  exact = arith::MaxSIOp::create(
+      builder, exact, arith::ConstantIntOp::create(builder, least, 64));
+  exact = arith::MinSIOp::create(
+      builder, exact, arith::ConstantIntOp::create(builder, most, 64));
   return narrow(exact, rangeBetween(least, most));
 }
 
@@ -162,8 +163,8 @@ void Widener::visitArithmetic(Operation *op) {
     if (!fits(op->getResult(0)))
       twins[op->getResult(0)] = buildTwin(op)->getResult(0);
     if (isa<arith::AddIOp, arith::MulIOp, arith::SubIOp>(op))
-      op->setAttr("overflowFlags", arith::IntegerOverflowFlagsAttr::get(
-                                       op->getContext(), {}));
+      op->setAttr("overflowFlags",
+                  arith::IntegerOverflowFlagsAttr::get(op->getContext(), {}));
     return;
   }
   // A shift by 32 or more has no result in 32 bits.
@@ -175,11 +176,10 @@ void Widener::visitArithmetic(Operation *op) {
   Operation *twin = buildTwin(op);
   for (auto [result, exact] : llvm::zip(op->getResults(), twin->getResults()))
     result.replaceAllUsesWith(
-        isIndex(result)
-            ? narrow(exact, ranges.contains(result)
-                                ? rangeOf(result)
-                                : ConstantIntRanges::maxRange(64))
-            : exact);
+        isIndex(result) ? narrow(exact, ranges.contains(result)
+                                            ? rangeOf(result)
+                                            : ConstantIntRanges::maxRange(64))
+                        : exact);
   built.push_back(op);
 }
 
@@ -213,8 +213,8 @@ void Widener::visitUser(Operation *op) {
     Value index = operand.get();
     if (!isIndex(index) || fits(index))
       continue;
-    bool isOffset = isa<memref::LoadOp>(op) ||
-                    (isa<memref::StoreOp>(op) && operand.getOperandNumber() > 0);
+    bool isOffset = isa<memref::LoadOp>(op) || (isa<memref::StoreOp>(op) &&
+                                                operand.getOperandNumber() > 0);
     if (isa<AssertOp>(op))
       operand.set(wide(index));
     else if (!isOffset)
@@ -224,7 +224,8 @@ void Widener::visitUser(Operation *op) {
 
 void Widener::countFromZero(scf::ForOp loop) {
   Value first = wide(loop.getLowerBound()), step = wide(loop.getStep());
-  Value end = arith::MaxSIOp::create(builder, wide(loop.getUpperBound()), first);
+  Value end =
+      arith::MaxSIOp::create(builder, wide(loop.getUpperBound()), first);
   Value trips = builder.createOrFold<arith::SubIOp>(end, first);
   if (!isOneInteger(loop.getStep()))
     trips = arith::CeilDivUIOp::create(builder, trips, step);
@@ -236,7 +237,8 @@ void Widener::countFromZero(scf::ForOp loop) {
             builder, arith::CmpIPredicate::ule, trips,
             arith::ConstantIntOp::create(builder, kLongestLoop, 64)),
         "a loop has 2^30 trips or more, which is too many for this target");
-  bool isPlain = isZeroInteger(loop.getLowerBound()) && isOneInteger(loop.getStep());
+  bool isPlain =
+      isZeroInteger(loop.getLowerBound()) && isOneInteger(loop.getStep());
   Value lowerBound = loop.getLowerBound(), stride = loop.getStep();
   loop.setUpperBound(clamped(trips, 0, kLongestLoop));
   Value counter = loop.getInductionVar();
@@ -246,10 +248,11 @@ void Widener::countFromZero(scf::ForOp loop) {
   loop.setLowerBound(arith::ConstantIndexOp::create(builder, 0));
   loop.setStep(arith::ConstantIndexOp::create(builder, 1));
   // These two are visited with the rest of the body.
-  auto inside = ImplicitLocOpBuilder::atBlockBegin(loop.getLoc(), loop.getBody());
+  auto inside =
+      ImplicitLocOpBuilder::atBlockBegin(loop.getLoc(), loop.getBody());
   auto distance = arith::MulIOp::create(inside, counter, stride);
-  counter.replaceAllUsesExcept(arith::AddIOp::create(inside, lowerBound, distance),
-                               distance);
+  counter.replaceAllUsesExcept(
+      arith::AddIOp::create(inside, lowerBound, distance), distance);
 }
 
 /// Makes i64 of each index among a region's arguments or an op's results.

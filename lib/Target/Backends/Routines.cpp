@@ -3,10 +3,13 @@
 #include "LLVMTools.h"
 #include "Saturation.h"
 #include "rnnexport/Runtime/Embedded.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/AsmParser/Parser.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Object/ObjectFile.h"
+#include "llvm/Support/SourceMgr.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -42,6 +45,16 @@ static llvm::Error linkMath(llvm::Module &library) {
                                                  library.getContext())
                               .moveInto(math))
     return error;
+  // Its tables are in a GPU's space for constants, which is part of each type.
+  std::string text;
+  llvm::raw_string_ostream(text) << *math;
+  llvm::SmallVector<StringRef> pieces;
+  StringRef(text).split(pieces, " addrspace(4)");
+  llvm::SMDiagnostic fault;
+  math = llvm::parseAssemblyString(llvm::join(pieces, ""), fault,
+                                   library.getContext());
+  if (!math)
+    return llvm::createStringError(fault.getMessage());
   adoptBitcode(*math, library);
   for (llvm::Function &function : *math)
     for (StringRef attribute : {"target-features", "frame-pointer"})

@@ -49,6 +49,11 @@ ElfLinker::package(llvm::object::ObjectFile &object,
   llvm::cantFail(
       editor.edits().ToRemove.addMatcher(objcopy::NameOrPattern::create(
           kStackSizesSection, objcopy::MatchStyle::Literal, nullptr)));
+  // GCC's objects for firmware have none, and its linker warns of a mixture.
+  if (request.triple.isOSUnknown())
+    llvm::cantFail(
+        editor.edits().ToRemove.addMatcher(objcopy::NameOrPattern::create(
+            ".note.GNU-stack", objcopy::MatchStyle::Literal, nullptr)));
   llvm::Expected<OwnedBytes> bytes = editor.copy(request.manifest.name + ".o");
   if (!bytes)
     return bytes.takeError();

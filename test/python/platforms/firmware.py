@@ -45,4 +45,5 @@ def check_in_firmware(cases: Sequence[Case], target: str, folder: Path) -> None:
         assert all(name.startswith(("mem", "__aeabi_")) for name in needed), needed
     processor = ["--target=thumbv7em-none-eabihf", "-mcpu=cortex-m4", "-fshort-enums"]
     driver = build_driver(cases, folder, *processor, "-DDRIVER_MEMORY=131072")
+    output_of(LLVM / "llvm-objcopy", "--remove-section=.note.GNU-stack", driver)
     check_printed(cases, run_firmware(target, folder, driver, *libraries))

@@ -48,7 +48,9 @@ def test_a_small_lstm_keeps_to_its_budget(target, limit, steps, shape, tmp_path)
     example = (torch.randn(steps, 1, 1),)
     model = rnnexport.compile(Amplifier().eval(), example, dynamic_shapes=(shape,), target=target)
     model.save(library := tmp_path / "counted.o")
-    printed = run_firmware(target, tmp_path, PROGRAMS / "count_steps.c", f"-DSTEPS={steps}", library)
+    printed = run_firmware(
+        target, tmp_path, PROGRAMS / "count_steps.c", f"-DSTEPS={steps}", library
+    )
     ticks, stream, stack = (int(word, 16) for word in printed.split()[-3:])
     instructions = ticks * BOARDS[target].instructions_per_tick / 64 / MULTIPLY_ADDS
     sections = output_of(LLVM / "llvm-size", "-A", library)

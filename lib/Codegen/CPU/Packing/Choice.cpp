@@ -38,9 +38,9 @@ rnnexport::matchPackedProduct(linalg::LinalgOp op, rnnabi::TargetAttr target) {
     return contraction->columns() > 2 || contraction->depth() < 16
                ? contraction
                : Declined{"one or two columns would not fill a panel"};
-  bool isShared = target.sharesWeights() &&
-                  contraction->columns() * contraction->depth() >
-                      kMostUnsharedWeights;
+  bool isShared =
+      target.sharesWeights() &&
+      contraction->columns() * contraction->depth() > kMostUnsharedWeights;
   int64_t lanes =
       (isShared ? target.getWidestVectorBits() : target.getVectorBits()) /
       getElementTypeOrSelf(contraction->weights->get()).getIntOrFloatBitWidth();

@@ -50,7 +50,8 @@ char *ColumnWriter::entryOnLine(int64_t step) const {
 
 void ColumnWriter::writeField(PanelFormat::Field field, const void *value) {
   int64_t bytes = format.element.getIntOrFloatBitWidth() / 8;
-  std::memcpy(panel + (field * format.storedWidth() + place) * bytes, value, bytes);
+  std::memcpy(panel + (field * format.storedWidth() + place) * bytes, value,
+              bytes);
 }
 
 void ColumnWriter::writeFloats() {

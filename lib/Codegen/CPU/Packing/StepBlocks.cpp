@@ -157,12 +157,14 @@ static Value productAtStep(RewriterBase &rewriter, Location loc, Step step,
   if ((isScarce || panels.vectorsOfWeights() <= kMostHiddenWork) &&
       step.slice.getType().getRank() == 2) {
     remarkDeclined(Choice::Hoist, loc, "the product runs on each step",
-                   isScarce ? "the target has little memory"
-                            : "it is small enough to hide behind the step before");
+                   isScarce
+                       ? "the target has little memory"
+                       : "it is small enough to hide behind the step before");
     return productOfStep(step.slice, sequence, panels, columns);
   }
-  int64_t blockRows =
-      isScarce ? 1 : isa<scf::ForOp>(*step.loop) ? kRowsPerBlock : kRowsPerUncertainBlock;
+  int64_t blockRows = isScarce                      ? 1
+                      : isa<scf::ForOp>(*step.loop) ? kRowsPerBlock
+                                                    : kRowsPerUncertainBlock;
   remarkTaken(Choice::Hoist, loc,
               "the product is taken for about " + Twine(blockRows) +
                   " rows of the sequence at a time");

@@ -69,8 +69,8 @@ static std::optional<Encoding> chooseExactDot(const StoredColumns &columns,
       before = weight;
     }
   }
-  if (fitBytes && (dots.sumsBytes() ||
-                   (pairsAreSafe && !dots.getBytePairs().empty())))
+  if (fitBytes &&
+      (dots.sumsBytes() || (pairsAreSafe && !dots.getBytePairs().empty())))
     return Encoding::OffsetDot;
   if (dots.getWordPairs().empty())
     return std::nullopt;

@@ -95,9 +95,9 @@ static void lowerProduct(ModuleOp module, rnnabi::TargetAttr target,
                          op->hasAttr(kKeepsSubnormals)};
   // Shared weights may end in panels that only a wider processor needs.
   auto stored = cast<ShapedType>(op.getPanels().getType());
-  ShapedType panels = stored.clone(
-      {op.getOut().getType().getShape().back() / format.width(),
-       stored.getDimSize(1), format.width()});
+  ShapedType panels =
+      stored.clone({op.getOut().getType().getShape().back() / format.width(),
+                    stored.getDimSize(1), format.width()});
   int64_t work = panels.getDimSize(0) * panels.getDimSize(1) * kVectorsPerPanel;
   remarkThreads(op, target, work);
   if (StringRef feature = target.getDots().getBytesFeature();

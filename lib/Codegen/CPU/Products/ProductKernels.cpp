@@ -95,8 +95,8 @@ private:
   bool prefetches() const {
     return format.target.getPointerBits() == 64 &&
            panelCount * depth * format.width() *
-               format.storage().getIntOrFloatBitWidth() / 8 >
-           format.target.getCacheBytes() / 4;
+                   format.storage().getIntOrFloatBitWidth() / 8 >
+               format.target.getCacheBytes() / 4;
   }
   /// How many panels all the tiles of a block of rows take in turn.
   int64_t panelsPerGroup() const {
@@ -251,10 +251,9 @@ void KernelBuilder::buildTiles(Product product, Span rows, Span panels) {
   if (windows) {
     product.shortRun = windows->shortRun;
     int64_t most = format.target.getScarceMemory() ? kFewTilesOfWindows
- : kMostTilesOfWindows;
+                                                   : kMostTilesOfWindows;
     tilesPerBlock = Index(builder, most).min(tilesPerBlock * 2);
-    product.rowOffsets =
-        reserveIndices(builder, most * tallest);
+    product.rowOffsets = reserveIndices(builder, most * tallest);
   }
   Index tiles = (rows.end - rows.begin).ceilDiv(Index(builder, tallest));
   Index blocks = tiles.ceilDiv(tilesPerBlock);

@@ -57,8 +57,9 @@ static PanelStart startOfPanel(ImplicitLocOpBuilder &builder,
   const PanelFormat &format = product.format;
   Memory stored{builder, format.storage()}, real{builder, format.element};
   Index one(builder, 1);
-  Index group(builder, builder.createOrFold<arith::ShRUIOp>(
-                           panel, one * llvm::Log2_64(format.panelsTogether())));
+  Index group(builder,
+              builder.createOrFold<arith::ShRUIOp>(
+                  panel, one * llvm::Log2_64(format.panelsTogether())));
   Index column(builder, builder.createOrFold<arith::AndIOp>(
                             panel, one * (format.panelsTogether() - 1)));
   column = column * format.width();
@@ -187,8 +188,8 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
   if (prefetch && rows > format.tallestTile() / 2)
     for (int64_t panel : llvm::seq(panels))
       fetched.push_back(stored.advance(
-          operands.panels,
-          (firstPanel + panel) * (product.depth + format.headerLines()) * width));
+          operands.panels, (firstPanel + panel) *
+                               (product.depth + format.headerLines()) * width));
   auto accumulate = [&](Index k, Index element, ValueRange sums) {
     for (Value start : fetched)
       stored.prefetch(start, prefetch->offset + k * prefetch->stride);
@@ -236,9 +237,9 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
                       panelStarts[vector / kVectorsPerPanel].lines,
                       vector % kVectorsPerPanel);
     }
-  else if (depth > 0 && depth <= (format.target.getScarceMemory()
-                                      ? kFewStepsInLine
-                                      : kMostStepsInLine))
+  else if (depth > 0 &&
+           depth <= (format.target.getScarceMemory() ? kFewStepsInLine
+                                                     : kMostStepsInLine))
     for (int64_t k : llvm::seq(depth))
       sums = addTerm(zero + k, sums);
   else
@@ -264,11 +265,12 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
     // and LLVM hands on in registers only what has one type.
     for (int64_t first = 0; first < vectors; first += kVectorsPerPanel) {
       Value low = result(first), high = result(first + 1);
-      real.store(format.splitsByParity()
-                     ? Value(vector::InterleaveOp::create(builder, low, high))
-                     : vector::ShuffleOp::create(
-                           builder, low, high, llvm::to_vector(llvm::seq(width))),
-                 start, zero + first * lanes);
+      real.store(
+          format.splitsByParity()
+              ? Value(vector::InterleaveOp::create(builder, low, high))
+              : vector::ShuffleOp::create(builder, low, high,
+                                          llvm::to_vector(llvm::seq(width))),
+          start, zero + first * lanes);
     }
   }
 }

@@ -125,8 +125,8 @@ Value TileArithmetic::widenBFloat16(Value line, int64_t vector) {
   return arith::BitcastOp::create(builder, vectorOf(format.element), bits);
 }
 
-/// Two of each lane's four bytes. They move to the top of their words, where one
-/// shift widens them.
+/// Two of each lane's four bytes. They move to the top of their words, where
+/// one shift widens them.
 Value TileArithmetic::widenPair(Value bytes, int64_t pass) {
   SmallVector<int64_t> picked;
   for (int64_t byte : llvm::seq(4 * format.lanes()))
@@ -260,7 +260,6 @@ Value TileArithmetic::finish(Value sum, Header header, Value rowScale) {
         builder, arith::SIToFPOp::create(builder, type, sum),
         vector::BroadcastOp::create(builder, type, rowScale));
   }
-  return multiplyAdd(sum,
-                          header(PanelFormat::kScale),
-                          header(PanelFormat::kBias));
+  return multiplyAdd(sum, header(PanelFormat::kScale),
+                     header(PanelFormat::kBias));
 }

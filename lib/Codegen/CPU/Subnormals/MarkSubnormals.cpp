@@ -241,9 +241,9 @@ bool Tolerances::mustFade(const FlowNode &node) const {
     return false;
   if (!recurrences.fading.contains(&node))
     return node.op->hasAttr(kFeedsProduct);
-  return isScaling(node.op) ||
-         (rnnabi::targetOf(node.op).getSubnormals() == rnnabi::Subnormals::Slow &&
-          isHandedOn(node.op));
+  return isScaling(node.op) || (rnnabi::targetOf(node.op).getSubnormals() ==
+                                    rnnabi::Subnormals::Slow &&
+                                isHandedOn(node.op));
 }
 
 void Tolerances::mark() {

@@ -1,10 +1,10 @@
 #include "FlatNest.h"
 
-#include "Codegen/CPU/Subnormals/Marks.h"
 #include "Analysis/Effects.h"
 #include "Analysis/Layout.h"
 #include "Analysis/LoopNest.h"
 #include "BodyVectorizer.h"
+#include "Codegen/CPU/Subnormals/Marks.h"
 #include "Dialect/Abi/IR/Abi.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"

@@ -1,7 +1,7 @@
-// System.h on WebAssembly, where all that there is to ask for is more memory.
+// The memory of a WebAssembly module, for streams and for JavaScript's tensors.
+// It is all that System.h has there.
 
-#include "core/Region.h"
-#include "platform/System.h"
+#include "core/Memory.h"
 
 /// The linker puts it after the stack and the data.
 extern "C" char heapBase[] asm("__heap_base");
@@ -35,3 +35,10 @@ void *allocate(size_t, size_t bytes) {
 void deallocate(void *memory) { heap.deallocate(memory); }
 
 } // namespace model_runtime::platform
+
+using namespace model_runtime;
+
+extern "C" {
+void *MODELNAME_allocate(Size bytes) { return allocateFromSystem(bytes); }
+void MODELNAME_release(void *memory) { platform::deallocate(memory); }
+}
