@@ -14,6 +14,29 @@ import rnnexport
 
 PACKAGE = Path(rnnexport.__file__).parent
 
+# How a file starts, up to the field that names its processor.
+ELF_X86_64 = rb"\x7fELF.{14}\x3e\0"
+ELF_AARCH64 = rb"\x7fELF.{14}\xb7\0"
+ELF_ARM = rb"\x7fELF.{14}\x28\0"
+MACHO_X86_64 = rb"\xcf\xfa\xed\xfe\x07\0\0\x01"
+MACHO_AARCH64 = rb"\xcf\xfa\xed\xfe\x0c\0\0\x01"
+ARCHIVE = rb"!<arch>\n.*"
+
+# For each target: the suffix of its linked form, how that starts, and the files beside it.
+TARGETS = {
+    "x86-64": (".so", ELF_X86_64, [".h"]),
+    "aarch64": (".so", ELF_AARCH64, [".h"]),
+    "x86-64-windows": (".dll", rb"MZ.*PE\0\0\x64\x86", [".h", ".lib"]),
+    "x86-64-macos": (".dylib", MACHO_X86_64, [".h"]),
+    "aarch64-macos": (".dylib", MACHO_AARCH64, [".h"]),
+    "aarch64-ios": (".dylib", MACHO_AARCH64, [".h"]),
+    "aarch64-android": (".so", ELF_AARCH64, [".h"]),
+    "cortex-m4": (".a", ARCHIVE + ELF_ARM, [".h"]),
+    "cortex-m7": (".a", ARCHIVE + ELF_ARM, [".h"]),
+    "cortex-m55": (".a", ARCHIVE + ELF_ARM, [".h"]),
+    "wasm32": (".wasm", rb"\0asm", [".js", ".d.ts"]),
+}
+
 
 def run(command, launcher=()):
     subprocess.run([*launcher, *command.split()], check=True, stdout=subprocess.DEVNULL)
@@ -37,9 +60,19 @@ def prove_onnx():
     run("rnnexport-opt gru.mlir --rnnexport-lower-to-linalg")
     run("rnnexport-compile gru.mlir -o gru.so -o gru.a")
     run("rnnexport verify gru.onnx --library gru.so")
-    run("rnnexport compile gru.onnx -o arm.so --target aarch64")
     run("rnnexport-compile gru.mlir -o gpu.so --target cuda --dump-ptx gpu.ptx")
     assert "ex2.approx" in Path("gpu.ptx").read_text()
+
+
+def prove_targets():
+    """Runs in the folder that `prove_onnx` filled. It needs each back end and linker."""
+    for target, (suffix, start, companions) in TARGETS.items():
+        Path(target).mkdir()
+        path = Path(target, "gru").with_suffix(suffix)
+        rnnexport.compile("gru.onnx", target=target).save(path)
+        assert re.match(start, path.read_bytes(), re.DOTALL), path
+        assert all(path.with_suffix(each).stat().st_size for each in companions), path
+    run("rnnexport verify gru.onnx --library x86-64/gru.so")
 
 
 def prove_torch():
@@ -70,11 +103,17 @@ def main():
     assert (PACKAGE / "py.typed").exists()
     assert not any(map(shutil.which, ("cc", "gcc", "clang", "ld", "ld.lld", "as", "ar")))
 
-    {"onnx": prove_onnx, "old-glibc": prove_old_glibc, "torch": prove_torch}[sys.argv[1]]()
+    parts = {
+        "onnx": prove_onnx,
+        "old-glibc": prove_old_glibc,
+        "targets": prove_targets,
+        "torch": prove_torch,
+    }
+    parts[sys.argv[1]]()
 
     loaded = "".join(log.read_text() for log in Path().glob("loaded.*"))
     assert "_bin/rnnexport-compile" in loaded
-    assert not re.findall(r"file=\S*lib(?:LLVM|MLIR|clang|lld)\S*", loaded)
+    assert not re.findall(r"file=\S*lib(?:LLVM|MLIR|clang|lld|xml2)\S*", loaded)
 
 
 if __name__ == "__main__":
