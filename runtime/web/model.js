@@ -145,7 +145,7 @@ function open({ exports: wasm }) {
 
   // Call this after any function of the library, since growth empties the views.
   function look() {
-    if (bytes.length) return;
+    if (bytes[0] !== undefined) return;
     const { buffer } = wasm.memory;
     bytes = new Uint8Array(buffer);
     halves = new Uint16Array(buffer);

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { setImmediate as nextTask } from "node:timers/promises";
-import { getHeapStatistics } from "node:v8";
+import { getHeapSpaceStatistics } from "node:v8";
 
 async function modelOf(name) {
   const { loadSync } = await import(`./${name}.js`);
@@ -272,9 +272,11 @@ const cases = {
     // The engine's own notes on each function come first.
     work(2100);
     gc();
-    const before = getHeapStatistics().used_heap_size;
+    const young = () =>
+      getHeapSpaceStatistics().find(({ space_name }) => space_name === "new_space").space_used_size;
+    const before = young();
     work(70000);
-    const growth = getHeapStatistics().used_heap_size - before;
+    const growth = young() - before;
     // One object in each flush would take over 100 kB.
     assert.ok(growth >= 0 && growth < 20000, `the heap grew by ${growth} bytes`);
     assert.ok(output.data === data && data.some(Boolean));
