@@ -8,6 +8,7 @@ static_assert(sizeof(void *) == 8, "callbacks would need __stdcall");
 
 using Handle = void *;
 
+// NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 #define KERNEL32 __declspec(dllimport)
 KERNEL32 void AcquireSRWLockExclusive(uint64_t *lock);
@@ -35,6 +36,7 @@ KERNEL32 int SwitchToThread();
 KERNEL32 void WakeConditionVariable(uint64_t *condition);
 #undef KERNEL32
 }
+// NOLINTEND(readability-identifier-naming)
 
 // The heap aligns to 16 bytes. The address that it gave is kept in the gap.
 void *allocate(size_t alignment, size_t bytes) {

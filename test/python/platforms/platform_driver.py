@@ -10,6 +10,8 @@ import numpy as np
 from platform_models import Call, Case, Outcome
 
 PROGRAMS = Path(__file__).parent / "programs"
+WITH_CHECKS = f"-I{PROGRAMS.parents[1] / 'runtime' / 'programs'}"
+"""For a program that includes check.h."""
 LLVM = Path(os.environ.get("RNNEXPORT_LLVM", "/usr/lib/llvm-22")) / "bin"
 
 # In the order of rnnexport_dtype, which counts from 1.

@@ -11,6 +11,7 @@ from macho_loader import as_assembly, load_commands
 from platform_driver import (
     LLVM,
     PROGRAMS,
+    WITH_CHECKS,
     build_driver,
     check_printed,
     declared_in,
@@ -35,7 +36,16 @@ def build_program(cases, dylibs, architecture, folder):
     flags = ["--target=aarch64-linux-gnu"] * (architecture == "arm64")
     sources = [PROGRAMS / "hosted.c", PROGRAMS / "libsystem.c", *map(as_assembly, dylibs)]
     sources.append(build_driver(cases, folder, "-fPIC", *flags))
-    output_of(LLVM / "clang", "-fuse-ld=lld", *flags, *sources, "-lm", "-o", folder / "program")
+    output_of(
+        LLVM / "clang",
+        "-fuse-ld=lld",
+        WITH_CHECKS,
+        *flags,
+        *sources,
+        "-lm",
+        "-o",
+        folder / "program",
+    )
     return folder / "program"
 
 

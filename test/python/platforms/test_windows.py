@@ -8,6 +8,7 @@ import pytest
 from platform_driver import (
     LLVM,
     PROGRAMS,
+    WITH_CHECKS,
     build_driver,
     check_printed,
     declared_in,
@@ -20,6 +21,7 @@ import rnnexport
 
 TARGET = "x86-64-windows"
 ALL = (*CASES, WIDE)
+LOADER = "/usr/lib/wine/wine64"
 MINGW = "x86_64-w64-mingw32-gcc"
 
 
@@ -30,7 +32,15 @@ def wine(tmp_path_factory):
     (prefix / ".update-timestamp").write_text("disable\n")
     settings = {"WINEPREFIX": str(prefix), "WINEBOOTSTRAPMODE": "1", "WINEDEBUG": "-all"}
     environment = os.environ | settings
-    yield lambda program: output_of("wine", program, env=environment, cwd=program.parent)
+
+    def run(program, processor=None):
+        if processor is None:
+            return output_of("wine", program, env=environment, cwd=program.parent)
+        # Wine would start itself again, outside the emulator.
+        emulator = "qemu-x86_64", "-cpu", processor, "-E", "WINELOADERNOEXEC=1"
+        return output_of(*emulator, LOADER, program, env=environment, cwd=program.parent)
+
+    yield run
     subprocess.run(["wineserver", "-k"], env=environment, check=False)
 
 
@@ -60,12 +70,15 @@ def test_results_equal_the_native_ones(wine, tmp_path, link, suffix):
     imports = output_of(LLVM / "llvm-readobj", "--coff-imports", tmp_path / "program.exe")
     assert ("vad.dll" in imports) == (suffix == ".dll")
     check_printed(ALL, wine(tmp_path / "program.exe"))
+    if (link, suffix) == (link_as_msvc, ".dll"):
+        for processor in ("Nehalem", "Haswell"):
+            check_printed(ALL, wine(tmp_path / "program.exe", processor))
 
 
 def test_a_worker_sleeps_and_wakes_and_outlasts_unloading(wine, tmp_path):
     save_all([WIDE], TARGET, tmp_path, ".dll")
     source, program = PROGRAMS / "windows_workers.c", tmp_path / "program.exe"
-    output_of(MINGW, "-Wall", "-Werror", f"-I{tmp_path}", source, "-o", program)
+    output_of(MINGW, "-Wall", "-Werror", WITH_CHECKS, f"-I{tmp_path}", source, "-o", program)
     assert wine(program).strip() == "done"
 
 

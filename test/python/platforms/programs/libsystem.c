@@ -2,7 +2,7 @@
  * At exit it prints what happened to threads. */
 
 #define _GNU_SOURCE
-#include "../../runtime/programs/check.h"
+#include "check.h"
 
 #include <math.h>
 #include <pthread.h>

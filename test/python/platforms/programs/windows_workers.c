@@ -1,7 +1,7 @@
 /* Loads wide.dll, which takes float32 [64, 5], follows its worker, and unloads
  * it. */
 
-#include "../../runtime/programs/check.h"
+#include "check.h"
 #include "wide.h"
 
 #include <windows.h>
