@@ -9,6 +9,7 @@ import argparse
 import contextlib
 import importlib.metadata
 import shutil
+import signal
 import sys
 import tempfile
 from functools import partial
@@ -39,6 +40,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--port", type=int, default=8000, help="0 takes any that is free")
     port = parser.parse_args().port
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory() as folder:
         try:
             handler = partial(SimpleHTTPRequestHandler, directory=folder)

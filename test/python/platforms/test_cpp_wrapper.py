@@ -69,7 +69,6 @@ def awkward_headers(tmp_path_factory):
         ["c++", "-std=c++17"],
         ["c++", "-std=gnu++20"],
         [CLANG, "-std=c++2c"],
-        [CLANG, "-std=c++20", "--target=thumbv7em-none-eabihf", "-ffreestanding", "-nostdlibinc"],
     ],
     ids=lambda command: command[-1],
 )
@@ -97,3 +96,23 @@ def test_programs_that_ignore_the_class_still_compile(awkward_headers, command):
     language = [] if "-x" in command else ["-x", "c++"]
     whole = [*command, *language, *STRICT, "-fsyntax-only", f"-I{awkward_headers}", "-"]
     subprocess.run(whole, input=program, text=True, check=True)
+
+
+def test_firmware_has_the_class_without_a_heap(tmp_path):
+    compile_mlir(TYPED, {}, target="cortex-m4").save(tmp_path / "typed.o")
+    program = """
+        #include "typed.h"
+        template <typename Stream> concept Allocates = requires { Stream(); };
+        static_assert(!Allocates<typed_Stream>);
+        alignas(typed_memory_alignment) static char memory[typed_memory_bytes];
+        extern "C" double last(const uint8_t (&a)[2], const uint16_t (&b)[1], const double *c) {
+          typed_Stream stream(memory, sizeof memory);
+          return stream.run(a, b, {c, 4}).output_output2[3];
+        }
+    """
+    flags = ["-std=c++20", "--target=thumbv7em-none-eabihf", "-ffreestanding", "-nostdlibinc"]
+    flags += ["-fno-exceptions", *STRICT, f"-I{tmp_path}", "-c", "-o", tmp_path / "main.o"]
+    subprocess.run([CLANG, *flags, "-x", "c++", "-"], input=program, text=True, check=True)
+    needed = subprocess.check_output([CLANG.with_name("llvm-nm"), "-uj", tmp_path / "main.o"])
+    foreign = [name for name in needed.split() if not name.startswith((b"mem", b"__aeabi_"))]
+    assert foreign == [b"typed_create_in", b"typed_destroy", b"typed_run"]
