@@ -56,8 +56,9 @@ def test_a_program_with_several_models(tmp_path):
 @pytest.fixture(scope="module")
 def awkward_headers(tmp_path_factory):
     folder, model = tmp_path_factory.mktemp("headers"), compile_mlir(AWKWARD, {})
-    for name in ("class", "output", "linux", "vad"):
+    for name in ("class", "output", "linux"):
         model.save(folder / f"{name}.o")
+    compile_mlir(AWKWARD, {}, target="cuda").save(folder / "vad.o")
     return folder
 
 
