@@ -36,6 +36,7 @@ void rnnexport::addCpuCodeStages(OpPassManager &pm, Profiling profiling) {
   pm.addPass(createFuseBands());
   if (profiling != Profiling::None)
     pm.addPass(createInstrument({profiling == Profiling::OneThread}));
+  pm.addPass(createJoinSums());
   pm.addPass(createWidenIndices());
   pm.addPass(createOutlineOps());
   pm.addPass(createLowerProducts());

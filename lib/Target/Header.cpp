@@ -60,9 +60,10 @@ static std::string replaceAll(StringRef text, StringRef from, StringRef to) {
 /// The interface, with only those of its optional parts that the model has.
 static std::string interfaceFor(bool isForCuda, bool hasHeap) {
   std::string text(embedded::cInterface);
-  for (auto [part, isKept] : {std::pair<std::string, bool>("CUDA", isForCuda),
-                              {"CPU", !isForCuda},
-                              {"HEAP", hasHeap}}) {
+  for (const auto &[part, isKept] :
+       {std::pair<std::string, bool>("CUDA", isForCuda),
+        {"CPU", !isForCuda},
+        {"HEAP", hasHeap}}) {
     auto [before, rest] = StringRef(text).split("/* BEGIN" + part + " */\n");
     auto [inside, after] = rest.split("/* END" + part + " */\n");
     text = (before + (isKept ? inside : "") + after).str();

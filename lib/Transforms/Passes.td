@@ -22,7 +22,8 @@ def ChunkStacks : SharedPass<"chunk-stacks"> {
   let summary = "Run a stack of forward layers a chunk of steps at a time";
   let description = [{
     What passes between the layers then stays in the cache, and takes the same
-    memory at any length.
+    memory at any length. Where memory is scarce, a chunk is one step, and the
+    dense layers that follow take part.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",

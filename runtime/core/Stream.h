@@ -243,10 +243,14 @@ protected:
   Slot *resultSlots() const { return slots() + model.argumentCount; }
   /// Each state tensor's value from the next `publishState` on.
   abi::Tensor *nextState() const {
-    return reinterpret_cast<abi::Tensor *>(slots() + portCount());
+    return abi::kLayout.nextWords == 0
+               ? arguments()
+               : reinterpret_cast<abi::Tensor *>(slots() + portCount());
   }
   Patch *patches() const {
-    return reinterpret_cast<Patch *>(nextState() + model.stateCount);
+    return reinterpret_cast<Patch *>(
+        reinterpret_cast<Size *>(slots() + portCount()) +
+        model.stateCount * abi::kLayout.nextWords);
   }
 
   /// The size of the block that `create` made.

@@ -23,14 +23,17 @@ struct Layout {
   int64_t alignment;
   /// The size of a `Context`, and of the error message within it.
   int64_t contextBytes, messageBytes;
+  /// The words for each state tensor's next value. It needs none where nothing
+  /// can fork.
+  int64_t nextWords;
   /// The limits on a tensor.
   int64_t maxElements, maxIfEmpty, maxBytes;
 
   /// The size of the tables that come before a `Context`.
   template <typename Count>
   constexpr Count tableBytes(Count ports, Count states, Count patches) const {
-    Count words = ports * (kTensorWords + kSlotWords) + states * kTensorWords +
-                  patches * kPatchWords;
+    Count words = ports * (kTensorWords + kSlotWords) +
+                  states * Count(nextWords) + patches * kPatchWords;
     return (words * Count(wordBytes) + Count(alignment) - 1) &
            -Count(alignment);
   }
@@ -38,11 +41,19 @@ struct Layout {
 
 constexpr Layout layoutFor(int64_t wordBytes, bool hasScarceMemory) {
   if (wordBytes == 8)
-    return {8, 64, 1280, 1024, kMaxElements, kMaxIfEmpty, int64_t{1} << 56};
+    return {8,
+            64,
+            1280,
+            1024,
+            kTensorWords,
+            kMaxElements,
+            kMaxIfEmpty,
+            int64_t{1} << 56};
   return {4,
           hasScarceMemory ? 8 : 16,
           hasScarceMemory ? 240 : 1152,
           hasScarceMemory ? 128 : 1024,
+          0,
           kMaxNarrowElements,
           kMaxNarrowElements,
           kMaxNarrowBytes};

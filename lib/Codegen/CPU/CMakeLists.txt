@@ -6,6 +6,7 @@ rnnexport_library(RNNExportCpuCodegen
   Functions/OutlineOps.cpp
   Layouts/ChooseLayouts.cpp
   Layouts/Reordering.cpp
+  LoadMultiple.cpp
   Packing/Choice.cpp
   Packing/IntegerRows.cpp
   Packing/Matrices.cpp
@@ -13,6 +14,7 @@ rnnexport_library(RNNExportCpuCodegen
   Packing/Panels.cpp
   Packing/StepBlocks.cpp
   Packing/StoredColumns.cpp
+  Products/JoinSums.cpp
   Products/LowerProducts.cpp
   Products/PanelFormat.cpp
   Products/ProductKernels.cpp

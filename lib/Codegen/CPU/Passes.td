@@ -79,6 +79,14 @@ def FuseBands : CpuPass<"fuse-bands"> {
   ];
 }
 
+def JoinSums : CpuPass<"join-sums"> {
+  let summary = "Have a product add to the results of another, to save memory";
+  let description = [{
+    Where two products are only ever added, as for the gates of an LSTM, the
+    second starts from the first one's buffer and needs none of its own.
+  }];
+}
+
 def Instrument : CpuPass<"instrument"> {
   let summary = "Have each op tell a sampler its number, and count multiply-adds";
   let options = [Option<"oneThread", "one-thread", "bool", "true",
@@ -133,6 +141,7 @@ def ApproximateMath : CpuPass<"approximate-math"> {
   let summary = "Expand the float32 functions of activations into arithmetic";
   let dependentDialects = [
     "::mlir::arith::ArithDialect",
+    "::mlir::LLVM::LLVMDialect",
     "::mlir::scf::SCFDialect",
     "::mlir::vector::VectorDialect"
   ];

@@ -154,6 +154,20 @@ void rnnexport::accessBoolsAsBytes(Operation *root) {
   }
 }
 
+/// Puts each buffer on the stack at a fixed place, with no gap before it. A
+/// frame then needs no pointer, and its size is known.
+static void shrinkFrames(ModuleOp module, uint64_t alignment) {
+  for (auto buffer : collectOps<LLVM::AllocaOp>(module)) {
+    if (buffer.getAlignment() > alignment)
+      buffer.setAlignment(alignment);
+    Block &entry = buffer->getParentRegion()->front();
+    if (auto size = buffer.getArraySize().getDefiningOp<LLVM::ConstantOp>()) {
+      buffer->moveBefore(&entry, entry.begin());
+      size->moveBefore(buffer);
+    }
+  }
+}
+
 LogicalResult rnnexport::lowerToModelAbi(ModuleOp module,
                                          ExtendConversion extend) {
   rnnabi::TargetAttr target = rnnabi::requireTarget(module);
@@ -161,6 +175,8 @@ LogicalResult rnnexport::lowerToModelAbi(ModuleOp module,
       failed(convertToLLVM(module, hostTypeConverter(target), extend)))
     return failure();
   accessBoolsAsBytes(module);
+  if (target.getScarceMemory())
+    shrinkFrames(module, rnnabi::layoutOf(target).alignment);
   // Upstream's tools can then read the module.
   module->removeAttr(rnnabi::kTarget);
   module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),

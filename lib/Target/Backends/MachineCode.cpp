@@ -91,7 +91,10 @@ llvm::Error HostMachine::optimize(llvm::Module &model,
     function.addFnAttr("tune-cpu", variant.getTuneCpu());
     function.addFnAttr("min-legal-vector-width", width);
     function.addFnAttr("prefer-vector-width", width);
-    if (!variant.getScarceMemory())
+    // The `memcpy` of a firmware's C library often moves a byte at a time.
+    if (variant.getScarceMemory())
+      function.addFnAttr("no-builtin-memcpy");
+    else
       function.setUWTableKind(llvm::UWTableKind::Async);
   }
 

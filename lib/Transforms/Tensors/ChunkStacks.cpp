@@ -1,3 +1,4 @@
+#include "Dialect/Abi/IR/Abi.h"
 #include "Support/Index.h"
 #include "Support/Remarks.h"
 #include "Support/Walks.h"
@@ -64,6 +65,30 @@ static rnnx::TransposeOp swapAfter(const Stack &stack) {
   return output.hasOneUse() ? asLayoutSwap(*output.user_begin()) : nullptr;
 }
 
+/// The dense layers that take a sequence next, each read only by the one after.
+static SmallVector<rnnx::MatmulOp> headsOn(Value sequence, Operation *last) {
+  SmallVector<rnnx::MatmulOp> heads;
+  auto isReady = [&](Value operand) {
+    Operation *source = operand.getDefiningOp();
+    return !source || source->getBlock() != last->getBlock() ||
+           source->isBeforeInBlock(last);
+  };
+  while (sequence.hasOneUse()) {
+    auto head = dyn_cast<rnnx::MatmulOp>(*sequence.user_begin());
+    if (!head || head->getBlock() != last->getBlock() ||
+        head.getLhs() != sequence ||
+        !llvm::all_of(head->getOperands().drop_front(), [&](Value operand) {
+          auto type = cast<ShapedType>(operand.getType());
+          return isReady(operand) && type.hasStaticShape() &&
+                 type.getRank() == (operand == head.getRhs() ? 2 : 1);
+        }))
+      break;
+    heads.push_back(head);
+    sequence = head.getResult();
+  }
+  return heads;
+}
+
 static Value applySwap(OpBuilder &builder, rnnx::TransposeOp swap,
                        Value chunk) {
   if (!swap)
@@ -90,7 +115,8 @@ static SmallVector<Value> runLayers(OpBuilder &builder, const Stack &stack,
   return results;
 }
 
-static void runInChunks(const Stack &stack) {
+static void runInChunks(const Stack &stack, ArrayRef<rnnx::MatmulOp> heads,
+                        int64_t rowsPerChunk) {
   RecurrentOpInterface first = stack.front(), last = stack.back();
   ImplicitLocOpBuilder builder(last.getLoc(), last);
   Location loc = builder.getLoc();
@@ -98,11 +124,15 @@ static void runInChunks(const Stack &stack) {
   Index zero(builder, 0), one(builder, 1);
   Index steps(builder, tensor::getMixedSize(builder, loc, input, 0));
   Index batch(builder, tensor::getMixedSize(builder, loc, input, 1));
-  Index chunkSteps = Index(builder, kRowsPerChunk).ceilDiv(batch.max(one));
+  Index chunkSteps = rowsPerChunk == 1
+                         ? one
+                         : Index(builder, rowsPerChunk).ceilDiv(batch.max(one));
 
   // Batch-first sequences change their layout a chunk at a time too.
   rnnx::TransposeOp before = swapBefore(stack), after = swapAfter(stack);
   Value output = after ? after->getResult(0) : last->getResult(0);
+  if (!heads.empty())
+    output = heads.back()->getResult(0);
   int64_t inputTime = before ? 1 : 0, outputTime = after ? 1 : 0;
   if (before)
     input = before.getInput();
@@ -135,7 +165,7 @@ static void runInChunks(const Stack &stack) {
 
   ValueRange carried = enter(loop.getBody());
   Index number(builder, carried[0]), start = number * chunkSteps;
-  Value count = (steps - start).min(chunkSteps);
+  Value count = rowsPerChunk == 1 ? one : (steps - start).min(chunkSteps);
   auto chunkOf = [&](Value sequence, int64_t timeAxis) {
     SmallVector<Range> ranges;
     for (OpFoldResult size : tensor::getMixedSizes(builder, loc, sequence))
@@ -147,13 +177,20 @@ static void runInChunks(const Stack &stack) {
       tensor::ExtractSliceOp::create(builder, input, chunkOf(input, inputTime));
   SmallVector<Value> next = runLayers(
       builder, stack, applySwap(builder, before, chunk), carried.drop_front(2));
-  next.front() = tensor::InsertSliceOp::create(
-      builder, applySwap(builder, after, next.front()), carried[1],
-      chunkOf(inits[1], outputTime));
+  chunk = applySwap(builder, after, next.front());
+  for (rnnx::MatmulOp head : heads) {
+    Operation *copy = builder.clone(*head);
+    copy->setOperand(0, chunk);
+    chunk = copy->getResult(0);
+  }
+  next.front() = tensor::InsertSliceOp::create(builder, chunk, carried[1],
+                                               chunkOf(inits[1], outputTime));
   next.insert(next.begin(), number + 1);
   YieldOp::create(builder, next);
 
   output.replaceAllUsesWith(loop.getResult(1));
+  for (rnnx::MatmulOp head : llvm::reverse(heads))
+    head.erase();
   if (after)
     after.erase();
   ValueRange states = loop.getResults().drop_front(2);
@@ -181,6 +218,9 @@ struct ChunkStacks : rnnexport::impl::ChunkStacksBase<ChunkStacks> {
   void runOnOperation() override {
     auto layers = collectOps<RecurrentOpInterface>(getOperation());
     DenseSet<Operation *> taken;
+    rnnabi::TargetAttr target = rnnabi::targetOf(getOperation());
+    bool isScarce = target && target.getScarceMemory();
+    int64_t rows = isScarce ? 1 : kRowsPerChunk;
     for (RecurrentOpInterface last : llvm::reverse(layers)) {
       if (taken.contains(last))
         continue;
@@ -192,16 +232,20 @@ struct ChunkStacks : rnnexport::impl::ChunkStacksBase<ChunkStacks> {
       }
       Stack stack = stackEndingAt(last);
       taken.insert_range(stack);
-      if (stack.size() == 1 && !swapAfter(stack))
+      rnnx::TransposeOp swap = swapAfter(stack);
+      SmallVector<rnnx::MatmulOp> heads;
+      if (isScarce)
+        heads = headsOn(swap ? swap->getResult(0) : last->getResult(0), last);
+      if (stack.size() == 1 && !swap && heads.empty())
         continue;
       if (!llvm::all_of(stack, hasDynamicLength)) {
         remarkWhole(last, "the length is fixed");
         continue;
       }
       remarkTaken(Choice::KeepOnChip, last.getLoc(),
-                  "layers run on about " + Twine(kRowsPerChunk) +
+                  "layers run on about " + Twine(rows) +
                       " rows at a time, which stay in the cache");
-      runInChunks(stack);
+      runInChunks(stack, heads, rows);
     }
   }
 };

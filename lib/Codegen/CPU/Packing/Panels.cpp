@@ -1,6 +1,6 @@
 #include "Panels.h"
 
-#include "Codegen/CPU/Subnormals/Marks.h"
+#include "Codegen/CPU/SubnormalMarks.h"
 #include "Dialect/Abi/IR/Abi.h"
 #include "Dialect/RNNCpu/IR/RNNCpu.h"
 #include "IntegerRows.h"
@@ -133,6 +133,11 @@ static bool mayMeetZeroState(Contraction &contraction,
                              areFinite(contraction.constants.values)));
 }
 
+static bool isZero(DenseElementsAttr bias) {
+  return !bias || llvm::all_of(bias.getValues<APFloat>(),
+                               [](const APFloat &x) { return x.isZero(); });
+}
+
 Panels::Panels(OpBuilder &builder, Contraction &contraction,
                rnnabi::TargetAttr target)
     : levels(findSourceOfLevels(contraction.data->get())),
@@ -144,6 +149,7 @@ Panels::Panels(OpBuilder &builder, Contraction &contraction,
                                     pack(contraction, format))
               .getResult())),
       skipsZeros(mayMeetZeroState(contraction, format)),
+      lacksBias(target.getScarceMemory() && isZero(contraction.bias)),
       unpaddedShape{contraction.depth(), contraction.columns()} {
   remarkTaken(
       Choice::Pack, contraction.op.getLoc(),
@@ -212,6 +218,7 @@ Value Panels::multiply(ImplicitLocOpBuilder &builder, Value rows,
   auto product =
       rnncpu::ProductOp::create(builder, out.getType(), rows, constant, scales,
                                 out, format.encoding, skipsZeros);
+  product.setLacksBias(lacksBias);
   if (unpaddedShape != format.paddedShape(constant.getType()))
     product->setAttr(kUnpaddedShape,
                      builder.getDenseI64ArrayAttr(unpaddedShape));

@@ -37,7 +37,7 @@ private:
   DequantizeOp levels;
   PanelFormat format;
   TypedValue<RankedTensorType> constant;
-  bool skipsZeros;
+  bool skipsZeros, lacksBias;
   SmallVector<int64_t> unpaddedShape;
 };
 

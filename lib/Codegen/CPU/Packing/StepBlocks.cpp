@@ -136,17 +136,28 @@ static Value productOfStep(tensor::ExtractSliceOp slice, Value sequence,
   int64_t depth = cast<ShapedType>(sequence.getType()).getShape().back();
   SmallVector<OpFoldResult> sizes = slice.getMixedSizes();
   sizes.back() = builder.getIndexAttr(depth);
-  Value rows = tensor::ExtractSliceOp::create(
-      builder, slice.getType().clone({slice.getType().getDimSize(0), depth}),
-      sequence, slice.getMixedOffsets(), sizes, slice.getMixedStrides());
+  auto typeWith = [&](int64_t last) {
+    auto shape = llvm::to_vector(slice.getType().getShape());
+    shape.back() = last;
+    return slice.getType().clone(shape);
+  };
+  Value rows = tensor::ExtractSliceOp::create(builder, typeWith(depth),
+                                              sequence, slice.getMixedOffsets(),
+                                              sizes, slice.getMixedStrides());
+  sizes = tensor::getMixedSizes(builder, slice.getLoc(), rows);
+  sizes.pop_back();
+  rows = flattenToMatrix(builder, rows, static_cast<int64_t>(sizes.size()));
   OpFoldResult count = tensor::getMixedSize(builder, slice.getLoc(), rows, 0);
-  OpFoldResult zero = builder.getIndexAttr(0), one = builder.getIndexAttr(1);
-  Value product = tensor::ExtractSliceOp::create(
+  Value padded = unflattenRows(
       builder,
       panels.multiply(builder, rows, panels.createOutput(builder, count)),
-      {zero, zero}, {count, builder.getIndexAttr(columns)}, {one, one});
+      sizes);
+  sizes.push_back(builder.getIndexAttr(columns));
+  SmallVector<OpFoldResult> zeros(sizes.size(), builder.getIndexAttr(0));
+  SmallVector<OpFoldResult> ones(sizes.size(), builder.getIndexAttr(1));
   return builder.createOrFold<tensor::CastOp>(
-      slice.getType().clone({slice.getType().getDimSize(0), columns}), product);
+      typeWith(columns),
+      tensor::ExtractSliceOp::create(builder, padded, zeros, sizes, ones));
 }
 
 /// The product of `sequence` with the weights, cut as `step` cuts.
@@ -154,17 +165,16 @@ static Value productAtStep(RewriterBase &rewriter, Location loc, Step step,
                            int64_t axis, Value sequence, const Panels &panels,
                            int64_t columns) {
   bool isScarce = panels.target().getScarceMemory();
-  if ((isScarce || panels.vectorsOfWeights() <= kMostHiddenWork) &&
-      step.slice.getType().getRank() == 2) {
+  if (isScarce || (panels.vectorsOfWeights() <= kMostHiddenWork &&
+                   step.slice.getType().getRank() == 2)) {
     remarkDeclined(Choice::Hoist, loc, "the product runs on each step",
                    isScarce
                        ? "the target has little memory"
                        : "it is small enough to hide behind the step before");
     return productOfStep(step.slice, sequence, panels, columns);
   }
-  int64_t blockRows = isScarce                      ? 1
-                      : isa<scf::ForOp>(*step.loop) ? kRowsPerBlock
-                                                    : kRowsPerUncertainBlock;
+  int64_t blockRows =
+      isa<scf::ForOp>(*step.loop) ? kRowsPerBlock : kRowsPerUncertainBlock;
   remarkTaken(Choice::Hoist, loc,
               "the product is taken for about " + Twine(blockRows) +
                   " rows of the sequence at a time");

@@ -1,6 +1,6 @@
 #include "Analysis/Steps.h"
 #include "Codegen/CPU/Passes.h"
-#include "Codegen/CPU/Subnormals/Marks.h"
+#include "Codegen/CPU/SubnormalMarks.h"
 #include "Dialect/Abi/IR/Abi.h"
 #include "Dialect/RNNCpu/IR/RNNCpu.h"
 #include "ProductKernels.h"
@@ -92,7 +92,8 @@ static void lowerProduct(ModuleOp module, rnnabi::TargetAttr target,
   PanelFormat format{target, op.getEncoding(),
                      getElementTypeOrSelf(op.getOut()),
                      target.getSubnormals() == rnnabi::Subnormals::ScalarOnly &&
-                         op->hasAttr(kKeepsSubnormals)};
+                         op->hasAttr(kKeepsSubnormals),
+                     op.getAccumulates()};
   // Shared weights may end in panels that only a wider processor needs.
   auto stored = cast<ShapedType>(op.getPanels().getType());
   ShapedType panels =

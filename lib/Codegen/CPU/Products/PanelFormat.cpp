@@ -47,7 +47,7 @@ int64_t PanelFormat::panelsPerTile(int64_t rows) const {
     return 1;
   int64_t panels = roomForSums(target) / rows;
   // Helium takes a row's element from a general register.
-  if (target.getScarceMemory() && target.getLineLoad().empty() &&
+  if (target.getScarceMemory() && !target.getLacksVectors() &&
       encoding == Encoding::Float && element.isF32())
     ++panels;
   // Tiles of several rows split a run of panels evenly.

@@ -106,6 +106,8 @@ struct PanelFormat {
   Type element;
   /// Whether subnormal numbers matter, and only scalar arithmetic keeps them.
   bool avoidsVectors = false;
+  /// Whether what the result holds stands for the biases. Tiles have one row.
+  bool accumulates = false;
 };
 
 } // namespace mlir::rnnexport

@@ -159,6 +159,8 @@ std::string KernelBuilder::nameForFormat(StringRef role) {
     rows += "_runs" + std::to_string(windows->shortRun);
   if (format.avoidsVectors)
     rows += "_scalar";
+  if (format.accumulates)
+    rows += "_adding";
   return llvm::formatv("{0}{1}_{2}_{3}", role, rows,
                        stringifyEncoding(format.encoding), format.element);
 }
@@ -206,7 +208,10 @@ static int64_t panelsPerRowTile(const PanelFormat &format, int64_t panelCount) {
 
 void KernelBuilder::buildOneRow(const Product &product, Index row, Index part,
                                 Index parts) {
-  int64_t size = panelsPerRowTile(format, panelCount);
+  // LLVM loads all of a tile with no loop first, and a small core would spill.
+  int64_t size = format.target.getScarceMemory() && depth <= kStepsPerTrip
+                     ? 1
+                     : panelsPerRowTile(format, panelCount);
   Index zero(builder, 0), groups = product.panelCount.ceilDiv(zero + size);
   Span own = Span{zero, groups}.share(part, parts);
   auto tile = [&](Index first, int64_t panels) {

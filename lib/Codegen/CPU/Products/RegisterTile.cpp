@@ -1,5 +1,6 @@
 #include "RegisterTile.h"
 
+#include "Codegen/CPU/LoadMultiple.h"
 #include "Codegen/Common/LongSums.h"
 #include "Support/Builders.h"
 #include "TileArithmetic.h"
@@ -16,8 +17,6 @@ using namespace mlir::rnnexport;
 /// So short a product is part of a step whose time the instructions in flight
 /// decide, and a loop would add a third to them.
 static constexpr int64_t kMostStepsInLine = 16;
-/// Where code must be small.
-static constexpr int64_t kFewStepsInLine = 2;
 
 namespace {
 /// Addresses elements of one type.
@@ -71,28 +70,16 @@ static PanelStart startOfPanel(ImplicitLocOpBuilder &builder,
   return {real.advance(start, column), stored.advance(start, column)};
 }
 
-/// The two vectors of a line of floats, by the target's one instruction.
+/// The two vectors of a line of floats, for a target that lacks vectors.
 static SmallVector<Value> loadLine(ImplicitLocOpBuilder &builder,
-                                   const PanelFormat &format, Value address) {
-  auto floats = LLVM::LLVMStructType::getLiteral(
-      builder.getContext(), SmallVector<Type>(format.width(), format.element));
-  // Weights never change, so it need not count as a load.
-  Value line =
-      LLVM::InlineAsmOp::create(
-          builder, floats, address, format.target.getLineLoad(),
-          format.target.getLineRegisters(), /*has_side_effects=*/false,
-          /*is_align_stack=*/false, LLVM::tailcallkind::TailCallKind::None,
-          /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr)
-          .getRes();
-  SmallVector<Value> vectors, lanes;
-  for (int64_t column : llvm::seq(format.width())) {
-    lanes.push_back(LLVM::ExtractValueOp::create(builder, line, column));
-    if (static_cast<int64_t>(lanes.size()) == format.lanes())
-      vectors.push_back(vector::FromElementsOp::create(
-          builder, VectorType::get(format.lanes(), format.element),
-          std::exchange(lanes, {})));
-  }
-  return vectors;
+                                   const PanelFormat &format, Value &address) {
+  SmallVector<Value> floats = loadAndAdvance(builder, address, format.width());
+  auto vectorOf = [&](ValueRange lanes) -> Value {
+    return vector::FromElementsOp::create(
+        builder, VectorType::get(format.lanes(), format.element), lanes);
+  };
+  return {vectorOf(ArrayRef(floats).take_front(format.lanes())),
+          vectorOf(ArrayRef(floats).drop_front(format.lanes()))};
 }
 
 /// One vector of sums of one row, with a scalar for each of its columns.
@@ -145,6 +132,10 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
   }
   for (int64_t panel : llvm::seq(panels))
     panelStarts.push_back(startOfPanel(builder, product, firstPanel + panel));
+  // Helium's offsets are short, so each panel needs a pointer of its own.
+  if (format.target.getScarceMemory() && panels > 1)
+    for (PanelStart &start : panelStarts)
+      start.lines = hideOrigin(builder, start.lines);
   auto load = [&](Memory &memory, Value start, Index line, int64_t first,
                   int64_t count) {
     return memory.load(VectorType::get(count, memory.element), start,
@@ -154,22 +145,32 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
     return [&, vector](PanelFormat::Field field) -> Value {
       Value start = panelStarts[vector / kVectorsPerPanel].header;
       int64_t half = vector % kVectorsPerPanel;
+      if (field == PanelFormat::kBias && format.accumulates)
+        return real.load(VectorType::get(lanes, real.element), operands.out,
+                         firstRow * operands.outStride + firstPanel * width +
+                             vector * lanes);
       if (!format.splitsByParity())
         return load(real, start, zero + field, half * lanes, lanes);
       Value whole = load(real, start, zero + field, 0, width);
       return vector::DeinterleaveOp::create(builder, whole).getResult(half);
     };
   };
-  bool loadsLines = !format.target.getLineLoad().empty() &&
+  bool isScarce = format.target.getScarceMemory();
+  bool loadsLines = format.target.getLacksVectors() &&
                     format.encoding == Encoding::Float &&
                     format.element.isF32();
+  // Where each panel's next line is, once a run of steps has loaded one.
+  SmallVector<Value> nextLines(panels);
   // Sets that vector of the weights, and any that come with it.
   auto loadWeights = [&](Index line, int64_t vector, int64_t pass,
                          SmallVector<Value> &weights) {
     Value start = panelStarts[vector / kVectorsPerPanel].lines;
     int64_t half = vector % kVectorsPerPanel;
     if (loadsLines) {
-      llvm::copy(loadLine(builder, format, stored.advance(start, line * width)),
+      Value &address = nextLines[vector / kVectorsPerPanel];
+      if (!address)
+        address = stored.advance(start, line * width);
+      llvm::copy(loadLine(builder, format, address),
                  weights.begin() + vector - half);
       return;
     }
@@ -212,40 +213,51 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
     return next;
   };
   WindowTable table(builder, operands.windows);
-  auto addTerm = [&](Index turn, ValueRange sums) {
-    if (!product.rowOffsets)
-      return accumulate(turn, turn, sums);
-    Index shift = table.shift(turn);
+  auto addSteps = [&](Index k, Index element, int64_t count, ValueRange sums) {
+    SmallVector<Value> next = sums;
+    nextLines.assign(panels, nullptr);
+    for (int64_t step : llvm::seq(count))
+      next = accumulate(k + step, element + step, next);
+    return next;
+  };
+  auto addRun = [&](Index run, ValueRange sums) {
+    Index shift = table.shift(run);
     if (product.shortRun != 0) {
-      Index first = turn * product.shortRun, element = first + shift;
-      SmallVector<Value> next = sums;
-      for (int64_t step : llvm::seq(product.shortRun))
-        next = accumulate(first + step, element + step, next);
-      return next;
+      Index first = run * product.shortRun;
+      return addSteps(first, first + shift, product.shortRun, sums);
     }
-    return buildLoop(builder, table.firstStep(turn), table.firstStep(turn + 1),
-                     1, sums, [&](Index k, ValueRange inner) {
-                       return accumulate(k, k + shift, inner);
+    return buildLoop(builder, table.firstStep(run), table.firstStep(run + 1), 1,
+                     sums, [&](Index k, ValueRange inner) {
+                       return addSteps(k, k + shift, 1, inner);
                      });
   };
   SmallVector<Value> sums = starts;
   int64_t depth = getConstantIntValue(product.depth.folded()).value_or(0);
-  if (format.sumsAcross())
-    for (auto [number, sum] : llvm::enumerate(sums)) {
-      int64_t vector = static_cast<int64_t>(number) / rows;
-      sum = sumAcross(builder, product, rowStarts[number % rows],
+  if (format.sumsAcross()) {
+    for (auto [vector, sum] : llvm::enumerate(sums))
+      sum = sumAcross(builder, product, rowStarts.front(),
                       panelStarts[vector / kVectorsPerPanel].lines,
-                      vector % kVectorsPerPanel);
-    }
-  else if (depth > 0 &&
-           depth <= (format.target.getScarceMemory() ? kFewStepsInLine
-                                                     : kMostStepsInLine))
-    for (int64_t k : llvm::seq(depth))
-      sums = addTerm(zero + k, sums);
-  else
-    sums = buildSumLoop(
-        builder, zero, product.rowOffsets ? table.runCount() : product.depth, 1,
-        product.stepsPerBlock, starts, starts.size(), addTerm);
+                      static_cast<int64_t>(vector) % kVectorsPerPanel);
+  } else if (product.rowOffsets) {
+    sums = buildSumLoop(builder, zero, table.runCount(), 1,
+                        product.stepsPerBlock, starts, starts.size(), addRun);
+  } else if (depth > 0 &&
+             depth <= (isScarce ? kStepsPerTrip : kMostStepsInLine)) {
+    sums = addSteps(zero, zero, depth, sums);
+  } else {
+    // A small core overlaps nothing, so it pays for each trip in full.
+    int64_t together =
+        isScarce && depth > 0 && format.encoding == Encoding::Float
+            ? kStepsPerTrip
+            : 1;
+    Index whole = product.depth - depth % together;
+    sums = buildSumLoop(builder, zero, whole, together,
+                        product.stepsPerBlock / together, starts, starts.size(),
+                        [&](Index k, ValueRange carried) {
+                          return addSteps(k, k, together, carried);
+                        });
+    sums = addSteps(whole, whole, depth % together, sums);
+  }
 
   Memory scales{builder, format.hasRowZeroPoints() ? builder.getI64Type()
                                                    : format.element};

@@ -8,6 +8,9 @@
 
 namespace mlir::rnnexport {
 
+/// Where memory is scarce, a trip of a tile's loop takes this many steps.
+constexpr int64_t kStepsPerTrip = 8;
+
 /// A product, as a kernel sees it.
 struct Product {
   const PanelFormat &format;

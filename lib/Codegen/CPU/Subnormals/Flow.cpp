@@ -1,9 +1,9 @@
 #include "Flow.h"
 
 #include "Codegen/CPU/Products/PanelFormat.h"
+#include "Codegen/CPU/SubnormalMarks.h"
 #include "Dialect/Abi/IR/Abi.h"
 #include "Dialect/RNNCpu/IR/RNNCpu.h"
-#include "Marks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

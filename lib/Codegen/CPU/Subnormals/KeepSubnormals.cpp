@@ -7,11 +7,11 @@
 // a volatile one. So every float reaches and leaves a marked op by one of them.
 
 #include "Codegen/CPU/Passes.h"
+#include "Codegen/CPU/SubnormalMarks.h"
 #include "Codegen/Common/RuntimeCalls.h"
 #include "Dialect/Abi/IR/Abi.h"
 #include "Dialect/RNNCpu/IR/RNNCpu.h"
 #include "Flow.h"
-#include "Marks.h"
 #include "Support/Walks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -2,9 +2,9 @@
 // be seen in each float. Where that is subnormal, flushing would show.
 
 #include "Codegen/CPU/Passes.h"
+#include "Codegen/CPU/SubnormalMarks.h"
 #include "Dialect/Abi/IR/Abi.h"
 #include "Dialect/RNNCpu/IR/RNNCpu.h"
-#include "Marks.h"
 #include "Recurrences.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -1,6 +1,6 @@
 #include "Approximations.h"
 #include "Codegen/CPU/Passes.h"
-#include "Codegen/CPU/Subnormals/Marks.h"
+#include "Codegen/CPU/SubnormalMarks.h"
 #include "Dialect/Abi/IR/Abi.h"
 #include "Support/Simplify.h"
 #include "Support/Walks.h"

@@ -4,6 +4,9 @@
 
 #include "Approximations.h"
 
+#include "Codegen/CPU/LoadMultiple.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -23,17 +26,27 @@ Value Arithmetic::splat(TypedAttr scalar) {
 }
 
 /// In this form each bound is one x86 instruction, and NaN passes through.
+/// Arm's scalar unit takes five, and so first tests whether either is needed.
 Value Arithmetic::clamp(Value x, float lowest, float highest) {
-  auto bound = [&](arith::CmpFPredicate beyond, Value limit) {
-    x = arith::SelectOp::create(
-        builder, arith::CmpFOp::create(builder, beyond, limit, x), limit, x);
+  auto bound = [&](Value y, arith::CmpFPredicate beyond, Value limit) {
+    return select(arith::CmpFOp::create(builder, beyond, limit, y), limit, y);
   };
-  bound(arith::CmpFPredicate::OGT, constant(lowest));
-  bound(arith::CmpFPredicate::OLT, constant(highest));
-  return x;
+  auto clamped = [&] {
+    Value raised = bound(x, arith::CmpFPredicate::OGT, constant(lowest));
+    return bound(raised, arith::CmpFPredicate::OLT, constant(highest));
+  };
+  if (!isOnScalarUnit())
+    return clamped();
+  Value isWithin = LLVM::ExpectOp::create(
+      builder,
+      isBelow(math::AbsFOp::create(builder, x), std::min(-lowest, highest)),
+      arith::ConstantIntOp::create(builder, 1, 1));
+  return orElse(isWithin, x, clamped);
 }
 
 Value Arithmetic::polynomial(Value x, ArrayRef<double> highestFirst) {
+  if (isOnScalarUnit())
+    return buildLoadedPolynomial(builder, x, highestFirst);
   Value sum = constant(highestFirst.front());
   for (double coefficient : highestFirst.drop_front())
     sum = multiplyAdd(sum, x, constant(coefficient));

@@ -63,6 +63,9 @@ struct Arithmetic {
   Value powerOfTwo(Value exponentField);
   Value clamp(Value x, float lowest, float highest);
   Value polynomial(Value x, ArrayRef<double> highestFirst);
+  bool isOnScalarUnit() const {
+    return target.getLacksVectors() && type.isF32();
+  }
 
   ImplicitLocOpBuilder builder;
   rnnabi::TargetAttr target;

@@ -4,7 +4,7 @@
 #include "Analysis/Layout.h"
 #include "Analysis/LoopNest.h"
 #include "BodyVectorizer.h"
-#include "Codegen/CPU/Subnormals/Marks.h"
+#include "Codegen/CPU/SubnormalMarks.h"
 #include "Dialect/Abi/IR/Abi.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -225,7 +225,7 @@ bool rnnexport::suitsVectors(Block &body, rnnabi::TargetAttr target) {
   auto keepsSubnormals = [](Operation &op) {
     return op.hasAttr(kKeepsSubnormals);
   };
-  return target.getLineLoad().empty() &&
+  return !target.getLacksVectors() &&
          (target.getSubnormals() != rnnabi::Subnormals::ScalarOnly ||
           llvm::none_of(body, keepsSubnormals));
 }

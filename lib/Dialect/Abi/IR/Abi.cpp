@@ -29,15 +29,16 @@ void AbiDialect::initialize() {
       >();
 }
 
-LogicalResult TargetAttr::verify(
-    function_ref<InFlightDiagnostic()> emitError, StringRef name,
-    StringRef triple, StringRef objectFormat, int64_t pointerBits,
-    int64_t indexBits, StringRef cpu, StringRef features, StringRef tuneCpu,
-    int64_t level, int64_t vectorBits, int64_t vectorRegisters,
-    int64_t widestVectorBits, StringRef lineLoad, StringRef lineRegisters,
-    bool hasFma, bool hasMaximum, bool widensFloat16, DotsAttr dots,
-    int64_t cacheBytes, Subnormals subnormals, bool scarceMemory,
-    bool hasThreads, CudaAttr device) {
+LogicalResult
+TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError, StringRef name,
+                   StringRef triple, StringRef objectFormat,
+                   int64_t pointerBits, int64_t indexBits, StringRef cpu,
+                   StringRef features, StringRef tuneCpu, int64_t level,
+                   int64_t vectorBits, int64_t vectorRegisters,
+                   int64_t widestVectorBits, bool lacksVectors, bool hasFma,
+                   bool hasMaximum, bool widensFloat16, DotsAttr dots,
+                   int64_t cacheBytes, Subnormals subnormals, bool scarceMemory,
+                   bool hasThreads, CudaAttr device) {
   if (!llvm::is_contained({32, 64}, pointerBits) || indexBits != pointerBits)
     return emitError() << "expected pointers of 32 or 64 bits, and indices "
                           "as wide as those";

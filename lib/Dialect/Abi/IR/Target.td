@@ -72,8 +72,8 @@ def Abi_TargetAttr : Abi_Attr<"Target", "target"> {
       set before it runs a model.
     - `widest_vector_bits` is set if one library holds code for several
       processors. All then store their weights as the widest of them would.
-    - `line_load` is assembly that loads eight floats, for a processor whose
-      "vectors" are four scalar registers, and `line_registers` its constraints.
+    - `lacks_vectors` is for Arm's scalar unit. A vector is then four registers,
+      and one instruction loads several of them.
     - `has_maximum` says that one instruction gives IEEE 754's `maximum`, which
       passes NaN on and orders the zeros.
     - `widens_float16` says that an instruction turns vectors of f16 into f32.
@@ -96,7 +96,7 @@ def Abi_TargetAttr : Abi_Attr<"Target", "target"> {
       Abi_Text:$cpu, Abi_OptionalText:$features, Abi_Text:$tune_cpu,
       "int64_t":$level, "int64_t":$vector_bits, "int64_t":$vector_registers,
       DefaultValuedParameter<"int64_t", "0">:$widest_vector_bits,
-      Abi_OptionalText:$line_load, Abi_OptionalText:$line_registers,
+      Abi_Flag:$lacks_vectors,
       Abi_Flag:$has_fma, Abi_Flag:$has_maximum, Abi_Flag:$widens_float16,
       "DotsAttr":$dots, "int64_t":$cache_bytes,
       DefaultValuedParameter<"Subnormals", "Subnormals::Switched">:$subnormals,

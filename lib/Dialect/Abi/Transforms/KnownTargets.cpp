@@ -26,10 +26,6 @@ struct Dots {
   StringRef scalarPairs = "", scalarBytes = "", across = "";
 };
 
-struct LineLoad {
-  StringRef assembly, registers;
-};
-
 struct Processor {
   StringRef cpu, features;
   int64_t level;
@@ -37,7 +33,7 @@ struct Processor {
   bool hasFma, hasMaximum, widensFloat16;
   Dots dots;
   Subnormals subnormals = Subnormals::Switched;
-  LineLoad lineLoad = {};
+  bool lacksVectors = false;
 };
 
 /// How a name uses the instruction for `Dots::bytes`.
@@ -110,14 +106,13 @@ static constexpr Processor kSimd128 = {"mvp", "+bulk-memory,+mutable-globals,+no
     1, 128, 12, false, false, false, {"", "", "wasm.dot", ""}, Subnormals::Slow};
 
 static constexpr Dots kArmDsp = {"", "", "", "", /*signedRows=*/true, "arm.smlad", "arm.sxtb16"};
-static constexpr LineLoad kLoadMultiple = {"vldmia $8, {s24-s31}",
-    "={s24},={s25},={s26},={s27},={s28},={s29},={s30},={s31},r"};
 static constexpr Processor kCortexM4 = {"cortex-m4", "", 1, 128, 8, true, false, true,
-    kArmDsp, Subnormals::Fast, kLoadMultiple};
+    kArmDsp, Subnormals::Fast, /*lacksVectors=*/true};
 // Many have no unit for doubles.
 static constexpr Processor kCortexM7 = {"cortex-m7", "-fp64", 1, 128, 8, true, false, true,
-    kArmDsp, Subnormals::Fast, kLoadMultiple};
-static constexpr Processor kCortexM55 = {"cortex-m55", "", 1, 128, 8, true, false, true,
+    kArmDsp, Subnormals::Fast, /*lacksVectors=*/true};
+// A constant then takes one load, and not two moves.
+static constexpr Processor kCortexM55 = {"cortex-m55", "+no-movt", 1, 128, 8, true, false, true,
     {"", "", "", "", /*signedRows=*/true, "", "", "arm.mve.vmldava"}, Subnormals::ScalarOnly};
 
 static constexpr Offer kOffers[] = {
@@ -257,8 +252,8 @@ static TargetAttr describe(MLIRContext *context, const Selection &selection,
       platform.pointerBits, platform.pointerBits, processor.cpu,
       processor.features, selection.tuneCpu, processor.level,
       processor.vectorBits, processor.vectorRegisters, widest,
-      processor.lineLoad.assembly, processor.lineLoad.registers,
-      processor.hasFma, processor.hasMaximum, processor.widensFloat16,
+      processor.lacksVectors, processor.hasFma, processor.hasMaximum,
+      processor.widensFloat16,
       DotsAttr::get(context, dots.bytes, dots.bytesFeature, dots.wordPairs,
                     dots.bytePairs, dots.scalarPairs, dots.scalarBytes,
                     dots.across, dots.signedRows),

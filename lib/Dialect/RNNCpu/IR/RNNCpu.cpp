@@ -42,6 +42,8 @@ LogicalResult ProductOp::verify() {
                   windows.getValue().getNumDims() !=
                       out.getRank() - 1 + getDepthAttr().size()))
     return emitOpError("expects windows that map rows and depth to elements");
+  if (getAccumulates() && (getResult() || getSkipsZeros()))
+    return emitOpError("accumulates only in a buffer, and without skips_zeros");
   if (isDot(getEncoding()) != static_cast<bool>(getRowScales()))
     return emitOpError("takes row scales exactly when its encoding is dot");
   return success();
@@ -53,5 +55,7 @@ void ProductOp::getEffects(
     return;
   for (OpOperand *input : getDpsInputOperands())
     effects.emplace_back(MemoryEffects::Read::get(), input);
+  if (getAccumulates())
+    effects.emplace_back(MemoryEffects::Read::get(), &getOutMutable());
   effects.emplace_back(MemoryEffects::Write::get(), &getOutMutable());
 }

@@ -53,6 +53,9 @@ def RNNCpu_ProductOp : RNNCpu_Op<"product", [DestinationStyleOpInterface,
     give the bias and read no weights. It needs finite weights, and no scale of
     rank 0.
 
+    `lacks_bias` says that the biases are all zero. With `accumulates`, which is
+    only for buffers, what `out` holds takes their place.
+
     With `windows`, the rows are read in place from an operand of any rank, and
     `out` is dense, with several axes of rows. The map takes a position on each
     of those, then on each axis of `depth`, to an element of the operand.
@@ -61,7 +64,8 @@ def RNNCpu_ProductOp : RNNCpu_Op<"product", [DestinationStyleOpInterface,
                        Optional<AnyShaped>:$row_scales, AnyShaped:$out,
                        RNNCpu_Encoding:$encoding, UnitAttr:$skips_zeros,
                        OptionalAttr<AffineMapAttr>:$windows,
-                       OptionalAttr<DenseI64ArrayAttr>:$depth);
+                       OptionalAttr<DenseI64ArrayAttr>:$depth,
+                       UnitAttr:$lacks_bias, UnitAttr:$accumulates);
   let results = (outs Optional<AnyRankedTensor>:$result);
   let assemblyFormat = [{
     $encoding $rows `,` $panels (`,` $row_scales^)? `into` $out attr-dict `:`
@@ -71,7 +75,8 @@ def RNNCpu_ProductOp : RNNCpu_Op<"product", [DestinationStyleOpInterface,
       "::mlir::Value":$panels, "::mlir::Value":$rowScales, "::mlir::Value":$out,
       "Encoding":$encoding, "bool":$skipsZeros), [{
     build($_builder, $_state, result, rows, panels, rowScales, out, encoding,
-          skipsZeros, /*windows=*/nullptr, /*depth=*/nullptr);
+          skipsZeros, /*windows=*/nullptr, /*depth=*/nullptr,
+          /*lacks_bias=*/false, /*accumulates=*/false);
   }]>];
   let extraClassDeclaration = [{
     ::mlir::MutableOperandRange getDpsInitsMutable() { return getOutMutable(); }

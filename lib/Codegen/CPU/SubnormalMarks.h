@@ -1,8 +1,8 @@
 // What `rnncpu-mark-subnormals` tells later passes, as unit attributes on
 // scalar ops and on products.
 
-#ifndef RNNEXPORT_LIB_CODEGEN_CPU_SUBNORMALS_MARKS_H
-#define RNNEXPORT_LIB_CODEGEN_CPU_SUBNORMALS_MARKS_H
+#ifndef RNNEXPORT_LIB_CODEGEN_CPU_SUBNORMALMARKS_H
+#define RNNEXPORT_LIB_CODEGEN_CPU_SUBNORMALMARKS_H
 
 #include "llvm/ADT/StringRef.h"
 
@@ -21,4 +21,4 @@ constexpr llvm::StringLiteral kFeedsProduct = "rnncpu.feeds_product";
 
 } // namespace mlir::rnnexport
 
-#endif // RNNEXPORT_LIB_CODEGEN_CPU_SUBNORMALS_MARKS_H
+#endif // RNNEXPORT_LIB_CODEGEN_CPU_SUBNORMALMARKS_H
