@@ -3,6 +3,7 @@
 #include "Codegen/CPU/Profile/Symbols.h"
 #include "Descriptor.h"
 #include "Dialect/Abi/IR/EntryPoints.h"
+#include "HeliumComparisons.h"
 #include "LLVMTools.h"
 #include "Routines.h"
 #include "Specialize.h"
@@ -15,6 +16,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Linker/Linker.h"
+#include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/Support/SmallVectorMemoryBuffer.h"
 
 namespace mlir::rnnexport {
@@ -98,7 +100,12 @@ llvm::Error HostMachine::optimize(llvm::Module &model,
       function.setUWTableKind(llvm::UWTableKind::Async);
   }
 
-  return runLLVMPasses(model, "default<O2>", machine.get());
+  if (llvm::Error error = runLLVMPasses(model, "default<O2>", machine.get()))
+    return error;
+  if (model.getTargetTriple().isThumb() &&
+      machine->getMCSubtargetInfo()->checkFeatures("+mve.fp"))
+    guardHeliumComparisons(model);
+  return llvm::Error::success();
 }
 
 /// Adds AddressSanitizer's checks. The program that loads the model must have

@@ -3,6 +3,7 @@
 
 #include "Analysis/Contraction.h"
 #include "Analysis/LoopNest.h"
+#include "Dialect/Abi/IR/Abi.h"
 #include "Support/Remarks.h"
 #include "Support/ShapeCleanup.h"
 #include "Support/Simplify.h"
@@ -226,6 +227,19 @@ static void viewInsteadOfCopy(RewriterBase &rewriter, GenericOp op) {
       tensor::getMixedSizes(rewriter, op.getLoc(), op.getOutputs()[0]));
 }
 
+/// A sequence of one step is that step, and needs no buffer of its own.
+static void viewInsteadOfInsert(RewriterBase &rewriter,
+                                tensor::InsertSliceOp op) {
+  RankedTensorType part = op.getSourceType(), whole = op.getType();
+  auto groups = getReassociationIndicesForReshape(part, whole);
+  if (groups && part.hasStaticShape() && whole.hasStaticShape() &&
+      part.getNumElements() == whole.getNumElements()) {
+    rewriter.setInsertionPoint(op);
+    rewriter.replaceOpWithNewOp<tensor::ExpandShapeOp>(op, whole,
+                                                       op.getSource(), *groups);
+  }
+}
+
 namespace {
 /// Upstream drops an initial value that the body does not read, as once
 /// `min(total, false)` has folded. But it is the result if an axis is empty.
@@ -293,6 +307,10 @@ struct FuseElementwise : rnnexport::impl::FuseElementwiseBase<FuseElementwise> {
       viewInsteadOfCopy(rewriter, op);
     for (auto op : collectOps<tensor::ExtractOp>(getOperation()))
       computeInsteadOfExtract(rewriter, op);
+    if (rnnabi::TargetAttr target = rnnabi::targetOf(getOperation());
+        target && target.getScarceMemory())
+      for (auto op : collectOps<tensor::InsertSliceOp>(getOperation()))
+        viewInsteadOfInsert(rewriter, op);
     simplifyGreedily(getOperation(), cleanup);
     if (getContext().getRemarkEngine())
       getOperation().walk(remarkUnfused);

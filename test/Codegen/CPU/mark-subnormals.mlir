@@ -1,4 +1,4 @@
-// RUN: rnnexport-opt %s --rnncpu-mark-subnormals | FileCheck %s
+// RUN: rnnexport-opt %s --rnnabi-set-target=name=x86-64-v3 --rnncpu-mark-subnormals | FileCheck %s
 
 // A logarithm tells a subnormal number from zero, so all that leads to it counts.
 // CHECK-LABEL: func @tiny_epsilon

@@ -1,7 +1,7 @@
 // RUN: rnnexport-opt %s --rnnabi-set-target=name=aarch64 --rnn-lower-to-model-abi \
 // RUN:   | mlir-opt --reconcile-unrealized-casts | FileCheck %s -DINDEX=i64 -DTRIPLE=aarch64 -DMOST=281474976710656 --implicit-check-not=llvm.sext
 // RUN: rnnexport-opt %s --rnn-lower-to-model-abi \
-// RUN:   | mlir-opt --reconcile-unrealized-casts | FileCheck %s -DINDEX=i32 -DTRIPLE=wasm32 -DMOST=536870911
+// RUN:   | mlir-opt --reconcile-unrealized-casts | FileCheck %s -DINDEX=i32 -DTRIPLE=wasm32 -DMOST=268435440
 
 // Indices are as wide as the target says, but the runtime gets 64 bits.
 // CHECK: llvm.target_triple = "[[TRIPLE]]

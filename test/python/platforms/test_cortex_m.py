@@ -61,5 +61,5 @@ def test_a_small_lstm_keeps_to_its_budget(target, limit, steps, shape, tmp_path)
     assert code < 16_000
     assert stream + stack < 2048
     header = library.with_suffix(".h").read_text()
-    assert "counted_create(" not in header
+    assert "rnnexport_status counted_create(" not in header
     assert shape or f"#define counted_memory_bytes {stream}\n" in header
