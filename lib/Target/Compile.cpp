@@ -215,6 +215,15 @@ addRuntime(std::vector<Variant> variants, Signature &signature,
   return std::move(joined->code);
 }
 
+/// Whether the first of the remaining variants differs from a neighbour only in
+/// how it multiplies bytes.
+static bool isOnlyForIntegers(ArrayRef<rnnabi::TargetAttr> remaining,
+                              Demands before) {
+  return remaining[0].getLevel() == before.level ||
+         (remaining.size() > 1 &&
+          remaining[0].getVectorBits() == remaining[1].getVectorBits());
+}
+
 ObjectEmitter prepareObject(ModuleOp program, const CompileOptions &options) {
   SmallVector<rnnabi::TargetAttr> targets;
   FailureOr<Signature> signature = liftForTarget(program, options, targets);
@@ -226,10 +235,10 @@ ObjectEmitter prepareObject(ModuleOp program, const CompileOptions &options) {
   std::unique_ptr<Backend> backend = Backend::create(targets.back());
   auto context = std::make_unique<llvm::LLVMContext>();
   std::vector<Variant> variants;
-  for (rnnabi::TargetAttr target : targets) {
-    // A model that has no use for the dot product is the same without it.
-    if (!variants.empty() && !variants.back().demands.needsDot &&
-        variants.back().demands.level == target.getLevel())
+  for (auto [number, target] : llvm::enumerate(targets)) {
+    if (!variants.empty() && !variants.front().demands.needsDot &&
+        isOnlyForIntegers(ArrayRef(targets).drop_front(number),
+                          variants.back().demands))
       continue;
     OwningOpRef<ModuleOp> copy =
         target == targets.back() ? nullptr : program.clone();

@@ -50,6 +50,9 @@ int64_t PanelFormat::panelsPerTile(int64_t rows) const {
   if (target.getScarceMemory() && !target.getLacksVectors() &&
       encoding == Encoding::Float && element.isF32())
     ++panels;
+  // A WebAssembly engine loads all of a step's weights before it uses one.
+  if (rows == 1 && target.getVectorRegisters() < 16)
+    return std::min<int64_t>(panels, 3);
   // Tiles of several rows split a run of panels evenly.
   return rows == 1 ? std::min(panels, kMostStreams)
                    : std::min(llvm::bit_floor<uint64_t>(panels), uint64_t{4});

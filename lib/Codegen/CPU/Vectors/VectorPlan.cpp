@@ -180,6 +180,8 @@ VectorPlan rnnexport::planVectors(const FlatNest &nest,
   // Sums and chains of activations wait on earlier results the longest.
   bool isChain = llvm::count_if(*nest.body, isTranscendental) > 1 &&
                  nest.staticSize(plan.loop);
-  plan.width *= isChain || !nest.reductionLoops.empty() ? 4 : 2;
+  bool waits = (isChain && target.getVectorRegisters() >= 16) ||
+               !nest.reductionLoops.empty();
+  plan.width *= waits ? 4 : 2;
   return plan;
 }

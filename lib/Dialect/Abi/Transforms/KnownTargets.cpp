@@ -43,7 +43,7 @@ struct Offer {
   StringRef name;
   const Platform &platform;
   /// Best first. A library holds code for each.
-  std::array<const Processor *, 3> processors;
+  std::array<const Processor *, 4> processors;
   ByteDot byteDot = ByteDot::Never;
 };
 
@@ -120,8 +120,8 @@ static constexpr Offer kOffers[] = {
     {"x86-64-v3", kLinuxX86, {&kAvx2}, ByteDot::WithSuffix},
     {"x86-64-v4", kLinuxX86, {&kAvx512}, ByteDot::WithSuffix},
     {"aarch64", kLinuxArm, {&kNeon}, ByteDot::WithSuffix},
-    {"x86-64", kLinuxX86, {&kAvx512, &kAvx2, &kSse2}, ByteDot::WhereFound},
-    {"x86-64-windows", kWindows, {&kAvx512, &kAvx2, &kSse2}, ByteDot::WhereFound},
+    {"x86-64", kLinuxX86, {&kAvx512, &kAvx2, &kSse4, &kSse2}, ByteDot::WhereFound},
+    {"x86-64-windows", kWindows, {&kAvx512, &kAvx2, &kSse4, &kSse2}, ByteDot::WhereFound},
     // macOS does not show that it would save AVX-512's registers.
     {"x86-64-macos", kMacX86, {&kAvx2, &kSse4}},
     {"aarch64-macos", kMacArm, {&kNeon}, ByteDot::Always},
