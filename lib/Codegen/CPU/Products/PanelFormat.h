@@ -54,11 +54,11 @@ struct PanelFormat {
   int64_t rowShift() const;
   /// How many elements of a row one step takes.
   int64_t elementsPerStep() const {
-    return isDot() ? passesPerStep() * 32 / rowBits() : 1;
+    return isDot() ? passes() * 32 / rowBits() : 1;
   }
-  /// A step takes 32 bits of a row in each pass. Shared weights always have
-  /// four bytes to an entry, so rows of 16 bits then take two.
-  int64_t passesPerStep() const {
+  /// Shared weights always have four bytes to an entry. Rows of 16 bits then
+  /// need two lanes for each column, and so two passes, of half the columns.
+  int64_t passes() const {
     return isDot() && rowBits() == 16 && target.sharesWeights() ? 2 : 1;
   }
   /// Whether one instruction sums a vector of one column's weights. The entries

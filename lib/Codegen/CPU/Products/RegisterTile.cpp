@@ -108,118 +108,138 @@ static Value sumAcross(ImplicitLocOpBuilder &builder, const Product &product,
       builder, VectorType::get(lanes, words.element), sums);
 }
 
-void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
-                                  const Product &product, Index firstRow,
-                                  int64_t rows, Index firstPanel,
-                                  int64_t panels, const Prefetch *prefetch) {
-  const ProductOperands &operands = product.operands;
+namespace {
+/// Its sums are ordered by vector, then by row.
+class Tile {
+public:
+  Tile(ImplicitLocOpBuilder &builder, const Product &product, Index firstRow,
+       int64_t rows, Index firstPanel, int64_t panels);
+
+  SmallVector<Value> sum(const Prefetch *prefetch);
+  void store(ValueRange sums);
+
+private:
+  Value load(Memory &memory, Value start, Index line, int64_t first,
+             int64_t count);
+  Value loadField(int64_t vector, PanelFormat::Field field);
+  auto headerOf(int64_t vector) {
+    return [this, vector](PanelFormat::Field field) {
+      return loadField(vector, field);
+    };
+  }
+  void loadWeights(Index line, int64_t vector, SmallVector<Value> &weights);
+  SmallVector<Value> addSteps(Index k, Index element, int64_t count,
+                              ValueRange sums);
+  SmallVector<Value> addRuns(ValueRange starts);
+  SmallVector<Value> addAllSteps(ValueRange starts);
+
+  ImplicitLocOpBuilder &builder;
+  const Product &product;
   const PanelFormat &format = product.format;
-  TileArithmetic arithmetic(builder, format);
+  const ProductOperands &operands = product.operands;
+  Index firstRow, firstPanel, zero{builder, 0};
+  int64_t rows, vectors, lanes = format.lanes(), width = format.width();
+  TileArithmetic arithmetic{builder, format};
   Memory input{builder, arithmetic.rowUnit()},
       stored{builder, format.storage()}, real{builder, format.element};
-  int64_t lanes = format.lanes(), width = format.width();
-  int64_t vectors = panels * kVectorsPerPanel, passes = format.passesPerStep();
-  Index zero(builder, 0);
-
   SmallVector<Value> rowStarts;
   SmallVector<PanelStart> panelStarts;
-  for (int64_t row : llvm::seq(rows)) {
-    Index steps = product.rowOffsets
-                      ? loadIndex(builder, product.rowOffsets,
-                                  firstRow - product.firstListedRow + row)
-                      : (firstRow + row) * operands.rowStride;
-    rowStarts.push_back(input.advance(operands.rows, steps * passes));
-  }
+
+  int64_t pass = 0;
+  /// Where each panel's next line is, once a run of steps has loaded one.
+  SmallVector<Value> nextLines;
+  /// Where each step fetches from, and how far that moves.
+  SmallVector<Value> fetched;
+  Index fetchStride = zero;
+};
+} // namespace
+
+Tile::Tile(ImplicitLocOpBuilder &builder, const Product &product,
+           Index firstRow, int64_t rows, Index firstPanel, int64_t panels)
+    : builder(builder), product(product), firstRow(firstRow),
+      firstPanel(firstPanel), rows(rows), vectors(panels * kVectorsPerPanel) {
+  for (int64_t row : llvm::seq(rows))
+    rowStarts.push_back(input.advance(
+        operands.rows, product.rowOffsets
+                           ? loadIndex(builder, product.rowOffsets,
+                                       firstRow - product.firstListedRow + row)
+                           : (firstRow + row) * operands.rowStride));
   for (int64_t panel : llvm::seq(panels))
     panelStarts.push_back(startOfPanel(builder, product, firstPanel + panel));
   // Helium's offsets are short, so each panel needs a pointer of its own.
   if (format.target.getScarceMemory() && panels > 1)
     for (PanelStart &start : panelStarts)
       start.lines = hideOrigin(builder, start.lines);
-  auto load = [&](Memory &memory, Value start, Index line, int64_t first,
-                  int64_t count) {
-    return memory.load(VectorType::get(count, memory.element), start,
-                       line * format.storedWidth() + first);
-  };
-  auto headerOf = [&](int64_t vector) {
-    return [&, vector](PanelFormat::Field field) -> Value {
-      Value start = panelStarts[vector / kVectorsPerPanel].header;
-      int64_t half = vector % kVectorsPerPanel;
-      if (field == PanelFormat::kBias && format.accumulates)
-        return real.load(VectorType::get(lanes, real.element), operands.out,
-                         firstRow * operands.outStride + firstPanel * width +
-                             vector * lanes);
-      if (!format.splitsByParity())
-        return load(real, start, zero + field, half * lanes, lanes);
-      Value whole = load(real, start, zero + field, 0, width);
-      return vector::DeinterleaveOp::create(builder, whole).getResult(half);
-    };
-  };
-  bool isScarce = format.target.getScarceMemory();
-  bool loadsLines = format.target.getLacksVectors() &&
-                    format.encoding == Encoding::Float &&
-                    format.element.isF32();
-  // Where each panel's next line is, once a run of steps has loaded one.
-  SmallVector<Value> nextLines(panels);
-  // Sets that vector of the weights, and any that come with it.
-  auto loadWeights = [&](Index line, int64_t vector, int64_t pass,
-                         SmallVector<Value> &weights) {
-    Value start = panelStarts[vector / kVectorsPerPanel].lines;
-    int64_t half = vector % kVectorsPerPanel;
-    if (loadsLines) {
-      Value &address = nextLines[vector / kVectorsPerPanel];
-      if (!address)
-        address = stored.advance(start, line * width);
-      llvm::copy(loadLine(builder, format, address),
-                 weights.begin() + vector - half);
-      return;
-    }
-    Value narrow = format.isInterleaved()
-                       ? load(stored, start, line, 0, width)
-                       : load(stored, start, line, half * lanes, lanes);
-    weights[vector] = arithmetic.widen(narrow, half, pass, headerOf(vector));
-  };
+}
 
-  // Sums are ordered by vector, then by row.
-  SmallVector<Value> starts;
-  for (int64_t vector : llvm::seq(vectors))
-    starts.append(rows, arithmetic.start(headerOf(vector)));
-  // A short tile is bound by its loads, and has none to spare.
-  SmallVector<Value> fetched;
-  if (prefetch && rows > format.tallestTile() / 2)
-    for (int64_t panel : llvm::seq(panels))
-      fetched.push_back(stored.advance(
-          operands.panels, (firstPanel + panel) *
-                               (product.depth + format.headerLines()) * width));
-  auto accumulate = [&](Index k, Index element, ValueRange sums) {
+Value Tile::load(Memory &memory, Value start, Index line, int64_t first,
+                 int64_t count) {
+  return memory.load(VectorType::get(count, memory.element), start,
+                     line * format.storedWidth() + first);
+}
+
+Value Tile::loadField(int64_t vector, PanelFormat::Field field) {
+  Value start = panelStarts[vector / kVectorsPerPanel].header;
+  int64_t half = vector % kVectorsPerPanel;
+  if (field == PanelFormat::kBias && format.accumulates)
+    return real.load(VectorType::get(lanes, real.element), operands.out,
+                     firstRow * operands.outStride + firstPanel * width +
+                         vector * lanes);
+  if (!format.splitsByParity())
+    return load(real, start, zero + field, half * lanes, lanes);
+  Value whole = load(real, start, zero + field, 0, width);
+  return vector::DeinterleaveOp::create(builder, whole).getResult(half);
+}
+
+/// Sets that vector of the weights, and any that come with it.
+void Tile::loadWeights(Index line, int64_t vector,
+                       SmallVector<Value> &weights) {
+  Value start = panelStarts[vector / kVectorsPerPanel].lines;
+  int64_t half = vector % kVectorsPerPanel, count = lanes / format.passes();
+  if (format.target.getLacksVectors() && format.encoding == Encoding::Float &&
+      format.element.isF32()) {
+    Value &address = nextLines[vector / kVectorsPerPanel];
+    if (!address)
+      address = stored.advance(start, line * width);
+    llvm::copy(loadLine(builder, format, address),
+               weights.begin() + vector - half);
+    return;
+  }
+  Value narrow =
+      format.isInterleaved()
+          ? load(stored, start, line, 0, width)
+          : load(stored, start, line, half * lanes + pass * count, count);
+  weights[vector] = arithmetic.widen(narrow, half, pass, headerOf(vector));
+}
+
+/// Adds `count` steps in line, from step `k` of the weights and that `element`
+/// of each row.
+SmallVector<Value> Tile::addSteps(Index k, Index element, int64_t count,
+                                  ValueRange sums) {
+  SmallVector<Value> next(sums);
+  nextLines.assign(panelStarts.size(), nullptr);
+  for (int64_t step : llvm::seq(count)) {
     for (Value start : fetched)
-      stored.prefetch(start, prefetch->offset + k * prefetch->stride);
-    SmallVector<Value> next(sums);
-    for (int64_t pass : llvm::seq(passes)) {
-      // Loading on first use keeps only the smaller side of the tile live.
-      SmallVector<Value> inputs(rows), weights(vectors);
-      for (int64_t turn : llvm::seq(rows * vectors)) {
-        int64_t row = rows < vectors ? turn % rows : turn / vectors;
-        int64_t vector = rows < vectors ? turn / rows : turn % vectors;
-        if (!weights[vector])
-          loadWeights(k + format.headerLines(), vector, pass, weights);
-        if (!inputs[row])
-          inputs[row] = arithmetic.spread(input.load(
-              input.element, rowStarts[row], element * passes + pass));
-        Value &sum = next[vector * rows + row];
-        sum = arithmetic.accumulate(sum, inputs[row], weights[vector]);
-      }
+      stored.prefetch(start, (k + step) * fetchStride);
+    // Loading on first use keeps only the smaller side of the tile live.
+    SmallVector<Value> inputs(rows), weights(vectors);
+    for (int64_t turn : llvm::seq(rows * vectors)) {
+      int64_t row = rows < vectors ? turn % rows : turn / vectors;
+      int64_t vector = rows < vectors ? turn / rows : turn % vectors;
+      if (!weights[vector])
+        loadWeights(k + step + format.headerLines(), vector, weights);
+      if (!inputs[row])
+        inputs[row] = arithmetic.spread(
+            input.load(input.element, rowStarts[row], element + step));
+      Value &sum = next[vector * rows + row];
+      sum = arithmetic.accumulate(sum, inputs[row], weights[vector]);
     }
-    return next;
-  };
+  }
+  return next;
+}
+
+SmallVector<Value> Tile::addRuns(ValueRange starts) {
   WindowTable table(builder, operands.windows);
-  auto addSteps = [&](Index k, Index element, int64_t count, ValueRange sums) {
-    SmallVector<Value> next = sums;
-    nextLines.assign(panels, nullptr);
-    for (int64_t step : llvm::seq(count))
-      next = accumulate(k + step, element + step, next);
-    return next;
-  };
   auto addRun = [&](Index run, ValueRange sums) {
     Index shift = table.shift(run);
     if (product.shortRun != 0) {
@@ -231,34 +251,59 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
                        return addSteps(k, k + shift, 1, inner);
                      });
   };
-  SmallVector<Value> sums = starts;
-  int64_t depth = getConstantIntValue(product.depth.folded()).value_or(0);
-  if (format.sumsAcross()) {
-    for (auto [vector, sum] : llvm::enumerate(sums))
-      sum = sumAcross(builder, product, rowStarts.front(),
-                      panelStarts[vector / kVectorsPerPanel].lines,
-                      static_cast<int64_t>(vector) % kVectorsPerPanel);
-  } else if (product.rowOffsets) {
-    sums = buildSumLoop(builder, zero, table.runCount(), 1,
-                        product.stepsPerBlock, starts, starts.size(), addRun);
-  } else if (depth > 0 &&
-             depth <= (isScarce ? kStepsPerTrip : kMostStepsInLine)) {
-    sums = addSteps(zero, zero, depth, sums);
-  } else {
-    // A small core overlaps nothing, so it pays for each trip in full.
-    int64_t together =
-        isScarce && depth > 0 && format.encoding == Encoding::Float
-            ? kStepsPerTrip
-            : 1;
-    Index whole = product.depth - depth % together;
-    sums = buildSumLoop(builder, zero, whole, together,
-                        product.stepsPerBlock / together, starts, starts.size(),
-                        [&](Index k, ValueRange carried) {
-                          return addSteps(k, k, together, carried);
-                        });
-    sums = addSteps(whole, whole, depth % together, sums);
-  }
+  return buildSumLoop(builder, zero, table.runCount(), 1, product.stepsPerBlock,
+                      starts, starts.size(), addRun);
+}
 
+SmallVector<Value> Tile::addAllSteps(ValueRange starts) {
+  if (product.rowOffsets)
+    return addRuns(starts);
+  bool isScarce = format.target.getScarceMemory();
+  int64_t depth = getConstantIntValue(product.depth.folded()).value_or(0);
+  if (depth > 0 && depth <= (isScarce ? kStepsPerTrip : kMostStepsInLine))
+    return addSteps(zero, zero, depth, starts);
+  // A small core overlaps nothing, so it pays for each trip in full.
+  int64_t together = isScarce && depth > 0 && format.encoding == Encoding::Float
+                         ? kStepsPerTrip
+                         : 1;
+  Index whole = product.depth - depth % together;
+  SmallVector<Value> sums = buildSumLoop(
+      builder, zero, whole, together, product.stepsPerBlock / together, starts,
+      starts.size(), [&](Index k, ValueRange carried) {
+        return addSteps(k, k, together, carried);
+      });
+  return addSteps(whole, whole, depth % together, sums);
+}
+
+SmallVector<Value> Tile::sum(const Prefetch *prefetch) {
+  SmallVector<Value> starts;
+  if (format.sumsAcross()) {
+    for (int64_t vector : llvm::seq(vectors))
+      starts.push_back(sumAcross(builder, product, rowStarts.front(),
+                                 panelStarts[vector / kVectorsPerPanel].lines,
+                                 vector % kVectorsPerPanel));
+    return starts;
+  }
+  for (int64_t vector : llvm::seq(vectors))
+    starts.append(rows, arithmetic.start(headerOf(vector)));
+  // A short tile is bound by its loads, and has none to spare.
+  if (prefetch && rows > format.tallestTile() / 2) {
+    Index length = (product.depth + format.headerLines()) * width;
+    for (int64_t panel : llvm::seq(vectors / kVectorsPerPanel))
+      fetched.push_back(stored.advance(
+          operands.panels, (firstPanel + panel) * length + prefetch->offset));
+    fetchStride = prefetch->stride;
+  }
+  SmallVector<Value> sums = addAllSteps(starts);
+  if (++pass == format.passes())
+    return sums;
+  fetched.clear();
+  for (auto [first, second] : llvm::zip(sums, addAllSteps(starts)))
+    first = arithmetic.joinPasses(first, second);
+  return sums;
+}
+
+void Tile::store(ValueRange sums) {
   Memory scales{builder, format.hasRowZeroPoints() ? builder.getI64Type()
                                                    : format.element};
   for (int64_t row : llvm::seq(rows)) {
@@ -285,6 +330,14 @@ void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
           start, zero + first * lanes);
     }
   }
+}
+
+void rnnexport::buildRegisterTile(ImplicitLocOpBuilder &builder,
+                                  const Product &product, Index firstRow,
+                                  int64_t rows, Index firstPanel,
+                                  int64_t panels, const Prefetch *prefetch) {
+  Tile tile(builder, product, firstRow, rows, firstPanel, panels);
+  tile.store(tile.sum(prefetch));
 }
 
 /// Whether `holds` is true for each position up to `end`, stopping at the first

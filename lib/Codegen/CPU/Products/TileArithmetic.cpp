@@ -28,7 +28,8 @@ Value TileArithmetic::intrinsic(const Twine &name, Type result,
 }
 
 Type TileArithmetic::rowUnit() const {
-  return format.isDot() ? builder.getI32Type() : format.element;
+  return format.isDot() ? builder.getIntegerType(32 * format.passes())
+                        : format.element;
 }
 
 /// Minus the sums of the columns' weights, shifted left so far.
@@ -62,7 +63,8 @@ Value TileArithmetic::multiplyAdd(Value a, Value b, Value c) {
 Value TileArithmetic::start(Header header) {
   if (format.storage().isFloat())
     return header(PanelFormat::kBias);
-  VectorType type = vectorOf(rowUnit());
+  VectorType type =
+      vectorOf(format.isDot() ? builder.getI32Type() : format.element);
   if (format.rowShift() != 0)
     return weightSums(header, llvm::Log2_64(format.rowShift()));
   return arith::ConstantOp::create(builder, builder.getZeroAttr(type));
@@ -70,7 +72,9 @@ Value TileArithmetic::start(Header header) {
 
 Value TileArithmetic::spread(Value rowUnit) {
   Value lanes = vector::BroadcastOp::create(
-      builder, vectorOf(rowUnit.getType()), rowUnit);
+      builder,
+      VectorType::get(format.lanes() / format.passes(), rowUnit.getType()),
+      rowUnit);
   if (!format.isDot())
     return lanes;
   return vector::BitCastOp::create(builder, splitLanes(format.rowBits()),
@@ -125,21 +129,6 @@ Value TileArithmetic::widenBFloat16(Value line, int64_t vector) {
   return arith::BitcastOp::create(builder, vectorOf(format.element), bits);
 }
 
-/// Two of each lane's four bytes. They move to the top of their words, where
-/// one shift widens them.
-Value TileArithmetic::widenPair(Value bytes, int64_t pass) {
-  SmallVector<int64_t> picked;
-  for (int64_t byte : llvm::seq(4 * format.lanes()))
-    picked.push_back(byte / 4 * 4 + 2 * pass + byte % 4 / 2);
-  Value doubled = vector::BitCastOp::create(
-      builder, splitLanes(16),
-      vector::ShuffleOp::create(builder, bytes, bytes, picked));
-  return arith::ShRSIOp::create(
-      builder, doubled,
-      arith::ConstantOp::create(
-          builder, DenseElementsAttr::get(splitLanes(16), int16_t{8})));
-}
-
 Value TileArithmetic::widen(Value storedWeights, int64_t vector, int64_t pass,
                             Header header) {
   VectorType type = vectorOf(format.element);
@@ -162,20 +151,21 @@ Value TileArithmetic::widen(Value storedWeights, int64_t vector, int64_t pass,
   case Encoding::OffsetWordDot:
     VectorType wide = splitLanes(format.rowBits());
     Value bytes = vector::BitCastOp::create(
-        builder,
-        VectorType::get(format.lanes() * format.elementsPerStep(),
-                        builder.getI8Type()),
-        storedWeights);
-    if (format.rowBits() == 8)
+        builder, wide.clone(builder.getI8Type()), storedWeights);
+    if (bytes.getType() == wide)
       return bytes;
-    Value widened = format.passesPerStep() == 1
-                        ? arith::ExtSIOp::create(builder, wide, bytes)
-                        : widenPair(bytes, pass);
+    Value widened = arith::ExtSIOp::create(builder, wide, bytes);
     if (!format.subtractsZeroPoints())
       return widened;
+    Value zeroPoints = header(PanelFormat::kOffset);
+    auto columns =
+        llvm::map_to_vector(llvm::seq(format.lanes()), [&](int64_t lane) {
+          return (pass * format.lanes() + lane) / format.passes();
+        });
+    zeroPoints = builder.createOrFold<vector::ShuffleOp>(zeroPoints, zeroPoints,
+                                                         columns);
     return arith::SubIOp::create(
-        builder, widened,
-        vector::BitCastOp::create(builder, wide, header(PanelFormat::kOffset)));
+        builder, widened, vector::BitCastOp::create(builder, wide, zeroPoints));
   }
   llvm_unreachable("unknown encoding");
 }
@@ -235,6 +225,14 @@ Value TileArithmetic::accumulate(Value sum, Value spreadRow, Value weights) {
   if (format.isDot())
     return dot(sum, spreadRow, weights);
   return multiplyAdd(spreadRow, weights, sum);
+}
+
+Value TileArithmetic::joinPasses(Value first, Value second) {
+  auto lanes = vector::DeinterleaveOp::create(
+      builder, vector::ShuffleOp::create(
+                   builder, first, second,
+                   llvm::to_vector(llvm::seq(2 * format.lanes()))));
+  return arith::AddIOp::create(builder, lanes.getRes1(), lanes.getRes2());
 }
 
 Value TileArithmetic::finish(Value sum, Header header, Value rowScale) {

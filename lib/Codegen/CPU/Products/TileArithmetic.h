@@ -17,7 +17,8 @@ public:
   TileArithmetic(ImplicitLocOpBuilder &builder, const PanelFormat &format)
       : builder(builder), format(format) {}
 
-  /// What one step reads from a row: a real number, or 32 bits of integers.
+  /// What one step reads from a row: a real number, or 32 bits of integers for
+  /// each pass.
   Type rowUnit() const;
 
   Value start(Header header);
@@ -28,6 +29,8 @@ public:
   Value accumulate(Value sum, Value spreadRow, Value weights);
   /// Adds the products of two vectors of bytes to a scalar.
   Value accumulateAcross(Value sum, Value row, Value weights);
+  /// One lane for each column, from two passes that have two.
+  Value joinPasses(Value first, Value second);
   /// For a dot, `rowScale` is an entry of `row_scales`. Otherwise it is null.
   Value finish(Value sum, Header header, Value rowScale);
 
@@ -38,7 +41,6 @@ private:
   Value words(uint32_t each);
   Value widenFloat16(Value halves);
   Value widenBFloat16(Value line, int64_t vector);
-  Value widenPair(Value bytes, int64_t pass);
   Value weightSums(Header header, uint32_t shift);
   Value dot(Value sum, Value row, Value weights);
   Value dotInScalars(Value sum, Value row, Value weights);
