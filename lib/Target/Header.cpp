@@ -86,11 +86,15 @@ static void printMemory(llvm::raw_ostream &out, StringRef name,
     define("memory_bytes_per_thread", memory->getInteger("bytes_per_thread"));
   }
   if (std::optional<int64_t> least = whole.getInteger("least_memory_bytes")) {
-    out << "\n/* What create_in needs. "
-        << (memory ? "It is enough for every call."
-                   : "Tensors whose sizes change take what it is given\n * "
-                     "beyond that, and memory_peak tells how much that was.")
-        << " */\n";
+    out << "\n/* What create_in needs. ";
+    if (memory)
+      out << "It is enough for every call. */\n";
+    else if (!whole.getBoolean("needs_working_memory").value_or(true))
+      out << "It is enough for a run of any size, if you give\n * the outputs "
+             "their buffers. */\n";
+    else
+      out << "Tensors whose sizes change take what it is given\n * beyond "
+             "that, and memory_peak tells how much that was. */\n";
     define("least_memory_bytes", least);
     define("memory_alignment", whole.getInteger("memory_alignment"));
   }

@@ -251,10 +251,11 @@ llvm::Error Signature::planStream(const rnnabi::MemoryPlan &plan,
   if (target.getDevice())
     return llvm::Error::success();
 
-  isBounded = !plan.needsHeap;
+  needsWorkingMemory = plan.needsHeap;
+  bool hasFixedOutputs = true;
   for (Port &state : MutableArrayRef(arguments).take_front(stateCount)) {
     state.currentRoom = state.pendingRoom = roomFor(state.bytes);
-    isBounded &= state.bytes != abi::kDynamic;
+    needsWorkingMemory |= state.bytes == abi::kDynamic;
   }
   for (Port &result : results) {
     bool isUpdate = result.partner != abi::kNoPartner;
@@ -266,8 +267,10 @@ llvm::Error Signature::planStream(const rnnabi::MemoryPlan &plan,
     if (result.isPatched && result.bytes != abi::kDynamic)
       holder.marksRoom =
           std::max(holder.marksRoom, roomFor(abi::marksBytes(result.bytes)));
-    isBounded &= result.bytes != abi::kDynamic;
+    needsWorkingMemory |= isUpdate && result.bytes == abi::kDynamic;
+    hasFixedOutputs &= result.bytes != abi::kDynamic;
   }
+  isBounded = !needsWorkingMemory && hasFixedOutputs;
   auto argumentCount = int64_t(arguments.size());
   streamBytes =
       layout.tableBytes(argumentCount + int64_t(results.size()), stateCount,
@@ -345,6 +348,7 @@ std::string Signature::toJson(StringRef target) const {
   }
   if (streamBytes) {
     whole["least_memory_bytes"] = *streamBytes + threadBytes;
+    whole["needs_working_memory"] = needsWorkingMemory;
     whole["memory_alignment"] = alignment;
   }
   if (!hasHeap)

@@ -115,6 +115,8 @@ struct Signature {
   int64_t alignment = 0;
   /// Whether it never allocates.
   bool isBounded = false;
+  /// Whether it allocates for anything but the outputs that it holds.
+  bool needsWorkingMemory = true;
   bool hasHeap = true;
 };
 

@@ -143,12 +143,10 @@ Footprint measureFootprint(const ELFObjectFileBase &object,
     else if (!section.isBSS())
       footprint.constantBytes += section.getSize();
   }
-  const llvm::json::Object *memory = signature.getObject("memory");
-  footprint.needsWorkingMemory = !memory;
+  footprint.needsWorkingMemory =
+      signature.getBoolean("needs_working_memory").value_or(true);
   footprint.streamBytes =
-      memory ? memory->getInteger("bytes").value_or(0) +
-                   memory->getInteger("bytes_per_thread").value_or(0)
-             : signature.getInteger("least_memory_bytes").value_or(0);
+      signature.getInteger("least_memory_bytes").value_or(0);
   footprint.stackBytes = CallGraph(object).stackBound();
   return footprint;
 }

@@ -6,7 +6,7 @@ import pytest
 import torch
 from firmware import BOARDS, check_in_firmware, run_firmware
 from platform_driver import LLVM, PROGRAMS, output_of
-from platform_models import CASES, INT8_GRU, MATH
+from platform_models import CASES, INT8_GRU
 from torch import nn
 
 import rnnexport
@@ -16,9 +16,7 @@ MULTIPLY_ADDS = 4 * 32 * (1 + 32) + 32
 
 @pytest.mark.parametrize("target", BOARDS)
 def test_firmware_gives_the_native_results(target, tmp_path):
-    # The M7 takes the M4's code for these.
-    cases = [case for case in CASES if target != "cortex-m7" or case is not MATH]
-    check_in_firmware(cases, target, tmp_path)
+    check_in_firmware(CASES, target, tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -62,4 +60,5 @@ def test_a_small_lstm_keeps_to_its_budget(target, limit, steps, shape, tmp_path)
     assert stream + stack < 2048
     header = library.with_suffix(".h").read_text()
     assert "rnnexport_status counted_create(" not in header
-    assert shape or f"#define counted_memory_bytes {stream}\n" in header
+    assert f"#define counted_least_memory_bytes {stream}\n" in header
+    assert not model.signature.footprint.needs_working_memory
