@@ -158,6 +158,9 @@ llvm::Error HostMachine::linkRuntime(llvm::Module &model,
   const llvm::Triple &triple = model.getTargetTriple();
   if (triple.isWasm())
     nameWasmExports(model);
+  // No float crosses the interface, so either way of passing them will do.
+  if (triple.isThumb())
+    model.appendModuleInlineAsm(".eabi_attribute Tag_ABI_VFP_args, 3");
   if (kSanitizeModels && triple.isOSLinux() && !triple.isAndroid())
     return sanitizeAddresses(model);
   return llvm::Error::success();

@@ -12,21 +12,23 @@ from platform_models import Case
 class Board(NamedTuple):
     machine: str
     fpu: str
+    float_abi: str
     flash: int
     instructions_per_tick: float
 
 
 BOARDS = {
-    "cortex-m4": Board("mps2-an386", "fpv4-sp-d16", 0x80000, 40),
-    "cortex-m7": Board("mps2-an500", "fpv5-sp-d16", 0x80000, 40),
-    "cortex-m55": Board("mps3-an547", "auto", 0x60000000, 31.25),
+    "cortex-m4": Board("mps2-an386", "fpv4-sp-d16", "hard", 0x80000, 40),
+    "cortex-m7": Board("mps2-an500", "fpv5-sp-d16", "softfp", 0x80000, 40),
+    "cortex-m55": Board("mps3-an547", "auto", "hard", 0x60000000, 31.25),
 }
 
 
 def run_firmware(target: str, folder: Path, *inputs: str | Path) -> str:
     """`inputs` are sources, flags and libraries, among which one defines `runCases`."""
     board, image = BOARDS[target], folder / "firmware.elf"
-    flags = f"-mcpu={target} -mfpu={board.fpu} -mfloat-abi=hard -O1 -ffreestanding -nostdlib"
+    flags = f"-mcpu={target} -mfpu={board.fpu} -mfloat-abi={board.float_abi}"
+    flags += " -O1 -ffreestanding -nostdlib"
     linking = ["-T", PROGRAMS / "firmware.ld", "-Wl,--gc-sections,--fatal-warnings"]
     files = [f"-I{folder}", f"-I{PROGRAMS}", PROGRAMS / "firmware.c", *inputs, "-lgcc"]
     flash = f"-Wl,--defsym=FLASH={board.flash}"
@@ -44,6 +46,7 @@ def check_in_firmware(cases: Sequence[Case], target: str, folder: Path) -> None:
         needed = output_of(LLVM / "llvm-nm", "-uj", library).split()[1:]
         assert all(name.startswith(("mem", "__aeabi_")) for name in needed), needed
     processor = ["--target=thumbv7em-none-eabihf", "-mcpu=cortex-m4", "-fshort-enums"]
+    processor.append(f"-mfloat-abi={BOARDS[target].float_abi}")
     driver = build_driver(cases, folder, *processor, "-DDRIVER_MEMORY=131072")
     output_of(LLVM / "llvm-objcopy", "--remove-section=.note.GNU-stack", driver)
     check_printed(cases, run_firmware(target, folder, driver, *libraries))

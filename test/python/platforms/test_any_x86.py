@@ -5,7 +5,15 @@ import sys
 
 import pytest
 import torch
-from platform_driver import LLVM, PROGRAMS, build_driver, check_printed, output_of, save_all
+from platform_driver import (
+    LLVM,
+    PROGRAMS,
+    build_driver,
+    check_printed,
+    needs_x86,
+    output_of,
+    save_all,
+)
 from platform_models import INT8_GRU, STREAMED, TALLY, VAD, WIDE, Call, Case
 from torch import nn
 
@@ -34,6 +42,7 @@ def program(tmp_path_factory):
 
 
 @pytest.mark.parametrize("processor", ["qemu64", "Nehalem", "Haswell", None])
+@needs_x86
 def test_each_level_gives_the_native_results(program, processor):
     emulator = ["qemu-x86_64", "-cpu", processor] if processor else []
     check_printed(CASES, output_of(*emulator, program))

@@ -15,6 +15,7 @@ from platform_driver import (
     build_driver,
     check_printed,
     declared_in,
+    needs_x86,
     output_of,
     save_all,
     uses_x18,
@@ -54,8 +55,13 @@ def build_program(cases, dylibs, architecture, folder):
     [
         ("aarch64-macos", (*QEMU, "max"), {"hw_logicalcpu": "8", "hw_perflevel0_logicalcpu": "2"}),
         ("aarch64-ios", (*QEMU, "cortex-a53"), {"hw_logicalcpu": "2"}),
-        ("x86-64-macos", (), {"hw_logicalcpu": "2"}),
-        ("x86-64-macos", ("qemu-x86_64", "-cpu", "Nehalem"), {"hw_logicalcpu": "2"}),
+        pytest.param("x86-64-macos", (), {"hw_logicalcpu": "2"}, marks=needs_x86),
+        pytest.param(
+            "x86-64-macos",
+            ("qemu-x86_64", "-cpu", "Nehalem"),
+            {"hw_logicalcpu": "2"},
+            marks=needs_x86,
+        ),
     ],
 )
 def test_results_equal_the_native_ones(tmp_path, target, emulator, cores):

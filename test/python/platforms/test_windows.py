@@ -12,6 +12,7 @@ from platform_driver import (
     build_driver,
     check_printed,
     declared_in,
+    needs_x86,
     output_of,
     save_all,
 )
@@ -63,6 +64,7 @@ def link_as_msvc(folder, libraries, *flags):
 
 @pytest.mark.parametrize("link", [link_as_msvc, link_with_mingw])
 @pytest.mark.parametrize("suffix", [".dll", ".lib", ".obj"])
+@needs_x86
 def test_results_equal_the_native_ones(wine, tmp_path, link, suffix):
     paths = save_all(ALL, TARGET, tmp_path, suffix)
     libraries = [path.with_suffix(".lib") if suffix == ".dll" else path for path in paths]
@@ -75,6 +77,7 @@ def test_results_equal_the_native_ones(wine, tmp_path, link, suffix):
             check_printed(ALL, wine(tmp_path / "program.exe", processor))
 
 
+@needs_x86
 def test_a_worker_sleeps_and_wakes_and_outlasts_unloading(wine, tmp_path):
     save_all([WIDE], TARGET, tmp_path, ".dll")
     source, program = PROGRAMS / "windows_workers.c", tmp_path / "program.exe"
@@ -109,6 +112,7 @@ def test_an_import_library_replaces_only_another(tmp_path):
         assert (library.read_bytes(), (tmp_path / "a.dll").read_bytes()) == (contents, before)
 
 
+@needs_x86
 def test_a_dll_is_found_under_any_file_name(wine, tmp_path):
     TALLY.compiled(TARGET).save(tmp_path / "-my %d, model.v2.dll")
     (tmp_path / "main.c").write_text(
