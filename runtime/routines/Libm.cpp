@@ -49,8 +49,8 @@ Float nearestAway(Float x) {
 /// The lesser, with -0 before 0. With `kSkipsNan`, a number wins over NaN.
 template <bool kSkipsNan, typename Float>
 Float least(Float a, Float b) {
-  if (a != a || b != b)
-    return (a != a) == kSkipsNan ? b : a;
+  if (__builtin_isunordered(a, b))
+    return __builtin_isnan(a) == kSkipsNan ? b : a;
   return a < b || (a == b && __builtin_signbit(a)) ? a : b;
 }
 
@@ -118,8 +118,10 @@ BOTH(fmin, TWO, least<true>(x, y))
 BOTH(fmax, TWO, -least<true>(-x, -y))
 BOTH(fminimum, TWO, least<false>(x, y))
 BOTH(fmaximum, TWO, -least<false>(-x, -y))
+// NOLINTBEGIN(readability-identifier-naming)
 BOTH(fminimum_num, TWO, least<true>(x, y))
 BOTH(fmaximum_num, TWO, -least<true>(-x, -y))
+// NOLINTEND(readability-identifier-naming)
     // clang-format on
 
     float exp10f(float x) {
