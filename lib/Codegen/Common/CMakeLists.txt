@@ -6,6 +6,7 @@ rnnexport_library(RNNExportCommonCodegen
   Functions/Outline.cpp
   Functions/ShareFunctions.cpp
   Functions/SplitFunctions.cpp
+  HalvesAsIntegers.cpp
   LongSums.cpp
   LowerToModelAbi.cpp
   RuntimeCalls.cpp

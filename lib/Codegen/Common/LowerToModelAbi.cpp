@@ -3,6 +3,7 @@
 #include "Codegen/Common/Passes.h"
 #include "Dialect/Abi/IR/Abi.h"
 #include "Dialect/Abi/IR/MemoryPlan.h"
+#include "HalvesAsIntegers.h"
 #include "HostTypes.h"
 #include "RuntimeCalls.h"
 #include "Support/Bytes.h"
@@ -175,6 +176,8 @@ LogicalResult rnnexport::lowerToModelAbi(ModuleOp module,
       failed(convertToLLVM(module, hostTypeConverter(target), extend)))
     return failure();
   accessBoolsAsBytes(module);
+  if (target.getObjectFormat() == "wasm")
+    holdHalvesAsIntegers(module);
   if (target.getScarceMemory())
     shrinkFrames(module, rnnabi::layoutOf(target).alignment);
   // Upstream's tools can then read the module.
