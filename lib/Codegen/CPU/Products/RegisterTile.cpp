@@ -108,6 +108,37 @@ static Value sumAcross(ImplicitLocOpBuilder &builder, const Product &product,
       builder, VectorType::get(lanes, words.element), sums);
 }
 
+/// A `buildSumLoop` from zero. If the format avoids vectors, it carries their
+/// lanes, and so joins its blocks in scalars too.
+static SmallVector<Value> buildTileSums(ImplicitLocOpBuilder &builder,
+                                        const PanelFormat &format, Index end,
+                                        int64_t step, int64_t tripsPerBlock,
+                                        ValueRange starts, LoopBody body) {
+  Index zero(builder, 0);
+  if (!format.avoidsVectors || tripsPerBlock == 0)
+    return buildSumLoop(builder, zero, end, step, tripsPerBlock, starts,
+                        starts.size(), body);
+  auto lanesOf = [&](ValueRange vectors) {
+    SmallVector<Value> lanes;
+    for (Value whole : vectors)
+      for (int64_t lane : llvm::seq(format.lanes()))
+        lanes.push_back(vector::ExtractOp::create(builder, whole, lane));
+    return lanes;
+  };
+  auto vectorsOf = [&](ValueRange lanes) {
+    SmallVector<Value> vectors;
+    for (; !lanes.empty(); lanes = lanes.drop_front(format.lanes()))
+      vectors.push_back(vector::FromElementsOp::create(
+          builder, starts.front().getType(), lanes.take_front(format.lanes())));
+    return vectors;
+  };
+  SmallVector<Value> lanes = lanesOf(starts);
+  return vectorsOf(buildSumLoop(builder, zero, end, step, tripsPerBlock, lanes,
+                                lanes.size(), [&](Index k, ValueRange carried) {
+                                  return lanesOf(body(k, vectorsOf(carried)));
+                                }));
+}
+
 namespace {
 /// Its sums are ordered by vector, then by row.
 class Tile {
@@ -251,8 +282,8 @@ SmallVector<Value> Tile::addRuns(ValueRange starts) {
                        return addSteps(k, k + shift, 1, inner);
                      });
   };
-  return buildSumLoop(builder, zero, table.runCount(), 1, product.stepsPerBlock,
-                      starts, starts.size(), addRun);
+  return buildTileSums(builder, format, table.runCount(), 1,
+                       product.stepsPerBlock, starts, addRun);
 }
 
 SmallVector<Value> Tile::addAllSteps(ValueRange starts) {
@@ -267,9 +298,9 @@ SmallVector<Value> Tile::addAllSteps(ValueRange starts) {
                          ? kStepsPerTrip
                          : 1;
   Index whole = product.depth - depth % together;
-  SmallVector<Value> sums = buildSumLoop(
-      builder, zero, whole, together, product.stepsPerBlock / together, starts,
-      starts.size(), [&](Index k, ValueRange carried) {
+  SmallVector<Value> sums = buildTileSums(
+      builder, format, whole, together, product.stepsPerBlock / together,
+      starts, [&](Index k, ValueRange carried) {
         return addSteps(k, k, together, carried);
       });
   return addSteps(whole, whole, depth % together, sums);

@@ -263,11 +263,8 @@ void Tolerances::mark() {
 namespace {
 struct MarkSubnormals : rnnexport::impl::MarkSubnormalsBase<MarkSubnormals> {
   void runOnOperation() override {
-    rnnabi::TargetAttr target = rnnabi::requireTarget(getOperation());
-    if (!target)
+    if (!rnnabi::requireTarget(getOperation()))
       return signalPassFailure();
-    if (target.getSubnormals() == rnnabi::Subnormals::Fast)
-      return;
     for (auto function : getOperation().getOps<func::FuncOp>())
       if (function->hasAttr(rnnabi::kNextArguments))
         Tolerances(function).mark();
