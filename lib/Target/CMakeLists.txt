@@ -4,6 +4,7 @@ rnnexport_library(RNNExportTarget COMPILER
   Backends/Backend.cpp
   Backends/Chunking.cpp
   Backends/Descriptor.cpp
+  Backends/Fences.cpp
   Backends/HeliumComparisons.cpp
   Backends/LLVMTools.cpp
   Backends/MachineCode.cpp

@@ -98,5 +98,10 @@ double __powidf2(double base, int n) { return power(base, n); }
 [[gnu::pcs("aapcs")]] uint16_t __aeabi_d2h(double value) {
   return narrow(value, 10);
 }
+// Any integer that a double would round is infinite as a half.
+Half __floatdihf(int64_t value) { return toHalf(double(value)); }
+Half __floatundihf(uint64_t value) { return toHalf(double(value)); }
+int64_t __fixhfdi(Half value) { return int64_t(widen(value)); }
+uint64_t __fixunshfdi(Half value) { return uint64_t(widen(value)); }
 #endif
 }

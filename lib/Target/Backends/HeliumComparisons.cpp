@@ -4,6 +4,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 namespace mlir::rnnexport {
 
@@ -18,6 +19,15 @@ static bool mayComeFirst(llvm::FCmpInst::Predicate predicate, unsigned side) {
   if (predicate == FCmpInst::FCMP_OLT || predicate == FCmpInst::FCMP_OLE)
     return side == 1;
   return predicate != FCmpInst::FCMP_OEQ;
+}
+
+/// Whether the operand is compared so, if only to pass NaN on.
+static bool isAtRisk(llvm::Use &operand) {
+  if (auto *comparison = llvm::dyn_cast<llvm::FCmpInst>(operand.getUser()))
+    return mayComeFirst(comparison->getPredicate(), operand.getOperandNo());
+  auto *call = llvm::dyn_cast<llvm::IntrinsicInst>(operand.getUser());
+  return call && (call->getIntrinsicID() == llvm::Intrinsic::maximum ||
+                  call->getIntrinsicID() == llvm::Intrinsic::minimum);
 }
 
 /// The same vector, passed through assembly a register at a time.
@@ -41,15 +51,11 @@ static llvm::Value *hideSplat(llvm::IRBuilder<> &builder, llvm::Value *splat) {
 void guardHeliumComparisons(llvm::Module &module) {
   for (llvm::Function &function : module) {
     for (llvm::Instruction &instruction : llvm::instructions(function)) {
-      auto *comparison = llvm::dyn_cast<llvm::FCmpInst>(&instruction);
-      if (!comparison || !comparison->getType()->isVectorTy())
-        continue;
-      llvm::IRBuilder<> builder(comparison);
-      for (unsigned side : {0, 1})
-        if (llvm::Value *operand = comparison->getOperand(side);
-            mayComeFirst(comparison->getPredicate(), side) &&
+      llvm::IRBuilder<> builder(&instruction);
+      for (llvm::Use &operand : instruction.operands())
+        if (operand->getType()->isVectorTy() && isAtRisk(operand) &&
             llvm::getSplatValue(operand))
-          comparison->setOperand(side, hideSplat(builder, operand));
+          operand.set(hideSplat(builder, operand));
     }
   }
 }

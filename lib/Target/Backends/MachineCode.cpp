@@ -3,6 +3,7 @@
 #include "Codegen/CPU/Profile/Symbols.h"
 #include "Descriptor.h"
 #include "Dialect/Abi/IR/EntryPoints.h"
+#include "Fences.h"
 #include "HeliumComparisons.h"
 #include "LLVMTools.h"
 #include "Routines.h"
@@ -75,6 +76,8 @@ llvm::Error HostMachine::optimize(llvm::Module &model,
     makeInternal(global);
     global.setName("model." + name.str());
   }
+  bool hasHelium = model.getTargetTriple().isThumb() &&
+                   machine->getMCSubtargetInfo()->checkFeatures("+mve.fp");
   std::string width = std::to_string(variant.getVectorBits());
   SmallVector<std::string> amendments;
   if (!variant.getFeatures().empty())
@@ -98,13 +101,21 @@ llvm::Error HostMachine::optimize(llvm::Module &model,
       function.addFnAttr("no-builtin-memcpy");
     else
       function.setUWTableKind(llvm::UWTableKind::Async);
+    // This stops LLVM's vectorizers, which `default<O2>` always runs. Their
+    // code would flush subnormal numbers, and for bfloat16 it cannot be
+    // selected.
+    if (hasHelium)
+      function.addFnAttr(llvm::Attribute::NoImplicitFloat);
   }
 
   if (llvm::Error error = runLLVMPasses(model, "default<O2>", machine.get()))
     return error;
-  if (model.getTargetTriple().isThumb() &&
-      machine->getMCSubtargetInfo()->checkFeatures("+mve.fp"))
+  if (hasHelium) {
+    fenceForHelium(model);
     guardHeliumComparisons(model);
+  }
+  if (model.getTargetTriple().isWasm())
+    fenceForWasm(model);
   return llvm::Error::success();
 }
 

@@ -41,7 +41,8 @@ static void expandAll(ModuleOp module, rnnabi::TargetAttr target,
 }
 
 /// LLVM's own sequence has three blends, and for scalars a branch on the sign.
-/// Against a constant it needs neither.
+/// Against a constant it needs neither. On Cortex-M, it can be selected only
+/// for float32.
 template <typename OpT>
 static void expandExtremes(ModuleOp module, rnnabi::TargetAttr target,
                            vector::CombiningKind kind,
@@ -67,9 +68,10 @@ static void expandExtremes(ModuleOp module, rnnabi::TargetAttr target,
     op.erase();
   }
   for (OpT op : collectOps<OpT>(module)) {
-    if (!getElementTypeOrSelf(op.getType()).isF32() ||
-        matchPattern(op.getLhs(), m_Constant()) ||
-        matchPattern(op.getRhs(), m_Constant()))
+    Type element = getElementTypeOrSelf(op.getType());
+    bool isSlow = element.isF32() && !matchPattern(op.getLhs(), m_Constant()) &&
+                  !matchPattern(op.getRhs(), m_Constant());
+    if (!isSlow && (element.isF32() || !target.getScarceMemory()))
       continue;
     Arithmetic arithmetic{{op.getLoc(), op}, target, op.getType(), false};
     op.replaceAllUsesWith((arithmetic.*expand)(op.getLhs(), op.getRhs()));
