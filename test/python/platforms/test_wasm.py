@@ -1,44 +1,21 @@
 """WebAssembly against the native results, under Node and inside Chromium's AudioWorklet."""
 
 import json
-import shutil
-import subprocess
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import ml_dtypes
 import numpy as np
 import pytest
 import torch
 from browser import chromium
+from node_driver import calls_of, check_under_node, pack, prepare_for_node, under_node, unpack
 from platform_models import CASES
 
 import rnnexport
 from rnnexport._compiler import compile_mlir
 
-ARRAYS = {
-    "Uint8Array": "u1",
-    "Int8Array": "i1",
-    "Int16Array": "i2",
-    "Int32Array": "i4",
-    "BigInt64Array": "i8",
-    "Uint16Array": "u2",
-    "Uint32Array": "u4",
-    "BigUint64Array": "u8",
-    "Float32Array": "f4",
-    "Float64Array": "f8",
-}
-NODE = """
-import { readFileSync } from "node:fs";
-import { replay } from "./replay.js";
-const [name, calls] = JSON.parse(readFileSync(0, "utf8"));
-const module = new WebAssembly.Module(readFileSync(`${name}.wasm`));
-if (WebAssembly.Module.imports(module).length) throw new Error("the module has imports");
-const { load } = await import(`./${name}.js`);
-console.log(JSON.stringify(replay(await load(module), calls)));
-"""
 WORKLET = """
 import { loadSync } from "./NAME.js";
 import { replay } from "./replay.js";
@@ -72,11 +49,7 @@ each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wasm")
-    shutil.copy(Path(__file__).parent / "web/replay.js", folder)
-    (folder / "package.json").write_text('{"type": "module"}')
-    (folder / "main.js").write_text(NODE)
-    return folder
+    return prepare_for_node(tmp_path_factory.mktemp("wasm"))
 
 
 @pytest.fixture(scope="module")
@@ -90,37 +63,9 @@ def page(folder):
         server.shutdown()
 
 
-def pack(array, elements=None):
-    """`elements` is the dtype that JavaScript sees, where it lacks the array's."""
-    (name,) = (name for name, code in ARRAYS.items() if (elements or array.dtype) == np.dtype(code))
-    return {"type": name, "bytes": list(array.tobytes()), "shape": list(array.shape)}
-
-
-def unpack(outcome):
-    if isinstance(outcome, str):
-        return outcome
-    return [
-        np.frombuffer(bytes(each["bytes"]), ARRAYS[each["type"]]).reshape(each["shape"])
-        for each in outcome
-    ]
-
-
-def calls_of(case):
-    return [{"method": call.method, "inputs": list(map(pack, call.inputs))} for call in case.calls]
-
-
-def under_node(folder, name, calls):
-    """The outcomes of plain calls, which those of prepared ones must equal."""
-    options = {"cwd": folder, "input": json.dumps([name, calls]), "text": True, "timeout": 120}
-    plain, prepared = json.loads(subprocess.check_output(["node", "main.js"], **options))
-    assert plain == prepared
-    return plain
-
-
 @each_case
 def test_under_node(folder, case):
-    case.compiled("wasm32").save(folder / f"{case.name}.wasm")
-    case.check(list(map(unpack, under_node(folder, case.name, calls_of(case)))))
+    check_under_node(case, folder)
 
 
 @each_case
