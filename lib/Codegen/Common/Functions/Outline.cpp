@@ -143,6 +143,14 @@ void Outliner::moveIn(ArrayRef<Operation *> ops) {
 }
 
 Value Outliner::pass(Value value) {
+  // LLVM has no place in a call for Helium's predicates.
+  if (auto mask = dyn_cast<VectorType>(value.getType());
+      mask && mask.getElementType().isInteger(1) &&
+      targetAt(outside).getScarceMemory())
+    return arith::TruncIOp::create(
+        inside, mask,
+        pass(arith::ExtUIOp::create(outside, mask.clone(outside.getI8Type()),
+                                    value)));
   arguments.push_back(value);
   return function.front().addArgument(value.getType(), inside.getLoc());
 }
