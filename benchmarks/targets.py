@@ -17,7 +17,7 @@ from workloads import SUITES, Model, Workload, layer, quantized, silero_vad
 
 import rnnexport
 
-ROUNDS = 15
+ROUNDS = 100
 
 
 def silero_at_16_khz() -> Model:

@@ -11,7 +11,7 @@ const call = (await load(readFileSync(`${folder}/model.wasm`))).createStream().p
 for (const [name, { values }] of Object.entries(inputs)) call.inputs[name].data.set(values);
 
 // The first rounds also let the engine optimise the module.
-const MILLISECONDS_PER_ROUND = 50;
+const MILLISECONDS_PER_ROUND = 20;
 let best = Infinity;
 for (let round = 0; round < Number(rounds); round++) {
   const start = performance.now();

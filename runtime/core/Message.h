@@ -3,7 +3,7 @@
 #ifndef RNNEXPORT_RUNTIME_CORE_MESSAGE_H
 #define RNNEXPORT_RUNTIME_CORE_MESSAGE_H
 
-#include "rnnexport/Runtime/ModelAbi.h"
+#include <stdint.h>
 
 namespace model_runtime {
 
@@ -15,9 +15,9 @@ public:
   Message &operator<<(int64_t number);
   /// Appends `[2, ?, 3]`. With `hasDynamic`, a negative size prints as `?`.
   template <typename Number>
-  Message &shape(const Number *sizes, abi::Size rank, bool hasDynamic = false) {
+  Message &shape(const Number *sizes, intptr_t rank, bool hasDynamic = false) {
     put('[');
-    for (abi::Size axis = 0; axis < rank; ++axis) {
+    for (intptr_t axis = 0; axis < rank; ++axis) {
       if (axis > 0)
         *this << ", ";
       if (hasDynamic && sizes[axis] < 0)
@@ -36,7 +36,11 @@ public:
 private:
   void put(char character);
 
-  static constexpr int kCapacity = abi::kLayout.messageBytes;
+#ifdef RNNEXPORT_SCARCE_MEMORY
+  static constexpr int kCapacity = 128;
+#else
+  static constexpr int kCapacity = 1024;
+#endif
   char characters[kCapacity];
   int length;
 };

@@ -21,8 +21,8 @@ struct Layout {
   int64_t wordBytes;
   /// That of a stream, and of every block that the runtime hands out.
   int64_t alignment;
-  /// The size of a `Context`, and of the error message within it.
-  int64_t contextBytes, messageBytes;
+  /// The size of a `Context`, most of which is its error message.
+  int64_t contextBytes;
   /// The words for each state tensor's next value. It needs none where nothing
   /// can fork.
   int64_t nextWords;
@@ -41,18 +41,11 @@ struct Layout {
 
 constexpr Layout layoutFor(int64_t wordBytes, bool hasScarceMemory) {
   if (wordBytes == 8)
-    return {8,
-            64,
-            1280,
-            1024,
-            kTensorWords,
-            kMaxElements,
-            kMaxIfEmpty,
-            int64_t{1} << 56};
+    return {
+        8, 64, 1280, kTensorWords, kMaxElements, kMaxIfEmpty, int64_t{1} << 56};
   return {4,
           hasScarceMemory ? 8 : 16,
           hasScarceMemory ? 240 : 1152,
-          hasScarceMemory ? 128 : 1024,
           0,
           kMaxNarrowElements,
           kMaxNarrowElements,

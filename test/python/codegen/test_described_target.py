@@ -43,6 +43,9 @@ def built(tmp_path_factory):
     subprocess.run(translate, input=lowered, check=True)
     flags = "-mcpu=cortex-a15 -O1 -w -ffreestanding -fno-exceptions -nostdlib -static -fuse-ld=lld"
     sources = [folder / "model.ll", HERE / "programs" / "bare_arm.cpp"]
+    # It divides integers of 64 bits.
+    libgcc = "arm-none-eabi-gcc -march=armv7-a+fp -mthumb -mfloat-abi=hard -print-libgcc-file-name"
+    sources.append(subprocess.check_output(libgcc.split(), text=True).strip())
     include, program = f"-I{HERE.parents[2] / 'include'}", folder / "model"
     subprocess.run(
         [LLVM / "clang", f"--target={TRIPLE}", *flags.split(), include, *sources, "-o", program],

@@ -79,6 +79,13 @@ static void expandExtremes(ModuleOp module, rnnabi::TargetAttr target,
   }
 }
 
+/// Upstream's expansion gives 0 for -0.
+static void keepSignOfZero(math::ErfOp op) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op->getNextNode());
+  auto signedResult = math::CopySignOp::create(builder, op, op.getOperand());
+  op.getResult().replaceAllUsesExcept(signedResult, signedResult);
+}
+
 /// Makes one multiply-add of a sum and its product, in a reduction or after an
 /// approximation. Elsewhere each op rounds as written. LLVM is not left to
 /// choose, since a number must not depend on whether a vector or a rest takes
@@ -135,6 +142,8 @@ struct ApproximateMath : rnnexport::impl::ApproximateMathBase<ApproximateMath> {
       expandAll<math::PowFOp>(getOperation(), target, &Arithmetic::pow);
       expandAll<math::Atan2Op>(getOperation(), target, &Arithmetic::atan2);
       expandAll<math::AtanOp>(getOperation(), target, &Arithmetic::atan);
+      for (auto op : collectOps<math::ErfOp>(getOperation()))
+        keepSignOfZero(op);
       populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
         return name == math::LogOp::getOperationName() ||
                name == math::Log1pOp::getOperationName() ||

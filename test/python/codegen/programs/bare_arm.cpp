@@ -48,6 +48,7 @@ void *rnnexport_rt_result(Context *context, int64_t, int64_t bytes) {
   return result = rnnexport_rt_alloc(context, bytes);
 }
 
+void abort() { call(kExit, 2, nullptr, 0); }
 void rnnexport_rt_free(Context *, void *) {}
 void rnnexport_rt_fail(Context *, const char *, const int64_t *) {}
 int32_t rnnexport_rt_must_stop(Context *) { return 0; }

@@ -9,6 +9,7 @@ import torch
 from accuracy import faults, pairs, tails
 from operator_harness import TableCalls, numpy_dtype, to_numpy
 
+import rnnexport
 from rnnexport._builder import context, program, tensors
 from rnnexport._compiler import compile_mlir
 
@@ -183,3 +184,9 @@ def test_without_fused_multiply_adds():
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32, torch.int8], ids=str)
 def test_folded(dtype):
     sweep(dtype, folded=True)
+
+
+def test_erf_keeps_the_sign_of_zero():
+    zeros = torch.tensor([-0.0, 0.0] * 20 + [-0.0])
+    compiled = rnnexport.compile(lambda x: x.erf(), (zeros,))
+    assert torch.equal(compiled(zeros).signbit(), zeros.signbit())
