@@ -22,7 +22,9 @@ ROUNDS = 100
 
 def silero_at_16_khz() -> Model:
     model = silero_vad()
-    return replace(model, inputs=model.inputs | {"sr": 16000})  # type: ignore[dict-item]
+    # A plain number is compiled in.
+    rate: Any = 16000
+    return replace(model, inputs=model.inputs | {"sr": rate})
 
 
 WORKLOADS = [
