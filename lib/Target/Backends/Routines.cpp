@@ -2,6 +2,7 @@
 
 #include "LLVMTools.h"
 #include "Saturation.h"
+#include "Target/Linkers/LinkSteps.h"
 #include "rnnexport/Runtime/Embedded.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -25,14 +26,11 @@ static llvm::Error addCalled(llvm::MemoryBufferRef object,
   auto file = llvm::object::ObjectFile::createObjectFile(object);
   if (!file)
     return file.takeError();
-  for (llvm::object::SymbolRef symbol : (*file)->symbols()) {
-    uint32_t flags = llvm::expectedToOptional(symbol.getFlags()).value_or(0);
-    StringRef name = llvm::expectedToOptional(symbol.getName()).value_or("");
+  for (StringRef name : importsOf(**file)) {
     if ((*file)->isMachO())
       name.consume_front("_");
     const llvm::Function *routine = library.getFunction(name);
-    if ((flags & llvm::object::SymbolRef::SF_Undefined) && routine &&
-        !routine->isDeclaration())
+    if (routine && !routine->isDeclaration())
       names.insert(name);
   }
   return llvm::Error::success();

@@ -4,7 +4,6 @@ import contextlib
 import ctypes
 import gc
 import pickle
-import platform
 import random
 import re
 import shutil
@@ -15,11 +14,11 @@ import numpy as np
 import pytest
 from c_stream import CStream
 from device_tensors import Producer
+from hosts import needs_x86
 
 import rnnexport
 
 RELEASES = sorted((Path(__file__).parent / "samples").iterdir())
-needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="runs x86-64 code")
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)

@@ -1,14 +1,12 @@
 """Has programs/driver.c make the calls of some cases, and checks what it prints."""
 
 import os
-import platform
 import re
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import pytest
 from platform_models import Call, Case, Outcome
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -16,7 +14,6 @@ WITH_CHECKS = f"-I{PROGRAMS.parents[1] / 'runtime' / 'programs'}"
 """For a program that includes check.h."""
 LLVM = Path(os.environ.get("RNNEXPORT_LLVM", "/usr/lib/llvm-22")) / "bin"
 
-needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="runs x86-64 programs")
 
 # In the order of rnnexport_dtype, which counts from 1.
 _DTYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32 float64"

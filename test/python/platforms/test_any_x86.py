@@ -5,12 +5,12 @@ import sys
 
 import pytest
 import torch
+from hosts import needs_x86
 from platform_driver import (
     LLVM,
     PROGRAMS,
     build_driver,
     check_printed,
-    needs_x86,
     output_of,
     save_all,
 )

@@ -7,6 +7,7 @@ import struct
 import subprocess
 
 import pytest
+from hosts import needs_x86
 from macho_loader import as_assembly, load_commands
 from platform_driver import (
     LLVM,
@@ -15,7 +16,6 @@ from platform_driver import (
     build_driver,
     check_printed,
     declared_in,
-    needs_x86,
     output_of,
     save_all,
     uses_x18,

@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import pytest
+from hosts import needs_x86
 from platform_driver import (
     LLVM,
     PROGRAMS,
@@ -12,7 +13,6 @@ from platform_driver import (
     build_driver,
     check_printed,
     declared_in,
-    needs_x86,
     output_of,
     save_all,
 )

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 import torch
+from hosts import needs_x86
 
 import rnnexport
 from rnnexport._compiler import compile_mlir
 
 ROOT = Path(__file__).parents[3]
-needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="runs x86-64 code")
 
 
 def run(*command, **options):
