@@ -25,6 +25,15 @@ install(FILES "${PROJECT_SOURCE_DIR}/python/rnnexport/_cmake/RNNExportModelsConf
 set(groups Core)
 if(RNNEXPORT_COMPILER)
   list(APPEND groups Compiler)
+
+  set(suite "${CMAKE_INSTALL_DATADIR}/rnnexport/conformance")
+  file(RELATIVE_PATH tools_from_suite "${CMAKE_INSTALL_FULL_DATADIR}/rnnexport/conformance"
+    "${CMAKE_INSTALL_FULL_BINDIR}")
+  configure_file("${CMAKE_CURRENT_LIST_DIR}/ConformanceSuite.cfg.in" package/lit.cfg @ONLY)
+  install(DIRECTORY "${PROJECT_SOURCE_DIR}/test/conformance/"
+    DESTINATION "${suite}" COMPONENT Development)
+  install(FILES "${PROJECT_BINARY_DIR}/package/lit.cfg"
+    DESTINATION "${suite}" COMPONENT Development)
 endif()
 foreach(group ${groups})
   install(EXPORT RNNExport${group}Targets NAMESPACE RNNExport::

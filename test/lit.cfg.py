@@ -25,6 +25,7 @@ commands = {
     "%build": [config.build_folder],
     "%cmake": [config.cmake],
     "%configure": [config.cmake, "-GNinja", f"-C{config.test_exec_root}/host-settings.cmake"],
+    "%lit": [sys.executable, f"{config.tool_folders[-1]}/lit"],
     "%mlir-opt-with-plugin": [*preload, "mlir-opt", *load_plugin],
     "%python": [sys.executable],
 }
