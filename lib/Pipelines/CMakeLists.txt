@@ -6,6 +6,6 @@ rnnexport_library(RNNExportPipelines
   FrontEnd.cpp
   Registration.cpp
   LINK RNNExportAbiTransforms RNNExportCpuCodegen RNNExportGpuCodegen
-       RNNExportEvaluateConstants RNNExportSplitComplex RNNExportStream
+       RNNExportEvaluateConstants RNNExportFromUpstream RNNExportSplitComplex RNNExportStream
        RNNExportQuantizationToLinalg RNNExportSharedTransforms RNNExportToSCF
        RNNExportTransforms RNNXToLinalg RNNXTransforms)

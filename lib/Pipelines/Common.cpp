@@ -22,7 +22,6 @@ void rnnexport::addTargetStage(OpPassManager &pm, StringRef kind,
                                StringRef name) {
   pm.addPass(createSetTarget({name.str(), kind.str()}));
   addLiftStage(pm);
-  pm.addPass(createCheckTypes());
 }
 
 void rnnexport::addWeightStage(OpPassManager &pm, StringRef quantize) {
@@ -35,7 +34,6 @@ void rnnexport::addWeightStage(OpPassManager &pm, StringRef quantize) {
 
 void rnnexport::addEntryStage(OpPassManager &pm) {
   pm.addPass(createInlinerPass());
-  pm.addPass(createCheckTypes());
   pm.addPass(createOutlineEntryPoints());
 }
 

@@ -21,7 +21,33 @@ static void settleWeights(OpPassManager &pm) {
   addCleanup(pm);
 }
 
+void rnnexport::buildFromUpstreamPipeline(OpPassManager &pm) {
+  pm.addPass(createConvertSymbols());
+  pm.addPass(createDropSigns());
+  // Affine ops would not be valid in a caller's loop.
+  pm.addPass(createDecomposeUpstream());
+  pm.addPass(createInlineCalls());
+  pm.addPass(createAdaptEntries());
+  pm.addPass(createSimplifyLinalg());
+  pm.addPass(createAddChecks());
+}
+
+void rnnexport::addContractStage(OpPassManager &pm) {
+  buildFromUpstreamPipeline(pm);
+  pm.addPass(createCheckContract());
+}
+
+/// Without the passes that serve only our back ends: a host keeps its types,
+/// its attributes and its named linalg ops.
+static void addUpstreamPassesForHost(OpPassManager &pm) {
+  pm.addPass(createConvertSymbols());
+  pm.addPass(createDecomposeUpstream());
+  pm.addPass(createInlineCalls());
+  pm.addPass(createAddChecks({/*alwaysMark=*/true}));
+}
+
 void rnnexport::addLiftStage(OpPassManager &pm) {
+  pm.addPass(createShieldDynamicOps());
   pm.addPass(createSplitComplex());
   pm.addPass(createLoadWeights());
   pm.addPass(createUnlift());
@@ -53,6 +79,7 @@ void rnnexport::addLinalgStage(OpPassManager &pm, bool scansRows) {
 }
 
 void rnnexport::buildLowerToLinalgPipeline(OpPassManager &pm) {
+  addUpstreamPassesForHost(pm);
   addLiftStage(pm);
   addLayerStage(pm);
   addConversions(pm, /*keepsAsserts=*/false, /*scansRows=*/false);

@@ -22,12 +22,16 @@ struct TargetOption : PassPipelineOptions<TargetOption> {
 } // namespace
 
 static void registerPipelines() {
+  PassPipelineRegistration<>("rnnexport-from-upstream",
+                             "Bring a module of upstream dialects to our form",
+                             buildFromUpstreamPipeline);
   PassPipelineRegistration<>("rnnexport-lower-to-linalg",
                              "Lower to upstream dialects on tensors",
                              buildLowerToLinalgPipeline);
   PassPipelineRegistration<TargetOption>(
       "rnnexport-lower-to-llvm", "Lower to the LLVM dialect, for a CPU",
       [](OpPassManager &pm, const TargetOption &options) {
+        addContractStage(pm);
         addTargetStage(pm, "cpu", options.target);
         addCpuEntryStages(pm, /*quantize=*/"");
         addCpuCodeStages(pm, Profiling::None);
@@ -36,6 +40,7 @@ static void registerPipelines() {
       "rnnexport-lower-to-gpu",
       "Lower to kernels in the gpu dialect, and host code that launches them",
       [](OpPassManager &pm) {
+        addContractStage(pm);
         addTargetStage(pm, "cuda");
         addCudaKernelStages(pm, /*quantize=*/"");
       });

@@ -12,6 +12,10 @@ namespace mlir::rnnexport {
 
 void addCleanup(OpPassManager &pm);
 
+/// Brings a foreign module to our form, and refuses what is outside the input
+/// contract. Whatever compiles a program starts with it.
+void addContractStage(OpPassManager &pm);
+
 /// Leaves a pure function for each entry, whose weights are constants.
 void addLiftStage(OpPassManager &pm);
 
@@ -24,8 +28,8 @@ void addLinalgStage(OpPassManager &pm, bool scansRows);
 
 // Common.cpp: the middle end, for every target.
 
-/// `addLiftStage`, for a module that is given a target of this kind, and whose
-/// types are checked. Without a name, a target that it has stays.
+/// `addLiftStage`, for a module that is given a target of this kind. Without a
+/// name, a target that it has stays.
 void addTargetStage(OpPassManager &pm, StringRef kind, StringRef name = "");
 
 /// Folds what it can into the weights. `quantize` is the format to round the

@@ -106,6 +106,7 @@ liftForTarget(ModuleOp program, const CompileOptions &options,
     program->setAttr(rnnabi::kSeparateBuffers,
                      UnitAttr::get(program.getContext()));
   if (failed(runPasses(program, options, [&](OpPassManager &passes) {
+        addContractStage(passes);
         passes.addPass(
             createLoadWeights({options.weightsFolder, options.weightsFile}));
         passes.addPass(createHideFolders());
@@ -117,6 +118,7 @@ liftForTarget(ModuleOp program, const CompileOptions &options,
 
 FailureOr<std::string> describeCalls(ModuleOp program) {
   if (failed(runPasses(program, {}, [](OpPassManager &passes) {
+        addContractStage(passes);
         passes.addPass(createUnlift());
       })))
     return failure();

@@ -13,8 +13,8 @@ rnnexport_library(RNNExportSharedTransforms
   Buffers/PlaceUpdates.cpp
   Buffers/PlanMemory.cpp
   Buffers/SinkInitializers.cpp
-  Tensors/CheckTypes.cpp
   Tensors/ChunkStacks.cpp
   Tensors/FuseElementwise.cpp
   Tensors/ResolveSizes.cpp
+  Tensors/ShieldDynamicOps.cpp
   LINK RNNExportAnalysis)

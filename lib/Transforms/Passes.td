@@ -5,8 +5,11 @@ include "mlir/Pass/PassBase.td"
 
 class SharedPass<string name> : Pass<"rnn-" # name, "::mlir::ModuleOp">;
 
-def CheckTypes : SharedPass<"check-types"> {
-  let summary = "Refuse the element types that no back end can hold";
+def ShieldDynamicOps : SharedPass<"shield-dynamic-ops"> {
+  let summary = "Hide the ops of dynamic size that upstream would fold wrongly";
+  let dependentDialects = [
+    "::mlir::linalg::LinalgDialect", "::mlir::tensor::TensorDialect"
+  ];
 }
 
 def ResolveSizes : SharedPass<"resolve-sizes"> {

@@ -6,6 +6,7 @@
 #include "rnnexport/Dialect/RNNExport/IR/EntryAttributes.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 #include "rnnexport/Dialect/RNNExport/Transforms/Passes.h"
+#include "rnnexport/Pipelines/Pipelines.h"
 #include "rnnexport/Target/Compile.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
@@ -34,9 +35,17 @@ void renameWeights(ModuleOp program, StringRef file, StringRef id) {
     program->setAttr(attr::kWeightsId, StringAttr::get(context, id));
 }
 
+/// Our passes then see the globals, the callees and the names of a foreign
+/// file.
+static void addUpstreamPasses(PassManager &passes) {
+  buildFromUpstreamPipeline(passes);
+  passes.addPass(createCheckContract());
+}
+
 LogicalResult feedBack(ModuleOp program, ArrayRef<std::string> pairs,
                        ArrayRef<std::string> stored) {
   PassManager passes(program->getName());
+  addUpstreamPasses(passes);
   passes.addPass(
       createFeedBack({llvm::to_vector(pairs), llvm::to_vector(stored)}));
   return passes.run(program);
@@ -44,6 +53,11 @@ LogicalResult feedBack(ModuleOp program, ArrayRef<std::string> pairs,
 
 LogicalResult makeStream(ModuleOp program, StringRef axis,
                          StringRef weightsFolder, StringRef weightsFile) {
+  PassManager conversion(program->getName());
+  addUpstreamPasses(conversion);
+  if (failed(conversion.run(program)))
+    return failure();
+
   Attribute file = program->getAttr(attr::kWeights),
             id = program->getAttr(attr::kWeightsId);
   DenseSet<StringAttr> stored;

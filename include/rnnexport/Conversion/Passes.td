@@ -90,4 +90,84 @@ def LowerQuantization : Pass<"rnnexport-lower-quantization"> {
   ];
 }
 
+//===----------------------------------------------------------------------===//
+// From upstream dialects, in the order of `--rnnexport-from-upstream`. None of
+// them fails: what they cannot convert stays, for the verifier or for a host.
+//===----------------------------------------------------------------------===//
+
+class UpstreamPass<string name, list<string> dialects = []>
+    : Pass<"rnnexport-" # name, "::mlir::ModuleOp"> {
+  let dependentDialects = !foreach(dialect, dialects, "::mlir::" # dialect);
+}
+
+def ConvertSymbols : UpstreamPass<"convert-symbols", [
+    "func::FuncDialect", "rnnexport::RNNExportDialect"]> {
+  let summary = "Turn globals into parameters and buffers, and constants dense";
+  let description = [{
+    A module that only wraps another gives way to it, and `ml_program.func`
+    becomes `func.func`.
+  }];
+}
+
+def DropSigns : UpstreamPass<"drop-signs"> {
+  let summary = "Make integer types signless, and note unsigned ones as dtypes";
+}
+
+def DecomposeUpstream : UpstreamPass<"decompose-upstream", [
+    "linalg::LinalgDialect", "rnnexport::RNNExportDialect", "rnnx::RNNXDialect",
+    "scf::SCFDialect"]> {
+  let summary = "Spell out aggregate ops, affine ops and parallel loops";
+}
+
+def InlineCalls : UpstreamPass<"inline-calls"> {
+  let summary = "Inline calls into the public functions, and erase the callees";
+}
+
+def AdaptEntries : UpstreamPass<"adapt-entries", ["tensor::TensorDialect"]> {
+  let summary = "Give the public functions tensors for ports, and name those";
+  let description = [{
+    Names come from the attributes of other compilers, which are then dropped.
+  }];
+}
+
+def SimplifyLinalg : UpstreamPass<"simplify-linalg", ["scf::SCFDialect"]> {
+  let summary = "Leave only the forms of linalg ops that the back ends run";
+  let description = [{
+    Named ops other than `fill` and `transpose` become `generic`. One that makes
+    tensors in its body, or writes only part of an output, becomes `scf` loops.
+  }];
+}
+
+def AddChecks : UpstreamPass<"add-checks", [
+    "cf::ControlFlowDialect", "rnnexport::RNNExportDialect",
+    "rnnx::RNNXDialect", "scf::SCFDialect"]> {
+  let summary = "Assert what ops require of sizes, indices and divisors";
+  let description = [{
+    A check that is known to hold is left out, and one that no trip changes goes
+    before its loop. The module gains `rnnexport.checked`. One that has that
+    attribute, or that has `rnnexport.version` and no op of linalg or scf, is
+    left as it is.
+  }];
+  let options = [
+    Option<"alwaysMark", "always-mark", "bool", "false",
+           "Add rnnexport.checked also to a module that needed no checks">
+  ];
+}
+
+def CheckContract : Pass<"rnnexport-check-contract", "::mlir::ModuleOp"> {
+  let summary = "Report each op and type that is outside the input contract";
+  let options = [
+    Option<"list", "list", "bool", "false",
+           "Instead, print whether each upstream op is taken or refused">
+  ];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
+    "::mlir::bufferization::BufferizationDialect",
+    "::mlir::cf::ControlFlowDialect", "::mlir::func::FuncDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
+    "::mlir::ml_program::MLProgramDialect", "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect", "::mlir::ub::UBDialect"
+  ];
+}
+
 #endif // RNNEXPORT_CONVERSION_PASSES_TD

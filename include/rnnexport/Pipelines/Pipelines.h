@@ -9,6 +9,10 @@
 
 namespace mlir::rnnexport {
 
+/// Brings a module of upstream dialects on tensors to our form. It leaves what
+/// is outside the input contract, which `createCheckContract` then reports.
+void buildFromUpstreamPipeline(OpPassManager &pm);
+
 /// Leaves a pure function in upstream dialects on tensors: mutated buffers are
 /// lifted, and all other symbols become constants.
 void buildLowerToLinalgPipeline(OpPassManager &pm);

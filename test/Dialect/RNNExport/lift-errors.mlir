@@ -7,10 +7,11 @@ module {}
 // -----
 
 rnnexport.buffer @b : tensor<f32>
-func.func @main(%x: tensor<f32>, %p: i1) {
-  scf.if %p {
-    // expected-error @+1 {{cannot be lifted out of scf.if}}
+func.func @main(%x: tensor<f32>) {
+  scf.execute_region {
+    // expected-error @+1 {{cannot be lifted out of scf.execute_region}}
     rnnexport.set @b, %x : tensor<f32>
+    scf.yield
   }
   return
 }

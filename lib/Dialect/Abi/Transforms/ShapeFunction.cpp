@@ -7,6 +7,7 @@
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -42,7 +43,7 @@ static LogicalResult yieldSize(tensor::DimOp op, PatternRewriter &rewriter) {
 
 /// Whether the op runs without reading or computing the contents of a tensor.
 static bool needsOnlyShapes(Operation &op) {
-  if (isa<rnnabi::ArgumentOp, memref::DimOp, AssertOp>(op))
+  if (isa<rnnabi::ArgumentOp, memref::DimOp, AssertOp, cf::AssertOp>(op))
     return true;
   auto isShaped = llvm::IsaPred<ShapedType>;
   return op.getNumRegions() == 0 && isMemoryEffectFree(&op) &&

@@ -108,6 +108,9 @@ RNNExportDialect::verifyOperationAttribute(Operation *op,
   if (name == attr::kWeights || name == attr::kWeightsId)
     return require(isString && isa<ModuleOp>(op), op, attribute,
                    "a string on a module");
+  if (name == attr::kChecked)
+    return require(isa<UnitAttr>(attribute.getValue()) && isa<ModuleOp>(op), op,
+                   attribute, "a unit attribute on a module");
   if (name == attr::kStream)
     return require(StreamInfo::read(attribute.getValue()) &&
                        isa<FunctionOpInterface>(op),

@@ -2,6 +2,7 @@
 // all the lifted symbols, and returns those that it writes.
 
 #include "Symbols.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "rnnexport/Dialect/RNNExport/IR/EntryAttributes.h"
 #include "rnnexport/Dialect/RNNExport/IR/Utils.h"
@@ -88,6 +89,13 @@ private:
       op = loop;
       return loop.getNumCarried() - 1;
     }
+    if (isa<scf::ForOp, scf::WhileOp>(op)) {
+      op->insertOperands(op->getNumOperands(), valueOf(state, current));
+      for (Region &region : op->getRegions())
+        region.addArgument(state.getType(), op->getLoc());
+    } else if (isa<scf::IfOp>(op)) {
+      scf::IfOp::ensureTerminator(op->getRegion(1), rewriter, op->getLoc());
+    }
     op = insertResult(rewriter, op, op->getNumResults(), state.getType());
     return op->getNumResults() - 1;
   }
@@ -108,6 +116,11 @@ private:
       if (loop)
         for (auto [state, position] : positions)
           inner[state] = loop.getCarriedArguments(region)[position];
+      else if (isa<scf::ForOp, scf::WhileOp>(op))
+        for (auto [state, argument] :
+             llvm::zip(llvm::make_first_range(positions),
+                       region.getArguments().take_back(positions.size())))
+          inner[state] = argument;
       for (Block &block : region)
         thread(block, inner);
       for (auto [state, position] : positions) {
@@ -115,7 +128,8 @@ private:
         if (loop)
           setOutgoing(rewriter, loop, region, position, value);
         else
-          region.front().back().insertOperands(position, value);
+          region.front().back().insertOperands(
+              region.front().back().getNumOperands(), value);
       }
     }
     for (auto [state, position] : positions)
@@ -175,11 +189,18 @@ static DictionaryAttr describeUpdate(func::FuncOp entry, unsigned target,
 }
 
 /// Refuses an access whose place in the order of execution cannot be followed.
-static LogicalResult checkAccess(Operation *access, func::FuncOp entry) {
+static LogicalResult checkAccess(Operation *access, Value state,
+                                 func::FuncOp entry) {
+  // Upstream takes what `scf.for` carries to keep its sizes.
+  bool mayResize =
+      isa<SetOp>(access) && !cast<ShapedType>(state.getType()).hasStaticShape();
   for (Operation *op = access->getParentOp(); op != entry;
        op = op->getParentOp()) {
     bool canRead = !op->hasTrait<OpTrait::IsIsolatedFromAbove>();
-    if (isa<GetOp>(access) ? !canRead : !isa<WhileOp, LoopForOp, CondOp>(op))
+    bool canWrite =
+        isa<WhileOp, LoopForOp, CondOp, scf::IfOp, scf::WhileOp>(op) ||
+        (isa<scf::ForOp>(op) && !mayResize);
+    if (isa<GetOp>(access) ? !canRead : !canWrite)
       return access->emitOpError("cannot be lifted out of ") << op->getName();
   }
   return success();
@@ -222,7 +243,8 @@ static LogicalResult lift(func::FuncOp entry,
     threader.bind(symbol.getSymNameAttr(), entry.getArgument(lifted++));
   }
   WalkResult accesses = entry.walk([&](Operation *op) -> WalkResult {
-    return threader.getState(op) ? checkAccess(op, entry) : success();
+    Value state = threader.getState(op);
+    return state ? checkAccess(op, state, entry) : success();
   });
   if (accesses.wasInterrupted())
     return failure();

@@ -27,6 +27,8 @@ constexpr llvm::StringLiteral kWeights = "rnnexport.weights";
 /// Module, string: what that file's metadata holds under the same key. Absent
 /// means that it holds nothing there.
 constexpr llvm::StringLiteral kWeightsId = "rnnexport.weights_id";
+/// Module, unit: it asserts all that its ops require of sizes and indices.
+constexpr llvm::StringLiteral kChecked = "rnnexport.checked";
 /// Entry function, string: JSON that tells Python how tensors nest in the
 /// call and its result. The compiler keeps it true, and passes it on.
 constexpr llvm::StringLiteral kStructure = "rnnexport.structure";

@@ -1,0 +1,34 @@
+// Rewrites of upstream ops as simpler ones. Those that return a bool tell
+// whether they applied.
+
+#ifndef RNNEXPORT_LIB_CONVERSION_FROMUPSTREAM_DECOMPOSE_DECOMPOSITIONS_H
+#define RNNEXPORT_LIB_CONVERSION_FROMUPSTREAM_DECOMPOSE_DECOMPOSITIONS_H
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::rnnexport::upstream {
+
+/// Leaves only `for`, `while` and `if` of scf.
+bool decomposeControlFlow(RewriterBase &rewriter, Operation *op);
+
+/// For the ops on whole tensors that are not loop nests.
+bool decomposeTensorOp(RewriterBase &rewriter, Operation *op);
+
+/// Runs the body in `scf.for` loops, one element at a time.
+void replaceWithLoops(RewriterBase &rewriter, linalg::LinalgOp op);
+
+/// The number of trips as an index, built at the insertion point.
+Value countTrips(ImplicitLocOpBuilder &builder, scf::ForOp loop);
+
+/// The value of the loop's counter on a trip.
+Value counterOnTrip(ImplicitLocOpBuilder &builder, scf::ForOp loop, Value trip);
+
+/// Copies all but the terminator, and returns what that hands on. In the body
+/// of a linalg op, `position` stands for `linalg.index`.
+SmallVector<Value> copyBlock(OpBuilder &builder, Block &block,
+                             ValueRange arguments, ValueRange position = {});
+
+} // namespace mlir::rnnexport::upstream
+
+#endif // RNNEXPORT_LIB_CONVERSION_FROMUPSTREAM_DECOMPOSE_DECOMPOSITIONS_H
