@@ -4,6 +4,7 @@ rnnexport_library(RNNExportAnalysis
   Layout.cpp
   LoopNest.cpp
   Polynomial.cpp
+  Ranges.cpp
   RowProof.cpp
   Steps.cpp
   Views.cpp

@@ -65,7 +65,7 @@ static bool followsCounter(Value position, Block *body) {
   Operation *op = position.getDefiningOp();
   if (!op || !loop->isAncestor(op) ||
       !isa<arith::AddIOp, arith::SubIOp, arith::IndexCastOp, arith::SelectOp,
-           arith::CmpIOp>(op))
+           arith::CmpIOp, arith::MinSIOp, arith::MaxSIOp>(op))
     return false;
   auto moving = llvm::make_filter_range(op->getOperands(), [&](Value operand) {
     return !loop.isDefinedOutsideOfLoop(operand);
@@ -79,7 +79,9 @@ std::optional<int64_t> Step::timeAxis() {
   llvm::SmallBitVector dropped = slice.getDroppedDims();
   for (int64_t axis : llvm::seq(slice.getSourceType().getRank() - 1))
     if (slice.isDynamicOffset(axis) && slice.getStaticSizes()[axis] == 1 &&
-        (axis == 0 || dropped[axis]) &&
+        (dropped[axis] ||
+         llvm::all_of(slice.getStaticSizes().take_front(axis),
+                      [](int64_t size) { return size == 1; })) &&
         followsCounter(slice.getDynamicOffset(axis), slice->getBlock()))
       return axis;
   return std::nullopt;

@@ -8,4 +8,5 @@ rnnexport_library(RNNExportPipelines
   LINK RNNExportAbiTransforms RNNExportCpuCodegen RNNExportGpuCodegen
        RNNExportEvaluateConstants RNNExportFromUpstream RNNExportSplitComplex RNNExportStream
        RNNExportQuantizationToLinalg RNNExportSharedTransforms RNNExportToSCF
+       RNNExportFromSCF RNNExportLinalgToRNNX
        RNNExportTransforms RNNXToLinalg RNNXTransforms)

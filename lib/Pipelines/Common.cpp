@@ -5,6 +5,7 @@
 #include "Transforms/Passes.h"
 #include "rnnexport/Conversion/Passes.h"
 #include "rnnexport/Dialect/RNNExport/Transforms/Passes.h"
+#include "rnnexport/Transforms/Passes.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
@@ -21,11 +22,22 @@ using namespace mlir::rnnexport;
 void rnnexport::addTargetStage(OpPassManager &pm, StringRef kind,
                                StringRef name) {
   pm.addPass(createSetTarget({name.str(), kind.str()}));
+  pm.addPass(createConvertSCFToRNNExport());
+  pm.addPass(createConvertLinalgToRNNX());
   addLiftStage(pm);
 }
 
 void rnnexport::addWeightStage(OpPassManager &pm, StringRef quantize) {
+  pm.addPass(createCountLoops());
+  addCleanup(pm);
+  pm.addPass(createSimplifyPositions());
+  addCleanup(pm);
   pm.addPass(createFoldScales());
+  pm.addPass(createMergeProducts());
+  pm.addPass(createSplitProducts());
+  pm.addPass(createSplitGates());
+  addCleanup(pm);
+  pm.addPass(createHoistSteps());
   if (!quantize.empty()) {
     pm.addPass(createQuantizeWeights({quantize.str()}));
     addCleanup(pm);

@@ -10,6 +10,7 @@
 #include "rnnexport/Conversion/Passes.h"
 #include "rnnexport/Dialect/RNNExport/Transforms/Passes.h"
 #include "rnnexport/Pipelines/Pipelines.h"
+#include "rnnexport/Transforms/Passes.h"
 
 using namespace mlir;
 using namespace mlir::rnnexport;
@@ -56,6 +57,7 @@ static void registerPipelines() {
 void rnnexport::registerPasses() {
   registerTransformsPasses();
   registerConversionPasses();
+  registerLoopPasses();
   registerRNNXPasses();
   registerAbiPasses();
   registerSharedPasses();

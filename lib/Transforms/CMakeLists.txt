@@ -13,6 +13,12 @@ rnnexport_library(RNNExportSharedTransforms
   Buffers/PlaceUpdates.cpp
   Buffers/PlanMemory.cpp
   Buffers/SinkInitializers.cpp
+  Loops/Cells.cpp
+  Loops/HoistSteps.cpp
+  Loops/MergeProducts.cpp
+  Loops/SimplifyPositions.cpp
+  Loops/SplitGates.cpp
+  Loops/SplitProducts.cpp
   Tensors/ChunkStacks.cpp
   Tensors/FuseElementwise.cpp
   Tensors/ResolveSizes.cpp

@@ -24,6 +24,39 @@ def ConvertRNNExportToSCF : Pass<"convert-rnnexport-to-scf"> {
   ];
 }
 
+def ConvertSCFToRNNExport : Pass<"convert-scf-to-rnnexport"> {
+  let summary = "Raise scf.for, scf.while and scf.if to our control flow";
+  let description = [{
+    A carried tensor keeps its size, and so its buffer, wherever the ops of the
+    body imply that.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::rnnexport::RNNExportDialect"
+  ];
+}
+
+def CountLoops : Pass<"rnnexport-count-loops"> {
+  let summary = "Turn each while that counts to a fixed bound into a loop_for";
+  let description = [{
+    A loop that may end early stays, but holds its counters as scalars.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::tensor::TensorDialect"
+  ];
+}
+
+def ConvertLinalgToRNNX : Pass<"convert-linalg-to-rnnx"> {
+  let summary = "Raise products, elementwise ops and reshapes to our operators";
+  let description = [{
+    The passes that fold, merge and round weights then see them as they see
+    those of an imported model. Other linalg ops stay as they are.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::math::MathDialect",
+    "::mlir::rnnx::RNNXDialect", "::mlir::tensor::TensorDialect"
+  ];
+}
+
 def ConvertRNNXToLinalg : Pass<"convert-rnnx-to-linalg"> {
   let summary = "Lower the rnnx operators to linalg, scf and tensor";
   let options = [

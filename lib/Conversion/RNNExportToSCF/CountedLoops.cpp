@@ -6,17 +6,24 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "rnnexport/Conversion/Passes.h"
 #include "rnnexport/Dialect/RNNExport/IR/Utils.h"
+
+namespace mlir::rnnexport {
+#define GEN_PASS_DEF_COUNTLOOPS
+#include "rnnexport/Conversion/Passes.h.inc"
+} // namespace mlir::rnnexport
 
 using namespace mlir;
 using namespace mlir::rnnexport;
 
 namespace {
-/// A carried value that rises by `step` while it is less than `bound`.
+/// A carried value that moves by `step` until it reaches `bound + slack`.
 struct Counter {
   unsigned position;
   int64_t step;
   Value bound;
+  int64_t slack;
 };
 } // namespace
 
@@ -49,18 +56,66 @@ static Value unwrap(Value value) {
 /// What the body adds to a carried value, or 0 if that is not a constant.
 static int64_t findStep(WhileOp loop, unsigned position) {
   Value next = loop.getCarriedOutgoing(loop.getBody())[position].get();
-  auto add = unwrap(next).getDefiningOp<arith::AddIOp>();
-  if (!add)
+  Operation *move = unwrap(next).getDefiningOp();
+  if (!isa_and_nonnull<arith::AddIOp, arith::SubIOp>(move))
     return 0;
-  Value counter = unwrap(add.getLhs());
-  Value rise = unwrap(add.getRhs());
-  if (matchPattern(counter, m_Constant()))
-    std::swap(counter, rise);
+  Value counter = unwrap(move->getOperand(0));
+  Value distance = unwrap(move->getOperand(1));
+  if (isa<arith::AddIOp>(move) && matchPattern(counter, m_Constant()))
+    std::swap(counter, distance);
   APInt step;
   if (counter != loop.getBody().getArgument(position) ||
-      !matchPattern(rise, m_ConstantInt(&step)))
+      !matchPattern(distance, m_ConstantInt(&step)) || !step.isSignedIntN(32))
     return 0;
-  return step.getSExtValue();
+  return isa<arith::AddIOp>(move) ? step.getSExtValue() : -step.getSExtValue();
+}
+
+/// Whether the counter could pass the end of its type before the test fails.
+static bool mayWrap(const Counter &counter, Type type) {
+  int64_t overshoot =
+      counter.slack + counter.step + (counter.step > 0 ? -1 : 1);
+  if (isWideInteger(type) || overshoot == 0)
+    return false;
+  APInt bound;
+  unsigned bits = getElementTypeOrSelf(type).getIntOrFloatBitWidth();
+  return !matchPattern(counter.bound, m_ConstantInt(&bound)) ||
+         !llvm::isIntN(bits, bound.getSExtValue() + overshoot);
+}
+
+static bool isCountable(Type type) {
+  Type element = isRankZero(type) ? getElementTypeOrSelf(type) : type;
+  return element.isIndex() ||
+         (element.isSignlessInteger() && element.getIntOrFloatBitWidth() > 1 &&
+          element.getIntOrFloatBitWidth() <= 64);
+}
+
+/// `side` is the operand of the comparison that may be a counter.
+static std::optional<Counter> findCounterAt(OpBuilder &builder, WhileOp loop,
+                                            arith::CmpIOp compare,
+                                            unsigned side) {
+  using arith::CmpIPredicate;
+  CmpIPredicate predicate = compare.getPredicate();
+  bool isLess =
+      llvm::is_contained({CmpIPredicate::slt, CmpIPredicate::sle}, predicate);
+  bool isGreater =
+      llvm::is_contained({CmpIPredicate::sgt, CmpIPredicate::sge}, predicate);
+  auto tested = dyn_cast<BlockArgument>(unwrap(compare->getOperand(side)));
+  if (!(isLess || isGreater) || !tested ||
+      tested.getOwner() != &loop.getTest().front() ||
+      !isCountable(tested.getType()))
+    return std::nullopt;
+
+  int64_t direction = isLess == (side == 0) ? 1 : -1;
+  bool isStrict =
+      predicate == CmpIPredicate::slt || predicate == CmpIPredicate::sgt;
+  Counter counter{
+      tested.getArgNumber(), findStep(loop, tested.getArgNumber()),
+      Invariants(builder, loop).getValue(unwrap(compare->getOperand(1 - side))),
+      isStrict ? 0 : direction};
+  if (counter.step * direction <= 0 || !counter.bound ||
+      mayWrap(counter, tested.getType()))
+    return std::nullopt;
+  return counter;
 }
 
 static std::optional<Counter> findCounter(OpBuilder &builder, WhileOp loop) {
@@ -72,23 +127,8 @@ static std::optional<Counter> findCounter(OpBuilder &builder, WhileOp loop) {
       !llvm::all_of(test,
                     [](Operation &op) { return isMemoryEffectFree(&op); }))
     return std::nullopt;
-
-  Value less = compare.getLhs();
-  Value greater = compare.getRhs();
-  if (compare.getPredicate() == arith::CmpIPredicate::sgt)
-    std::swap(less, greater);
-  else if (compare.getPredicate() != arith::CmpIPredicate::slt)
-    return std::nullopt;
-  auto counter = dyn_cast<BlockArgument>(unwrap(less));
-  if (!counter || counter.getOwner() != &test ||
-      !isWideInteger(counter.getType()))
-    return std::nullopt;
-
-  int64_t step = findStep(loop, counter.getArgNumber());
-  Value bound = Invariants(builder, loop).getValue(unwrap(greater));
-  if (step <= 0 || !bound)
-    return std::nullopt;
-  return Counter{counter.getArgNumber(), step, bound};
+  std::optional<Counter> first = findCounterAt(builder, loop, compare, 0);
+  return first ? first : findCounterAt(builder, loop, compare, 1);
 }
 
 static Value toIndex(ImplicitLocOpBuilder &b, Value value) {
@@ -109,6 +149,10 @@ static Value fromIndex(ImplicitLocOpBuilder &b, Value value, Type type) {
 
 static Value countTrips(ImplicitLocOpBuilder &b, Value start, Value bound,
                         int64_t step) {
+  if (step < 0) {
+    std::swap(start, bound);
+    step = -step;
+  }
   if (isZeroInteger(start) && step == 1)
     return bound;
   Value end = b.createOrFold<arith::MaxSIOp>(bound, start);
@@ -129,7 +173,10 @@ CarryingLoopOpInterface rnnexport::recognizeCountedLoop(RewriterBase &rewriter,
   b.setInsertionPoint(loop);
   Value init = loop.getInits()[counter->position];
   Value start = toIndex(b, init);
-  Value trips = countTrips(b, start, toIndex(b, counter->bound), counter->step);
+  Value end = b.createOrFold<arith::AddIOp>(
+      toIndex(b, counter->bound),
+      arith::ConstantIndexOp::create(b, counter->slack));
+  Value trips = countTrips(b, start, end, counter->step);
   auto valueAfter = [&](Value iterations) {
     Value rise = b.createOrFold<arith::MulIOp>(
         iterations, arith::ConstantIndexOp::create(b, counter->step));
@@ -159,3 +206,42 @@ CarryingLoopOpInterface rnnexport::recognizeCountedLoop(RewriterBase &rewriter,
   rewriter.eraseOp(yield);
   return eraseCarried(rewriter, counted, counter->position);
 }
+
+static void carryAsScalar(RewriterBase &rewriter, WhileOp loop,
+                          unsigned position) {
+  Type tensor = loop.getResult(position).getType();
+  auto unwrapOperand = [&](OpOperand &operand) {
+    rewriter.setInsertionPoint(operand.getOwner());
+    operand.set(toScalar(rewriter, loop.getLoc(), operand.get()));
+  };
+  auto wrapUses = [&](Value value) {
+    value.setType(getElementTypeOrSelf(tensor));
+    rewriter.setInsertionPointAfterValue(value);
+    auto wrapped =
+        tensor::FromElementsOp::create(rewriter, loop.getLoc(), tensor, value);
+    rewriter.replaceAllUsesExcept(value, wrapped, wrapped);
+  };
+  unwrapOperand(loop.getInitsMutable()[position]);
+  wrapUses(loop.getResult(position));
+  for (Region &region : loop->getRegions()) {
+    wrapUses(region.getArgument(position));
+    unwrapOperand(loop.getCarriedOutgoing(region)[position]);
+  }
+}
+
+namespace {
+struct CountLoops : rnnexport::impl::CountLoopsBase<CountLoops> {
+  void runOnOperation() override {
+    IRRewriter rewriter(&getContext());
+    getOperation()->walk([&](WhileOp loop) {
+      if (!isa<WhileOp>(*recognizeCountedLoop(rewriter, loop)))
+        return;
+      for (auto [position, type] : llvm::enumerate(loop.getResultTypes()))
+        if (isRankZero(type) && findStep(loop, position) != 0 &&
+            !llvm::is_contained(loop.getResizes().value_or(ArrayRef<int64_t>()),
+                                position))
+          carryAsScalar(rewriter, loop, position);
+    });
+  }
+};
+} // namespace

@@ -9,7 +9,7 @@
 
 namespace mlir::rnnexport {
 
-/// Replaces a loop that counts up to a fixed bound with a `loop_for`. Returns
+/// Replaces a loop that counts to a fixed bound with a `loop_for`. Returns
 /// the loop that remains.
 CarryingLoopOpInterface recognizeCountedLoop(RewriterBase &rewriter,
                                              WhileOp loop);

@@ -80,6 +80,30 @@ static void reuseStorage(RewriterBase &rewriter, CarryingLoopOpInterface loop) {
       readSizesFrom(rewriter, result, init);
 }
 
+/// Checks ahead of the loop what every trip would check alike. A loop that
+/// cannot fail can be shared among threads.
+static void hoistAssertions(RewriterBase &rewriter, LoopForOp loop) {
+  Invariants invariants(rewriter, loop);
+  for (Operation &op : llvm::make_early_inc_range(loop.getBody().front())) {
+    if (!isa<AssertOp, cf::AssertOp>(op))
+      continue;
+    auto operands = llvm::map_to_vector(op.getOperands(), [&](Value operand) {
+      return invariants.getValue(operand);
+    });
+    if (llvm::is_contained(operands, nullptr))
+      continue;
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    b.setInsertionPoint(loop);
+    Value makesNoTrip = b.createOrFold<arith::CmpIOp>(
+        arith::CmpIPredicate::sle, loop.getTripCount(),
+        arith::ConstantIndexOp::create(b, 0));
+    operands.front() = b.createOrFold<arith::OrIOp>(
+        toScalar(b, op.getLoc(), operands.front()), makesNoTrip);
+    rewriter.moveOpBefore(&op, loop);
+    rewriter.modifyOpInPlace(&op, [&] { op.setOperands(operands); });
+  }
+}
+
 //===----------------------------------------------------------------------===//
 // One-to-one lowerings
 //===----------------------------------------------------------------------===//
@@ -167,8 +191,10 @@ static LogicalResult lowerLoop(RewriterBase &rewriter,
                                CarryingLoopOpInterface loop) {
   loop = growGeometrically(rewriter, loop);
   reuseStorage(rewriter, loop);
-  rewriter.setInsertionPoint(loop);
   auto counted = dyn_cast<LoopForOp>(*loop);
+  if (counted && !counted.getProceed())
+    hoistAssertions(rewriter, counted);
+  rewriter.setInsertionPoint(loop);
   if (!counted)
     replaceWithWhile(rewriter, cast<WhileOp>(*loop));
   else if (counted.getProceed() || resizesTensor(loop))

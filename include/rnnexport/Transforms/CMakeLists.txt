@@ -1,0 +1,1 @@
+rnnexport_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Loop)

@@ -1,0 +1,206 @@
+// A sum of products of floats becomes `rnnx.matmul`, with the weights second.
+
+#include "Raising.h"
+#include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
+#include "rnnexport/Dialect/RNNX/IR/RNNX.h"
+
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace mlir::rnnx;
+
+namespace {
+struct Factor {
+  Value tensor;
+  LoopList loops;
+};
+
+/// The loops of a product, by the operands that they run along.
+struct Roles {
+  LoopList batch, rows, columns, depth;
+};
+} // namespace
+
+/// Whether the body adds the product of its inputs, which it may widen first.
+static bool sumsProducts(Block &body) {
+  auto sum = body.getTerminator()->getOperand(0).getDefiningOp<arith::AddFOp>();
+  if (!sum || !llvm::is_contained(sum->getOperands(), body.getArgument(2)))
+    return false;
+  auto product =
+      (sum.getLhs() == body.getArgument(2) ? sum.getRhs() : sum.getLhs())
+          .getDefiningOp<arith::MulFOp>();
+  if (!product)
+    return false;
+  auto factors = llvm::map_to_vector(product->getOperands(), [](Value factor) {
+    auto widened = factor.getDefiningOp<arith::ExtFOp>();
+    return widened ? widened.getIn() : factor;
+  });
+  return llvm::is_contained(factors, body.getArgument(0)) &&
+         llvm::is_contained(factors, body.getArgument(1)) &&
+         llvm::all_of(body, [](Operation &op) { return isPure(&op); });
+}
+
+/// Whether a tensor is a constant or a symbol, but for some rearranging.
+static bool looksLikeWeights(Value tensor) {
+  for (Operation *op = tensor.getDefiningOp(); op;
+       op = op->getOperand(0).getDefiningOp()) {
+    if (matchPattern(op, m_Constant()) || isa<rnnexport::GetOp>(op))
+      return true;
+    auto computed = dyn_cast<linalg::LinalgOp>(op);
+    if (op->getNumOperands() == 0 ||
+        (computed ? computed.getNumDpsInputs() != 1
+                  : !isa<tensor::ExtractSliceOp, tensor::CollapseShapeOp,
+                         tensor::ExpandShapeOp, tensor::CastOp, arith::ExtFOp,
+                         rnnexport::DequantizeOp>(op)))
+      return false;
+  }
+  return false;
+}
+
+static std::optional<Roles> findRoles(linalg::LinalgOp op, const Factor &data,
+                                      const Factor &weights,
+                                      ArrayRef<int64_t> result) {
+  Roles roles;
+  for (int64_t loop : result) {
+    bool inData = llvm::is_contained(data.loops, loop);
+    bool inWeights = llvm::is_contained(weights.loops, loop);
+    if (loop == kNoLoop || (!inData && !inWeights))
+      return std::nullopt;
+    (!inData     ? roles.columns
+     : inWeights ? roles.batch
+                 : roles.rows)
+        .push_back(loop);
+  }
+  for (int64_t loop : data.loops)
+    if (llvm::is_contained(weights.loops, loop) && loop != kNoLoop &&
+        !llvm::is_contained(result, loop))
+      roles.depth.push_back(loop);
+  if (result.size() != op.getNumParallelLoops() ||
+      roles.depth.size() != op.getNumReductionLoops())
+    return std::nullopt;
+  return roles;
+}
+
+static bool startsFromZero(Value init) {
+  if (auto fill = init.getDefiningOp<linalg::FillOp>())
+    init = fill.getInputs().front();
+  return matchPattern(init, m_AnyZeroFloat());
+}
+
+namespace {
+/// Gives each group of loops one axis.
+class Flattener {
+public:
+  Flattener(ImplicitLocOpBuilder &b, linalg::LinalgOp op)
+      : b(b), sizes(op.getNumLoops(), ShapedType::kDynamic) {
+    for (OpOperand &operand : op->getOpOperands())
+      for (auto [loop, size] :
+           llvm::zip(loopsAlong(op, operand).value_or(LoopList()),
+                     op.getShape(&operand)))
+        if (loop != kNoLoop && ShapedType::isStatic(size))
+          sizes[loop] = size;
+  }
+
+  bool canMerge(const LoopList &group) const {
+    return group.size() < 2 ||
+           llvm::all_of(shapeOf(group), [](int64_t size) { return size > 0; });
+  }
+
+  SmallVector<int64_t> shapeOf(ArrayRef<int64_t> loops) const {
+    return llvm::map_to_vector(
+        loops, [&](int64_t loop) { return loop == kNoLoop ? 1 : sizes[loop]; });
+  }
+
+  SmallVector<int64_t> mergedShape(ArrayRef<LoopList> groups) const {
+    return llvm::map_to_vector(groups, [&](const LoopList &group) {
+      return llvm::product_of(shapeOf(group));
+    });
+  }
+
+  Value flatten(const Factor &factor, ArrayRef<LoopList> groups, Type element) {
+    auto type = cast<ShapedType>(factor.tensor.getType());
+    Value tensor = b.createOrFold<tensor::CastOp>(
+        type.clone(shapeOf(factor.loops)), factor.tensor);
+    tensor = reshapeAround(b, arrange(b, tensor, factor.loops, joined(groups)),
+                           mergedShape(groups));
+    if (type.getElementType() == element)
+      return tensor;
+    return arith::ExtFOp::create(
+        b, cast<ShapedType>(tensor.getType()).clone(element), tensor);
+  }
+
+  Value restore(Value product, ArrayRef<LoopList> groups,
+                ArrayRef<int64_t> wanted) {
+    LoopList loops = joined(groups);
+    return arrange(b, reshapeAround(b, product, shapeOf(loops)), loops, wanted);
+  }
+
+private:
+  static LoopList joined(ArrayRef<LoopList> groups) {
+    LoopList loops;
+    for (const LoopList &group : groups)
+      loops.append(group);
+    return loops;
+  }
+
+  ImplicitLocOpBuilder &b;
+  SmallVector<int64_t> sizes;
+};
+} // namespace
+
+/// A group for each loop of `separate`, and then the others.
+static SmallVector<LoopList> groupsOf(const LoopList &separate,
+                                      ArrayRef<LoopList> others) {
+  auto groups = llvm::map_to_vector(
+      separate, [](int64_t loop) { return LoopList{loop}; });
+  llvm::append_range(groups, others);
+  return groups;
+}
+
+SmallVector<Value> rnnx::raiseProduct(ImplicitLocOpBuilder &b,
+                                      linalg::LinalgOp op) {
+  if (op.getNumDpsInputs() != 2 || op.getNumDpsInits() != 1 ||
+      op.getNumReductionLoops() == 0 || !sumsProducts(*op.getBlock()))
+    return {};
+  SmallVector<Factor> operands;
+  for (OpOperand &operand : op->getOpOperands()) {
+    std::optional<LoopList> loops = loopsAlong(op, operand);
+    if (!loops || op.isScalar(&operand) ||
+        !isStorable(getElementTypeOrSelf(operand.get())))
+      return {};
+    operands.push_back({operand.get(), *loops});
+  }
+  if (looksLikeWeights(operands[0].tensor) &&
+      !looksLikeWeights(operands[1].tensor))
+    std::swap(operands[0], operands[1]);
+  const Factor &data = operands[0], &weights = operands[1], &init = operands[2];
+  std::optional<Roles> roles = findRoles(op, data, weights, init.loops);
+  if (!roles)
+    return {};
+
+  // Only a plain matrix of weights may have rows with several axes.
+  LoopList leading = roles->batch, lastRows = roles->rows;
+  if (leading.empty() && lastRows.size() > 1) {
+    leading.assign(lastRows.begin(), lastRows.end() - 1);
+    lastRows = {roles->rows.back()};
+  }
+  Flattener flattener(b, op);
+  if (!flattener.canMerge(lastRows) || !flattener.canMerge(roles->columns) ||
+      !flattener.canMerge(roles->depth))
+    return {};
+
+  auto type = cast<RankedTensorType>(init.tensor.getType());
+  Value lhs = flattener.flatten(
+      data, groupsOf(leading, {lastRows, roles->depth}), type.getElementType());
+  Value rhs = flattener.flatten(
+      weights, groupsOf(roles->batch, {roles->depth, roles->columns}),
+      type.getElementType());
+  SmallVector<LoopList> groups = groupsOf(leading, {lastRows, roles->columns});
+  Value product = MatmulOp::create(b, type.clone(flattener.mergedShape(groups)),
+                                   lhs, rhs, /*bias=*/Value());
+  product = b.createOrFold<tensor::CastOp>(
+      type, flattener.restore(product, groups, init.loops));
+  if (startsFromZero(init.tensor))
+    return {product};
+  return {arith::AddFOp::create(b, product, init.tensor)};
+}

@@ -1,0 +1,4 @@
+rnnexport_library(RNNExportFromSCF
+  EqualSizes.cpp
+  SCFToRNNExport.cpp
+  LINK RNNExportDialect)
