@@ -1,6 +1,7 @@
 rnnexport_library(RNNExportLinalgToRNNX
   Elementwise.cpp
   LinalgToRNNX.cpp
+  Lookups.cpp
   Operands.cpp
   Products.cpp
   Views.cpp

@@ -35,6 +35,8 @@ static LogicalResult raise(RewriterBase &rewriter, linalg::LinalgOp op) {
     return failure();
   ImplicitLocOpBuilder b(op.getLoc(), op);
   SmallVector<Value> results = rnnx::raiseProduct(b, op);
+  if (results.empty())
+    results = rnnx::raiseLookup(b, op);
   if (results.empty() && !isWantedAsItIs(op))
     results = rnnx::raiseElementwise(b, op);
   if (results.empty())

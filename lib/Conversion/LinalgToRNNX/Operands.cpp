@@ -1,10 +1,13 @@
-// Turns the indexing map of an operand into a transpose and a reshape.
+// Reads the operands of linalg ops. An indexing map becomes a transpose and a
+// reshape.
 
 #include "Raising.h"
 #include "Support/Sorting.h"
+#include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 #include "rnnexport/Dialect/RNNX/IR/RNNX.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::rnnx;
@@ -24,27 +27,6 @@ std::optional<LoopList> rnnx::loopsAlong(linalg::LinalgOp op,
       return std::nullopt;
   }
   return loops;
-}
-
-Value rnnx::reshapeAround(ImplicitLocOpBuilder &b, Value tensor,
-                          ArrayRef<int64_t> shape) {
-  auto type = cast<RankedTensorType>(tensor.getType());
-  if (type.getShape() == shape)
-    return tensor;
-  SmallVector<Value> sizes;
-  SmallVector<int64_t> sameSizeAs(shape.size(), -1);
-  int64_t from = 0;
-  for (auto [size, same] : llvm::zip(shape, sameSizeAs)) {
-    if (ShapedType::isStatic(size))
-      continue;
-    while (!type.isDynamicDim(from))
-      ++from;
-    same = from++;
-    sizes.push_back(b.createOrFold<tensor::DimOp>(tensor, same));
-  }
-  return ReshapeOp::create(b, type.clone(shape), tensor, sizes,
-                           sizes.empty() ? nullptr
-                                         : b.getDenseI64ArrayAttr(sameSizeAs));
 }
 
 Value rnnx::arrange(ImplicitLocOpBuilder &b, Value tensor,
@@ -78,4 +60,20 @@ bool rnnx::isStorable(Type element) {
          (element.isSignlessInteger() &&
           llvm::is_contained({1U, 8U, 16U, 32U, 64U},
                              element.getIntOrFloatBitWidth()));
+}
+
+bool rnnx::looksLikeWeights(Value tensor) {
+  for (Operation *op = tensor.getDefiningOp(); op;
+       op = op->getOperand(0).getDefiningOp()) {
+    if (matchPattern(op, m_Constant()) || isa<rnnexport::GetOp>(op))
+      return true;
+    auto computed = dyn_cast<linalg::LinalgOp>(op);
+    if (op->getNumOperands() == 0 ||
+        (computed ? computed.getNumDpsInputs() != 1
+                  : !isa<tensor::ExtractSliceOp, tensor::CollapseShapeOp,
+                         tensor::ExpandShapeOp, tensor::CastOp, arith::ExtFOp,
+                         rnnexport::DequantizeOp>(op)))
+      return false;
+  }
+  return false;
 }

@@ -1,7 +1,6 @@
 // A sum of products of floats becomes `rnnx.matmul`, with the weights second.
 
 #include "Raising.h"
-#include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 #include "rnnexport/Dialect/RNNX/IR/RNNX.h"
 
 #include "mlir/IR/Matchers.h"
@@ -38,23 +37,6 @@ static bool sumsProducts(Block &body) {
   return llvm::is_contained(factors, body.getArgument(0)) &&
          llvm::is_contained(factors, body.getArgument(1)) &&
          llvm::all_of(body, [](Operation &op) { return isPure(&op); });
-}
-
-/// Whether a tensor is a constant or a symbol, but for some rearranging.
-static bool looksLikeWeights(Value tensor) {
-  for (Operation *op = tensor.getDefiningOp(); op;
-       op = op->getOperand(0).getDefiningOp()) {
-    if (matchPattern(op, m_Constant()) || isa<rnnexport::GetOp>(op))
-      return true;
-    auto computed = dyn_cast<linalg::LinalgOp>(op);
-    if (op->getNumOperands() == 0 ||
-        (computed ? computed.getNumDpsInputs() != 1
-                  : !isa<tensor::ExtractSliceOp, tensor::CollapseShapeOp,
-                         tensor::ExpandShapeOp, tensor::CastOp, arith::ExtFOp,
-                         rnnexport::DequantizeOp>(op)))
-      return false;
-  }
-  return false;
 }
 
 static std::optional<Roles> findRoles(linalg::LinalgOp op, const Factor &data,

@@ -3,6 +3,8 @@
 #ifndef RNNEXPORT_LIB_CONVERSION_LINALGTORNNX_RAISING_H
 #define RNNEXPORT_LIB_CONVERSION_LINALGTORNNX_RAISING_H
 
+#include "Dialect/RNNX/IR/Reshapes.h"
+
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/PatternMatch.h"
 
@@ -23,17 +25,17 @@ std::optional<LoopList> loopsAlong(linalg::LinalgOp op, OpOperand &operand);
 Value arrange(ImplicitLocOpBuilder &b, Value tensor, ArrayRef<int64_t> present,
               ArrayRef<int64_t> wanted);
 
-/// The dynamic axes of `shape` are those of the tensor, in the same order.
-Value reshapeAround(ImplicitLocOpBuilder &b, Value tensor,
-                    ArrayRef<int64_t> shape);
-
 /// Whether a tensor of these elements can be stored.
 bool isStorable(Type element);
+
+/// Whether a tensor is a constant or a symbol, but for some rearranging.
+bool looksLikeWeights(Value tensor);
 
 // Each builds in front of the op, and returns what replaces it, or nothing.
 SmallVector<Value> raiseElementwise(ImplicitLocOpBuilder &b,
                                     linalg::LinalgOp op);
 SmallVector<Value> raiseProduct(ImplicitLocOpBuilder &b, linalg::LinalgOp op);
+SmallVector<Value> raiseLookup(ImplicitLocOpBuilder &b, linalg::LinalgOp op);
 
 void populateViewRaisings(RewritePatternSet &patterns);
 

@@ -4,6 +4,7 @@ rnnexport_library(RNNXDialect
   IR/ConstantBytes.cpp
   IR/Folds.cpp
   IR/RNNXDialect.cpp
+  IR/Reshapes.cpp
   IR/Sizes.cpp
   IR/Verifiers.cpp)
 

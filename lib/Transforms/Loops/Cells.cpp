@@ -1,10 +1,17 @@
 #include "Cells.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::rnnexport;
+
+bool rnnexport::isElementwise(Operation *op) {
+  return isa_and_nonnull<arith::ArithDialect, math::MathDialect>(
+             op->getDialect()) &&
+         OpTrait::hasElementwiseMappableTraits(op) && op->getNumResults() == 1;
+}
 
 bool rnnexport::belongsToStep(Value tensor) {
   constexpr int64_t kMostRows = 8;

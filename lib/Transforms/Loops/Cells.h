@@ -11,6 +11,9 @@
 
 namespace mlir::rnnexport {
 
+/// Whether the op is of arith or math, and has one result.
+bool isElementwise(Operation *op);
+
 /// Whether a value is in a loop, or is a few rows as in a model of one step.
 bool belongsToStep(Value tensor);
 

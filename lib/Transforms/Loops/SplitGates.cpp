@@ -140,13 +140,8 @@ struct SplitGates : rnnexport::impl::SplitGatesBase<SplitGates> {
   void runOnOperation() override {
     SmallVector<Operation *> candidates;
     getOperation()->walk([&](Operation *op) {
-      bool isElementwise =
-          isa_and_nonnull<arith::ArithDialect, math::MathDialect>(
-              op->getDialect()) &&
-          OpTrait::hasElementwiseMappableTraits(op);
-      if ((isElementwise ||
+      if ((isElementwise(op) ||
            isa<rnnx::BroadcastOp, rnnx::TransposeOp, tensor::SplatOp>(op)) &&
-          op->getNumResults() == 1 &&
           isa<RankedTensorType>(op->getResult(0).getType()) &&
           belongsToStep(op->getResult(0)))
         candidates.push_back(op);

@@ -45,8 +45,8 @@ func.func @pieces_of_varying_size(%n: index, %x: !t, %none: tensor<0x?xf32>, %k:
 // A size is not worked out ahead of the check on its divisor.
 // CHECK-LABEL: @guarded_size
 // CHECK-NOT: arith.floordivsi
-// CHECK: scf.for
 // CHECK: cf.assert
+// CHECK: scf.for
 // CHECK-NEXT: arith.floordivsi
 func.func @guarded_size(%n: index, %k: index, %safe: i1, %none: tensor<0xf32>) -> tensor<?xf32> {
   %0 = rnnexport.loop_for %i to %n concat(%none along 0 : tensor<0xf32> -> tensor<?xf32>) {

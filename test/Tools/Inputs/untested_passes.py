@@ -13,7 +13,7 @@ def is_own_test(path, flag):
     return is_named and flag in tests[path]
 
 
-flags = re.findall(r"^\s*--((?:convert-)?rnn[\w-]*)", sys.stdin.read(), re.M)
+flags = re.findall(r"^\s*--((?:convert-[\w-]*)?rnn[\w-]*)", sys.stdin.read(), re.M)
 assert flags, "no pass was listed"
 untested = [flag for flag in flags if not any(is_own_test(path, flag) for path in tests)]
 sys.exit(f"no test of their own: {', '.join(untested)}" if untested else 0)

@@ -38,8 +38,7 @@ static bool isWorthRounding(const WeightOperand &weights, Type storage) {
   Operation *user = weights.operand->getOwner();
   // Over one channel, a convolution is usually a filter bank such as a DFT,
   // whose rounding error would drown the quiet bands.
-  if (!weights.isWorthNarrowing() ||
-      (isa<rnnx::ConvOp>(user) && type.getDimSize(1) == 1))
+  if (!weights.isWorthNarrowing() || weights.convolvesOneChannel)
     return false;
   if (storage.isFloat())
     return type.getElementTypeBitWidth() > 16;

@@ -1,6 +1,7 @@
 #include "WeightOperands.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
@@ -22,7 +23,43 @@ static std::optional<WeightOperand> constantAt(OpOperand &operand,
   return WeightOperand{&operand, data, axis};
 }
 
+static std::optional<WeightOperand> filtersAt(OpOperand &operand, int64_t axis,
+                                              int64_t channels) {
+  std::optional<WeightOperand> filters = constantAt(operand, axis);
+  if (filters)
+    filters->convolvesOneChannel = channels == 1;
+  return filters;
+}
+
+/// Other compilers' convolutions stay in linalg, with any order of axes.
+static std::optional<WeightOperand> filtersOf(linalg::LinalgOp op) {
+  auto isF32 = [](Type type) { return getElementTypeOrSelf(type).isF32(); };
+  if (!linalg::isaConvolutionOpInterface(op) ||
+      !llvm::all_of(op->getOperandTypes(), isF32) ||
+      !linalg::detail::isContractionBody(
+          *op.getBlock(), [](Operation *product, Operation *sum) {
+            return isa<arith::MulFOp>(product) && isa<arith::AddFOp>(sum);
+          }))
+    return std::nullopt;
+  std::optional<linalg::ConvolutionDimensions> loops =
+      linalg::inferConvolutionDims(op);
+  if (!loops || loops->outputChannel.size() != 1 || !loops->depth.empty())
+    return std::nullopt;
+  OpOperand *filters = op.getDpsInputOperand(1);
+  auto axisOf = [&](unsigned loop) {
+    return op.getMatchingIndexingMap(filters)
+        .getResultPosition(getAffineDimExpr(loop, op->getContext()))
+        .value_or(0);
+  };
+  int64_t channels = 1;
+  for (unsigned loop : loops->inputChannel)
+    channels = std::max(channels, op.getShape(filters)[axisOf(loop)]);
+  return filtersAt(*filters, axisOf(loops->outputChannel.front()), channels);
+}
+
 std::optional<WeightOperand> WeightOperand::of(Operation *op) {
+  if (auto nest = dyn_cast<linalg::LinalgOp>(op))
+    return filtersOf(nest);
   if (auto matmul = dyn_cast<rnnx::MatmulOp>(op)) {
     if (matmul.getRhs().getType().getRank() != 2)
       return std::nullopt;
@@ -33,7 +70,8 @@ std::optional<WeightOperand> WeightOperand::of(Operation *op) {
     return constantAt(matmul.getLhsMutable(), 0);
   }
   if (auto conv = dyn_cast<rnnx::ConvOp>(op))
-    return constantAt(conv.getWeightsMutable(), 0);
+    return filtersAt(conv.getWeightsMutable(), 0,
+                     conv.getWeights().getType().getDimSize(1));
   if (auto conv = dyn_cast<rnnx::ConvTransposeOp>(op))
     return constantAt(conv.getWeightsMutable(), 1);
   auto gather = dyn_cast<rnnx::GatherOp>(op);

@@ -23,6 +23,7 @@ struct WeightOperand {
   OpOperand *operand;
   DenseFPElementsAttr data;
   int64_t axis;
+  bool convolvesOneChannel = false;
 };
 
 /// Makes an op on floats of another width compute in f32, between casts.
