@@ -22,22 +22,25 @@ using namespace mlir::rnnexport;
 void rnnexport::addTargetStage(OpPassManager &pm, StringRef kind,
                                StringRef name) {
   pm.addPass(createSetTarget({name.str(), kind.str()}));
-  pm.addPass(createConvertSCFToRNNExport());
-  pm.addPass(createConvertLinalgToRNNX());
   addLiftStage(pm);
 }
 
-void rnnexport::addWeightStage(OpPassManager &pm, StringRef quantize) {
+/// Brings the body of any loop to the form that a built-in cell has.
+static void addCellStage(OpPassManager &pm) {
   pm.addPass(createCountLoops());
   addCleanup(pm);
   pm.addPass(createSimplifyPositions());
   addCleanup(pm);
-  pm.addPass(createFoldScales());
   pm.addPass(createMergeProducts());
   pm.addPass(createSplitProducts());
   pm.addPass(createSplitGates());
   addCleanup(pm);
   pm.addPass(createHoistSteps());
+}
+
+void rnnexport::addWeightStage(OpPassManager &pm, StringRef quantize) {
+  pm.addPass(createFoldScales());
+  addCellStage(pm);
   if (!quantize.empty()) {
     pm.addPass(createQuantizeWeights({quantize.str()}));
     addCleanup(pm);

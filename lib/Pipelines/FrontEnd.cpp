@@ -30,6 +30,8 @@ void rnnexport::buildFromUpstreamPipeline(OpPassManager &pm) {
   pm.addPass(createAdaptEntries());
   pm.addPass(createSimplifyLinalg());
   pm.addPass(createAddChecks());
+  pm.addPass(createConvertSCFToRNNExport());
+  pm.addPass(createConvertLinalgToRNNX());
 }
 
 void rnnexport::addContractStage(OpPassManager &pm) {

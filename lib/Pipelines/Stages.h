@@ -32,8 +32,8 @@ void addLinalgStage(OpPassManager &pm, bool scansRows);
 /// name, a target that it has stays.
 void addTargetStage(OpPassManager &pm, StringRef kind, StringRef name = "");
 
-/// Folds what it can into the weights. `quantize` is the format to round the
-/// large ones to, or empty.
+/// Folds what it can into the weights, and merges those of a cell's gates.
+/// `quantize` is the format to round the large ones to, or empty.
 void addWeightStage(OpPassManager &pm, StringRef quantize);
 
 /// Adopts the runtime's calling convention. Weights are still narrow, so that a

@@ -1,10 +1,10 @@
 #include "Raising.h"
-#include "Support/Simplify.h"
 #include "Support/Walks.h"
 #include "rnnexport/Conversion/Passes.h"
 #include "rnnexport/Dialect/RNNX/IR/RNNX.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace mlir::rnnexport {
 #define GEN_PASS_DEF_CONVERTLINALGTORNNX
@@ -45,6 +45,24 @@ static LogicalResult raise(RewriterBase &rewriter, linalg::LinalgOp op) {
   return success();
 }
 
+/// Touches no other op, so that the contract's verifier still finds them all.
+static void raiseViews(Operation *root) {
+  MLIRContext *context = root->getContext();
+  RewritePatternSet patterns(context);
+  rnnx::populateViewRaisings(patterns);
+  rnnx::ReshapeOp::getCanonicalizationPatterns(patterns, context);
+  rnnx::TransposeOp::getCanonicalizationPatterns(patterns, context);
+  auto views = llvm::filter_to_vector(
+      collectOps<Operation *>(root),
+      llvm::IsaPred<tensor::CollapseShapeOp, tensor::ExpandShapeOp,
+                    tensor::InsertSliceOp, rnnx::MatmulOp, rnnx::ReshapeOp,
+                    rnnx::TransposeOp>);
+  (void)applyOpPatternsGreedily(
+      views, std::move(patterns),
+      GreedyRewriteConfig().setStrictness(
+          GreedyRewriteStrictness::ExistingAndNewOps));
+}
+
 namespace {
 struct ConvertLinalgToRNNX
     : rnnexport::impl::ConvertLinalgToRNNXBase<ConvertLinalgToRNNX> {
@@ -58,11 +76,7 @@ struct ConvertLinalgToRNNX
     auto ops = collectOps<linalg::LinalgOp>(getOperation());
     for (linalg::LinalgOp op : llvm::reverse(ops))
       (void)raise(rewriter, op);
-    RewritePatternSet patterns(&getContext());
-    rnnx::populateViewRaisings(patterns);
-    rnnx::ReshapeOp::getCanonicalizationPatterns(patterns, &getContext());
-    rnnx::TransposeOp::getCanonicalizationPatterns(patterns, &getContext());
-    simplifyGreedily(getOperation(), std::move(patterns));
+    raiseViews(getOperation());
   }
 };
 } // namespace

@@ -1,4 +1,4 @@
-// RUN: rnnexport-opt %s --convert-linalg-to-rnnx | FileCheck %s
+// RUN: rnnexport-opt %s --convert-linalg-to-rnnx --canonicalize | FileCheck %s
 
 #same = affine_map<(a, b) -> (a, b)>
 
