@@ -27,4 +27,5 @@ rnnexport_library(RNNExportStream
   Rules/Sums.cpp
   Rules/Windows.cpp
   Stream.cpp
+  Unroll.cpp
   LINK RNNExportSplitComplex RNNExportToSCF RNNExportTransforms)

@@ -4,6 +4,7 @@
 #define RNNEXPORT_LIB_CONVERSION_STREAM_PREPARE_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 
 namespace mlir::rnnexport::stream {
 
@@ -17,6 +18,10 @@ void prepareSums(func::FuncOp entry);
 /// Turns writes at a grid of positions into writes to slices, and gives a
 /// flattened table of positions its rows back, so that each row is a step.
 void prepareIndices(func::FuncOp entry);
+
+/// Puts a copy of the body for each trip in place of a loop. False, with no
+/// change, unless it has a few trips, always makes them, and only carries.
+bool unroll(LoopForOp loop);
 
 } // namespace mlir::rnnexport::stream
 

@@ -101,7 +101,8 @@ struct StreamPass : rnnexport::impl::StreamBase<StreamPass> {
 
   LogicalResult simplify();
   LogicalResult normalize();
-  LogicalResult streamEntry(func::FuncOp entry, Lessons lessons, bool isOnly);
+  LogicalResult streamEntry(func::FuncOp entry, const Lessons &lessons,
+                            bool isOnly);
   LogicalResult streamEntries();
 
   void runOnOperation() override {
@@ -137,8 +138,8 @@ LogicalResult StreamPass::normalize() {
   return simplify();
 }
 
-LogicalResult StreamPass::streamEntry(func::FuncOp entry, Lessons lessons,
-                                      bool isOnly) {
+LogicalResult StreamPass::streamEntry(func::FuncOp entry,
+                                      const Lessons &lessons, bool isOnly) {
   std::string method = methodNameOf(entry).str();
   bool isMain = isOnly || method == "forward";
   EntryOptions options = {StringAttr::get(&getContext(), axis),
@@ -153,7 +154,15 @@ LogicalResult StreamPass::streamEntry(func::FuncOp entry, Lessons lessons,
                      ? "the program already takes chunks"
                      : "a stream needs the name '" + options.flush +
                            "', which a method has");
-  std::unique_ptr<Plan> plan = makePlan(entry, std::move(lessons));
+  std::unique_ptr<Plan> plan = makePlan(entry, lessons);
+  // Once unrolled, each trip can keep its own state and have its own delay.
+  while (llvm::count_if(plan->obstructedLoops, [](Operation *loop) {
+           return unroll(cast<LoopForOp>(loop));
+         }) != 0) {
+    if (failed(simplify()))
+      return failure();
+    plan = makePlan(entry, lessons);
+  }
   SymbolTable symbols(getOperation());
   if (plan->obstacles.empty())
     buildEntries(*plan, symbols, options);
@@ -181,8 +190,7 @@ LogicalResult StreamPass::streamEntries() {
            << StringRef(axis) << "'";
   bool hasFailed = false;
   for (auto &[entry, lessons] : timed)
-    hasFailed |=
-        failed(streamEntry(entry, std::move(lessons), timed.size() == 1));
+    hasFailed |= failed(streamEntry(entry, lessons, timed.size() == 1));
   if (module->hasAttr(attr::kVersion))
     module->setAttr(attr::kVersion,
                     Builder(module).getI64IntegerAttr(kFormatVersion));

@@ -133,3 +133,26 @@ func.func @layer_in_blocks(%x: !x {rnnexport.axes = ["T", "", ""]}, %first: !h, 
   }
   return %0#2 : !x
 }
+
+// -----
+
+!t = tensor<?xf32>
+
+// Each trip of a short loop over layers gets a state of its own.
+// CHECK-COUNT-6: rnnexport.buffer @rnnexport.stream.total.
+// CHECK-LABEL: func @layers(
+// CHECK-NOT: rnnexport.loop_for
+// CHECK-COUNT-6: rnnx.cumulate
+// CHECK: func @
+func.func @layers(%x: !t {rnnexport.axes = ["T"]}) -> !t {
+  %c2 = arith.constant 2 : index
+  %c3 = arith.constant 3 : index
+  %0 = rnnexport.loop_for %i to %c2 carry(%y = %x : !t) {
+    %1 = rnnexport.loop_for %j to %c3 carry(%z = %y : !t) {
+      %2 = rnnx.cumulate %z {combiner = #rnnx.combiner<add>, axis = 0} : (!t) -> !t
+      rnnexport.continue carry(%2 : !t)
+    }
+    rnnexport.continue carry(%1 : !t)
+  }
+  return %0 : !t
+}

@@ -471,8 +471,8 @@ func.func @branch_on_parity(%x: !t {rnnexport.axes = ["T"]}) -> !t {
 !t = tensor<?xf32>
 
 func.func @state_for_each_trip(%x: !t {rnnexport.axes = ["T"]}) -> !t {
-  %c5 = arith.constant 5 : index
-  %0 = rnnexport.loop_for %i to %c5 carry(%y = %x : !t) {
+  %c33 = arith.constant 33 : index
+  %0 = rnnexport.loop_for %i to %c33 carry(%y = %x : !t) {
     // expected-error @+2 {{cannot stream: within a loop or a branch that is not over time}}
     // expected-error @below {{cannot stream: state along time cannot be kept for each trip}}
     %1 = rnnx.cumulate %y {combiner = #rnnx.combiner<add>, axis = 0} : (!t) -> !t

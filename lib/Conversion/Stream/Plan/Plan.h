@@ -131,6 +131,8 @@ struct Plan {
   Lessons lessons;
   /// Every place that keeps the source from streaming.
   SmallVector<Blame> obstacles;
+  /// The loops that are not over time and hold one, the inner ones first.
+  SmallVector<Operation *> obstructedLoops;
   /// The lengths that the source takes.
   Count isValid = 1;
   /// The buffers that some entry writes.

@@ -180,7 +180,11 @@ static void planAcross(Planner &planner, Operation *op, ArrayRef<Value> used) {
   }));
   auto across = std::make_shared<Across>(op, common);
   size_t obstacles = planner.plan.obstacles.size();
-  if (!across->plan(planner))
+  bool keepsTime = across->plan(planner);
+  if (isa<LoopForOp>(op) &&
+      (!keepsTime || obstacles < planner.plan.obstacles.size()))
+    planner.plan.obstructedLoops.push_back(op);
+  if (!keepsTime)
     return planner.refuse(op,
                           obstacles < planner.plan.obstacles.size()
                               ? "this loop or branch is not over time, and "
