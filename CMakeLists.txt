@@ -31,6 +31,7 @@ include(GNUInstallDirs)
 include(RNNExportTargets)
 
 add_subdirectory(include/rnnexport)
+add_subdirectory(include/rnnexport-c)
 if(RNNEXPORT_COMPILER)
   add_subdirectory(runtime)
 endif()

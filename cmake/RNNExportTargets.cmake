@@ -55,9 +55,10 @@ function(rnnexport_tablegen input output)
   list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND "-I" OUTPUT_VARIABLE includes)
   cmake_path(GET result PARENT_PATH folder)
   file(MAKE_DIRECTORY "${folder}")
+  cmake_path(ABSOLUTE_PATH input)
   add_custom_command(OUTPUT "${result}"
     COMMAND mlir-tblgen ${ARGN} ${includes} "-I${PROJECT_SOURCE_DIR}/include"
-            "-I${PROJECT_SOURCE_DIR}/lib" "${CMAKE_CURRENT_SOURCE_DIR}/${input}"
+            "-I${PROJECT_SOURCE_DIR}/lib" "${input}"
             --write-if-changed -o "${result}" -d "${result}.d"
     DEPENDS "${input}" DEPFILE "${result}.d" VERBATIM)
   file(RELATIVE_PATH name "${PROJECT_BINARY_DIR}" "${result}")

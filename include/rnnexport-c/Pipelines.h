@@ -18,6 +18,10 @@ mlirRNNExportRegisterDialects(MlirDialectRegistry registry);
 /// Registers our passes and pipelines, for `mlirOpPassManagerAddPipeline`.
 MLIR_CAPI_EXPORTED void mlirRNNExportRegisterPasses(void);
 
+/// Appends the passes of `--rnnexport-from-upstream`.
+MLIR_CAPI_EXPORTED void
+mlirRNNExportBuildFromUpstreamPipeline(MlirOpPassManager pm);
+
 /// Appends the passes of `--rnnexport-lower-to-linalg`.
 MLIR_CAPI_EXPORTED void
 mlirRNNExportBuildLowerToLinalgPipeline(MlirOpPassManager pm);

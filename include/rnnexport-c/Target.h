@@ -13,18 +13,25 @@ extern "C" {
 typedef struct MlirRNNExportCompileOptions {
   /// The prefix of every symbol.
   MlirStringRef name;
-  /// "cpu", "x86-64-v2", "x86-64-v3", "x86-64-v4" or "aarch64".
+  /// A name, as for `rnnexport-compile --target`.
   MlirStringRef target;
   /// The folder that holds the file named by `rnnexport.weights`.
   MlirStringRef weightsFolder;
   /// A new stream's thread limit.
   uint32_t threads;
+  /// "int8", "float16" or "bfloat16", to store large weights in.
+  MlirStringRef quantize;
+  /// Pairs "INPUT=OUTPUT". Each input becomes state that its output replaces.
+  const MlirStringRef *state;
+  intptr_t numState;
+  /// The name of the axis along which the library takes a recording in chunks.
+  MlirStringRef stream;
 } MlirRNNExportCompileOptions;
 
-/// Compiles a copy of `program` to `path`, which ends in .so, .a or .o, and
-/// writes its C header beside it, unless somebody else's file has that name.
-/// Reports a failure as a diagnostic. It adds dialects to the program's
-/// context, so it cannot be called from a pass.
+/// Compiles a copy of `program` to `path`, which has one of the target's
+/// suffixes, and writes its C header beside it, unless somebody else's file has
+/// that name. Reports a failure as a diagnostic. It adds dialects to the
+/// program's context, so it cannot be called from a pass.
 MLIR_CAPI_EXPORTED MlirLogicalResult
 mlirRNNExportCompileToLibrary(MlirModule program, MlirStringRef path,
                               MlirRNNExportCompileOptions options);

@@ -15,6 +15,10 @@ void mlirRNNExportRegisterPasses() {
   llvm::call_once(once, mlir::rnnexport::registerPasses);
 }
 
+void mlirRNNExportBuildFromUpstreamPipeline(MlirOpPassManager pm) {
+  mlir::rnnexport::buildFromUpstreamPipeline(*unwrap(pm));
+}
+
 void mlirRNNExportBuildLowerToLinalgPipeline(MlirOpPassManager pm) {
   mlir::rnnexport::buildLowerToLinalgPipeline(*unwrap(pm));
 }

@@ -1,7 +1,8 @@
-// Uses each function of the C API. FileCheck reads this file too.
+// Uses each kind of function in the C API. FileCheck reads this file too.
 
 #include "mlir-c/Diagnostics.h"
 #include "rnnexport-c/Dialect.h"
+#include "rnnexport-c/Passes.h"
 #include "rnnexport-c/Pipelines.h"
 #include "rnnexport-c/Target.h"
 #include "rnnexport/Runtime/CInterface.h"
@@ -129,6 +130,103 @@ static void testRun(void) {
   CALL(library, MODELNAME_destroy)(stream);
 }
 
+// A running sum, and a count of the recordings.
+static const char kWithState[] =
+    "func.func @f(%x: tensor<?xf32> {rnnexport.axes = [\"T\"]},"
+    "             %h: tensor<1xf32>) -> (tensor<?xf32>, tensor<1xf32>) {"
+    "  %y = rnnx.cumulate %x {combiner = #rnnx.combiner<add>, axis = 0}"
+    "      : (tensor<?xf32>) -> tensor<?xf32>"
+    "  %one = arith.constant dense<1.0> : tensor<1xf32>"
+    "  %next = arith.addf %h, %one : tensor<1xf32>"
+    "  return %y, %next : tensor<?xf32>, tensor<1xf32>"
+    "}";
+
+static void testStateAndStream(MlirContext context) {
+  MlirModule program = mlirModuleCreateParse(context, text(kWithState));
+  MlirStringRef pair = text("input1=output1");
+  // CHECK: chunks.so: 1
+  compile(program, "chunks.so",
+          (MlirRNNExportCompileOptions){.name = text("MODELNAME"),
+                                        .state = &pair,
+                                        .numState = 1,
+                                        .stream = text("T")});
+  mlirModuleDestroy(program);
+  void *library = dlopen("./chunks.so", RTLD_NOW);
+  // CHECK: "state":[{{.*}}"name":"input1"
+  puts(CALL(library, MODELNAME_signature)());
+  float x[] = {1, 3}, y[2];
+  rnnexport_tensor input = {x, sizeof x, RNNEXPORT_FLOAT32, 1, {2}};
+  rnnexport_tensor output = {.data = y, .capacity = sizeof y};
+  MODELNAME_stream *stream;
+  CALL(library, MODELNAME_create)(&stream);
+  CALL(library, MODELNAME_run)(stream, &input, &output);
+  int status = CALL(library, MODELNAME_run)(stream, &input, &output);
+  // CHECK: second chunk, status 0: 5 8
+  printf("second chunk, status %d: %g %g\n", status, y[0], y[1]);
+  CALL(library, MODELNAME_destroy)(stream);
+}
+
+// Its first weight is 1.001, which is 1 as a bfloat16.
+static MlirModule makeProduct(MlirContext context) {
+  static char source[32768];
+  char *end = source;
+  end +=
+      sprintf(end, "func.func @f(%%x: tensor<1x64xf32>) -> tensor<1x64xf32> {"
+                   "  %%all = arith.constant dense<[1.001");
+  for (int i = 1; i < 64 * 64; ++i)
+    end += sprintf(end, ",%d.0", i * i % 1009 - 504);
+  sprintf(end,
+          "]> : tensor<4096xf32>"
+          "  %%w = rnnx.reshape %%all : (tensor<4096xf32>) -> tensor<64x64xf32>"
+          "  %%y = rnnx.matmul %%x, %%w"
+          "      : (tensor<1x64xf32>, tensor<64x64xf32>) -> tensor<1x64xf32>"
+          "  return %%y : tensor<1x64xf32>"
+          "}");
+  return mlirModuleCreateParse(context, text(source));
+}
+
+static void testQuantize(MlirContext context) {
+  MlirModule program = makeProduct(context);
+  MlirRNNExportCompileOptions options = {.name = text("MODELNAME"),
+                                         .quantize = text("int3")};
+  // CHECK: error: {{.*}}int3
+  // CHECK-NEXT: never.so: 0
+  compile(program, "never.so", options);
+  options.quantize = text("bfloat16");
+  compile(program, "narrow.so", options);
+  mlirModuleDestroy(program);
+  void *library = dlopen("./narrow.so", RTLD_NOW);
+  float x[64] = {1}, y[64];
+  rnnexport_tensor input = {x, sizeof x, RNNEXPORT_FLOAT32, 2, {1, 64}};
+  rnnexport_tensor output = {.data = y, .capacity = sizeof y};
+  MODELNAME_stream *stream;
+  CALL(library, MODELNAME_create)(&stream);
+  CALL(library, MODELNAME_run)(stream, &input, &output);
+  // CHECK: rounded: 1.000
+  printf("rounded: %.3f\n", y[0]);
+  CALL(library, MODELNAME_destroy)(stream);
+}
+
+static void testPatterns(MlirContext context) {
+  mlirContextLoadAllAvailableDialects(context);
+  MlirModule program = mlirModuleCreateParse(context, text(kProgram));
+  MlirRewritePatternSet patterns = mlirRewritePatternSetCreate(context);
+  mlirRNNExportPopulateDecomposeRNNPatterns(patterns);
+  mlirRNNExportPopulateRNNExportToSCFPatterns(patterns, false);
+  MlirFrozenRewritePatternSet frozen = mlirFreezeRewritePattern(patterns);
+  MlirGreedyRewriteDriverConfig config = mlirGreedyRewriteDriverConfigCreate();
+  // CHECK: scf.for
+  // CHECK: rnnexport.rnn_cell
+  // CHECK: return
+  if (mlirLogicalResultIsSuccess(
+          mlirApplyPatternsAndFoldGreedily(program, frozen, config)))
+    mlirOperationPrint(mlirModuleGetOperation(program), print, NULL);
+  mlirGreedyRewriteDriverConfigDestroy(config);
+  mlirFrozenRewritePatternSetDestroy(frozen);
+  mlirRewritePatternSetDestroy(patterns);
+  mlirModuleDestroy(program);
+}
+
 static void runAndPrint(MlirPassManager passes, MlirModule program) {
   MlirOperation op = mlirModuleGetOperation(program);
   if (mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(passes, op)))
@@ -170,6 +268,9 @@ int main(void) {
   MlirModule program = mlirModuleCreateParse(context, text(kProgram));
   testCompile(program);
   testRun();
+  testStateAndStream(context);
+  testQuantize(context);
+  testPatterns(context);
   testPasses(context, program);
   mlirModuleDestroy(program);
   mlirContextDestroy(context);

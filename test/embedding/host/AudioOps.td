@@ -23,3 +23,12 @@ def Audio_HalveOp
   let results = (outs 1DTensorOf<[F32]>:$result);
   let assemblyFormat = "$input attr-dict `:` type($input) `->` type($result)";
 }
+
+def Audio_SmoothOp
+    : Op<Audio_Dialect, "smooth",
+         [Pure, DeclareOpInterfaceMethods<RNNExport_StreamableOpInterface>]> {
+  let summary = "y[t] = decay * y[t - 1] + x[t], where y[-1] is `initial`";
+  let arguments = (ins 1DTensorOf<[F32]>:$input, 0DTensorOf<[F32]>:$initial, F32:$decay);
+  let results = (outs 1DTensorOf<[F32]>:$output, 0DTensorOf<[F32]>:$last);
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+}

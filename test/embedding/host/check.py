@@ -1,6 +1,8 @@
-"""usage: check.py AUDIO_HOST FOLDER. Runs both programs, and compares them with the equations."""
+"""usage: check.py FOLDER. Runs the programs built there, and compares them with the equations."""
 
+import itertools
 import math
+import operator
 import random
 import subprocess
 import sys
@@ -55,7 +57,42 @@ def check_stream(host, sizes):
         assert math.isclose(got, want, abs_tol=1e-5), (sizes, got, want)
 
 
-def main(host, folder):
+def stages_and_cell(samples):
+    """What loops.mlir computes from a whole recording."""
+    for decay in (0.6, -0.35):
+        levels = itertools.accumulate(samples, lambda y, x, a=decay: a * y + x, initial=0.8)
+        samples = halve(list(levels)[1:])
+    w, b = [0.45, -0.7, 0.2], [0.12, -0.31, 0.57]
+    r = [[0.3, -0.55, 0.15], [0.65, 0.1, -0.4], [-0.25, 0.5, 0.75]]
+    h, outputs = [0.0] * HIDDEN, []
+    for x in samples:
+        h = [compress(w[i] * x + sum(map(operator.mul, r[i], h)) + b[i]) for i in range(HIDDEN)]
+        outputs += h
+    return outputs
+
+
+def check_library(chunks, recordings):
+    """One stream takes all the recordings, and no output comes later than it could."""
+    words, wanted = [], []
+    for sizes in recordings:
+        samples = []
+        for chunk in map(numbers, sizes):
+            given = len(stages_and_cell(samples))
+            samples += chunk
+            words += [*map(str, chunk), "/"]
+            wanted.append(stages_and_cell(samples)[given:])
+        words.append(".")
+        wanted.append([])
+    lines = subprocess.check_output([chunks, *words]).splitlines()
+    for line, steps in zip(lines, wanted, strict=True):
+        for got, want in zip(map(float, line.split()), steps, strict=True):
+            assert abs(got - want) < 1e-5, (got, want)
+
+
+def main(folder):
+    host = Path(folder) / "audio-host"
+    check_library(Path(folder) / "chunks", [[50], [1] * 20, [4] * 9, [2], [5, 0, 3, 13, 1, 2, 8]])
+
     w, r = ([numbers(columns) for _ in range(4 * HIDDEN)] for columns in (1, HIDDEN))
     b = numbers(4 * HIDDEN)
     text = Path(__file__).with_name("program.mlir").read_text()

@@ -4,10 +4,11 @@
 // usage: audio-host PROGRAM.mlir SAMPLE...
 // A '/' among the samples ends a chunk, and the program then runs as a stream.
 
+#include "Audio.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/ExecutionEngine/CRunnerUtils.h"
@@ -25,54 +26,7 @@
 #include "rnnexport/Pipelines/Pipelines.h"
 #include "llvm/Support/TargetSelect.h"
 
-#include "dialect-decls.inc"
-#include "dialect-defs.inc"
-#define GET_OP_CLASSES
-#include "op-decls.inc"
-#define GET_OP_CLASSES
-#include "op-defs.inc"
-
 using namespace mlir;
-
-void audio::AudioDialect::initialize() { addOperations<CompressOp, HalveOp>(); }
-
-void audio::HalveOp::describeTime(rnnexport::TimeRule &rule) {
-  rule.window(/*span=*/3, /*stride=*/2);
-  rule.follow(getResult(), 0);
-}
-
-static void lowerCompress(audio::CompressOp op) {
-  ImplicitLocOpBuilder builder(op.getLoc(), op);
-  Value x = op.getInput();
-  Value magnitude = math::AbsFOp::create(builder, x);
-  Value level = math::Log1pOp::create(builder, magnitude);
-  op.replaceAllUsesWith(
-      math::CopySignOp::create(builder, level, x).getResult());
-  op.erase();
-}
-
-static void lowerHalve(audio::HalveOp op) {
-  ImplicitLocOpBuilder builder(op.getLoc(), op);
-  auto index = [&](int64_t number) -> Value {
-    return arith::ConstantIndexOp::create(builder, number);
-  };
-  Value x = op.getInput();
-  // A chunk may be too short for any window.
-  Value length = arith::MaxSIOp::create(
-      builder, tensor::DimOp::create(builder, x, 0), index(1));
-  Value steps = arith::DivSIOp::create(
-      builder, arith::SubIOp::create(builder, length, index(1)), index(2));
-  auto tap = [&](int64_t offset) -> Value {
-    return tensor::ExtractSliceOp::create(builder, x, index(offset), steps,
-                                          index(2));
-  };
-  Value sum = tap(0);
-  for (int64_t offset : {1, 2})
-    sum = arith::AddFOp::create(builder, sum, tap(offset));
-  op.replaceAllUsesWith(
-      builder.createOrFold<tensor::CastOp>(op.getType(), sum));
-  op.erase();
-}
 
 /// Adds `@recording`, which gives `@forward` each chunk and then calls
 /// `@flush`. Lowered entries take the state first, and return the next state
@@ -153,8 +107,7 @@ static LogicalResult lower(ModuleOp program, ArrayRef<int64_t> chunkEnds) {
   rnnexport::buildLowerToLinalgPipeline(frontEnd);
   if (failed(frontEnd.run(program)))
     return failure();
-  program.walk(lowerCompress);
-  program.walk(lowerHalve);
+  audio::lowerOps(program);
   if (!chunkEnds.empty())
     addRecording(program, chunkEnds);
   if (failed(runPasses(kToBuffers, program)))
@@ -194,7 +147,6 @@ int main(int argc, char **argv) {
   registerAllPasses();
 
   MLIRContext context(registry);
-  context.loadDialect<math::MathDialect, tensor::TensorDialect>();
   OwningOpRef<ModuleOp> program = parseSourceFile<ModuleOp>(argv[1], &context);
   std::vector<float> samples;
   SmallVector<int64_t> chunkEnds;
