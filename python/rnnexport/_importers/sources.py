@@ -44,6 +44,12 @@ def kind_of(source: object) -> Kind:
             return _kind_of_file(source)
         except OSError as error:
             raise LoadError(f"cannot read {source}: {error.strerror or error}") from error
+    # On its PyTorch back end, a Keras layer is an nn.Module too.
+    if isinstance(source, getattr(sys.modules.get("keras"), "Layer", ())):
+        raise UnsupportedError(
+            "cannot compile a Keras model as it is. Lower it through JAX, as "
+            "docs/other-compilers.md shows, or convert it to ONNX"
+        )
     for package, name, kind in _CLASSES:
         # An object of a package's class exists only if that package was imported.
         if package in sys.modules and isinstance(source, getattr(sys.modules[package], name)):

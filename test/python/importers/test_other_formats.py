@@ -2,9 +2,12 @@
 
 import io
 import json
+import sys
+import types
 import zipfile
 
 import pytest
+import torch
 
 import rnnexport
 
@@ -72,3 +75,10 @@ def test_json_formats(tmp_path, content, name, encoding):
     path = tmp_path / "amp.mlir"
     path.write_text(" \n" + json.dumps(content, indent=1), encoding, newline="\r\n")
     assert name in refusal(path)
+
+
+def test_a_keras_layer_is_not_taken_for_a_module(monkeypatch):
+    layer = type("Layer", (torch.nn.Linear,), {})
+    monkeypatch.setitem(sys.modules, "keras", types.SimpleNamespace(Layer=layer))
+    with pytest.raises(rnnexport.UnsupportedError, match=r"Keras model.*through JAX"):
+        rnnexport.compile(layer(2, 2), (torch.ones(2),))
