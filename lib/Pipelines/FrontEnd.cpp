@@ -3,6 +3,7 @@
 #include "rnnexport/Conversion/Passes.h"
 #include "rnnexport/Dialect/RNNExport/Transforms/Passes.h"
 #include "rnnexport/Pipelines/Pipelines.h"
+#include "rnnexport/Transforms/Passes.h"
 
 #include "mlir/Transforms/Passes.h"
 
@@ -32,6 +33,8 @@ void rnnexport::buildFromUpstreamPipeline(OpPassManager &pm) {
   pm.addPass(createAddChecks());
   pm.addPass(createConvertSCFToRNNExport());
   pm.addPass(createConvertLinalgToRNNX());
+  // A stream finds the steps of a loop only without their clamps.
+  pm.addPass(createSimplifyPositions());
 }
 
 void rnnexport::addContractStage(OpPassManager &pm) {

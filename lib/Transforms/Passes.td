@@ -70,6 +70,10 @@ def PlaceUpdates : SharedPass<"place-updates"> {
 
 def SinkInitializers : SharedPass<"sink-initializers"> {
   let summary = "Give each op that writes its own empty or filled tensor";
+  let dependentDialects = [
+    "::mlir::linalg::LinalgDialect",
+    "::mlir::tensor::TensorDialect"
+  ];
 }
 
 def FreeLocalBuffers : SharedPass<"free-local-buffers"> {

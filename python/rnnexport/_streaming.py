@@ -71,6 +71,14 @@ def _find_axis(
     labels = list(dict.fromkeys(label for *_, label in places if label))
     if any(offset_in(label, axis) is not None for label in labels):
         return axis
+    # Only MLIR from elsewhere has dynamic axes and no labels.
+    if places and not labels:
+        if len(places) <= len(entries):
+            return axis
+        raise InputError(
+            f"stream is '{axis}', but several axes are dynamic and none has a name. In the MLIR, "
+            f'give the input a label for each axis, as in {{rnnexport.axes = ["{axis}", "B", ""]}}'
+        )
     name, position, _ = places[0] if places else ("x", 0, None)
     if has_lost_names and labels == [f"{name}.{position}"]:
         return labels[0]

@@ -69,6 +69,13 @@ static bool startsFromZero(Value init) {
   return matchPattern(init, m_AnyZeroFloat());
 }
 
+static Value widen(ImplicitLocOpBuilder &b, Value tensor, Type element) {
+  auto type = cast<ShapedType>(tensor.getType());
+  if (type.getElementType() == element)
+    return tensor;
+  return arith::ExtFOp::create(b, type.clone(element), tensor);
+}
+
 namespace {
 /// Gives each group of loops one axis.
 class Flattener {
@@ -103,12 +110,8 @@ public:
     auto type = cast<ShapedType>(factor.tensor.getType());
     Value tensor = b.createOrFold<tensor::CastOp>(
         type.clone(shapeOf(factor.loops)), factor.tensor);
-    tensor = reshapeAround(b, arrange(b, tensor, factor.loops, joined(groups)),
-                           mergedShape(groups));
-    if (type.getElementType() == element)
-      return tensor;
-    return arith::ExtFOp::create(
-        b, cast<ShapedType>(tensor.getType()).clone(element), tensor);
+    tensor = arrange(b, tensor, factor.loops, joined(groups));
+    return widen(b, reshapeAround(b, tensor, mergedShape(groups)), element);
   }
 
   Value restore(Value product, ArrayRef<LoopList> groups,
@@ -171,18 +174,22 @@ SmallVector<Value> rnnx::raiseProduct(ImplicitLocOpBuilder &b,
       !flattener.canMerge(roles->depth))
     return {};
 
+  // Sums of narrower floats are taken in f32, as in an imported model.
   auto type = cast<RankedTensorType>(init.tensor.getType());
+  RankedTensorType wide =
+      type.getElementTypeBitWidth() < 32 ? type.clone(b.getF32Type()) : type;
   Value lhs = flattener.flatten(
-      data, groupsOf(leading, {lastRows, roles->depth}), type.getElementType());
+      data, groupsOf(leading, {lastRows, roles->depth}), wide.getElementType());
   Value rhs = flattener.flatten(
       weights, groupsOf(roles->batch, {roles->depth, roles->columns}),
-      type.getElementType());
+      wide.getElementType());
   SmallVector<LoopList> groups = groupsOf(leading, {lastRows, roles->columns});
-  Value product = MatmulOp::create(b, type.clone(flattener.mergedShape(groups)),
+  Value product = MatmulOp::create(b, wide.clone(flattener.mergedShape(groups)),
                                    lhs, rhs, /*bias=*/Value());
   product = b.createOrFold<tensor::CastOp>(
-      type, flattener.restore(product, groups, init.loops));
-  if (startsFromZero(init.tensor))
-    return {product};
-  return {arith::AddFOp::create(b, product, init.tensor)};
+      wide, flattener.restore(product, groups, init.loops));
+  if (!startsFromZero(init.tensor))
+    product = arith::AddFOp::create(
+        b, product, widen(b, init.tensor, wide.getElementType()));
+  return {wide == type ? product : arith::TruncFOp::create(b, type, product)};
 }

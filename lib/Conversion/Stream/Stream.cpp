@@ -46,6 +46,26 @@ static Count readLabel(StringRef label, StringRef axis) {
          (adds ? int64_t(offset) : -int64_t(offset));
 }
 
+/// Other compilers label no axis. A single dynamic one can only be time.
+static void labelOnlyDynamicAxis(func::FuncOp entry, StringRef axis) {
+  SmallVector<std::pair<BlockArgument, int64_t>> dynamic;
+  for (BlockArgument input : entry.getArguments()) {
+    auto type = dyn_cast<RankedTensorType>(input.getType());
+    if (!type || entry.getArgAttr(input.getArgNumber(), attr::kAxes))
+      return;
+    for (int64_t position : llvm::seq(type.getRank()))
+      if (type.isDynamicDim(position))
+        dynamic.emplace_back(input, position);
+  }
+  if (dynamic.size() != 1)
+    return;
+  auto [input, position] = dynamic.front();
+  SmallVector<StringRef> labels(typeOf(input).getRank(), "");
+  labels[position] = axis;
+  entry.setArgAttr(input.getArgNumber(), attr::kAxes,
+                   Builder(entry).getStrArrayAttr(labels));
+}
+
 /// The first of the inputs tells the time.
 static FailureOr<Lessons> findTimeAxes(func::FuncOp entry, StringRef axis) {
   SmallVector<std::tuple<BlockArgument, int64_t, Count>> found;
@@ -178,6 +198,7 @@ LogicalResult StreamPass::streamEntries() {
     return failure();
   SmallVector<std::pair<func::FuncOp, Lessons>> timed;
   for (func::FuncOp entry : *entries) {
+    labelOnlyDynamicAxis(entry, axis);
     FailureOr<Lessons> lessons = findTimeAxes(entry, axis);
     if (failed(lessons))
       return failure();

@@ -4,6 +4,7 @@
 #include "Support/Walks.h"
 #include "Transforms/Passes.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -33,11 +34,29 @@ static void cloneForEachWriter(RewriterBase &rewriter, Operation *initializer) {
     rewriter.eraseOp(initializer);
 }
 
+/// As a constant, each element would take room in the library.
+static void fillInsteadOfCopy(RewriterBase &rewriter, arith::ConstantOp op) {
+  constexpr int64_t kMostStored = 1024;
+  auto splat = dyn_cast<SplatElementsAttr>(op.getValue());
+  if (!splat || splat.size() <= kMostStored ||
+      !splat.getElementType().isIntOrIndexOrFloat() ||
+      llvm::none_of(op->getUses(), isWrittenTo))
+    return;
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Value element =
+      arith::ConstantOp::create(b, splat.getSplatValue<TypedAttr>());
+  Value empty = tensor::EmptyOp::create(b, splat.getType(), ValueRange());
+  rewriter.replaceUsesWithIf(
+      op, linalg::FillOp::create(b, element, empty).getResult(0), isWrittenTo);
+}
+
 namespace {
 struct SinkInitializers
     : rnnexport::impl::SinkInitializersBase<SinkInitializers> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
+    for (auto constant : collectOps<arith::ConstantOp>(getOperation()))
+      fillInsteadOfCopy(rewriter, constant);
     for (auto fill : collectOps<linalg::FillOp>(getOperation()))
       if (fill.getDpsInits()[0].getDefiningOp<tensor::EmptyOp>())
         cloneForEachWriter(rewriter, fill);

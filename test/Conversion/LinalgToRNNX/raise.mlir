@@ -25,6 +25,14 @@ func.func @repeated_matrix(%x: tensor<5x1x3xf32>, %w: tensor<3x2xf32>, %start: t
   return %y : tensor<5x1x2xf32>
 }
 
+// CHECK-LABEL: @halves
+// CHECK: rnnx.matmul {{.*}} -> tensor<2x2xf32>
+// CHECK: arith.truncf
+func.func @halves(%x: tensor<2x2xbf16>) -> tensor<2x2xbf16> {
+  %y = linalg.matmul ins(%x, %x : tensor<2x2xbf16>, tensor<2x2xbf16>) outs(%x : tensor<2x2xbf16>) -> tensor<2x2xbf16>
+  return %y : tensor<2x2xbf16>
+}
+
 // CHECK-LABEL: @elementwise
 // CHECK-DAG: rnnx.transpose %arg0
 // CHECK-DAG: rnnx.broadcast {{.*}} : (tensor<1x4xf32>, index) -> tensor<?x4xf32>

@@ -68,3 +68,15 @@ def test_state_is_fed_back(each_target):
     compiled = rnnexport.compile(SAMPLES / "torch_mlir_lstm.mlir", state=pairs)
     compiled.load_state_dict({"input1": h, "input2": c})
     assert worst_error(np.concatenate([compiled(x[:3]), compiled(x[3:])]), [y]) < 1e-5
+
+
+def test_a_dynamic_length_streams(tmp_path):
+    (x, h, c), (y, *_) = calls_of("torch_mlir_lstm")[0]
+    text = (SAMPLES / "torch_mlir_lstm.mlir").read_text()
+    with pytest.raises(rnnexport.InputError, match="several axes are dynamic"):
+        rnnexport.compile(SAMPLES / "torch_mlir_lstm.mlir", stream="T")
+    labelled = text.replace("x8xf32>,", 'x8xf32> {rnnexport.axes = ["T", "B", ""]},', 1)
+    (path := tmp_path / "labelled.mlir").write_text(labelled)
+    live = rnnexport.compile(path, stream="T")
+    pieces = [live(chunk, h, c)[0] for chunk in (x[:1], x[1:5], x[5:])]
+    assert worst_error(np.concatenate(pieces), [y]) < 1e-5
