@@ -5,6 +5,7 @@ rnnexport_library(RNNExportFromUpstream
   Checks/Bodies.cpp
   Checks/Checker.cpp
   Checks/Facts.cpp
+  Checks/Operators.cpp
   Checks/Preconditions.cpp
   Contract.cpp
   ConvertSymbols.cpp

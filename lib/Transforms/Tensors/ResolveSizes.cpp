@@ -3,10 +3,12 @@
 
 #include "Support/Walks.h"
 #include "Transforms/Passes.h"
+#include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 
@@ -104,6 +106,54 @@ void SizeResolver::eraseUnused() {
       op->erase();
 }
 
+static bool isArithmeticOnSizes(Operation *op) {
+  // These count as pure, but trap on a zero divisor.
+  if (isa<arith::FloorDivSIOp, arith::RemSIOp, arith::RemUIOp>(op))
+    return matchPattern(op->getOperand(1), m_NonZero()) &&
+           op->getResult(0).getType().isIntOrIndex();
+  return (isa<tensor::DimOp>(op) ||
+          isa_and_present<arith::ArithDialect, affine::AffineDialect>(
+              op->getDialect())) &&
+         isPure(op) && op->getNumResults() == 1 && op->getNumRegions() == 0 &&
+         op->getResult(0).getType().isIntOrIndex();
+}
+
+static bool assertsStaticSize(Operation *op) {
+  auto test = isa<AssertOp, cf::AssertOp>(op)
+                  ? op->getOperand(0).getDefiningOp<arith::CmpIOp>()
+                  : nullptr;
+  return test && test.getPredicate() == arith::CmpIPredicate::eq &&
+         test.getLhs().getType().isIndex() &&
+         llvm::any_of(test->getOperands(), [](Value side) {
+           return matchPattern(side, m_Constant());
+         });
+}
+
+/// Upstream hands a static size back from a use to the ops that make the
+/// tensor. So an assertion of that size must come before those too. The
+/// assertions that move keep their order.
+static void assertStaticSizesFirst(Block &block) {
+  DenseSet<Value> early;
+  auto isEarly = [&](Value value) {
+    Operation *origin = value.getDefiningOp();
+    return !origin || origin->getBlock() != &block || early.contains(value);
+  };
+  SmallVector<Operation *> movable;
+  size_t needed = 0;
+  for (Operation &op : block.without_terminator()) {
+    if (!(isa<AssertOp, cf::AssertOp>(op) || isArithmeticOnSizes(&op)) ||
+        !llvm::all_of(op.getOperands(), isEarly))
+      continue;
+    early.insert_range(op.getResults());
+    movable.push_back(&op);
+    if (assertsStaticSize(&op))
+      needed = movable.size();
+  }
+  for (Operation *op : llvm::reverse(ArrayRef(movable).take_front(needed)))
+    if (op != &block.front())
+      op->moveBefore(&block.front());
+}
+
 namespace {
 struct ResolveSizes : rnnexport::impl::ResolveSizesBase<ResolveSizes> {
   void runOnOperation() override {
@@ -111,6 +161,7 @@ struct ResolveSizes : rnnexport::impl::ResolveSizesBase<ResolveSizes> {
     for (Operation *op : collectOps<Operation *>(getOperation()))
       resolver.visit(op);
     resolver.eraseUnused();
+    getOperation()->walk([](Block *block) { assertStaticSizesFirst(*block); });
   }
 };
 } // namespace

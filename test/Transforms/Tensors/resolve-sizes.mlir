@@ -28,3 +28,20 @@ func.func @unknown(%which: i1, %x: tensor<?xf32>, %y: tensor<?xf32>) -> index {
   %size = tensor.dim %chosen, %c0 : tensor<?xf32>
   return %size : index
 }
+
+// The cast makes the op before it static, which must then not run on another size.
+// CHECK-LABEL: func @checked_later
+// CHECK: cf.assert %{{.*}}, "first"
+// CHECK: cf.assert %{{.*}}, "second"
+// CHECK: linalg.exp
+func.func @checked_later(%x: tensor<?xf32>, %flag: i1) -> tensor<3xf32> {
+  %c0 = arith.constant 0 : index
+  %c3 = arith.constant 3 : index
+  %a = linalg.exp ins(%x : tensor<?xf32>) outs(%x : tensor<?xf32>) -> tensor<?xf32>
+  cf.assert %flag, "first"
+  %size = tensor.dim %a, %c0 : tensor<?xf32>
+  %same = arith.cmpi eq, %size, %c3 : index
+  cf.assert %same, "second"
+  %b = tensor.cast %a : tensor<?xf32> to tensor<3xf32>
+  return %b : tensor<3xf32>
+}

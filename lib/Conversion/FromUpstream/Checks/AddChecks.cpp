@@ -121,6 +121,7 @@ void FunctionChecker::visitOps(Block &block) {
     }
     Checker checker(facts, op);
     checkPreconditions(checker, op);
+    checkOperator(checker, op);
     facts.learnOfNewOps();
     if (auto loop = dyn_cast<scf::ForOp>(op))
       visitLoop(loop);

@@ -54,6 +54,9 @@ private:
 /// the call or gets a result.
 void checkPreconditions(Checker &checker, Operation *op);
 
+/// Operators.cpp: the same for the ops of `rnnx`.
+void checkOperator(Checker &checker, Operation *op);
+
 /// The length of each loop of a linalg op.
 SmallVector<OpFoldResult> loopSizes(Facts &facts, linalg::LinalgOp op);
 
