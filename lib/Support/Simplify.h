@@ -11,7 +11,12 @@ namespace mlir::rnnexport {
 /// each other: the program is still right, so that is only a warning.
 inline void simplifyGreedily(Operation *root,
                              const FrozenRewritePatternSet &patterns) {
-  if (failed(applyPatternsGreedily(root, patterns)))
+  // The driver's own limit is on its sweeps, and one sweep may never end.
+  constexpr int64_t kMostRewritesPerOp = 100, kSpareRewrites = 10000;
+  int64_t limit = kSpareRewrites;
+  root->walk([&](Operation *) { limit += kMostRewritesPerOp; });
+  if (failed(applyPatternsGreedily(
+          root, patterns, GreedyRewriteConfig().setMaxNumRewrites(limit))))
     emitWarning(root->getLoc(), "simplification did not converge");
 }
 

@@ -214,8 +214,10 @@ static std::string whyDataRefused(Attribute data) {
   ShapedType type = elements.getShapedType();
   if (!type.hasStaticShape())
     return "a constant needs static sizes";
-  if (isa<DenseElementsAttr>(data))
-    return "";
+  if (auto dense = dyn_cast<DenseElementsAttr>(data))
+    return !dense.isSplat() || type.getNumElements() <= INT32_MAX
+               ? ""
+               : "the constant is too large to be written out";
   if (isa<SparseElementsAttr>(data))
     return type.getNumElements() <= INT32_MAX
                ? ""
@@ -319,6 +321,10 @@ static std::string whyWinogradRefused(Operation *op) {
 static std::string whyUseRefused(Operation *op) {
   return llvm::TypeSwitch<Operation *, std::string>(op)
       .Case([](arith::ConstantOp op) { return whyDataRefused(op.getValue()); })
+      .Case([](TensorSymbolOpInterface op) {
+        auto dense = dyn_cast_if_present<DenseElementsAttr>(op.getValueAttr());
+        return dense ? whyDataRefused(dense) : "";
+      })
       .Case(whyGlobalRefused)
       .Case([](affine::AffineParallelOp op) {
         bool assigns = llvm::any_of(

@@ -87,7 +87,13 @@ static Value compute(ImplicitLocOpBuilder &b, QuantizeOp op, Elements in) {
 
 template <typename OpTy>
 static LogicalResult lower(OpTy op, PatternRewriter &rewriter) {
-  RankedTensorType type = op.getType();
+  // Upstream's patterns do not settle on a cast from static sizes here.
+  SmallVector<Value> operands = op->getOperands();
+  if (auto cast = op.getInput().template getDefiningOp<tensor::CastOp>();
+      tensor::canFoldIntoConsumerOp(cast))
+    operands.front() = cast.getSource();
+  auto type = cast<RankedTensorType>(operands.front().getType())
+                  .clone(op.getType().getElementType());
   AffineMap identity = rewriter.getMultiDimIdentityMap(type.getRank());
   AffineMap channel =
       identity.getSliceMap(op.getAxis().value_or(0), op.getAxis() ? 1 : 0);
@@ -95,10 +101,10 @@ static LogicalResult lower(OpTy op, PatternRewriter &rewriter) {
   maps.front() = maps.back() = identity;
   Value empty = tensor::EmptyOp::create(
       rewriter, op.getLoc(),
-      tensor::getMixedSizes(rewriter, op.getLoc(), op.getInput()),
+      tensor::getMixedSizes(rewriter, op.getLoc(), operands.front()),
       type.getElementType());
-  rewriter.replaceOpWithNewOp<linalg::GenericOp>(
-      op, type, op->getOperands(), empty, maps,
+  auto generic = linalg::GenericOp::create(
+      rewriter, op.getLoc(), type, operands, empty, maps,
       SmallVector<utils::IteratorType>(type.getRank(),
                                        utils::IteratorType::parallel),
       [&](OpBuilder &nested, Location loc, ValueRange values) {
@@ -107,6 +113,8 @@ static LogicalResult lower(OpTy op, PatternRewriter &rewriter) {
                           op.getZeroPoint() ? values[2] : Value()};
         linalg::YieldOp::create(b, compute(b, op, elements));
       });
+  rewriter.replaceOp(op, rewriter.createOrFold<tensor::CastOp>(
+                             op.getLoc(), op.getType(), generic.getResult(0)));
   return success();
 }
 

@@ -83,6 +83,8 @@ static std::optional<Magnitudes> constantMagnitudes(Value value) {
   DenseFPElementsAttr contents = contentsOf(value);
   if (!contents)
     return std::nullopt;
+  if (contents.isSplat())
+    return magnitudesOf(ArrayRef<APFloat>(contents.getSplatValue<APFloat>()));
   // A table of embeddings can be large, and APFloat is slow.
   return contents.getElementType().isF32()
              ? magnitudesOf(contents.getValues<float>())

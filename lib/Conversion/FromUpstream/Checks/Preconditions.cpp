@@ -30,6 +30,16 @@ static void checkElement(Checker &c, Value tensor, ValueRange position) {
                     "the index along axis " + Twine(axis));
 }
 
+/// Later passes take a constant axis to be one, though the op never runs.
+static void checkAxis(Checker &c, tensor::DimOp op) {
+  int64_t rank = op.getSource().getType().getRank();
+  c.requireWithin(op.getIndex(), c.getIndexAttr(1), c.getIndexAttr(rank),
+                  "the axis");
+  if (c.facts.rangeOf(op.getIndex()).umax().uge(rank))
+    op.getIndexMutable().assign(
+        c.createOrFold<arith::MinUIOp>(op.getIndex(), c.index(rank - 1)));
+}
+
 static void checkSlice(Checker &c, OffsetSizeAndStrideOpInterface op,
                        Value whole) {
   checkNewSizes(c, op.getSizes());
@@ -262,11 +272,7 @@ void upstream::checkPreconditions(Checker &c, Operation *op) {
       .Case([&](tensor::CastOp op) { checkCast(c, op); })
       .Case([&](tensor::ExpandShapeOp op) { checkExpansion(c, op); })
       .Case([&](tensor::ConcatOp op) { checkConcatenation(c, op); })
-      .Case([&](tensor::DimOp op) {
-        c.requireWithin(op.getIndex(), c.getIndexAttr(1),
-                        c.getIndexAttr(op.getSource().getType().getRank()),
-                        "the axis");
-      })
+      .Case([&](tensor::DimOp op) { checkAxis(c, op); })
       .Case([&](bufferization::MaterializeInDestinationOp op) {
         c.requireSameSizes(op.getSource(), op.getDest(), "what is stored");
       })
