@@ -22,6 +22,13 @@ static bool worksOnTensors(Operation &op) {
           llvm::all_of(op.getOperandTypes(), isStorable));
 }
 
+/// There are vector forms of these functions only for f32.
+static bool isApproximatedInF32(Operation &op) {
+  return isa<math::MathDialect>(op.getDialect()) && !isa<math::FmaOp>(op) &&
+         op.hasTrait<OpTrait::SameOperandsAndResultType>() &&
+         isa<Float16Type, BFloat16Type>(op.getResult(0).getType());
+}
+
 /// Loops keep their counters and positions in such tensors.
 static bool computesOneInteger(linalg::LinalgOp op) {
   return op.getNumLoops() == 0 &&
@@ -87,6 +94,8 @@ public:
       return repeat(op.getResult(0), b.clone(op)->getResult(0));
     for (Value operand : op.getOperands())
       tensorOf(operand);
+    if (isApproximatedInF32(op))
+      return computeInF32(op);
     b.clone(op, tensors)->getResult(0).setType(typeOf(op.getResult(0)));
   }
 
@@ -97,6 +106,17 @@ public:
   }
 
 private:
+  void computeInF32(Operation &op) {
+    Type wide = type.clone(b.getF32Type());
+    auto operands = llvm::map_to_vector(op.getOperands(), [&](Value operand) {
+      return Value(arith::ExtFOp::create(b, wide, tensorOf(operand)));
+    });
+    tensors.map(op.getResult(0),
+                arith::TruncFOp::create(
+                    b, typeOf(op.getResult(0)),
+                    mlir::clone(b, &op, wide, operands)->getResult(0)));
+  }
+
   RankedTensorType typeOf(Value element) {
     return type.clone(element.getType());
   }

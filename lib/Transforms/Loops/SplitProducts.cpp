@@ -98,12 +98,20 @@ static void split(RewriterBase &rewriter, ConstantMatrix matrix,
 namespace {
 struct SplitProducts : rnnexport::impl::SplitProductsBase<SplitProducts> {
   void runOnOperation() override {
+    // Weights that are also used whole would be held twice.
+    DenseSet<Attribute> usedWhole;
+    getOperation()->walk([&](rnnx::MatmulOp op) {
+      if (std::optional<ConstantMatrix> matrix = ConstantMatrix::of(op);
+          matrix && !isa<CarryingLoopOpInterface>(op->getParentOp()))
+        usedWhole.insert(matrix->values);
+    });
     IRRewriter rewriter(&getContext());
     for (auto loop : collectOps<CarryingLoopOpInterface>(getOperation())) {
       Block &body = loop->getRegions().back().front();
       DenseSet<Value> free = findStateFree(body);
       for (auto op : llvm::to_vector(body.getOps<rnnx::MatmulOp>()))
-        if (std::optional<ConstantMatrix> matrix = ConstantMatrix::of(op))
+        if (std::optional<ConstantMatrix> matrix = ConstantMatrix::of(op);
+            matrix && !usedWhole.contains(matrix->values))
           split(rewriter, *matrix, [&](Value piece) {
             return piece.getParentBlock() != &body || free.contains(piece);
           });

@@ -28,9 +28,11 @@ func.func @repeated_matrix(%x: tensor<5x1x3xf32>, %w: tensor<3x2xf32>, %start: t
 // CHECK-LABEL: @halves
 // CHECK: rnnx.matmul {{.*}} -> tensor<2x2xf32>
 // CHECK: arith.truncf
+// CHECK: math.tanh {{.*}} : tensor<2x2xf32>
 func.func @halves(%x: tensor<2x2xbf16>) -> tensor<2x2xbf16> {
   %y = linalg.matmul ins(%x, %x : tensor<2x2xbf16>, tensor<2x2xbf16>) outs(%x : tensor<2x2xbf16>) -> tensor<2x2xbf16>
-  return %y : tensor<2x2xbf16>
+  %z = linalg.tanh ins(%y : tensor<2x2xbf16>) outs(%y : tensor<2x2xbf16>) -> tensor<2x2xbf16>
+  return %z : tensor<2x2xbf16>
 }
 
 // CHECK-LABEL: @elementwise
