@@ -1,4 +1,5 @@
 rnnexport_library(RNNExportFromSCF
+  CarriedSizes.cpp
   EqualSizes.cpp
   SCFToRNNExport.cpp
   LINK RNNExportDialect)

@@ -22,7 +22,7 @@ EqualSizes::EqualSizes(Block &block) {
 
 bool EqualSizes::haveSameShape(Value first, Value second) const {
   return llvm::all_of(dynamicAxesOf(first), [&](int64_t axis) {
-    return classes.isEquivalent({first, axis}, {second, axis});
+    return areEqual({first, axis}, {second, axis});
   });
 }
 

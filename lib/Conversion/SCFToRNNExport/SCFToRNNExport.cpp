@@ -1,7 +1,7 @@
 // Our loops say which carried tensors keep their size. That is what lets a
 // state stay in one buffer, and a size be known before the loop.
 
-#include "EqualSizes.h"
+#include "CarriedSizes.h"
 #include "rnnexport/Conversion/Passes.h"
 #include "rnnexport/Dialect/RNNExport/IR/RNNExport.h"
 
@@ -22,28 +22,6 @@ static bool canCarry(TypeRange types) {
     return isa<RankedTensorType, FloatType>(type) ||
            type.isSignlessIntOrIndex();
   });
-}
-
-/// The positions at which some region may pass on another size than it took.
-static void markResized(CarryingLoopOpInterface loop) {
-  SmallVector<EqualSizes, 2> facts;
-  for (Region &region : loop->getRegions())
-    facts.emplace_back(region.front());
-  SmallVector<int64_t> positions;
-  for (unsigned position : llvm::seq(loop.getNumCarried())) {
-    auto keepsSize = [&](Region &region) {
-      const EqualSizes &sizes = facts[region.getRegionNumber()];
-      Value next = loop.getCarriedOutgoing(region)[position].get();
-      return sizes.haveSameShape(next,
-                                 loop.getCarriedArguments(region)[position]) ||
-             sizes.haveSameShape(next, loop.getCarriedInits()[position].get());
-    };
-    if (!llvm::all_of(loop->getRegions(), keepsSize))
-      positions.push_back(position);
-  }
-  if (!positions.empty())
-    loop->setAttr("resizes",
-                  DenseI64ArrayAttr::get(loop.getContext(), positions));
 }
 
 static void endWithOurYield(RewriterBase &rewriter, Region &region) {
@@ -97,6 +75,7 @@ static void raiseFor(RewriterBase &rewriter, scf::ForOp op) {
                                           ValueRange());
   rewriter.replaceOp(op, loop);
   markResized(loop);
+  unifyCarriedSizes(loop);
 }
 
 /// Where each result of the loop lies among the values that it starts from.

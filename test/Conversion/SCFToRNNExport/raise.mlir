@@ -17,6 +17,22 @@ func.func @sizes(%n: i32, %x: !t) -> (!t, !t) {
   return %0#0, %0#1 : !t, !t
 }
 
+// CHECK-LABEL: @one_batch
+// CHECK: rnnexport.assert {{.*}} "size of a loop's carried value along axis 0
+// CHECK: %[[STATE:.*]] = tensor.extract_slice %arg1[0] [%arg2]
+// CHECK: rnnexport.loop_for {{.*}} = %[[STATE]]
+func.func @one_batch(%x: tensor<9x?xf32>, %h0: !t, %batch: index) -> !t {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c9 = arith.constant 9 : index
+  %0 = scf.for %t = %c0 to %c9 step %c1 iter_args(%h = %h0) -> !t {
+    %step = tensor.extract_slice %x[%t, 0] [1, %batch] [1, 1] : tensor<9x?xf32> to !t
+    %sum = arith.addf %h, %step : !t
+    scf.yield %sum : !t
+  }
+  return %0 : !t
+}
+
 // CHECK-LABEL: @forwards_less
 // CHECK: %[[LOOP:.*]]:2 = rnnexport.while
 // CHECK: rnnexport.cond

@@ -80,3 +80,16 @@ def test_a_dynamic_length_streams(tmp_path):
     live = rnnexport.compile(path, stream="T")
     pieces = [live(chunk, h, c)[0] for chunk in (x[:1], x[1:5], x[5:])]
     assert worst_error(np.concatenate(pieces), [y]) < 1e-5
+
+
+def test_the_rows_of_a_dynamic_batch_are_apart_on_a_gpu():
+    report = rnnexport.explain(SAMPLES / "torch_mlir_lstm.mlir", target="cuda", remarks=True)
+    assert any("for each row" in each.message for each in report.remarks)
+
+
+def test_a_state_of_another_batch_is_refused():
+    (x, h, c), _ = calls_of("torch_mlir_lstm")[0]
+    compiled = rnnexport.compile(SAMPLES / "torch_mlir_lstm.mlir")
+    for states in ((h[:, :1], c), (h, c[:, :1])):
+        with pytest.raises(rnnexport.InputError, match="size"):
+            compiled(x, *states)
