@@ -22,7 +22,7 @@ static void settleWeights(OpPassManager &pm) {
   addCleanup(pm);
 }
 
-void rnnexport::buildFromUpstreamPipeline(OpPassManager &pm) {
+static void addUpstreamPasses(OpPassManager &pm) {
   pm.addPass(createConvertSymbols());
   pm.addPass(createDropSigns());
   // Affine ops would not be valid in a caller's loop.
@@ -31,15 +31,25 @@ void rnnexport::buildFromUpstreamPipeline(OpPassManager &pm) {
   pm.addPass(createAdaptEntries());
   pm.addPass(createSimplifyLinalg());
   pm.addPass(createAddChecks());
+}
+
+static void addRaisingPasses(OpPassManager &pm) {
   pm.addPass(createConvertSCFToRNNExport());
   pm.addPass(createConvertLinalgToRNNX());
   // A stream finds the steps of a loop only without their clamps.
   pm.addPass(createSimplifyPositions());
 }
 
-void rnnexport::addContractStage(OpPassManager &pm) {
-  buildFromUpstreamPipeline(pm);
+void rnnexport::buildFromUpstreamPipeline(OpPassManager &pm) {
+  addUpstreamPasses(pm);
+  addRaisingPasses(pm);
+}
+
+void rnnexport::buildContractPipeline(OpPassManager &pm) {
+  addUpstreamPasses(pm);
+  // Here its messages still name the ops that the user wrote.
   pm.addPass(createCheckContract());
+  addRaisingPasses(pm);
 }
 
 /// Without the passes that serve only our back ends: a host keeps its types,

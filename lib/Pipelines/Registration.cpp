@@ -32,7 +32,7 @@ static void registerPipelines() {
   PassPipelineRegistration<TargetOption>(
       "rnnexport-lower-to-llvm", "Lower to the LLVM dialect, for a CPU",
       [](OpPassManager &pm, const TargetOption &options) {
-        addContractStage(pm);
+        buildContractPipeline(pm);
         addTargetStage(pm, "cpu", options.target);
         addCpuEntryStages(pm, /*quantize=*/"");
         addCpuCodeStages(pm, Profiling::None);
@@ -41,7 +41,7 @@ static void registerPipelines() {
       "rnnexport-lower-to-gpu",
       "Lower to kernels in the gpu dialect, and host code that launches them",
       [](OpPassManager &pm) {
-        addContractStage(pm);
+        buildContractPipeline(pm);
         addTargetStage(pm, "cuda");
         addCudaKernelStages(pm, /*quantize=*/"");
       });

@@ -12,10 +12,6 @@ namespace mlir::rnnexport {
 
 void addCleanup(OpPassManager &pm);
 
-/// Brings a foreign module to our form, and refuses what is outside the input
-/// contract. Whatever compiles a program starts with it.
-void addContractStage(OpPassManager &pm);
-
 /// Leaves a pure function for each entry, whose weights are constants.
 void addLiftStage(OpPassManager &pm);
 

@@ -1,6 +1,7 @@
 rnnexport_library(RNNExportSupport
   Builders.cpp
   Bytes.cpp
+  Elementwise.cpp
   Folders.cpp
   Index.cpp
   Remarks.cpp

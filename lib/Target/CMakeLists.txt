@@ -31,6 +31,7 @@ rnnexport_library(RNNExportTarget COMPILER
   Objects/UnnamedFiles.cpp
   Objects/WriteFiles.cpp
   Package.cpp
+  Parse.cpp
   LINK RNNExportEmbedded RNNExportPipelines lldCOFF lldELF lldMachO lldWasm)
 if(RNNEXPORT_SANITIZE)
   target_compile_definitions(RNNExportTarget PRIVATE RNNEXPORT_SANITIZE)

@@ -11,7 +11,6 @@
 #include "Target/Objects/Sanitizers.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Parser/Parser.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
@@ -20,7 +19,6 @@
 #include "rnnexport/Pipelines/Pipelines.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/SourceMgr.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 namespace mlir::rnnexport {
@@ -29,16 +27,6 @@ void registerCompilerDialects(DialectRegistry &registry) {
   registerDialects(registry);
   registerBuiltinDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
-}
-
-OwningOpRef<ModuleOp> parseProgram(std::unique_ptr<llvm::MemoryBuffer> source,
-                                   MLIRContext &context) {
-  if (StringRef text = source->getBuffer(); text.consume_front("\xef\xbb\xbf"))
-    source = llvm::MemoryBuffer::getMemBufferCopy(
-        text, source->getBufferIdentifier());
-  auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(std::move(source), llvm::SMLoc());
-  return parseSourceFile<ModuleOp>(sources, &context);
 }
 
 static LogicalResult runPasses(ModuleOp program, const CompileOptions &options,
@@ -106,7 +94,7 @@ liftForTarget(ModuleOp program, const CompileOptions &options,
     program->setAttr(rnnabi::kSeparateBuffers,
                      UnitAttr::get(program.getContext()));
   if (failed(runPasses(program, options, [&](OpPassManager &passes) {
-        addContractStage(passes);
+        buildContractPipeline(passes);
         passes.addPass(
             createLoadWeights({options.weightsFolder, options.weightsFile}));
         passes.addPass(createHideFolders());
@@ -118,7 +106,7 @@ liftForTarget(ModuleOp program, const CompileOptions &options,
 
 FailureOr<std::string> describeCalls(ModuleOp program) {
   if (failed(runPasses(program, {}, [](OpPassManager &passes) {
-        addContractStage(passes);
+        buildContractPipeline(passes);
         passes.addPass(createUnlift());
       })))
     return failure();

@@ -25,6 +25,8 @@ class Error(Exception):
     """The cause, without its place."""
     location: SourceLocation | None
     """Where in the model it lies, if that is known. `str` of the error quotes that line."""
+    _parts: tuple[Error, ...] = ()
+    """If it reports several faults, an error for each."""
 
     def __init__(self, message: str, location: SourceLocation | str | None = None) -> None:
         super().__init__(message, location)

@@ -118,10 +118,17 @@ def _failure(
         return CompileError(_shorten(printed) or f"{tool} failed with status {status}")
     first, *others = errors
     message = "\n".join([first.message, *map(str, first.notes), *map(str, others)])
-    return CompileError(_shorten(message), first.location)
+    failure = CompileError(_shorten(message), first.location)
+    failure._parts = tuple(
+        CompileError(_shorten("\n".join([each.message, *map(str, each.notes)])), each.location)
+        for each in errors
+    )
+    return failure
 
 
 def _shorten(text: str) -> str:
     """A diagnostic may quote an op that holds megabytes of weights."""
-    lines = text.strip().splitlines()[:_MOST_LINES]
+    lines = text.strip().splitlines()
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = [f"... and {len(lines) - _MOST_LINES} more lines"]
     return "\n".join(line[:_LONGEST_LINE] for line in lines)

@@ -35,17 +35,10 @@ void renameWeights(ModuleOp program, StringRef file, StringRef id) {
     program->setAttr(attr::kWeightsId, StringAttr::get(context, id));
 }
 
-/// Our passes then see the globals, the callees and the names of a foreign
-/// file.
-static void addUpstreamPasses(PassManager &passes) {
-  buildFromUpstreamPipeline(passes);
-  passes.addPass(createCheckContract());
-}
-
 LogicalResult feedBack(ModuleOp program, ArrayRef<std::string> pairs,
                        ArrayRef<std::string> stored) {
   PassManager passes(program->getName());
-  addUpstreamPasses(passes);
+  buildContractPipeline(passes);
   passes.addPass(
       createFeedBack({llvm::to_vector(pairs), llvm::to_vector(stored)}));
   return passes.run(program);
@@ -54,7 +47,7 @@ LogicalResult feedBack(ModuleOp program, ArrayRef<std::string> pairs,
 LogicalResult makeStream(ModuleOp program, StringRef axis,
                          StringRef weightsFolder, StringRef weightsFile) {
   PassManager conversion(program->getName());
-  addUpstreamPasses(conversion);
+  buildContractPipeline(conversion);
   if (failed(conversion.run(program)))
     return failure();
 

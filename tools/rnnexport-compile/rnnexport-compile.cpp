@@ -187,6 +187,8 @@ bool Job::processProgram(std::unique_ptr<llvm::MemoryBuffer> source) {
     registerCompilerDialects(registry);
     MLIRContext context(registry, MLIRContext::Threading::DISABLED);
     context.printOpOnDiagnostic(false);
+    // Foreign attributes do no harm, and the verifier names each foreign op.
+    context.allowUnregisteredDialects();
     context.getDiagEngine().registerHandler(
         [&](Diagnostic &diagnostic) { reporter.report(diagnostic); });
     if (line.remarks)

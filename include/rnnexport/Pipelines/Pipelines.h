@@ -13,6 +13,9 @@ namespace mlir::rnnexport {
 /// is outside the input contract, which `createCheckContract` then reports.
 void buildFromUpstreamPipeline(OpPassManager &pm);
 
+/// The same with that verifier. Whatever compiles a program starts with it.
+void buildContractPipeline(OpPassManager &pm);
+
 /// Leaves a pure function in upstream dialects on tensors: mutated buffers are
 /// lifted, and all other symbols become constants.
 void buildLowerToLinalgPipeline(OpPassManager &pm);

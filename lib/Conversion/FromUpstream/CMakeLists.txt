@@ -11,6 +11,7 @@ rnnexport_library(RNNExportFromUpstream
   ConvertSymbols.cpp
   Decompose/ControlFlow.cpp
   Decompose/DecomposeUpstream.cpp
+  Decompose/Numbers.cpp
   Decompose/SimplifyLinalg.cpp
   Decompose/Tensors.cpp
   DropSigns.cpp

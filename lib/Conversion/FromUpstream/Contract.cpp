@@ -58,7 +58,8 @@ std::string upstream::adviceOnDialect(StringRef dialect) {
                          "PyTorch or ONNX model itself")
       .Case("iree_linalg_ext",
             "IREE lowers it only on buffers. Write that step of the model, "
-            "such as a sort, a scatter or a running sum, as a loop")
+            "such as a sort, a scatter or a running sum, as a loop. In JAX, "
+            "lax.dynamic_update_slice can replace x.at[i].set(v)")
       .Case("tosa", "TOSA must first be lowered by MLIR's passes tosa-to-scf, "
                     "tosa-to-linalg-named, tosa-to-linalg, tosa-to-arith and "
                     "tosa-to-tensor")

@@ -56,7 +56,8 @@ class Findings:
     def refuse_at(self, location: SourceLocation | None, reason: str) -> None:
         """Like `refuse`, but quotes the source line by itself."""
         line = linecache.getline(location.file, location.line).strip() if location else ""
-        self.refuse(str(location or ""), reason, line)
+        # A line of MLIR may hold megabytes of weights.
+        self.refuse(str(location or ""), reason, line[:200])
 
     @contextlib.contextmanager
     def collecting(self, *kinds: type[Error]) -> Iterator[None]:
@@ -64,7 +65,8 @@ class Findings:
         try:
             yield
         except kinds as error:
-            self.refuse_at(error.location, error.message)
+            for part in error._parts or [error]:
+                self.refuse_at(part.location, part.message)
 
     def pin(self, name: str, axis: int, size: int, reason: str, *, required: bool = False) -> None:
         """Note a pinned axis. It is an obstacle if the user `required` it to be dynamic."""

@@ -40,9 +40,10 @@ def describe_archive(path: Path, members: Collection[str]) -> str | None:
 
 def describe_file(path: Path, head: bytes) -> str | None:
     """`head` is the file's beginning. No more than as much again is read."""
-    if head[4:8] == b"TFL3":
+    # A flatbuffer starts with a small offset, where a program could start with a comment.
+    if head[3:8] == b"\0TFL3":
         return _by_tf2onnx("a TFLite (LiteRT) model", "--tflite", path)
-    if head[4:8] == b"ORTM":
+    if head[3:8] == b"\0ORTM":
         return "in ONNX Runtime's .ort format; pass the .onnx file that it was converted from"
     if head.startswith(_HDF5):
         return _describe_hdf5(path, head)

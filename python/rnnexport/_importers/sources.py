@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import functools
 import sys
 import zipfile
@@ -85,12 +86,15 @@ def _kind_of_file(path: Path) -> Kind:
         return "mlir"
     if head[0] in _ONNX_TAGS:
         return "onnx"
+    # A comment or a string may hold any byte.
+    if path.suffix == ".mlir":
+        return "mlir"
     raise LoadError(f"{path} is not a .pt2, TorchScript, ONNX or MLIR file")
 
 
 def _is_text(head: bytes) -> bool:
     """Any text may be a program: only the compiler's parser can tell. ONNX holds smaller bytes."""
-    return min(head) >= ord("\t")
+    return min(head) >= ord("\t") or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
 
 def _kind_of_archive(path: Path) -> Kind:

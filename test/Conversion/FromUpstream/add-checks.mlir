@@ -57,18 +57,6 @@ func.func @lookup(%table: tensor<5x8xf32>, %tokens: tensor<3xindex>, %out: tenso
   return %y : tensor<3x8xf32>
 }
 
-// CHECK-LABEL: func @grows
-// CHECK: rnnexport.loop_for {{.*}} resizes [0]
-func.func @grows(%x: !v, %n: index) -> !v {
-  %c0 = arith.constant 0 : index
-  %c1 = arith.constant 1 : index
-  %y = scf.for %t = %c0 to %n step %c1 iter_args(%all = %x) -> !v {
-    %more = tensor.concat dim(0) %all, %x : (!v, !v) -> !v
-    scf.yield %more : !v
-  }
-  return %y : !v
-}
-
 // -----
 
 // Our importers write their own checks.

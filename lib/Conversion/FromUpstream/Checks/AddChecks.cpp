@@ -2,7 +2,6 @@
 
 #include "Checker.h"
 #include "Conversion/FromUpstream/Contract.h"
-#include "Conversion/FromUpstream/Decompose/Decompositions.h"
 #include "Support/Walks.h"
 #include "rnnexport/Conversion/Passes.h"
 #include "rnnexport/Dialect/RNNExport/IR/EntryAttributes.h"
@@ -66,33 +65,6 @@ static void hoistInvariantAsserts(scf::ForOp loop) {
   }
 }
 
-/// Upstream takes what `scf.for` carries to keep its sizes, and folds on that.
-static void replaceWithResizingLoop(scf::ForOp loop) {
-  ImplicitLocOpBuilder builder(loop.getLoc(), loop);
-  SmallVector<int64_t> resizes;
-  for (auto [position, type] : llvm::enumerate(loop.getResultTypes()))
-    if (auto tensor = dyn_cast<RankedTensorType>(type);
-        tensor && !tensor.hasStaticShape())
-      resizes.push_back(position);
-  auto own = LoopForOp::create(
-      builder, loop.getResultTypes(), countTrips(builder, loop),
-      /*proceed=*/Value(), loop.getInits(), /*prefixes=*/ValueRange(),
-      builder.getDenseI64ArrayAttr({}),
-      resizes.empty() ? nullptr : builder.getDenseI64ArrayAttr(resizes));
-  own.getBody().takeBody(loop.getRegion());
-  Block &body = own.getBody().front();
-  builder.setInsertionPointToStart(&body);
-  Value trip = body.insertArgument(1, builder.getIndexType(), loop.getLoc());
-  body.getArgument(0).replaceAllUsesWith(counterOnTrip(builder, loop, trip));
-  body.eraseArgument(0);
-  Operation *yield = body.getTerminator();
-  builder.setInsertionPoint(yield);
-  ContinueOp::create(builder, Value(), yield->getOperands(), ValueRange());
-  yield->erase();
-  loop.replaceAllUsesWith(own);
-  loop.erase();
-}
-
 namespace {
 class FunctionChecker {
 public:
@@ -103,11 +75,8 @@ private:
   void visitRegions(Operation *op);
   void visitLoop(scf::ForOp loop);
   void visitBranch(scf::IfOp branch);
-  bool setsDynamicBuffer(Operation *op);
 
   Facts facts;
-  SymbolTableCollection symbols;
-  DenseSet<Operation *> resizing;
 };
 } // namespace
 
@@ -149,14 +118,6 @@ void FunctionChecker::visitRegions(Operation *op) {
     }
 }
 
-bool FunctionChecker::setsDynamicBuffer(Operation *op) {
-  auto set = dyn_cast<SetOp>(op);
-  return set &&
-         !symbols.lookupNearestSymbolFrom<BufferOp>(op, set.getSymbolAttr())
-              .getType()
-              .hasStaticShape();
-}
-
 void FunctionChecker::visitLoop(scf::ForOp loop) {
   Facts::Scope scope(facts);
   if (!loop.getUnsignedCmp())
@@ -187,9 +148,6 @@ void FunctionChecker::visitLoop(scf::ForOp loop) {
   for (size_t before = 0;
        std::exchange(before, unsettled.size()) != unsettled.size();)
     llvm::erase_if(unsettled, settles);
-  if (!unsettled.empty() ||
-      containsOp(loop, [&](Operation *op) { return setsDynamicBuffer(op); }))
-    resizing.insert(loop);
 }
 
 void FunctionChecker::visitBranch(scf::IfOp branch) {
@@ -211,12 +169,9 @@ void FunctionChecker::run(func::FuncOp function) {
   facts.eraseUnusedOps();
   for (auto op : collectOps<linalg::LinalgOp>(function))
     hoistAssertsFromBody(op);
-  for (auto loop : collectOps<scf::ForOp>(function)) {
+  for (auto loop : collectOps<scf::ForOp>(function))
     if (!loop.getUnsignedCmp())
       hoistInvariantAsserts(loop);
-    if (resizing.erase(loop))
-      replaceWithResizingLoop(loop);
-  }
 }
 
 namespace {

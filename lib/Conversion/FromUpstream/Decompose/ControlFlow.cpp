@@ -36,7 +36,7 @@ static Value counterAsIndex(ImplicitLocOpBuilder &b, Value value,
              : b.createOrFold<arith::IndexCastOp>(b.getIndexType(), value);
 }
 
-Value upstream::countTrips(ImplicitLocOpBuilder &b, scf::ForOp loop) {
+static Value countTrips(ImplicitLocOpBuilder &b, scf::ForOp loop) {
   bool isUnsigned = loop.getUnsignedCmp();
   Value lower = counterAsIndex(b, loop.getLowerBound(), isUnsigned),
         upper = counterAsIndex(b, loop.getUpperBound(), isUnsigned),
@@ -49,8 +49,8 @@ Value upstream::countTrips(ImplicitLocOpBuilder &b, scf::ForOp loop) {
       b.createOrFold<arith::SubIOp>(end, lower), step);
 }
 
-Value upstream::counterOnTrip(ImplicitLocOpBuilder &b, scf::ForOp loop,
-                              Value trip) {
+static Value counterOnTrip(ImplicitLocOpBuilder &b, scf::ForOp loop,
+                           Value trip) {
   if (Type type = loop.getStep().getType(); !type.isIndex())
     trip = arith::IndexCastOp::create(b, type, trip);
   return b.createOrFold<arith::AddIOp>(

@@ -87,13 +87,13 @@ static bool decomposeWithin(func::FuncOp function) {
   // Inner ops come first, so none is erased before its turn.
   for (Operation *op : collectOps<Operation *>(function)) {
     if ((verdictOn(op->getName()) != Verdict::Rewritten &&
-         !isa<scf::ForOp>(op)) ||
+         !isa<scf::ForOp>(op) && !needsExpansion(op)) ||
         !isTaken(op))
       continue;
     rewriter.setInsertionPoint(op);
-    hasChanged |= decomposeControlFlow(rewriter, op) ||
-                  decomposeTensorOp(rewriter, op) ||
-                  decomposeWinograd(rewriter, op);
+    hasChanged |=
+        decomposeControlFlow(rewriter, op) || decomposeTensorOp(rewriter, op) ||
+        decomposeWinograd(rewriter, op) || expandNumberOp(rewriter, op);
   }
   return hasChanged;
 }

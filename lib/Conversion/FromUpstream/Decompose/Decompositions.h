@@ -15,14 +15,12 @@ bool decomposeControlFlow(RewriterBase &rewriter, Operation *op);
 /// For the ops on whole tensors that are not loop nests.
 bool decomposeTensorOp(RewriterBase &rewriter, Operation *op);
 
+/// For the ops of arith and math that the back ends lack.
+bool needsExpansion(Operation *op);
+bool expandNumberOp(RewriterBase &rewriter, Operation *op);
+
 /// Runs the body in `scf.for` loops, one element at a time.
 void replaceWithLoops(RewriterBase &rewriter, linalg::LinalgOp op);
-
-/// The number of trips as an index, built at the insertion point.
-Value countTrips(ImplicitLocOpBuilder &builder, scf::ForOp loop);
-
-/// The value of the loop's counter on a trip.
-Value counterOnTrip(ImplicitLocOpBuilder &builder, scf::ForOp loop, Value trip);
 
 /// Copies all but the terminator, and returns what that hands on. In the body
 /// of a linalg op, `position` stands for `linalg.index`.

@@ -1,0 +1,49 @@
+#include "Conversion/FromUpstream/Contract.h"
+#include "rnnexport/Target/Compile.h"
+
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/Regex.h"
+#include "llvm/Support/SourceMgr.h"
+
+namespace mlir::rnnexport {
+
+/// PowerShell redirects another compiler's output as UTF-16.
+static std::unique_ptr<llvm::MemoryBuffer>
+asPlainUtf8(std::unique_ptr<llvm::MemoryBuffer> source) {
+  StringRef text = source->getBuffer();
+  ArrayRef<char> bytes(text.data(), text.size());
+  std::string converted;
+  if (llvm::hasUTF16ByteOrderMark(bytes) &&
+      llvm::convertUTF16ToUTF8String(bytes, converted))
+    text = converted;
+  else if (!text.consume_front("\xef\xbb\xbf"))
+    return source;
+  return llvm::MemoryBuffer::getMemBufferCopy(text,
+                                              source->getBufferIdentifier());
+}
+
+/// Only its own dialect can read an op's custom syntax or its bytecode, so the
+/// verifier never sees it. The parser names that dialect only in its message.
+static LogicalResult adviseOnUnknownDialect(Diagnostic &diagnostic) {
+  std::string message = diagnostic.str();
+  SmallVector<StringRef> parts;
+  if (!llvm::Regex("^[Dd]ialect [`']([A-Za-z0-9_]+)' (not found|is unknown|"
+                   "does not implement the bytecode)")
+           .match(message, &parts))
+    return failure();
+  emitError(diagnostic.getLocation())
+      << "the dialect '" << parts[1]
+      << "' is not supported: " << upstream::adviceOnDialect(parts[1]);
+  return success();
+}
+
+OwningOpRef<ModuleOp> parseProgram(std::unique_ptr<llvm::MemoryBuffer> source,
+                                   MLIRContext &context) {
+  ScopedDiagnosticHandler advice(&context, adviseOnUnknownDialect);
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(asPlainUtf8(std::move(source)), llvm::SMLoc());
+  return parseSourceFile<ModuleOp>(sources, &context);
+}
+
+} // namespace mlir::rnnexport
