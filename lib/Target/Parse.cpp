@@ -1,7 +1,9 @@
 #include "Conversion/FromUpstream/Contract.h"
 #include "rnnexport/Target/Compile.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
+#include "llvm/Config/llvm-config.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/SourceMgr.h"
@@ -41,9 +43,17 @@ static LogicalResult adviseOnUnknownDialect(Diagnostic &diagnostic) {
 OwningOpRef<ModuleOp> parseProgram(std::unique_ptr<llvm::MemoryBuffer> source,
                                    MLIRContext &context) {
   ScopedDiagnosticHandler advice(&context, adviseOnUnknownDialect);
+  bool isBinary = isBytecode(*source);
+  Location file =
+      FileLineColLoc::get(&context, source->getBufferIdentifier(), 0, 0);
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(asPlainUtf8(std::move(source)), llvm::SMLoc());
-  return parseSourceFile<ModuleOp>(sources, &context);
+  OwningOpRef<ModuleOp> program = parseSourceFile<ModuleOp>(sources, &context);
+  if (!program && isBinary)
+    emitError(file)
+        << "bytecode from an MLIR after version " << LLVM_VERSION_MAJOR
+        << " may not be readable; if this is such, write it as text";
+  return program;
 }
 
 } // namespace mlir::rnnexport

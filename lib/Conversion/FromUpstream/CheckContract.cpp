@@ -13,7 +13,6 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -29,15 +28,15 @@ using namespace mlir::rnnexport;
 using namespace mlir::rnnexport::upstream;
 using llvm::formatv;
 
-/// What `--convert-rnnexport-to-scf` makes of a tensor that grows in a loop.
-static bool holdsGrowingTensor(Operation *op) {
-  auto isBuffer = llvm::IsaPred<MemRefType>;
-  return isa<memref::AllocOp, memref::CastOp, memref::CopyOp, memref::DimOp,
-             memref::SubViewOp, bufferization::MaterializeInDestinationOp,
-             bufferization::ToTensorOp, arith::SelectOp, scf::ConditionOp,
-             scf::ForOp, scf::IfOp, scf::WhileOp, scf::YieldOp>(op) &&
-         (llvm::any_of(op->getOperandTypes(), isBuffer) ||
-          llvm::any_of(op->getResultTypes(), isBuffer));
+/// A module that vouches for itself may be lowered further than the contract:
+/// `--rnnexport-lower-to-linalg` keeps growing tensors in memrefs, for one.
+static bool isOnBuffersOrVectors(Operation *op) {
+  StringRef dialect = op->getName().getDialectNamespace();
+  auto isLowered = llvm::IsaPred<MemRefType, VectorType>;
+  return llvm::is_contained({"bufferization", "memref", "vector"}, dialect) ||
+         (verdictOn(op->getName()) == Verdict::Kept &&
+          (llvm::any_of(op->getOperandTypes(), isLowered) ||
+           llvm::any_of(op->getResultTypes(), isLowered)));
 }
 
 static std::string whyPortRefused(Type type) {
@@ -133,7 +132,7 @@ void ContractVerifier::visitFunction(FunctionOpInterface function) {
 }
 
 void ContractVerifier::visit(Operation *op) {
-  if (module->hasAttr(attr::kChecked) && holdsGrowingTensor(op))
+  if (module->hasAttr(attr::kChecked) && isOnBuffersOrVectors(op))
     return;
   // Its parent has the same types.
   if (op->hasTrait<OpTrait::IsTerminator>() &&

@@ -61,8 +61,8 @@ std::string upstream::adviceOnDialect(StringRef dialect) {
             "such as a sort, a scatter or a running sum, as a loop. In JAX, "
             "lax.dynamic_update_slice can replace x.at[i].set(v)")
       .Case("tosa", "TOSA must first be lowered by MLIR's passes tosa-to-scf, "
-                    "tosa-to-linalg-named, tosa-to-linalg, tosa-to-arith and "
-                    "tosa-to-tensor")
+                    "tosa-to-linalg-named, tosa-to-linalg, tosa-to-arith, "
+                    "tosa-to-tensor and canonicalize")
       .Cases({"onnx", "krnl"}, "pass the .onnx file itself")
       .Case("memref", kOnBuffers)
       .Case("vector", kOnVectors)
