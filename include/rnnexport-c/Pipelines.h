@@ -22,6 +22,10 @@ MLIR_CAPI_EXPORTED void mlirRNNExportRegisterPasses(void);
 MLIR_CAPI_EXPORTED void
 mlirRNNExportBuildFromUpstreamPipeline(MlirOpPassManager pm);
 
+/// The same with `--rnnexport-check-contract`.
+MLIR_CAPI_EXPORTED void
+mlirRNNExportBuildContractPipeline(MlirOpPassManager pm);
+
 /// Appends the passes of `--rnnexport-lower-to-linalg`.
 MLIR_CAPI_EXPORTED void
 mlirRNNExportBuildLowerToLinalgPipeline(MlirOpPassManager pm);

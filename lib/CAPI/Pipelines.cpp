@@ -19,6 +19,10 @@ void mlirRNNExportBuildFromUpstreamPipeline(MlirOpPassManager pm) {
   mlir::rnnexport::buildFromUpstreamPipeline(*unwrap(pm));
 }
 
+void mlirRNNExportBuildContractPipeline(MlirOpPassManager pm) {
+  mlir::rnnexport::buildContractPipeline(*unwrap(pm));
+}
+
 void mlirRNNExportBuildLowerToLinalgPipeline(MlirOpPassManager pm) {
   mlir::rnnexport::buildLowerToLinalgPipeline(*unwrap(pm));
 }
