@@ -60,6 +60,7 @@ void rnnexport::addBufferStage(OpPassManager &pm, bool useStack) {
   pm.addPass(createSinkInitializers());
   pm.addPass(createPlacePieces());
   pm.addPass(createPlaceUpdates());
+  pm.addPass(createPrepareViews());
   bufferization::OneShotBufferizePassOptions options;
   options.allowReturnAllocsFromLoops = true;
   pm.addPass(bufferization::createOneShotBufferizePass(options));

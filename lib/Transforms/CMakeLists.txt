@@ -12,6 +12,7 @@ rnnexport_library(RNNExportSharedTransforms
   Buffers/PlacePieces.cpp
   Buffers/PlaceUpdates.cpp
   Buffers/PlanMemory.cpp
+  Buffers/PrepareViews.cpp
   Buffers/SinkInitializers.cpp
   Loops/Cells.cpp
   Loops/HoistSteps.cpp

@@ -52,6 +52,11 @@ def PlacePieces : SharedPass<"place-pieces"> {
   ];
 }
 
+def PrepareViews : SharedPass<"prepare-views"> {
+  let summary = "Replace the views of tensors that upstream cannot bufferize";
+  let dependentDialects = ["::mlir::affine::AffineDialect"];
+}
+
 def DisambiguateSlices : SharedPass<"disambiguate-slices"> {
   let summary = "Rewrite the slices of which upstream would drop the wrong axis";
 }

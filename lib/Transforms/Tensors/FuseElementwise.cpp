@@ -282,6 +282,35 @@ struct KeepInitialValue : OpRewritePattern<GenericOp> {
   }
 };
 
+/// Upstream replaces an unread output with an empty tensor, makes a constant
+/// size of that static behind a cast, and starts again, since a cast is not
+/// empty.
+struct FoldCastOfOutput : OpRewritePattern<GenericOp> {
+  explicit FoldCastOfOutput(MLIRContext *context)
+      : OpRewritePattern(context, /*benefit=*/2) {}
+
+  LogicalResult matchAndRewrite(GenericOp op,
+                                PatternRewriter &rewriter) const override {
+    for (auto [output, result] :
+         llvm::zip(op.getOutputsMutable(), op.getResults())) {
+      auto cast = output.get().getDefiningOp<tensor::CastOp>();
+      if (!cast || !cast.getSource().getDefiningOp<tensor::EmptyOp>() ||
+          !tensor::canFoldIntoConsumerOp(cast))
+        continue;
+      rewriter.startOpModification(op);
+      output.set(cast.getSource());
+      result.setType(cast.getSource().getType());
+      rewriter.finalizeOpModification(op);
+      rewriter.setInsertionPointAfter(op);
+      auto back =
+          tensor::CastOp::create(rewriter, op.getLoc(), cast.getType(), result);
+      rewriter.replaceAllUsesExcept(result, back, back);
+      return success();
+    }
+    return failure();
+  }
+};
+
 struct FuseElementwise : rnnexport::impl::FuseElementwiseBase<FuseElementwise> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
@@ -294,7 +323,7 @@ struct FuseElementwise : rnnexport::impl::FuseElementwiseBase<FuseElementwise> {
     RewritePatternSet patterns(&getContext());
     linalg::populateElementwiseOpsFusionPatterns(
         patterns, [](OpOperand *) { return false; });
-    patterns.add<KeepInitialValue>(&getContext());
+    patterns.add<FoldCastOfOutput, KeepInitialValue>(&getContext());
     populateShapeCleanupPatterns(patterns);
     FrozenRewritePatternSet cleanup(std::move(patterns));
     simplifyGreedily(getOperation(), cleanup);

@@ -11,7 +11,7 @@ def _with(array, where, value):
 
 
 def slices():
-    x, piece, n = floats(5, 8), floats(2, 3), np.array([1, 2, 3])
+    x, piece, cube, n = floats(5, 8), floats(2, 3), floats(5, 2, 2), np.array([1, 2, 3])
     read = "\n".join(
         f"%w{k} = tensor.extract %n[%c{k}] : !n\n%n{k} = arith.index_cast %w{k} : i64 to index"
         for k in range(3)
@@ -51,6 +51,24 @@ def slices():
             x=x,
             p=piece,
             n=n,
+        ),
+        *static(
+            "steps_on_unit_axes",
+            """%y0 = tensor.extract_slice %x[1, 0, 1] [3, 1, 1] [1, -1, 2] : !x to !y0
+            %y1 = tensor.insert_slice %y0 into %x[0, 1, 0] [3, 1, 1] [2, 3, -1] : !y0 into !x""",
+            [cube[1:4, 0, 1:], _with(cube, np.s_[::2, 1, :1], cube[1:4, 0, 1:])],
+            x=cube,
+        ),
+        *dynamic(
+            "unread_output",
+            """%ones = arith.constant dense<1.0> : tensor<5x8xf32>
+            %start = tensor.cast %ones : tensor<5x8xf32> to !x
+            %y = scf.for %t = %c0 to %c2 step %c1 iter_args(%h = %start) -> !x {
+              %next = linalg.add ins(%h, %x : !x, !x) outs(%h : !x) -> !x
+              scf.yield %next : !x
+            }""",
+            1 + 2 * x,
+            x=x,
         ),
         *both(
             "elements",

@@ -187,10 +187,9 @@ def test_a_fault_fails_the_call(compiled, name):
     case.check(compiled)
 
 
-def test_a_loop_with_no_trip_checks_nothing(compiled):
+def test_a_loop_with_no_trip_may_lie_out_of_bounds(compiled):
     case = CASES["loop_dynamic"][0]
-    inputs = case.inputs | numbers(7, 7) | {"b": V[:3]}
-    replace(case, inputs=inputs, expected={"y": V[:3]}).check(compiled)
+    replace(case, inputs=case.inputs | numbers(7, 7), expected={"y": V}).check(compiled)
 
 
 def test_a_version_does_not_excuse_foreign_ops():

@@ -62,20 +62,6 @@ SmallVector<OpFoldResult> Facts::sizesOf(Value tensor) {
       [&](int64_t axis) { return sizeOf(tensor, axis); });
 }
 
-void Facts::learnSameSizes(Value tensor, Value origin) {
-  for (auto [axis, size] : llvm::enumerate(sizesOf(origin))) {
-    OpFoldResult old = std::exchange(sizes[{tensor, axis}], size);
-    if (!old || old == size || !isa<Value>(old))
-      continue;
-    learnEqual(old, size);
-    Value read = cast<Value>(old);
-    OpBuilder builder(read.getDefiningOp());
-    read.replaceAllUsesWith(
-        getValueOrCreateConstantIndexOp(builder, read.getLoc(), size));
-    replaced[read] = size;
-  }
-}
-
 static bool isDynamicTensor(Value value) {
   auto type = dyn_cast<RankedTensorType>(value.getType());
   return type && !type.hasStaticShape();
@@ -98,7 +84,9 @@ void Facts::learnSizes(Operation *op) {
     return;
   if (sameSizedOperand(op->getResult(0))) {
     for (OpResult result : op->getResults())
-      learnSameSizes(result, sameSizedOperand(result));
+      for (auto [axis, size] :
+           llvm::enumerate(sizesOf(sameSizedOperand(result))))
+        sizes[{result, axis}] = size;
     return;
   }
   OpBuilder builder = builderAt(op);

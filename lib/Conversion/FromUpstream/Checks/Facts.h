@@ -27,8 +27,6 @@ public:
   /// `counter` is at least `first`, and less than `end`.
   void learnCounter(Value counter, OpFoldResult first, OpFoldResult end);
   void learnEqual(OpFoldResult first, OpFoldResult second);
-  /// For all axes, and for good. Sizes that were read from `tensor` change too.
-  void learnSameSizes(Value tensor, Value origin);
 
   /// It is available wherever the tensor is.
   OpFoldResult sizeOf(Value tensor, int64_t axis);
