@@ -167,7 +167,7 @@ FAULTS = [
             V + X.sum(0), a=X, b=V, **numbers(0, 3),
         ),
         [numbers(0, 4), numbers(-1, 2), numbers(0, 3, 0), numbers(0, 3, -1), {"b": V[:3]}],
-        "out of bounds|must be positive|size of operand",
+        "out of bounds|must be positive|expected 4, got 3",
     ),
 ]  # fmt: skip
 CASES = {case.name: (case, faults, message) for (case,), faults, message in FAULTS}
