@@ -36,18 +36,23 @@ static void cloneForEachWriter(RewriterBase &rewriter, Operation *initializer) {
 
 /// As a constant, each element would take room in the library.
 static void fillInsteadOfCopy(RewriterBase &rewriter, arith::ConstantOp op) {
-  constexpr int64_t kMostStored = 1024;
+  constexpr int64_t kMostStored = 1024, kMostStoredToRead = 1 << 24;
   auto splat = dyn_cast<SplatElementsAttr>(op.getValue());
+  auto takesFill = [&](OpOperand &use) {
+    return isWrittenTo(use) || splat.size() > kMostStoredToRead;
+  };
   if (!splat || splat.size() <= kMostStored ||
       !splat.getElementType().isIntOrIndexOrFloat() ||
-      llvm::none_of(op->getUses(), isWrittenTo))
+      llvm::none_of(op->getUses(), takesFill))
     return;
   ImplicitLocOpBuilder b(op.getLoc(), op);
   Value element =
       arith::ConstantOp::create(b, splat.getSplatValue<TypedAttr>());
   Value empty = tensor::EmptyOp::create(b, splat.getType(), ValueRange());
   rewriter.replaceUsesWithIf(
-      op, linalg::FillOp::create(b, element, empty).getResult(0), isWrittenTo);
+      op, linalg::FillOp::create(b, element, empty).getResult(0), takesFill);
+  if (op->use_empty())
+    rewriter.eraseOp(op);
 }
 
 namespace {

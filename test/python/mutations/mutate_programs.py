@@ -4,7 +4,9 @@ hangs it, gets an internal error, or gives code that crashes. A mutant's number 
 
 import argparse
 import collections
+import contextlib
 import functools
+import importlib
 import random
 import re
 import sys
@@ -13,7 +15,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mutation_edits import mutate
+from mutation_edits import fill_symbols, mutate
 from mutation_trials import Fault, Outcome, run_tool, try_program
 
 TESTS = Path(__file__).parents[2]
@@ -45,8 +47,7 @@ def _prepare(program: str) -> str:
         program = re.sub(rf"{alias}\b", meaning, program.replace(f"{alias} = {meaning}\n", ""))
     # A program with the first two promises that it checks its own sizes and indices.
     program = re.sub(r"rnnexport\.(version|checked|weights)", r"source.\1", program)
-    stored = r"(?<=, type = )(tensor<[\dx]+f32>)(?=\}>)"
-    return _label_time(re.sub(stored, r"\1, value = dense<0.25> : \1", program))
+    return _label_time(fill_symbols(program))
 
 
 def _label_time(program: str) -> str:
@@ -77,7 +78,7 @@ def programs_in(path: Path) -> list[str]:
     return [_prepare(entry) for entry in entries if not _LOWERED.search(entry)]
 
 
-def try_mutant(number: int, files: Sequence[Path]) -> Result:
+def try_mutant(number: int, files: Sequence[Path], share_run: float) -> Result:
     rng = random.Random(number)
     path = rng.choice(files)
     text, edits = mutate(rng.choice(programs_in(path)), rng)
@@ -90,12 +91,21 @@ def try_mutant(number: int, files: Sequence[Path]) -> Result:
             if verified.returncode == 0:
                 result.text = verified.stdout
                 program.write_text(result.text)
-                result.outcome = try_program(program, rng)
+                result.outcome = try_program(program, rng, share_run)
         except Fault as fault:
             # Such a program does not verify, and the verifier is not ours.
             if not re.search(r"mlir::(?!rnn)\w+::\w+Op::verify", str(fault)) or result.text != text:
                 result.fault = str(fault).replace(f"{folder}/", "")
     return result
+
+
+def write_contract_cases(folder: Path) -> Path:
+    """The programs that the tests of the input contract build."""
+    sys.path.append(str(TESTS / "python" / "foreign"))
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, cases in importlib.import_module("test_contract_ops").GROUPS.items():
+        (folder / f"{name}.mlir").write_text("\n// -----\n".join(case.text for case in cases))
+    return folder
 
 
 def find_files(places: Sequence[Path]) -> list[Path]:
@@ -105,25 +115,31 @@ def find_files(places: Sequence[Path]) -> list[Path]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("places", nargs="*", type=Path, default=[TESTS], help="files or folders")
+    parser.add_argument(
+        "places", nargs="*", type=Path, help="files or folders (default: all tests)"
+    )
     parser.add_argument("--first", type=int, default=0, help="the number of the first mutant")
     parser.add_argument("--count", type=int, default=1000)
+    parser.add_argument("--run", type=float, default=0.5, help="the share that goes on to code")
     parser.add_argument("--keep", type=Path, default=Path("build/mutants"), help="for faulty ones")
     parser.add_argument("--refusals", action="store_true", help="print the clean errors too")
     options = parser.parse_args()
-    files, counts = find_files(options.places), collections.Counter()
+    places = options.places or [TESTS, write_contract_cases(options.keep / "contract")]
+    files, counts = find_files(places), collections.Counter()
     options.keep.mkdir(parents=True, exist_ok=True)
-    for number in range(options.first, options.first + options.count):
-        result = try_mutant(number, files)
-        counts["mutants"] += 1
-        counts["verified"] += bool(result.outcome or result.fault)
-        counts["compiled"] += bool(result.outcome and result.outcome.compiled)
-        counts["faults"] += bool(result.fault)
-        if result.fault:
-            (options.keep / f"{number}.mlir").write_text(result.text)
-            print(f"{number}: {result.origin}: {result.fault}", flush=True)
-        elif options.refusals and result.outcome and result.outcome.refusal:
-            print(f"{number} is refused: {result.outcome.refusal}", flush=True)
+    # An interrupt ends the run with its counts.
+    with contextlib.suppress(KeyboardInterrupt):
+        for number in range(options.first, options.first + options.count):
+            result = try_mutant(number, files, options.run)
+            counts["mutants"] += 1
+            counts["verified"] += bool(result.outcome or result.fault)
+            counts["compiled"] += bool(result.outcome and result.outcome.compiled)
+            counts["faults"] += bool(result.fault)
+            if result.fault:
+                (options.keep / f"{number}.mlir").write_text(result.text)
+                print(f"{number}: {result.origin}: {result.fault}", flush=True)
+            elif options.refusals and result.outcome and result.outcome.refusal:
+                print(f"{number} is refused: {result.outcome.refusal}", flush=True)
     print(", ".join(f"{count} {what}" for what, count in counts.items()))
     return int(counts["faults"] > 0)
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 _OP = re.compile(r'\s*(?:(%\w+)(?::\d+)? = )?"([\w.]+)"\((.*?)\)')
+_ENTRY = re.compile(r'  "func\.func"(?!.*"private")')
 _VALUE = re.compile(r"%\w+(?:#\d+)?")
 _TYPE = re.compile(r"tensor<(?:[^<>]|<[^<>]*>)*>|complex<\w+>|\w+")
 _TENSOR = re.compile(r"tensor<((?:(?:\d+|\?)x)*)(\w+)>")
@@ -83,7 +84,8 @@ def _ops(lines: list[str]) -> Iterator[_Op]:
             continue
         last = first
         while lines[last].endswith("{") or lines[last].lstrip().startswith("^"):
-            last = next(n for n in range(last + 1, len(lines)) if _depth(lines[n]) <= _depth(line))
+            later = range(last + 1, len(lines))
+            last = next((n for n in later if _depth(lines[n]) <= _depth(line)), len(lines))
         signature = lines[last].rpartition(" : (")[2]
         taken, _, given = (_TYPE.findall(part) for part in signature.partition(") -> "))
         names = [f"{match[1]}#{n}" for n in range(len(given))] if given[1:] else [match[1]]
@@ -125,6 +127,17 @@ def _literal(count: int, element: str, rng: random.Random) -> str:
         words = (f"{rng.getrandbits(23):06X}{rng.choice(['3E', 'BE'])}" for _ in range(count))
         return f'"0x{"".join(words)}"'
     return rng.choice(["0.0", "1.0", "-2.5", "0.25"])
+
+
+def fill_symbols(text: str) -> str:
+    """Gives data to those that would take it from a weights file."""
+
+    def fill(match: re.Match) -> str:
+        count = math.prod(map(int, re.findall(r"\d+", match[1])))
+        data = _literal(count, match[2], random.Random(count)) if count else ""
+        return f"{match[0]}, value = dense<{data}> : {match[0]}"
+
+    return re.sub(r"(?<=, type = )tensor<((?:\d+x)*)(\w+)>(?=\}>)", fill, text)
 
 
 def _retype(text: str, change: Callable[[str], str], rng: random.Random) -> str:
@@ -307,9 +320,80 @@ def make_constant(text, rng):
     return "\n".join(lines)
 
 
+@edit(3)
+def return_more(text, rng):
+    """A value with one more user defeats patterns that took it for their own."""
+    lines = text.splitlines()
+    header = rng.choice([n for n, line in enumerate(lines) if _ENTRY.match(line)])
+    returns = [op for op in _ops(lines) if op.name == "func.return" and op.first > header]
+    op, end = returns[0], returns[0].first
+    name, kind = rng.choice(_visible(lines, end))
+    names, kinds = (", ".join(each) for each in zip(*op.operands, (name, kind), strict=True))
+    lines[end] = f'    "func.return"({names}) : ({kinds}) -> ()'
+    line = re.sub(r"res_attrs = \[.*\], (?=sym_name)", "", lines[header])
+    lines[header] = re.sub(r"\) -> .*, sym_name", f") -> ({kinds}), sym_name", line)
+    return "\n".join(lines)
+
+
+def _detours(kind: str, rng: random.Random) -> list[str]:
+    """Ops that make `$y` from `$x`, both of the type `$t`."""
+    sizes, element = _TENSOR.fullmatch(kind).groups()
+    sizes = sizes.split("x")[:-1]
+    axis, add = rng.choice(range(len(sizes))), "arith.addf" if "f" in element else "arith.addi"
+
+    def along(own: str, others: list[str]) -> str:
+        return ", ".join(own if n == axis else each for n, each in enumerate(others))
+
+    def typed(size: str) -> str:
+        return f"tensor<{along(size, sizes).replace(', ', 'x')}x{element}>"
+
+    read = " ".join(
+        f"$c{n} = arith.constant {n} : index $d{n} = tensor.dim $x, $c{n} : $t"
+        for n in range(len(sizes))
+    )
+    read += " $zero = arith.constant 0 : index $one = arith.constant 1 : index"
+    all_sizes = [f"$d{n}" if size == "?" else size for n, size in enumerate(sizes)]
+    zeros, ones, length = ["0"] * len(sizes), ", ".join("1" * len(sizes)), f"$d{axis}"
+    step = f"[{along('$i', zeros)}] [{along('1', all_sizes)}] [{ones}]"
+    tail = f"[{along('$n', all_sizes)}] [{ones}]"
+    trips = rng.choice([length, "$one", "$zero", f"$c{len(sizes) - 1}"])
+    return [
+        f"$y = rnnx.reverse $x {{axes = array<i64: {axis}>}} : ($t) -> $t",
+        f"$y = rnnx.cumulate $x {{axis = {axis}, combiner = #rnnx.combiner<add>}} : ($t) -> $t",
+        "$y = linalg.add ins($x, $x : $t, $t) outs($x : $t) -> $t",
+        f"$a = tensor.cast $x : $t to {typed('?')} $b = {add} $a, $a : {typed('?')} "
+        f"$y = tensor.cast $b : {typed('?')} to $t",
+        f"{read} $n = arith.subi {length}, $one : index "
+        f"$a = tensor.extract_slice $x[{along('1', zeros)}] {tail} : $t to {typed('?')} "
+        f"$y = tensor.insert_slice $a into $x[{', '.join(zeros)}] {tail} : {typed('?')} into $t",
+        f"{read} $y = scf.for $i = $zero to {trips} step $one iter_args($h = $x) -> $t {{ "
+        f"$a = tensor.extract_slice {rng.choice(['$x', '$h'])}{step} : $t to {typed('1')} "
+        f"$b = {add} $a, $a : {typed('1')} "
+        f"$e = tensor.insert_slice $b into $h{step} : {typed('1')} into $t scf.yield $e : $t }}",
+        f"{read} $y = rnnexport.loop_for $i to {trips} carry($h = $x : $t) {{ "
+        f"$a = {add} $h, $x : $t rnnexport.continue carry($a : $t) }}",
+        f"{read} $p = arith.cmpi ugt, {length}, $one : index $y = scf.if $p -> $t {{ "
+        f"$a = {add} $x, $x : $t scf.yield $a : $t }} else {{ scf.yield $x : $t }}",
+    ]
+
+
+@edit(8)
+def add_detour(text, rng):
+    """An operand first goes through a loop, a branch, a shift or the like."""
+    lines = text.splitlines()
+    uses = [(op, *use) for op in _ops(lines) for use in op.operands if _TENSOR.fullmatch(use[1])]
+    op, name, kind = rng.choice(uses)
+    prefix = f"%detour{rng.getrandbits(30)}"
+    made = rng.choice(_detours(kind, rng)).replace("$x", name).replace("$t", kind)
+    shift = " " * _depth(lines[op.first])
+    user = _use_instead([lines[op.first]], name, f"{prefix}y")
+    lines[op.first : op.first + 1] = [shift + made.replace("$", prefix), *user]
+    return "\n".join(lines)
+
+
 def mutate(text: str, rng: random.Random) -> tuple[str, list[str]]:
     """The changed program, and the names of the edits."""
-    names, wanted = [], rng.choice([1, 1, 2, 2, 3])
+    names, wanted = [], rng.choice([1, 1, 2, 2, 3, 4])
     for function in rng.choices(EDITS, k=20):
         try:
             changed = function(text, rng)

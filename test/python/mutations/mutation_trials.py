@@ -22,6 +22,7 @@ _VARIANTS = [
     ["--target=cuda"],
     ["--target=cuda"],
     ["--quantize=int8"],
+    ["--threads=1"],
     ["--target=cuda", "--quantize=float16"],
     ["--target=aarch64", "--quantize=int8"],
     ["--target=wasm32"],
@@ -30,7 +31,7 @@ _FOREIGN = {"--target=aarch64", "--target=wasm32"}
 # What only a pass that met something unforeseen would say.
 _INTERNAL = re.compile(
     r"failed to legalize|not bufferized|LLVM|does not dominate|converge"
-    r"|'(llvm|nvvm|gpu|vector|rnnabi|rnncpu|rnngpu)\.\w+|op (operand|result) #\d+ must be"
+    r"|'(memref|llvm|nvvm|gpu|vector|rnnabi|rnncpu|rnngpu)\.\w+|op (operand|result) #\d+ must be"
 )
 
 
@@ -78,7 +79,9 @@ def _refusal(tool: str, program: Path, *flags: object) -> str:
         return ""
     errors = re.findall(r"^(.*?)error: (.*)", done.stderr, re.M) or [("", done.stderr)]
     for place, message in errors:
-        if not re.search(r":[1-9]\d*:\d+", place) or _is_internal(message):
+        # A target's limit names the tensor.
+        is_located = re.search(r":[1-9]\d*:\d+", place) or ", the limit on " in message
+        if not is_located or _is_internal(message):
             command = " ".join(map(str, [tool, program, *flags]))
             raise Fault(f"internal or unlocated error: {command}\n{done.stderr[:600]}")
     return errors[0][1]
@@ -101,21 +104,24 @@ def _run_library(library: Path, flags: list[str], rng: random.Random) -> None:
 def compile_and_run(program: Path, flags: list[str], rng: random.Random) -> str:
     """Raises a `Fault`, whose first line says what went wrong. Returns a clean error, if any."""
     library = program.with_name("mutant.wasm" if "--target=wasm32" in flags else "mutant.so")
-    refusal = _refusal("rnnexport-compile", program, *flags, "--threads=1", "-o", library)
+    refusal = _refusal("rnnexport-compile", program, *flags, "-o", library)
     if not refusal and not _FOREIGN & set(flags):
         _run_library(library, flags, rng)
     return refusal
 
 
-def try_program(program: Path, rng: random.Random) -> Outcome:
+def try_program(program: Path, rng: random.Random, share_run: float) -> Outcome:
+    """Only that share of the compilations goes on to make code, which takes the longest."""
+
+    def attempt(flags: list[str]) -> str:
+        if rng.random() < share_run:
+            return compile_and_run(program, flags, rng)
+        return _refusal("rnnexport-compile", program, *flags, "--stop-after=passes")
+
     _refusal("rnnexport-opt", program, rng.choice(_PIPELINES), "-o", os.devnull)
-    if refusal := compile_and_run(program, [], rng):
+    if refusal := attempt([]):
         return Outcome(refusal=refusal)
-    if '"T"' in program.read_text() and rng.random() < 0.7:
-        compile_and_run(program, ["--stream=T"], rng)
-    # Generating code takes the longest, and fails the least.
-    if rng.random() < 0.5:
-        _refusal("rnnexport-compile", program, *rng.choice(_VARIANTS), "--stop-after=passes")
-    else:
-        compile_and_run(program, rng.choice(_VARIANTS), rng)
+    if '"T"' in program.read_text():
+        attempt(["--stream=T"])
+    attempt(rng.choice(_VARIANTS))
     return Outcome(compiled=True)

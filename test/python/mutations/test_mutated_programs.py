@@ -13,7 +13,7 @@ FOUND = sorted((Path(__file__).parent / "found").glob("*.mlir"))
 
 def test_no_mutant_of_the_conformance_suite_has_a_fault():
     files = find_files([TESTS / "conformance"])
-    results = [try_mutant(number, files) for number in range(30)]
+    results = [try_mutant(number, files, share_run=0.5) for number in range(30)]
     assert [f"{each.fault}\n{each.text}" for each in results if each.fault] == []
     assert sum(bool(each.outcome and each.outcome.compiled) for each in results) >= 10
 
