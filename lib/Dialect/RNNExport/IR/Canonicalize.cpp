@@ -270,6 +270,41 @@ static LogicalResult eraseSettledAssert(AssertOp op,
   return success();
 }
 
+// Once their sizes are static, upstream's verifiers refuse an empty slice at the
+// end of an axis, and a loop nest with no points. So these must go first.
+
+static LogicalResult skipEmptyExtraction(tensor::ExtractSliceOp op,
+                                         PatternRewriter &rewriter) {
+  if (llvm::none_of(op.getMixedSizes(), isZeroInteger))
+    return failure();
+  rewriter.replaceOpWithNewOp<tensor::EmptyOp>(op, op.getType(), op.getSizes());
+  return success();
+}
+
+namespace {
+struct SkipEmptyUpdate : OpInterfaceRewritePattern<DestinationStyleOpInterface> {
+  using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
+
+  LogicalResult matchAndRewrite(DestinationStyleOpInterface op,
+                                PatternRewriter &rewriter) const override {
+    auto isEmpty = [](Type type) {
+      auto tensor = dyn_cast<RankedTensorType>(type);
+      return tensor && llvm::is_contained(tensor.getShape(), 0);
+    };
+    auto slice = dyn_cast<tensor::InsertSliceOp>(*op);
+    bool writesNothing = slice
+                             ? llvm::any_of(slice.getMixedSizes(), isZeroInteger)
+                             : llvm::all_of(op->getResultTypes(), isEmpty);
+    if (!writesNothing || op->getNumResults() == 0 ||
+        op->getResultTypes() != op.getDpsInits().getTypes() ||
+        !isMemoryEffectFree(op))
+      return failure();
+    rewriter.replaceOp(op, op.getDpsInits());
+    return success();
+  }
+};
+} // namespace
+
 void RNNExportDialect::getCanonicalizationPatterns(
     RewritePatternSet &results) const {
   results.add(inlineKnownBranch);
@@ -283,4 +318,6 @@ void RNNExportDialect::getCanonicalizationPatterns(
   results.add(resolveCarriedSize);
   results.add(resolveRecurrentSize);
   results.add(eraseSettledAssert);
+  results.add(skipEmptyExtraction);
+  results.add<SkipEmptyUpdate>(getContext());
 }
