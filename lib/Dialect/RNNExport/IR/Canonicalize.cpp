@@ -270,8 +270,8 @@ static LogicalResult eraseSettledAssert(AssertOp op,
   return success();
 }
 
-// Once their sizes are static, upstream's verifiers refuse an empty slice at the
-// end of an axis, and a loop nest with no points. So these must go first.
+// Once their sizes are static, upstream's verifiers refuse an empty slice at
+// the end of an axis, and a loop nest with no points. So these must go first.
 
 static LogicalResult skipEmptyExtraction(tensor::ExtractSliceOp op,
                                          PatternRewriter &rewriter) {
@@ -282,7 +282,8 @@ static LogicalResult skipEmptyExtraction(tensor::ExtractSliceOp op,
 }
 
 namespace {
-struct SkipEmptyUpdate : OpInterfaceRewritePattern<DestinationStyleOpInterface> {
+struct SkipEmptyUpdate
+    : OpInterfaceRewritePattern<DestinationStyleOpInterface> {
   using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
 
   LogicalResult matchAndRewrite(DestinationStyleOpInterface op,
@@ -292,9 +293,9 @@ struct SkipEmptyUpdate : OpInterfaceRewritePattern<DestinationStyleOpInterface> 
       return tensor && llvm::is_contained(tensor.getShape(), 0);
     };
     auto slice = dyn_cast<tensor::InsertSliceOp>(*op);
-    bool writesNothing = slice
-                             ? llvm::any_of(slice.getMixedSizes(), isZeroInteger)
-                             : llvm::all_of(op->getResultTypes(), isEmpty);
+    bool writesNothing =
+        slice ? llvm::any_of(slice.getMixedSizes(), isZeroInteger)
+              : llvm::all_of(op->getResultTypes(), isEmpty);
     if (!writesNothing || op->getNumResults() == 0 ||
         op->getResultTypes() != op.getDpsInits().getTypes() ||
         !isMemoryEffectFree(op))

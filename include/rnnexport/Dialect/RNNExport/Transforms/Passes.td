@@ -1,5 +1,5 @@
-#ifndef RNNEXPORT_TRANSFORMS_PASSES_TD
-#define RNNEXPORT_TRANSFORMS_PASSES_TD
+#ifndef RNNEXPORT_DIALECT_TRANSFORMS_PASSES_TD
+#define RNNEXPORT_DIALECT_TRANSFORMS_PASSES_TD
 
 include "mlir/Pass/PassBase.td"
 
@@ -91,4 +91,4 @@ def HideFolders : Pass<"rnnexport-hide-folders"> {
   }];
 }
 
-#endif // RNNEXPORT_TRANSFORMS_PASSES_TD
+#endif // RNNEXPORT_DIALECT_TRANSFORMS_PASSES_TD
