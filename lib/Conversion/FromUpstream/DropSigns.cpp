@@ -55,6 +55,28 @@ static void noteSigns(ModuleOp module) {
       symbol->setAttr("dtype", name);
 }
 
+/// IREE has dropped the signs already, and notes the type that a port had.
+static StringAttr formerName(Type type, DictionaryAttr attributes) {
+  auto former =
+      attributes ? attributes.getAs<TypeAttr>("iree.abi.encoding") : nullptr;
+  StringAttr name = former ? unsignedName(former.getValue()) : nullptr;
+  return name && getElementTypeOrSelf(type).isSignlessInteger(
+                     getElementTypeOrSelf(former.getValue())
+                         .getIntOrFloatBitWidth())
+             ? name
+             : nullptr;
+}
+
+static void noteFormerSigns(func::FuncOp function) {
+  for (auto [position, type] : llvm::enumerate(function.getArgumentTypes()))
+    if (StringAttr name = formerName(type, function.getArgAttrDict(position)))
+      function.setArgAttr(position, attr::kDType, name);
+  for (auto [position, type] : llvm::enumerate(function.getResultTypes()))
+    if (StringAttr name =
+            formerName(type, function.getResultAttrDict(position)))
+      function.setResultAttr(position, attr::kDType, name);
+}
+
 static void replaceTypes(ModuleOp module) {
   AttrTypeReplacer replacer;
   replacer.addReplacement([](IntegerType type) {
@@ -84,6 +106,7 @@ static void replaceTypes(ModuleOp module) {
 namespace {
 struct DropSigns : rnnexport::impl::DropSignsBase<DropSigns> {
   void runOnOperation() override {
+    llvm::for_each(getOperation().getOps<func::FuncOp>(), noteFormerSigns);
     bool isNeeded = false, isSafe = true;
     getOperation().walk([&](Operation *op) {
       if (!touchesSigns(op))

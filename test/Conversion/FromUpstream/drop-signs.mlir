@@ -10,3 +10,9 @@ func.func @main(%x: tensor<2xui8>, %signed: tensor<2xsi32>) -> tensor<2xi8> {
   %y = arith.addi %bits, %bits : tensor<2xi8>
   return %y : tensor<2xi8>
 }
+
+// CHECK: @from_iree({{.*}}rnnexport.dtype = "uint16"}) -> ({{.*}}rnnexport.dtype = "uint16"})
+func.func @from_iree(%x: tensor<2xi16> {iree.abi.encoding = tensor<2xui16>})
+    -> (tensor<2xi16> {iree.abi.encoding = tensor<2xui16>}) {
+  return %x : tensor<2xi16>
+}

@@ -56,6 +56,20 @@ class Case:
         }}"""
         return re.sub(r"!(\w+)", lambda found: self.type_of(arrays[found[1]]), function)
 
+    def with_constants(self, *names):
+        """Weights take another way through the compiler than inputs do. With no names, all."""
+        inputs, body = dict(self.inputs), self.body
+        for name in names or self.inputs:
+            array = inputs.pop(name)
+            data = f'"0x{array.tobytes().hex()}"'
+            if array.dtype == bool:
+                data = str(array.tolist()).lower()
+            exact, kind = replace(self, is_dynamic=False).type_of(array), self.type_of(array)
+            body = f"""%exact_{name} = arith.constant dense<{data}> : {exact}
+            %{name} = tensor.cast %exact_{name} : {exact} to {kind}
+            {re.sub(rf"!{name}(?![a-z0-9_])", kind, body)}"""
+        return replace(self, name=f"{self.name}_of_constants", body=body, inputs=inputs)
+
     def check(self, model):
         results = model.methods[self.name](*self.inputs.values())
         results = results if isinstance(results, tuple | list) else [results]

@@ -182,18 +182,8 @@ def convolutions(constant_filters=False):
         options = {"attributes": attributes, "scalars": ZERO_POINTS * is_quantized}
         forms = static if constant_filters or number % 2 else dynamic
         (case,) = named(op, o + sums, o, x, w, forms=forms, **options)
-        cases.append(with_constant(case, "x1") if constant_filters else case)
+        cases.append(case.with_constants("x1") if constant_filters else case)
     return cases
-
-
-def with_constant(case, name):
-    """Weights take another way through the back ends than inputs do."""
-    inputs = dict(case.inputs)
-    weights = inputs.pop(name)
-    kind = case.type_of(weights)
-    constant = f'%{name} = arith.constant dense<"0x{weights.tobytes().hex()}"> : {kind}\n'
-    body = constant + case.body.replace(f"!{name}", kind)
-    return type(case)(f"{case.name}_of_weights", body, inputs, case.expected)
 
 
 def pools():

@@ -89,6 +89,14 @@ def test_ops_give_the_reference(each_target, group):
         case.check(compiled)
 
 
+@pytest.mark.parametrize("group", ["integers", "rounding", "generics", "tensors", "control flow"])
+def test_ops_on_constants_give_the_reference(group):
+    cases = [case.with_constants() for case in GROUPS[group]]
+    compiled = compile_cases(cases)
+    for case in cases:
+        case.check(compiled)
+
+
 def test_each_refused_op_is_named_at_its_line(tmp_path):
     functions = (f"func.func @f{k}() {{\n{x}\nreturn\n}}" for k, x in enumerate(REFUSED.values()))
     path = tmp_path / "refused.mlir"
