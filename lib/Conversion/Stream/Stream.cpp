@@ -5,6 +5,7 @@
 #include "Prepare.h"
 #include "Rules/Planner.h"
 #include "Rules/Rules.h"
+#include "Support/Elementwise.h"
 #include "Support/Walks.h"
 #include "rnnexport/Conversion/Passes.h"
 #include "rnnexport/Dialect/RNNExport/IR/EntryAttributes.h"
@@ -119,6 +120,7 @@ struct StreamPass : rnnexport::impl::StreamBase<StreamPass> {
     registerDescriptions(registry);
   }
 
+  LogicalResult runSafely(OpPassManager &passes);
   LogicalResult simplify();
   LogicalResult normalize();
   LogicalResult streamEntry(func::FuncOp entry, const Lessons &lessons,
@@ -133,12 +135,17 @@ struct StreamPass : rnnexport::impl::StreamBase<StreamPass> {
 };
 } // namespace
 
+LogicalResult StreamPass::runSafely(OpPassManager &passes) {
+  return avoidingUnsafeFolds(
+      getOperation(), [&] { return runPipeline(passes, getOperation()); });
+}
+
 LogicalResult StreamPass::simplify() {
   OpPassManager passes(ModuleOp::getOperationName());
   passes.addPass(createCanonicalizerPass());
   passes.addPass(createCSEPass());
   passes.addPass(createCanonicalizerPass());
-  return runPipeline(passes, getOperation());
+  return runSafely(passes);
 }
 
 /// Leaves entries that call nothing, read state first, and write it last.
@@ -148,7 +155,7 @@ LogicalResult StreamPass::normalize() {
   passes.addPass(createInlinerPass());
   passes.addPass(createLift({/*onlyMutable=*/true}));
   passes.addPass(createUnlift());
-  if (failed(runPipeline(passes, getOperation())) || failed(simplify()))
+  if (failed(runSafely(passes)) || failed(simplify()))
     return failure();
   for (auto entry : getOperation().getOps<func::FuncOp>()) {
     prepareLoops(entry);

@@ -1,11 +1,9 @@
-// Upstream folds `x ^ x`, `x == x` and `(x - y) - x` to a constant of the
-// result's type, which is invalid if that has a dynamic size. Any pass may make
-// two operands equal, so such ops become linalg before the first one runs.
+// Any pass may make two operands equal, and upstream folds some ops wrongly
+// then. So they become linalg before the first such pass runs.
 
 #include "Support/Elementwise.h"
 #include "Transforms/Passes.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -21,17 +19,9 @@ namespace {
 struct ShieldDynamicOps
     : rnnexport::impl::ShieldDynamicOpsBase<ShieldDynamicOps> {
   void runOnOperation() override {
-    bool hasChanged = false;
-    getOperation().walk([&](Operation *op) {
-      if (!isa<arith::CmpIOp, arith::SubIOp, arith::XOrIOp>(op))
-        return;
-      auto type = dyn_cast<RankedTensorType>(op->getResult(0).getType());
-      if (type && !type.hasStaticShape()) {
-        moveIntoGeneric(op);
-        hasChanged = true;
-      }
-    });
-    if (!hasChanged)
+    SmallVector<Operation *> ops = findUnsafeToFold(getOperation());
+    llvm::for_each(ops, moveIntoGeneric);
+    if (ops.empty())
       markAllAnalysesPreserved();
   }
 };

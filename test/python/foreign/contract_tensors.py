@@ -169,6 +169,23 @@ def shapes():
             x=x,
             w=x[:, :2] + 1,
         ),
+        *dynamic(
+            "single_element",
+            """%y0 = tensor.collapse_shape %x [] : !x into !y0
+            %y1 = tensor.expand_shape %y0 [] output_shape [%c1] : !y0 into !y1""",
+            [x[0, 0], x[0, :1]],
+            x=x[:1, :1],
+        ),
+        *dynamic(
+            "select_a_whole_tensor",
+            """%which = tensor.extract %p[] : !p
+            %chosen = arith.select %which, %x, %w : !x
+            %y = arith.negf %chosen : !x""",
+            -x[:2, :3],
+            p=False,
+            x=x,
+            w=x[:2, :3],
+        ),
         *both("bitcast", "%y = tensor.bitcast %x : !x to !y", x.view("i4"), x=x),
         *both("pad", pad.format("1, 2", "2, 1", nine), padded, x=x),
         *dynamic("pad_by_values", pad.format("%c1, %c2", "%c2, 1", nine), padded, x=x),

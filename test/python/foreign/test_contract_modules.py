@@ -225,10 +225,12 @@ def test_all_faults_are_reported(write):
     assert places == [f"{path}:{line}:1" for line in range(2, 32)]
 
 
-def test_an_integer_op_on_equal_operands_of_dynamic_size():
+@pytest.mark.parametrize("stream", [None, "T"])
+def test_an_integer_op_on_equal_operands_of_dynamic_size(stream):
     def same(x):
         return x.T.T ^ x, x == x.T.T, (x - 2 * x) - x.T.T
 
-    x = torch.arange(6).reshape(2, 3)
-    compiled = rnnexport.compile(same, (x,), verify=False)
-    torch.testing.assert_close(compiled(x.T), same(x.T))
+    x = torch.arange(12).reshape(4, 3)
+    shapes = ({0: "T"},)
+    compiled = rnnexport.compile(same, (x[:2],), dynamic_shapes=shapes, stream=stream, verify=False)
+    torch.testing.assert_close(compiled(x), same(x))

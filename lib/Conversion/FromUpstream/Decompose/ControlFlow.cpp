@@ -111,22 +111,24 @@ static bool decomposeForall(RewriterBase &rewriter, scf::ForallOp op) {
   if (!llvm::all_of(terminator.getYieldingOps(),
                     llvm::IsaPred<tensor::ParallelInsertSliceOp>))
     return false;
-  runInOrder(
-      rewriter, op, op.getLowerBound(rewriter), op.getUpperBound(rewriter),
-      op.getStep(rewriter), op.getOutputs(),
-      [&](OpBuilder &b, ValueRange carried) {
-        scf::ValueVector next(carried);
-        for (Operation &each : terminator.getYieldingOps()) {
-          auto insert = cast<tensor::ParallelInsertSliceOp>(each);
-          Value &whole =
-              next[llvm::find(carried, insert.getDest()) - carried.begin()];
-          whole = tensor::InsertSliceOp::create(
-              b, insert.getLoc(), insert.getSource(), whole,
-              insert.getMixedOffsets(), insert.getMixedSizes(),
-              insert.getMixedStrides());
-        }
-        return next;
+  auto inserts =
+      llvm::map_to_vector(terminator.getYieldingOps(), [&](Operation &each) {
+        auto insert = cast<tensor::ParallelInsertSliceOp>(each);
+        return std::pair(insert,
+                         cast<BlockArgument>(insert.getDest()).getArgNumber() -
+                             op.getRank());
       });
+  runInOrder(rewriter, op, op.getLowerBound(rewriter),
+             op.getUpperBound(rewriter), op.getStep(rewriter), op.getOutputs(),
+             [&](OpBuilder &b, ValueRange carried) {
+               scf::ValueVector next(carried);
+               for (auto [insert, output] : inserts)
+                 next[output] = tensor::InsertSliceOp::create(
+                     b, insert.getLoc(), insert.getSource(), next[output],
+                     insert.getMixedOffsets(), insert.getMixedSizes(),
+                     insert.getMixedStrides());
+               return next;
+             });
   return true;
 }
 

@@ -81,13 +81,37 @@ static bool decomposeWinograd(RewriterBase &rewriter, Operation *op) {
       .Default(false);
 }
 
+/// Upstream makes a choice between whole tensors of an `scf.if`, so their sizes
+/// may differ. Ours is elementwise.
+static bool branchInsteadOfSelect(ModuleOp module) {
+  bool hasChanged = false;
+  for (auto op : collectOps<arith::SelectOp>(module)) {
+    auto type = dyn_cast<RankedTensorType>(op.getType());
+    if (!type || type.hasStaticShape() ||
+        isa<ShapedType>(op.getCondition().getType()))
+      continue;
+    IRRewriter rewriter(op);
+    auto branch = scf::IfOp::create(rewriter, op.getLoc(), type,
+                                    op.getCondition(), /*withElseRegion=*/true);
+    for (auto [region, value] :
+         llvm::zip(branch->getRegions(), op->getOperands().drop_front())) {
+      rewriter.setInsertionPointToEnd(&region.front());
+      scf::YieldOp::create(rewriter, op.getLoc(), value);
+    }
+    rewriter.replaceOp(op, branch);
+    hasChanged = true;
+  }
+  return hasChanged;
+}
+
 static bool decomposeWithin(func::FuncOp function) {
   IRRewriter rewriter(function.getContext());
   bool hasChanged = lowerAffineOps(function);
   // Inner ops come first, so none is erased before its turn.
   for (Operation *op : collectOps<Operation *>(function)) {
     if ((verdictOn(op->getName()) != Verdict::Rewritten &&
-         !isa<scf::ForOp>(op) && !needsExpansion(op)) ||
+         !isa<scf::ForOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp>(op) &&
+         !needsExpansion(op)) ||
         !isTaken(op))
       continue;
     rewriter.setInsertionPoint(op);
@@ -102,7 +126,8 @@ namespace {
 struct DecomposeUpstream
     : rnnexport::impl::DecomposeUpstreamBase<DecomposeUpstream> {
   void runOnOperation() override {
-    bool hasChanged = false;
+    bool hasChanged =
+        !hasOwnChecks(getOperation()) && branchInsteadOfSelect(getOperation());
     for (auto function : getOperation().getOps<func::FuncOp>())
       hasChanged |= decomposeWithin(function);
     if (!hasChanged)

@@ -246,6 +246,16 @@ static Value decomposeUnpack(linalg::UnPackOp op, Emitter &b) {
       SmallVector<OpFoldResult>(rank, b.getIndexAttr(1)));
 }
 
+/// Upstream's verifier for buffers takes only static ones around a rank of 0.
+static Value reshapeSingleElement(Value source, RankedTensorType type,
+                                  ValueRange sizes, Emitter &b) {
+  if ((type.getRank() != 0 || typeOf(source).hasStaticShape()) &&
+      (typeOf(source).getRank() != 0 || type.hasStaticShape()))
+    return nullptr;
+  return rnnx::ReshapeOp::create(b, type, source, sizes,
+                                 /*same_size_as=*/nullptr);
+}
+
 static Value decompose(Operation *op, Emitter &b) {
   return llvm::TypeSwitch<Operation *, Value>(op)
       .Case([&](tensor::PadOp op) { return decomposePad(op, b); })
@@ -254,6 +264,13 @@ static Value decompose(Operation *op, Emitter &b) {
       .Case([&](tensor::ScatterOp op) { return decomposeScatter(op, b); })
       .Case([&](linalg::PackOp op) { return decomposePack(op, b); })
       .Case([&](linalg::UnPackOp op) { return decomposeUnpack(op, b); })
+      .Case([&](tensor::CollapseShapeOp op) {
+        return reshapeSingleElement(op.getSrc(), op.getResultType(), {}, b);
+      })
+      .Case([&](tensor::ExpandShapeOp op) {
+        return reshapeSingleElement(op.getSrc(), op.getResultType(),
+                                    op.getOutputShape(), b);
+      })
       .Case([&](tensor::GenerateOp op) {
         return fillByPosition(
             b, tensor::EmptyOp::create(b, op.getType(), op.getDynamicExtents()),
