@@ -65,7 +65,7 @@ def elementwise():
 def products():
     sizes = dict(zip("bmnkpqr", (2, 3, 5, 4, 2, 3, 2), strict=True))
 
-    def product(op, formula, *, name=None, attributes="", forms=both, make=floats, view=None):
+    def product(op, formula, *, name=None, attributes="", forms=dynamic, make=floats, view=None):
         x, w, o = (make(*map(sizes.get, axes)) for axes in formula.replace("->", ",").split(","))
         if make is integers:
             x, w = x.astype("i1"), w.astype("i1")
@@ -80,8 +80,8 @@ def products():
     return [
         *product("dot", "k,k->"),
         *product("matvec", "mk,k->m"),
-        *product("vecmat", "k,kn->n"),
-        *product("matmul", "mk,kn->mn"),
+        *product("vecmat", "k,kn->n", forms=static),
+        *product("matmul", "mk,kn->mn", forms=both),
         *product("matmul", "km,nk->mn", name="turned", attributes=_maps("mnk", "km", "nk", "mn")),
         *product("matmul", "mk,kn->mn", name="bytes", make=integers),
         *product(

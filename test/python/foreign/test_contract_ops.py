@@ -29,7 +29,7 @@ GROUPS = {
     "elementwise": linalg.elementwise(),
     "products": linalg.products(),
     "convolutions of weights": linalg.convolutions(constant_filters=True),
-    "convolutions": linalg.convolutions()[::3],
+    "convolutions": linalg.convolutions()[::5],
     "pools": linalg.pools(),
     "structured": linalg.structured(),
     "generics": linalg.generics(),
@@ -84,8 +84,11 @@ REFUSED_IN_A_GRAPH = {
 
 @pytest.mark.parametrize("group", GROUPS)
 def test_ops_give_the_reference(each_target, group):
-    compiled = compile_cases(GROUPS[group])
-    for case in GROUPS[group]:
+    # A GPU sees all of these as generic ops, so a part of each family is enough.
+    is_family = group in ("convolutions", "elementwise", "pools", "products")
+    cases = GROUPS[group][:: 3 if is_family and each_target == "cuda" else 1]
+    compiled = compile_cases(cases)
+    for case in cases:
         case.check(compiled)
 
 

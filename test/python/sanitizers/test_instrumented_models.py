@@ -12,8 +12,9 @@ pytestmark = pytest.mark.skipif(
     "libclang_rt.asan" not in os.environ.get("LD_PRELOAD", ""), reason="needs scripts/sanitize"
 )
 
-# Upstream's tensor.extract does not check its index.
+# The module claims to check its index, and does not.
 READS_A_TEMPORARY = """
+module attributes {rnnexport.checked} {
 func.func @f(%x: tensor<?xf32>, %at: tensor<i64>) -> tensor<f32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -29,7 +30,7 @@ func.func @f(%x: tensor<?xf32>, %at: tensor<i64>) -> tensor<f32> {
   %value = tensor.extract %copy[%index] : tensor<?xf32>
   %y = tensor.from_elements %value : tensor<f32>
   return %y : tensor<f32>
-}"""
+} }"""
 CALLER = """
 import sys, numpy, rnnexport
 model = rnnexport.load(sys.argv[1])
