@@ -123,8 +123,8 @@ FAULTS = [
     ),
     (
         dynamic("size", f"{READ}\n%y = tensor.splat %w0[%n0] : !y", np.array([1]), **numbers()),
-        [numbers(-1)],
-        "a size is too small",
+        [numbers(-1), numbers(2**62)],
+        "a size is too small|the sizes are too large",
     ),
     (
         static("division", "%y = arith.remsi %a, %n : !a", 0 * INDICES, a=INDICES, **numbers()),

@@ -14,6 +14,9 @@ using namespace mlir::rnnexport;
 using namespace mlir::rnnexport::upstream;
 using arith::CmpIPredicate;
 
+/// Sums of sizes, and offsets in bytes, are then far from an overflow.
+constexpr float kMostElements = 0x1p56F;
+
 Checker::Checker(Facts &facts, Operation *op)
     : ImplicitLocOpBuilder(op->getLoc(), facts.builderAt(op)), facts(facts),
       op(op) {}
@@ -51,12 +54,14 @@ Index Checker::product(ArrayRef<OpFoldResult> factors) {
   Index total = index(1);
   for (OpFoldResult factor : factors)
     total = total * index(factor);
-  // The sizes of a tensor that exists have a product.
-  if (llvm::all_of(factors,
-                   [&](OpFoldResult factor) {
-                     return facts.rangeOf(factor).smax().isSignedIntN(50);
-                   }) ||
-      llvm::count_if(factors, std::not_fn(isOneInteger)) < 2)
+  // The sizes of tensors that exist have a product.
+  double most = 1;
+  for (OpFoldResult factor : factors)
+    most *= facts.rangeOf(factor).smax().signedRoundToDouble();
+  if (most < kMostElements ||
+      llvm::none_of(
+          factors,
+          [&](OpFoldResult factor) { return facts.comesFromData(factor); }))
     return total;
   Value rough = arith::ConstantOp::create(*this, getF32FloatAttr(1));
   for (OpFoldResult factor : factors)
@@ -67,7 +72,7 @@ Index Checker::product(ArrayRef<OpFoldResult> factors) {
             arith::IndexCastOp::create(*this, getI64Type(), index(factor))));
   require(arith::CmpFOp::create(
               *this, arith::CmpFPredicate::OLT, rough,
-              arith::ConstantOp::create(*this, getF32FloatAttr(0x1p60F))),
+              arith::ConstantOp::create(*this, getF32FloatAttr(kMostElements))),
           "the sizes are too large");
   return total;
 }

@@ -49,6 +49,7 @@ OpFoldResult Facts::sizeOf(Value tensor, int64_t axis) {
     created.append({size.getIndex().getDefiningOp(), size});
     ranges.try_emplace(size, ConstantIntRanges::fromSigned(
                                  APInt(64, 0), APInt(64, kLargestSize)));
+    fromSizes.insert(size);
     known = size.getResult();
   }
   while (OpFoldResult next = replaced.lookup(dyn_cast<Value>(known)))
@@ -108,6 +109,11 @@ void Facts::learn(Operation *op) {
       read ? dyn_cast<RankedTensorType>(read.getSource().getType()) : nullptr;
   int64_t axis = type ? read.getConstantIndex().value_or(-1) : -1;
   if (axis < 0 || axis >= type.getRank()) {
+    if (op->getNumRegions() == 0 &&
+        llvm::all_of(op->getOperands(), [&](Value operand) {
+          return !isa<ShapedType>(operand.getType()) && !comesFromData(operand);
+        }))
+      fromSizes.insert_range(op->getResults());
     learnRanges(op);
     return learnSizes(op);
   }
@@ -134,6 +140,13 @@ ConstantIntRanges Facts::rangeOf(OpFoldResult number) const {
     return ConstantIntRanges::constant(constant);
   return ConstantIntRanges::maxRange(
       ConstantIntRanges::getStorageBitwidth(value.getType()));
+}
+
+bool Facts::comesFromData(OpFoldResult number) const {
+  while (OpFoldResult next = replaced.lookup(dyn_cast<Value>(number)))
+    number = next;
+  return !getConstantIntValue(number) &&
+         !fromSizes.contains(cast<Value>(number));
 }
 
 void Facts::learnRanges(Operation *op) {

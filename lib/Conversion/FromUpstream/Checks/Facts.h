@@ -34,6 +34,8 @@ public:
 
   /// For a tensor, that of all its elements.
   ConstantIntRanges rangeOf(OpFoldResult number) const;
+  /// Whether a caller may choose the number, other than by a size.
+  bool comesFromData(OpFoldResult number) const;
   bool areEqual(OpFoldResult first, OpFoldResult second) const;
   /// Whether `low + gap <= high`, as signed numbers.
   bool isAtMost(OpFoldResult low, OpFoldResult high, int64_t gap = 0,
@@ -56,6 +58,8 @@ private:
   /// The sizes that others have replaced.
   DenseMap<Value, OpFoldResult> replaced;
   DenseMap<Value, ConstantIntRanges> ranges;
+  /// The scalars that are computed from sizes and constants alone.
+  DenseSet<Value> fromSizes;
   /// For each counter, the bound that it stays below.
   DenseMap<Value, OpFoldResult> ends;
   llvm::ScopedHashTable<Value, OpFoldResult> equals;

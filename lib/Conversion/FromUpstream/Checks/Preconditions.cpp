@@ -258,8 +258,11 @@ void upstream::checkPreconditions(Checker &c, Operation *op) {
   if (op->hasTrait<OpTrait::Elementwise>())
     checkElementwise(c, op);
   llvm::TypeSwitch<Operation *>(op)
-      .Case<tensor::EmptyOp, tensor::SplatOp>(
-          [&](auto op) { checkNewSizes(c, op.getDynamicSizes()); })
+      .Case<tensor::EmptyOp, tensor::SplatOp>([&](auto op) {
+        checkNewSizes(c, op.getDynamicSizes());
+        c.product(getMixedValues(op.getType().getShape(), op.getDynamicSizes(),
+                                 c.getContext()));
+      })
       .Case([&](tensor::ExtractOp op) {
         checkElement(c, op.getTensor(), op.getIndices());
       })
