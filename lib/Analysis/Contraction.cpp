@@ -12,16 +12,21 @@
 using namespace mlir;
 using namespace mlir::rnnexport;
 
-static bool multipliesAndAdds(Block &body) {
+static bool multipliesAndAdds(Block &body, bool mayWiden) {
   auto sum = body.getTerminator()->getOperand(0).getDefiningOp<arith::AddFOp>();
   if (!sum || !llvm::is_contained(sum->getOperands(), body.getArgument(2)))
     return false;
   auto product =
       (sum.getLhs() == body.getArgument(2) ? sum.getRhs() : sum.getLhs())
           .getDefiningOp<arith::MulFOp>();
-  return product &&
-         llvm::is_contained(product->getOperands(), body.getArgument(0)) &&
-         llvm::is_contained(product->getOperands(), body.getArgument(1));
+  if (!product)
+    return false;
+  auto factors = llvm::map_to_vector(product->getOperands(), [&](Value factor) {
+    auto widened = factor.getDefiningOp<arith::ExtFOp>();
+    return widened && mayWiden ? widened.getIn() : factor;
+  });
+  return llvm::is_contained(factors, body.getArgument(0)) &&
+         llvm::is_contained(factors, body.getArgument(1));
 }
 
 static SmallVector<unsigned> loopsOf(AffineMap projectedPermutation) {
@@ -113,9 +118,10 @@ static bool findWeights(Contraction &contraction) {
          bind(narrow.getZeroPoint(), found.zeroPoints);
 }
 
-bool rnnexport::isProduct(linalg::LinalgOp op) {
+bool rnnexport::isProduct(linalg::LinalgOp op, bool mayWiden) {
   return op.hasPureTensorSemantics() && op.getNumDpsInputs() == 2 &&
-         op.getNumDpsInits() == 1 && multipliesAndAdds(*op.getBlock());
+         op.getNumDpsInits() == 1 &&
+         multipliesAndAdds(*op.getBlock(), mayWiden);
 }
 
 static bool isStored(Value factor) {

@@ -24,8 +24,9 @@ struct Weights {
   bool multipliesState = false;
 };
 
-/// Whether the op sums products of two tensors of floats.
-bool isProduct(linalg::LinalgOp op);
+/// Whether the op sums products of two tensors of floats. With `mayWiden`,
+/// their elements can be narrower than the sums.
+bool isProduct(linalg::LinalgOp op, bool mayWiden = false);
 
 /// A linalg op that amounts to `rows * weights`. A convolution is one: its rows
 /// are the windows of its input.

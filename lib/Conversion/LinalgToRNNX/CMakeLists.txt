@@ -5,4 +5,4 @@ rnnexport_library(RNNExportLinalgToRNNX
   Operands.cpp
   Products.cpp
   Views.cpp
-  LINK RNNExportDialect)
+  LINK RNNExportAnalysis)

@@ -1,5 +1,6 @@
 // A sum of products of floats becomes `rnnx.matmul`, with the weights second.
 
+#include "Analysis/Contraction.h"
 #include "Raising.h"
 #include "rnnexport/Dialect/RNNX/IR/RNNX.h"
 
@@ -19,25 +20,6 @@ struct Roles {
   LoopList batch, rows, columns, depth;
 };
 } // namespace
-
-/// Whether the body adds the product of its inputs, which it may widen first.
-static bool sumsProducts(Block &body) {
-  auto sum = body.getTerminator()->getOperand(0).getDefiningOp<arith::AddFOp>();
-  if (!sum || !llvm::is_contained(sum->getOperands(), body.getArgument(2)))
-    return false;
-  auto product =
-      (sum.getLhs() == body.getArgument(2) ? sum.getRhs() : sum.getLhs())
-          .getDefiningOp<arith::MulFOp>();
-  if (!product)
-    return false;
-  auto factors = llvm::map_to_vector(product->getOperands(), [](Value factor) {
-    auto widened = factor.getDefiningOp<arith::ExtFOp>();
-    return widened ? widened.getIn() : factor;
-  });
-  return llvm::is_contained(factors, body.getArgument(0)) &&
-         llvm::is_contained(factors, body.getArgument(1)) &&
-         llvm::all_of(body, [](Operation &op) { return isPure(&op); });
-}
 
 static std::optional<Roles> findRoles(linalg::LinalgOp op, const Factor &data,
                                       const Factor &weights,
@@ -144,8 +126,8 @@ static SmallVector<LoopList> groupsOf(const LoopList &separate,
 
 SmallVector<Value> rnnx::raiseProduct(ImplicitLocOpBuilder &b,
                                       linalg::LinalgOp op) {
-  if (op.getNumDpsInputs() != 2 || op.getNumDpsInits() != 1 ||
-      op.getNumReductionLoops() == 0 || !sumsProducts(*op.getBlock()))
+  if (!rnnexport::isProduct(op, /*mayWiden=*/true) ||
+      op.getNumReductionLoops() == 0 || !isMemoryEffectFree(op))
     return {};
   SmallVector<Factor> operands;
   for (OpOperand &operand : op->getOpOperands()) {
