@@ -10,21 +10,6 @@
 
 namespace mlir::rnnexport {
 
-/// PowerShell redirects another compiler's output as UTF-16.
-static std::unique_ptr<llvm::MemoryBuffer>
-asPlainUtf8(std::unique_ptr<llvm::MemoryBuffer> source) {
-  StringRef text = source->getBuffer();
-  ArrayRef<char> bytes(text.data(), text.size());
-  std::string converted;
-  if (llvm::hasUTF16ByteOrderMark(bytes) &&
-      llvm::convertUTF16ToUTF8String(bytes, converted))
-    text = converted;
-  else if (!text.consume_front("\xef\xbb\xbf"))
-    return source;
-  return llvm::MemoryBuffer::getMemBufferCopy(text,
-                                              source->getBufferIdentifier());
-}
-
 /// Only its own dialect can read an op's custom syntax or its bytecode, so the
 /// verifier never sees it. The parser names that dialect only in its message.
 static LogicalResult adviseOnUnknownDialect(Diagnostic &diagnostic) {
@@ -46,8 +31,17 @@ OwningOpRef<ModuleOp> parseProgram(std::unique_ptr<llvm::MemoryBuffer> source,
   bool isBinary = isBytecode(*source);
   Location file =
       FileLineColLoc::get(&context, source->getBufferIdentifier(), 0, 0);
+  StringRef text = source->getBuffer();
+  // PowerShell redirects another compiler's output so.
+  if (llvm::hasUTF16ByteOrderMark({text.data(), text.size()})) {
+    emitError(file, "the file is in UTF-16; save it as UTF-8");
+    return nullptr;
+  }
+  if (text.consume_front("\xef\xbb\xbf"))
+    source = llvm::MemoryBuffer::getMemBufferCopy(
+        text, source->getBufferIdentifier());
   auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(asPlainUtf8(std::move(source)), llvm::SMLoc());
+  sources->AddNewSourceBuffer(std::move(source), llvm::SMLoc());
   OwningOpRef<ModuleOp> program = parseSourceFile<ModuleOp>(sources, &context);
   if (!program && isBinary)
     emitError(file)

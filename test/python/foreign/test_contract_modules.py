@@ -190,7 +190,6 @@ SPELLINGS = {
     "aliases": lambda: "#map = affine_map<(i) -> (i)>\n!t = f32\n" + NEGATE,
     "resources": lambda: BLOB + "\n" + NEGATE,
     "mark": lambda: codecs.BOM_UTF8 + NEGATE.replace("\n", "\r\n").encode(),
-    "wide": lambda: NEGATE.encode("utf-16"),
     "generic": lambda: run_tool("rnnexport-opt", ["--mlir-print-op-generic"], stdin=NEGATE),
     "old bytecode": lambda: run_tool(
         "rnnexport-opt", ["--emit-bytecode", "--emit-bytecode-version=1"], stdin=NEGATE
@@ -234,3 +233,9 @@ def test_an_integer_op_on_equal_operands_of_dynamic_size(stream):
     shapes = ({0: "T"},)
     compiled = rnnexport.compile(same, (x[:2],), dynamic_shapes=shapes, stream=stream, verify=False)
     torch.testing.assert_close(compiled(x), same(x))
+
+
+def test_utf_16_is_named(tmp_path):
+    (path := tmp_path / "redirected.txt").write_text(NEGATE, "utf-16")
+    with pytest.raises(rnnexport.LoadError, match="in UTF-16; save it as UTF-8"):
+        rnnexport.compile(path)

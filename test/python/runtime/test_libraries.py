@@ -137,8 +137,8 @@ def test_the_thread_limit_is_checked(library, threads):
 
 
 def test_a_diagnostic_keeps_its_location():
-    text = f'func.func @f(%x: f32 loc("{__file__}":1:1)) {{ return }}'
-    with pytest.raises(rnnexport.CompileError, match="expected a ranked tensor") as caught:
+    text = f'func.func @f(%x: tensor<*xf32> loc("{__file__}":1:1)) {{ return }}'
+    with pytest.raises(rnnexport.CompileError, match="give it a rank") as caught:
         compile_mlir(text, {})
     assert (caught.value.location.file, caught.value.location.line) == (__file__, 1)
     assert __doc__ in str(caught.value)
